@@ -1,0 +1,1 @@
+//! Kubernetes I/O for poolwright.

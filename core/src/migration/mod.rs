@@ -1,0 +1,1 @@
+//! Moving work off pools, and undoing it.

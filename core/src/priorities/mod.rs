@@ -1,0 +1,1 @@
+//! The priority expander's ConfigMap.

@@ -1,0 +1,1 @@
+//! Sizing a container by the size of the cluster.

@@ -1,0 +1,1 @@
+//! Why nodes will not scale down.

@@ -1,0 +1,308 @@
+//! Gathers objects from any number of sources into one snapshot.
+
+use std::{
+    hash::Hash,
+    io::{self, Read},
+};
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::{
+    ConfigMap, Kind, Metadata, Object, Pod, PodSpec, Snapshot, SnapshotOptions, Workload, json,
+    save::{FORMAT, Header},
+    yaml,
+};
+use crate::{Error, Labels, Result, Timestamp, autoscaler::Autoscaler, labels, text};
+
+/// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
+pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
+const MAX_TEXT_BYTES: u64 = 768 << 20;
+
+/// Gathers objects into a [`Snapshot`]. Of two objects with one name, the later wins.
+///
+/// ```
+/// use poolwright_core::snapshot::{SnapshotBuilder, SnapshotOptions};
+/// let mut builder = SnapshotBuilder::default();
+/// builder.read(&br#"{"kind": "NodeList", "items": [{"metadata": {"name": "a"}}]}"#[..])?;
+/// builder.read(&b"kind: Node\nmetadata: {name: b}"[..])?;
+/// assert_eq!(builder.finish(&SnapshotOptions::default())?.nodes().len(), 2);
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct SnapshotBuilder {
+    snapshot: Snapshot,
+    // Replicas repeat these, so each distinct one is stored once.
+    specs: FxHashSet<std::sync::Arc<PodSpec>>,
+    labels: FxHashSet<Labels>,
+}
+
+impl SnapshotBuilder {
+    /// Reads what `kubectl get -o json` or `-o yaml` writes: lists, single objects or several
+    /// documents. JSON is streamed. Kinds that poolwright has no use for are skipped.
+    pub fn read(&mut self, mut source: impl Read) -> Result<()> {
+        self.read_dyn(&mut source)
+    }
+
+    fn read_dyn(&mut self, source: &mut dyn Read) -> Result<()> {
+        let mut bytes = Vec::new();
+        source.take(4096).read_to_end(&mut bytes).map_err(unreadable)?;
+        if text::Encoding::detect(&bytes).is_utf8() && json::is_start(&bytes) {
+            return json::read(self, &mut bytes.as_slice().chain(source));
+        }
+        source.take(MAX_TEXT_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        if bytes.len() as u64 > MAX_TEXT_BYTES {
+            return Err(Error::input(
+                "input-too-large",
+                "YAML and UTF-16 input is limited to 768 MiB",
+            )
+            .with_help("use UTF-8 JSON, which is streamed and has no limit"));
+        }
+        let text = text::decode(&bytes)?;
+        if json::is_start(text.as_bytes()) {
+            return json::read(self, &mut text.as_bytes());
+        }
+        yaml::read(self, &text)
+    }
+
+    /// Adds objects held as `k8s-openapi` types.
+    #[cfg(feature = "k8s-openapi")]
+    pub fn add<K: k8s_openapi::Resource + serde::Serialize>(&mut self, object: &K) -> Result<()> {
+        let value =
+            serde_json::to_value(object).map_err(|error| invalid_object(K::KIND, &error))?;
+        Kind::find(K::API_VERSION, K::KIND).map_or(Ok(()), |kind| self.add_value(kind, value))
+    }
+
+    /// Declares that every object of `kind` has been read, so that none means none.
+    pub fn mark_complete(&mut self, kind: Kind) {
+        self.snapshot.complete.insert(kind);
+    }
+
+    /// Records when the objects were read.
+    pub fn set_time(&mut self, time: Timestamp) {
+        self.snapshot.taken_at = Some(time);
+    }
+
+    /// Where the autoscaler keeps its status, going by the Deployments read so far: the namespace,
+    /// which its priorities share, and the ConfigMap's name.
+    pub fn autoscaler_status_place(&self, options: &SnapshotOptions) -> Result<(String, String)> {
+        let autoscaler = Autoscaler::find(&self.snapshot, options)?;
+        Ok((autoscaler.namespace.clone(), autoscaler.status_name().to_owned()))
+    }
+
+    /// The snapshot of all that was read.
+    pub fn finish(self, options: &SnapshotOptions) -> Result<Snapshot> {
+        if let Some(label) = &options.pool_label {
+            labels::check_key(label).map_err(|reason| {
+                Error::input("invalid-pool-label", format!("bad pool label: {reason}"))
+            })?;
+        }
+        let mut snapshot = self.snapshot;
+        sort(&mut snapshot.nodes);
+        sort(&mut snapshot.pods);
+        sort(&mut snapshot.namespaces);
+        sort(&mut snapshot.config_maps);
+        sort(&mut snapshot.budgets);
+        snapshot.workloads.values_mut().for_each(sort);
+        sort(&mut snapshot.scalers);
+        sort(&mut snapshot.volumes);
+        sort(&mut snapshot.claims);
+        sort(&mut snapshot.pod_metrics);
+        snapshot.autoscaler = Autoscaler::find(&snapshot, options)?;
+        snapshot.options = options.clone();
+        Ok(snapshot)
+    }
+
+    pub(super) fn add_header(&mut self, header: Value) -> Result<()> {
+        let format = header["format"].as_u64().unwrap_or_default();
+        if format > FORMAT.into() {
+            let message = format!("this snapshot has format {format}, from a newer poolwright");
+            return Err(Error::input("newer-format", message).with_help("upgrade poolwright"));
+        }
+        let header = Header::deserialize(header).map_err(|e| invalid_object("the header", &e))?;
+        self.snapshot
+            .complete
+            .extend(header.complete.iter().filter_map(|name| Kind::find("", name)));
+        self.snapshot.taken_at = self.snapshot.taken_at.max(header.taken_at);
+        Ok(())
+    }
+
+    /// Adds a whole document or list item. `hint` is the kind of a typed list's items.
+    pub(super) fn add_document(&mut self, mut value: Value, hint: Option<Kind>) -> Result<()> {
+        let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
+        let (api_version, kind) = (text("apiVersion"), text("kind"));
+        if let Some(header) = value.get_mut("poolwright") {
+            self.add_header(header.take())?;
+        }
+        let is_list = kind.ends_with("List") || kind.is_empty() && value["items"].is_array();
+        let items = match (&mut value, hint) {
+            (Value::Array(items), _) => std::mem::take(items),
+            (Value::Object(list), _) if is_list => match list.remove("items") {
+                Some(Value::Array(items)) => items,
+                _ => Vec::new(),
+            },
+            (Value::Object(_), Some(hint)) if kind.is_empty() => {
+                return self.add_value(hint, value);
+            }
+            (Value::Object(_), _) if !kind.is_empty() => {
+                return Kind::find(&api_version, &kind)
+                    .map_or(Ok(()), |k| self.add_value(k, value));
+            }
+            _ => return Err(not_an_object()),
+        };
+        match item_kind(&api_version, &kind) {
+            Items::Skipped => Ok(()),
+            Items::Of(kind) => items.into_iter().try_for_each(|i| self.add_document(i, Some(kind))),
+            Items::Mixed => items.into_iter().try_for_each(|item| self.add_document(item, None)),
+        }
+    }
+
+    /// The slow path: it forgives nulls, and names the field at fault.
+    fn add_value(&mut self, kind: Kind, mut value: Value) -> Result<()> {
+        drop_nulls(&mut value);
+        let name = value["metadata"]["name"].as_str().unwrap_or("with no name").to_owned();
+        // Any other ConfigMap is dropped anyway, and need not be well formed.
+        let is_lenient = kind == Kind::ConfigMap && !name.contains("autoscaler");
+        let mut track = serde_path_to_error::Track::new();
+        match self.add_typed(kind, serde_path_to_error::Deserializer::new(value, &mut track)) {
+            Err(error) if !is_lenient => {
+                Err(invalid_object(&format!("{kind} {name}, at {}", track.path()), &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn add_typed<'de, D: Deserializer<'de>>(
+        &mut self,
+        kind: Kind,
+        input: D,
+    ) -> Result<(), D::Error> {
+        macro_rules! read {
+            ($type:ty) => {{
+                let mut object = <$type>::deserialize(input)?;
+                self.tidy(kind, &mut object.metadata);
+                object
+            }};
+            ($type:ty => $list:ident) => {{
+                let object = read!($type);
+                self.snapshot.$list.push(object);
+            }};
+        }
+        match kind {
+            Kind::Node => read!(super::Node => nodes),
+            Kind::Namespace => read!(super::Namespace => namespaces),
+            Kind::PodDisruptionBudget => read!(super::Budget => budgets),
+            Kind::HorizontalPodAutoscaler => read!(super::Scaler => scalers),
+            Kind::PersistentVolume => read!(super::PersistentVolume => volumes),
+            Kind::PersistentVolumeClaim => read!(super::Claim => claims),
+            Kind::PodMetrics => read!(super::PodMetrics => pod_metrics),
+            Kind::ConfigMap => {
+                let config_map = read!(ConfigMap);
+                self.snapshot.config_maps.extend(config_map.without_secrets());
+            }
+            Kind::Pod => {
+                let mut pod = read!(Pod);
+                share(&mut self.specs, &mut pod.spec);
+                self.snapshot.pods.push(pod);
+            }
+            Kind::Deployment
+            | Kind::ReplicaSet
+            | Kind::StatefulSet
+            | Kind::DaemonSet
+            | Kind::Job
+            | Kind::ReplicationController => {
+                let mut workload = read!(Workload);
+                share(&mut self.specs, &mut workload.spec.template.spec);
+                self.snapshot.workloads.entry(kind).or_default().push(workload);
+            }
+        }
+        self.snapshot.seen.insert(kind);
+        Ok(())
+    }
+
+    fn tidy(&mut self, kind: Kind, metadata: &mut Metadata) {
+        if kind != Kind::ConfigMap {
+            metadata.managed_fields = Box::default();
+        }
+        // A priority ConfigMap's manifest often leaves its namespace to `kubectl -n`.
+        if !kind.is_namespaced() {
+            metadata.namespace.clear();
+        } else if metadata.namespace.is_empty() && kind != Kind::ConfigMap {
+            metadata.namespace = "default".into();
+        }
+        if kind == Kind::Pod {
+            share(&mut self.labels, &mut metadata.labels);
+        }
+    }
+}
+
+/// What a list's own kind says about its items.
+#[derive(Clone, Copy)]
+pub(super) enum Items {
+    Mixed,
+    Of(Kind),
+    Skipped,
+}
+
+pub(super) fn item_kind(api_version: &str, list_kind: &str) -> Items {
+    match list_kind.strip_suffix("List").unwrap_or_default() {
+        "" => Items::Mixed,
+        name => Kind::find(api_version, name).map_or(Items::Skipped, Items::Of),
+    }
+}
+
+fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut T) {
+    match known.get(value) {
+        Some(shared) => *value = shared.clone(),
+        None => drop(known.insert(value.clone())),
+    }
+}
+
+fn sort<T: Object>(objects: &mut Vec<T>) {
+    let mut order: Vec<usize> = (0..objects.len()).collect();
+    order.sort_by_key(|&index| objects[index].metadata().key());
+    // Permuting in place, because a stable sort of the objects would copy half of them.
+    for place in 0..order.len() {
+        let mut at = place;
+        while order[at] != place {
+            let from = std::mem::replace(&mut order[at], at);
+            objects.swap(at, from);
+            at = from;
+        }
+        order[at] = at;
+    }
+    objects.dedup_by(|later, earlier| {
+        let is_repeat = later.metadata().key() == earlier.metadata().key();
+        if is_repeat {
+            std::mem::swap(later, earlier);
+        }
+        is_repeat
+    });
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
+}
+
+pub(super) fn unreadable(error: io::Error) -> Error {
+    Error::input("unreadable-file", format!("cannot be read: {error}"))
+}
+
+pub(super) fn not_an_object() -> Error {
+    Error::input("not-kubernetes", "this is not a Kubernetes object: it has no `kind`").with_help(
+        "give what `poolwright snapshot` or `kubectl get nodes,pods,pdb -A -o json` writes",
+    )
+}
+
+fn invalid_object(place: &str, error: &serde_json::Error) -> Error {
+    Error::input("invalid-object", format!("{place}: {error}"))
+        .with_help("correct that field, or save the dump again")
+}

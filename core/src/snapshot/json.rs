@@ -1,0 +1,263 @@
+//! Streams a JSON dump, holding one object at a time.
+//!
+//! serde_json reads a slice several times faster than a stream, so this walks the outer list by
+//! hand and gives it each item as a slice of a sliding window.
+
+use std::{fmt, io::Read};
+
+use compact_str::CompactString as Str;
+use serde::{
+    Deserialize,
+    de::{self, DeserializeOwned, IgnoredAny},
+};
+use serde_json::{Deserializer, Map, Value};
+
+use super::{
+    Kind, SnapshotBuilder,
+    builder::{Items, MAX_OBJECT_BYTES, item_kind, unreadable},
+};
+use crate::{Error, Result};
+
+const WINDOW_BYTES: usize = 1 << 20;
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// Whether the text starts as JSON does, rather than as YAML in braces.
+pub(super) fn is_start(bytes: &[u8]) -> bool {
+    let bytes = bytes.strip_prefix(BOM).unwrap_or(bytes).trim_ascii_start();
+    let bytes = bytes.strip_prefix(b"[").unwrap_or(bytes).trim_ascii_start();
+    bytes.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
+}
+
+pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Result<()> {
+    let mut window = Window { source, bytes: Vec::new(), at: 0, line: 1, column: 1 };
+    window.refill()?;
+    if window.bytes.starts_with(BOM) {
+        window.at = BOM.len();
+    }
+    while let Some(first) = window.peek()? {
+        match first {
+            b'[' => read_items(builder, &mut window, Items::Mixed, None)?,
+            _ => read_document(builder, &mut window)?,
+        }
+    }
+    Ok(())
+}
+
+/// Reads a top-level object: its `items` as they come, and the rest as one value.
+fn read_document(builder: &mut SnapshotBuilder, window: &mut Window<'_>) -> Result<()> {
+    let mut fields = Map::new();
+    // Items that name no kind, in a typed list that names its own only after them.
+    let mut waiting = None;
+    window.each(b'{', b'}', |window| {
+        let key: String = window.value()?;
+        window.expect(b':')?;
+        if key == "items" && window.peek()? == Some(b'[') {
+            let text = |key| fields.get(key).and_then(Value::as_str).unwrap_or_default();
+            let items = item_kind(text("apiVersion"), text("kind"));
+            return read_items(builder, window, items, Some(waiting.get_or_insert_default()));
+        }
+        let value = window.value()?;
+        if key == "poolwright" {
+            return builder.add_header(value);
+        }
+        fields.insert(key, value);
+        Ok(())
+    })?;
+    if let Some(waiting) = waiting {
+        fields.insert("items".into(), Value::Array(waiting));
+    }
+    builder.add_document(fields.into(), None).map_err(|error| window.place(error, window.at))
+}
+
+fn read_items(
+    builder: &mut SnapshotBuilder,
+    window: &mut Window<'_>,
+    items: Items,
+    mut waiting: Option<&mut Vec<Value>>,
+) -> Result<()> {
+    window.each(b'[', b']', |window| {
+        window.peek()?;
+        let hint = match items {
+            Items::Skipped => return window.value::<IgnoredAny>().map(drop),
+            Items::Of(kind) => Some(kind),
+            Items::Mixed => None,
+        };
+        if let Some(kind) = hint.or_else(|| peek_kind(window.rest())) {
+            // The fast path. It adds nothing if it fails, as at the edge of the window.
+            let mut input = Deserializer::from_slice(window.rest());
+            if builder.add_typed(kind, &mut input).is_ok() {
+                window.at += input.into_iter::<IgnoredAny>().byte_offset();
+                return Ok(());
+            }
+        }
+        let (value, length) = window.parse::<Value>()?;
+        match &mut waiting {
+            Some(waiting) if hint.is_none() && value.get("kind").is_none() && value.is_object() => {
+                waiting.push(value);
+            }
+            _ => {
+                builder.add_document(value, hint).map_err(|error| window.place(error, window.at))?
+            }
+        }
+        window.at += length;
+        Ok(())
+    })
+}
+
+/// The kind of the object that `bytes` start with, reading no further than needed.
+fn peek_kind(bytes: &[u8]) -> Option<Kind> {
+    struct Peek<'a>(&'a mut Option<Kind>);
+
+    impl<'de> de::Visitor<'de> for Peek<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+            let (mut api_version, mut kind) = (None::<Str>, None::<Str>);
+            while api_version.is_none() || kind.is_none() {
+                match map.next_key::<Str>()?.as_deref() {
+                    Some("apiVersion") => api_version = Some(map.next_value()?),
+                    Some("kind") => kind = Some(map.next_value()?),
+                    Some(_) => map.next_value::<IgnoredAny>().map(drop)?,
+                    None => break,
+                }
+            }
+            *self.0 = Kind::find(&api_version.unwrap_or_default(), &kind.unwrap_or_default());
+            Ok(())
+        }
+    }
+
+    let mut kind = None;
+    // Stopping early is an error to serde_json; real errors resurface on the slow path.
+    let _ =
+        de::Deserializer::deserialize_map(&mut Deserializer::from_slice(bytes), Peek(&mut kind));
+    kind
+}
+
+struct Window<'a> {
+    source: &'a mut dyn Read,
+    bytes: Vec<u8>,
+    at: usize,
+    /// Where in the file `bytes` start.
+    line: usize,
+    column: usize,
+}
+
+impl Window<'_> {
+    fn rest(&self) -> &[u8] {
+        &self.bytes[self.at..]
+    }
+
+    /// Drops what has been read and takes in more. False at the end of the input.
+    fn refill(&mut self) -> Result<bool> {
+        (self.line, self.column) = self.position(self.at);
+        self.bytes.drain(..self.at);
+        self.at = 0;
+        if self.bytes.len() >= MAX_OBJECT_BYTES {
+            let error = Error::input("input-too-large", "one object is larger than 64 MiB");
+            return Err(self.place(error, 0));
+        }
+        let more = WINDOW_BYTES.max(self.bytes.len()) as u64;
+        Ok(self.source.take(more).read_to_end(&mut self.bytes).map_err(unreadable)? > 0)
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Result<Option<u8>> {
+        loop {
+            self.at = self.bytes.len() - self.rest().trim_ascii_start().len();
+            if !self.rest().is_empty() || !self.refill()? {
+                return Ok(self.rest().first().copied());
+            }
+        }
+    }
+
+    fn expect(&mut self, wanted: u8) -> Result<()> {
+        match self.peek()? {
+            Some(found) if found == wanted => self.at += 1,
+            Some(_) => {
+                return Err(self.invalid(&format!("expected `{}`", char::from(wanted)), self.at));
+            }
+            None => return Err(self.truncated()),
+        }
+        Ok(())
+    }
+
+    /// Calls `read` at each comma-separated part between the brackets.
+    fn each(
+        &mut self,
+        open: u8,
+        close: u8,
+        mut read: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.expect(open)?;
+        if self.peek()? != Some(close) {
+            read(self)?;
+            while self.peek()? != Some(close) {
+                self.expect(b',')?;
+                read(self)?;
+            }
+        }
+        self.expect(close)
+    }
+
+    fn value<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let (value, length) = self.parse()?;
+        self.at += length;
+        Ok(value)
+    }
+
+    /// The next value and its length, without moving past it.
+    fn parse<T: for<'de> Deserialize<'de>>(&mut self) -> Result<(T, usize)> {
+        loop {
+            let mut values = Deserializer::from_slice(self.rest()).into_iter();
+            match values.next() {
+                // A value that touches the edge could be the first half of a number.
+                Some(Ok(value)) if values.byte_offset() < self.rest().len() => {
+                    return Ok((value, values.byte_offset()));
+                }
+                Some(Err(error)) if !error.is_eof() => return Err(self.syntax_error(&error)),
+                _ if self.refill()? => {}
+                _ => return Err(self.truncated()),
+            }
+        }
+    }
+
+    fn syntax_error(&self, error: &serde_json::Error) -> Error {
+        let lines = self.rest().split_inclusive(|byte| *byte == b'\n');
+        let before: usize = lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
+        let text = error.to_string();
+        let reason = text.split(" at line ").next().unwrap_or_default();
+        self.invalid(reason, self.at + before + error.column().saturating_sub(1))
+    }
+
+    fn invalid(&self, reason: &str, offset: usize) -> Error {
+        let error = Error::input("invalid-json", format!("this is not valid JSON: {reason}"));
+        self.place(error.with_help("save the dump again, with nothing else mixed in"), offset)
+    }
+
+    fn truncated(&self) -> Error {
+        let error =
+            Error::input("truncated-input", "the JSON ends in mid-air: the dump is truncated");
+        self.place(error.with_help("save it again, and let the command finish"), self.bytes.len())
+    }
+
+    fn place(&self, error: Error, offset: usize) -> Error {
+        let (line, column) = self.position(offset);
+        error.at(line, column)
+    }
+
+    fn position(&self, offset: usize) -> (usize, usize) {
+        let before = &self.bytes[..offset.min(self.bytes.len())];
+        // Summed in byte-sized lots, which the compiler vectorizes.
+        let in_lot = |lot: &[u8]| lot.iter().map(|byte| u8::from(*byte == b'\n')).sum::<u8>();
+        match before.chunks(255).map(|lot| usize::from(in_lot(lot))).sum() {
+            0 => (self.line, self.column + before.len()),
+            lines => {
+                (self.line + lines, before.iter().rev().take_while(|b| **b != b'\n').count() + 1)
+            }
+        }
+    }
+}

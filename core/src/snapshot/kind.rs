@@ -1,0 +1,81 @@
+//! The kinds of object that a snapshot holds.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! kinds {
+    ($($kind:ident: $api_version:literal, $plural:literal;)*) => {
+        /// A kind of object that a [`Snapshot`](super::Snapshot) holds.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Kind {
+            $(#[doc = concat!("`", $plural, "` in `", $api_version, "`.")] $kind,)*
+        }
+
+        impl Kind {
+            /// Every kind.
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            /// The object's `kind`.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$kind => stringify!($kind),)* }
+            }
+
+            /// The object's `apiVersion`.
+            pub fn api_version(self) -> &'static str {
+                match self { $(Self::$kind => $api_version,)* }
+            }
+
+            /// The name of its resource, as in a URL or a Role.
+            pub fn plural(self) -> &'static str {
+                match self { $(Self::$kind => $plural,)* }
+            }
+        }
+    };
+}
+
+kinds! {
+    Node: "v1", "nodes";
+    Pod: "v1", "pods";
+    Namespace: "v1", "namespaces";
+    ConfigMap: "v1", "configmaps";
+    PodDisruptionBudget: "policy/v1", "poddisruptionbudgets";
+    Deployment: "apps/v1", "deployments";
+    ReplicaSet: "apps/v1", "replicasets";
+    StatefulSet: "apps/v1", "statefulsets";
+    DaemonSet: "apps/v1", "daemonsets";
+    Job: "batch/v1", "jobs";
+    ReplicationController: "v1", "replicationcontrollers";
+    HorizontalPodAutoscaler: "autoscaling/v2", "horizontalpodautoscalers";
+    PersistentVolume: "v1", "persistentvolumes";
+    PersistentVolumeClaim: "v1", "persistentvolumeclaims";
+    PodMetrics: "metrics.k8s.io/v1beta1", "pods";
+}
+
+impl Kind {
+    /// Its API group; empty for the core group.
+    pub fn group(self) -> &'static str {
+        group_of(self.api_version())
+    }
+
+    /// Looks at the group too: custom resources reuse names such as `Node` and `Job`.
+    pub(crate) fn find(api_version: &str, name: &str) -> Option<Self> {
+        let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
+        (api_version.is_empty() || group_of(api_version) == kind.group()).then_some(kind)
+    }
+
+    pub(crate) fn is_namespaced(self) -> bool {
+        !matches!(self, Self::Node | Self::Namespace | Self::PersistentVolume)
+    }
+}
+
+fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,216 @@
+//! A cluster at one moment, reduced to what poolwright's decisions need.
+//!
+//! The model skips env values, images, command lines and most annotations as it reads, which keeps
+//! it small and free of secrets. A saved snapshot is an ordinary Kubernetes `List`.
+
+mod builder;
+mod config_map;
+mod json;
+mod kind;
+pub(crate) mod lean;
+mod metadata;
+mod node;
+mod pod;
+mod pod_spec;
+mod save;
+mod storage;
+mod workload;
+mod yaml;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(crate) use self::yaml::recognize;
+pub use self::{
+    builder::SnapshotBuilder,
+    config_map::ConfigMap,
+    kind::Kind,
+    metadata::{Metadata, Namespace, Object},
+    node::Node,
+    pod::Pod,
+    workload::{Budget, Workload},
+};
+pub(crate) use self::{metadata::*, node::*, pod::*, pod_spec::*, storage::*, workload::*};
+use crate::{Error, Result, Timestamp, autoscaler::Autoscaler};
+
+/// What a snapshot cannot always tell for itself.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SnapshotOptions {
+    /// The node label that names a pool. Detected when absent.
+    pub pool_label: Option<String>,
+    /// Where the cluster autoscaler keeps its ConfigMaps. Detected when absent.
+    pub autoscaler_namespace: Option<String>,
+    /// The cluster autoscaler's version, such as `1.34`. Read from its image when absent.
+    pub autoscaler_version: Option<String>,
+}
+
+/// A cluster at one moment. Read it once, then ask it any number of questions.
+///
+/// ```
+/// use poolwright_core::Snapshot;
+/// let snapshot: Snapshot = "{kind: Node, metadata: {name: a}}".parse()?;
+/// assert_eq!(snapshot.nodes().len(), 1);
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    // Each list is sorted by namespace, then name.
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) pods: Vec<Pod>,
+    pub(crate) namespaces: Vec<Namespace>,
+    pub(crate) config_maps: Vec<ConfigMap>,
+    pub(crate) budgets: Vec<Budget>,
+    pub(crate) workloads: BTreeMap<Kind, Vec<Workload>>,
+    pub(crate) scalers: Vec<Scaler>,
+    pub(crate) volumes: Vec<PersistentVolume>,
+    pub(crate) claims: Vec<Claim>,
+    pub(crate) pod_metrics: Vec<PodMetrics>,
+    /// Kinds that were listed from a whole cluster, so that none means none.
+    complete: BTreeSet<Kind>,
+    /// Kinds of which at least one object was read.
+    seen: BTreeSet<Kind>,
+    taken_at: Option<Timestamp>,
+    pub(crate) options: SnapshotOptions,
+    pub(crate) autoscaler: Autoscaler,
+}
+
+/// The object of that name in one of a snapshot's lists.
+pub(crate) fn find<'a, T: Object>(sorted: &'a [T], namespace: &str, name: &str) -> Option<&'a T> {
+    let index = sorted.binary_search_by(|object| object.metadata().key().cmp(&(namespace, name)));
+    sorted.get(index.ok()?)
+}
+
+/// The objects of one namespace in one of a snapshot's lists.
+pub(crate) fn in_namespace<'a, T: Object>(sorted: &'a [T], namespace: &str) -> &'a [T] {
+    let rest = &sorted[sorted.partition_point(|o| o.metadata().namespace() < namespace)..];
+    &rest[..rest.partition_point(|o| o.metadata().namespace() == namespace)]
+}
+
+/// What a person would call a pod's owner: its Deployment rather than its ReplicaSet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner<'a> {
+    pub namespace: &'a str,
+    /// `Pod` for a pod that nothing controls.
+    pub kind: &'a str,
+    pub name: &'a str,
+}
+
+impl std::fmt::Display for Owner<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
+}
+
+impl Snapshot {
+    /// The nodes, sorted by name.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// The pods, sorted by namespace and name.
+    pub fn pods(&self) -> &[Pod] {
+        &self.pods
+    }
+
+    /// The namespace of the cluster autoscaler's ConfigMaps.
+    pub fn autoscaler_namespace(&self) -> &str {
+        &self.autoscaler.namespace
+    }
+
+    /// Whether the source covers this kind. If not, its objects are unknown rather than absent.
+    pub fn has(&self, kind: Kind) -> bool {
+        self.is_complete(kind) || self.seen.contains(&kind)
+    }
+
+    /// Whether every object of this kind is here. A hand-made dump may hold only some.
+    pub(crate) fn is_complete(&self, kind: Kind) -> bool {
+        self.complete.contains(&kind)
+    }
+
+    /// Refuses a question that makes no sense without this kind.
+    pub(crate) fn require(&self, kind: Kind) -> Result<()> {
+        if self.has(kind) {
+            return Ok(());
+        }
+        Err(Error::input("missing-objects", format!("the input holds no {}", kind.plural()))
+            .with_help("save all that is needed with `poolwright snapshot > cluster.json`"))
+    }
+
+    /// When the snapshot was taken or, for a plain dump, when its newest object was made.
+    pub(crate) fn time(&self) -> Timestamp {
+        let pods = self.pods.iter().map(|pod| &pod.metadata);
+        let objects = pods.chain(self.nodes.iter().map(|node| &node.metadata));
+        self.taken_at
+            .or_else(|| objects.filter_map(|object| object.creation_timestamp).max())
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn node(&self, name: &str) -> Option<&Node> {
+        find(&self.nodes, "", name)
+    }
+
+    pub(crate) fn workloads(&self, kind: Kind) -> &[Workload] {
+        self.workloads.get(&kind).map_or(&[], Vec::as_slice)
+    }
+
+    /// The workload that directly controls an object, if the snapshot has it.
+    pub(crate) fn controller_of(&self, object: &Metadata) -> Option<&Workload> {
+        let owner = object.controller()?;
+        find(self.workloads(owner.known_kind()?), &object.namespace, &owner.name)
+    }
+
+    pub(crate) fn owner_of<'a>(&'a self, pod: &'a Pod) -> Owner<'a> {
+        let controller = self.controller_of(&pod.metadata);
+        match controller.and_then(|workload| workload.metadata.controller()) {
+            Some(top) => {
+                Owner { namespace: &pod.metadata.namespace, kind: &top.kind, name: &top.name }
+            }
+            None => pod.owner(),
+        }
+    }
+
+    /// The unfinished pods on each node, in the order of [`Self::nodes`].
+    pub(crate) fn pods_by_node(&self) -> Vec<Vec<&Pod>> {
+        let index: rustc_hash::FxHashMap<_, _> =
+            self.nodes.iter().map(Node::name).zip(0..).collect();
+        let mut by_node = vec![Vec::new(); self.nodes.len()];
+        for pod in self.pods.iter().filter(|pod| !pod.is_finished()) {
+            if let Some(&at) = index.get(pod.node_name.as_str()) {
+                let on_node: &mut Vec<_> = &mut by_node[at];
+                on_node.push(pod);
+            }
+        }
+        by_node
+    }
+}
+
+impl Pod {
+    /// The owner as far as the pod alone tells: a Deployment names its ReplicaSets by a hash.
+    pub(crate) fn owner(&self) -> Owner<'_> {
+        let (namespace, name) = self.metadata.key();
+        let Some(controller) = self.metadata.controller() else {
+            return Owner { namespace, kind: "Pod", name };
+        };
+        let hash = self.metadata.labels.get("pod-template-hash");
+        match hash.and_then(|hash| controller.name.strip_suffix(hash)?.strip_suffix('-')) {
+            Some(name) if controller.kind == "ReplicaSet" => {
+                Owner { namespace, kind: "Deployment", name }
+            }
+            _ => Owner { namespace, kind: &controller.kind, name: &controller.name },
+        }
+    }
+}
+
+impl std::str::FromStr for Snapshot {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut builder = SnapshotBuilder::default();
+        builder.read(text.as_bytes())?;
+        builder.finish(&SnapshotOptions::default())
+    }
+}

@@ -1,0 +1,162 @@
+//! Pods, and the plain questions asked of them.
+
+use std::sync::Arc;
+
+use compact_str::CompactString as Str;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{
+    ConditionStatus, Container, Metadata, PodSpec, ResourceRequirements,
+    lean::{is_default, lean},
+};
+use crate::{Timestamp, resources::Resources};
+
+/// A pod.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "StoredPod")]
+pub struct Pod {
+    pub(crate) metadata: Metadata,
+    pub(crate) node_name: Str,
+    /// Within a snapshot, equal specs are one allocation.
+    pub(crate) spec: Arc<PodSpec>,
+    pub(crate) status: PodStatus,
+}
+
+lean! {
+    struct StoredPod {
+        metadata: Metadata,
+        spec: PodSpec,
+        status: PodStatus,
+    }
+
+    pub(crate) struct PodStatus {
+        phase: Str,
+        start_time: Option<Timestamp>,
+        /// Only `Ready`, and `PodResizePending`.
+        conditions: Box<[ConditionStatus]>,
+        /// Only those that an in-place resize has made differ from the spec.
+        container_statuses: Box<[ContainerStatus]>,
+        init_container_statuses: Box<[ContainerStatus]>,
+    }
+
+    pub(crate) struct ContainerStatus {
+        name: Str,
+        resources: Option<ResourceRequirements>,
+        allocated_resources: Resources,
+    }
+
+    /// What the metrics API measured for a pod.
+    pub(crate) struct PodMetrics {
+        metadata: Metadata,
+        containers: Box<[ContainerUsage]>,
+    }
+
+    pub(crate) struct ContainerUsage {
+        name: Str,
+        usage: Resources,
+    }
+}
+
+impl From<StoredPod> for Pod {
+    fn from(StoredPod { mut metadata, mut spec, mut status }: StoredPod) -> Self {
+        metadata.managed_fields = Box::default();
+        retain(&mut status.conditions, |c| {
+            matches!(c.r#type.as_str(), "Ready" | "PodResizePending")
+        });
+        retain(&mut status.container_statuses, |state| state.differs_from(&spec.containers));
+        retain(&mut status.init_container_statuses, |state| {
+            state.differs_from(&spec.init_containers)
+        });
+        let node_name = std::mem::take(&mut spec.node_name);
+        Self { metadata, node_name, spec: Arc::new(spec), status }
+    }
+}
+
+fn retain<T>(items: &mut Box<[T]>, keep: impl FnMut(&T) -> bool) {
+    *items = std::mem::take(items).into_iter().filter(keep).collect();
+}
+
+impl Serialize for Pod {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Stored<'a> {
+            metadata: &'a Metadata,
+            spec: Spec<'a>,
+            status: &'a PodStatus,
+        }
+        #[derive(Serialize)]
+        struct Spec<'a> {
+            #[serde(rename = "nodeName", skip_serializing_if = "is_default")]
+            node_name: &'a str,
+            #[serde(flatten)]
+            rest: &'a PodSpec,
+        }
+        let spec = Spec { node_name: &self.node_name, rest: &self.spec };
+        Stored { metadata: &self.metadata, spec, status: &self.status }.serialize(serializer)
+    }
+}
+
+impl ContainerStatus {
+    /// What the container holds on its node, if the kubelet reports it.
+    fn held(&self) -> Option<Resources> {
+        let mut held = self.resources.as_ref()?.requests.clone();
+        held.raise_to(&self.allocated_resources);
+        Some(held)
+    }
+
+    fn differs_from(&self, containers: &[Container]) -> bool {
+        let asked = containers.iter().find(|container| container.name == self.name);
+        self.held().zip(asked).is_some_and(|(held, asked)| held != asked.resources.requests)
+    }
+}
+
+impl Pod {
+    pub(crate) fn is_finished(&self) -> bool {
+        matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    pub(crate) fn is_terminating(&self) -> bool {
+        self.metadata.deletion_timestamp.is_some()
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.is_true())
+    }
+
+    /// Whether it only mirrors a static pod, which the kubelet runs from a file.
+    pub(crate) fn is_mirror(&self) -> bool {
+        self.metadata.annotations.get("kubernetes.io/config.mirror").is_some()
+    }
+
+    /// Whether a DaemonSet, of any API group, controls it.
+    pub(crate) fn is_daemon(&self) -> bool {
+        self.metadata.controller().is_some_and(|owner| owner.kind == "DaemonSet")
+    }
+
+    /// Whether an in-place resize makes it hold something other than its spec asks for.
+    pub(crate) fn is_resizing(&self) -> bool {
+        !(self.status.container_statuses.is_empty()
+            && self.status.init_container_statuses.is_empty())
+    }
+
+    /// What the scheduler counts against the node that this pod is on.
+    pub(crate) fn held_requests(&self) -> Resources {
+        if !self.is_resizing() {
+            return self.spec.effective_requests();
+        }
+        let status = &self.status;
+        let infeasible = status.conditions.iter().any(|c| c.reason == "Infeasible");
+        self.spec.total_requests(|container| {
+            let sidecars = status.init_container_statuses.iter().filter(|_| container.is_sidecar());
+            let mut states = status.container_statuses.iter().chain(sidecars);
+            let mut requests = container.resources.defaulted_requests();
+            match states.find(|state| state.name == container.name).and_then(ContainerStatus::held)
+            {
+                Some(held) if infeasible => return held,
+                Some(held) => requests.raise_to(&held),
+                None => {}
+            }
+            requests
+        })
+    }
+}

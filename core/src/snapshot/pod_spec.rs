@@ -1,0 +1,215 @@
+//! What a pod or a pod template asks for.
+
+use compact_str::CompactString as Str;
+use serde::{Deserialize, Deserializer};
+
+use super::lean::{Present, lean};
+use crate::{Labels, Selector, autoscaler, resources::Resources, selector::Requirement};
+
+lean! {
+    pub(crate) struct PodSpec {
+        /// Empty on a `Pod`, which holds its own so that replicas can share a spec.
+        node_name: Str,
+        #[serde(deserialize_with = "containers")]
+        containers: Box<[Container]>,
+        #[serde(deserialize_with = "containers")]
+        init_containers: Box<[Container]>,
+        ephemeral_containers: Box<[Present]>,
+        resources: ResourceRequirements,
+        overhead: Resources,
+        resource_claims: Box<[Present]>,
+        node_selector: Labels,
+        affinity: Affinity,
+        tolerations: Box<[Toleration]>,
+        topology_spread_constraints: Box<[SpreadConstraint]>,
+        #[serde(deserialize_with = "storage_volumes")]
+        volumes: Box<[Volume]>,
+        host_network: bool,
+        priority: Option<i32>,
+        priority_class_name: Str,
+        restart_policy: Str,
+        scheduler_name: Str,
+        scheduling_gates: Box<[Present]>,
+        termination_grace_period_seconds: Option<i64>,
+    }
+
+    pub(crate) struct Container {
+        name: Str,
+        resources: ResourceRequirements,
+        ports: Box<[Port]>,
+        restart_policy: Str,
+        /// Kept for the cluster autoscaler only, which shows its version there.
+        image: Str,
+        #[serde(skip_serializing)]
+        command: Vec<Str>,
+        /// Kept for the cluster autoscaler only: its harmless flags, each as `--name=value`.
+        args: Vec<Str>,
+    }
+
+    pub(crate) struct ResourceRequirements {
+        requests: Resources,
+        limits: Resources,
+    }
+
+    pub(crate) struct Port {
+        container_port: i32,
+        host_port: i32,
+        #[serde(rename = "hostIP")]
+        host_ip: Str,
+        protocol: Str,
+    }
+
+    pub(crate) struct Toleration {
+        key: Str,
+        operator: Str,
+        #[serde(deserialize_with = "crate::scalar::deserialize")]
+        value: Str,
+        effect: Str,
+    }
+
+    pub(crate) struct Affinity {
+        node_affinity: NodeAffinity,
+        pod_affinity: PodAffinity,
+        pod_anti_affinity: PodAffinity,
+    }
+
+    pub(crate) struct NodeAffinity {
+        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+        required: Option<NodeSelector>,
+        #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+        preferred: Box<[NodePreference]>,
+    }
+
+    pub(crate) struct NodePreference {
+        preference: NodeSelectorTerm,
+    }
+
+    pub(crate) struct NodeSelector {
+        node_selector_terms: Box<[NodeSelectorTerm]>,
+    }
+
+    pub(crate) struct NodeSelectorTerm {
+        match_expressions: Box<[Requirement]>,
+        match_fields: Box<[Requirement]>,
+    }
+
+    pub(crate) struct PodAffinity {
+        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+        required: Box<[PodAffinityTerm]>,
+    }
+
+    pub(crate) struct PodAffinityTerm {
+        label_selector: Option<Selector>,
+        namespaces: Box<[Str]>,
+        namespace_selector: Option<Selector>,
+        topology_key: Str,
+        match_label_keys: Box<[Str]>,
+        mismatch_label_keys: Box<[Str]>,
+    }
+
+    pub(crate) struct SpreadConstraint {
+        max_skew: i32,
+        topology_key: Str,
+        when_unsatisfiable: Str,
+        label_selector: Option<Selector>,
+        min_domains: Option<i32>,
+        node_affinity_policy: Str,
+        node_taints_policy: Str,
+        match_label_keys: Box<[Str]>,
+    }
+
+    pub(crate) struct Volume {
+        name: Str,
+        empty_dir: Option<EmptyDir>,
+        host_path: Option<Present>,
+        persistent_volume_claim: Option<ClaimSource>,
+        ephemeral: Option<Present>,
+        gce_persistent_disk: Option<Present>,
+        aws_elastic_block_store: Option<Present>,
+        azure_disk: Option<Present>,
+        iscsi: Option<Present>,
+        rbd: Option<Present>,
+    }
+
+    pub(crate) struct EmptyDir {
+        medium: Str,
+    }
+
+    pub(crate) struct ClaimSource {
+        claim_name: Str,
+    }
+}
+
+/// Command lines can hold secrets, so only the autoscaler's known flags get past this.
+fn containers<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[Container]>, D::Error> {
+    let mut containers = Box::<[Container]>::deserialize(input)?;
+    for container in &mut containers {
+        let mut words = std::mem::take(&mut container.command);
+        words.append(&mut std::mem::take(&mut container.args));
+        if autoscaler::is_its_container(&container.name, &container.image) {
+            container.args = autoscaler::harmless_flags(&words);
+        } else {
+            container.image = Str::default();
+        }
+    }
+    Ok(containers)
+}
+
+/// Drops ConfigMap, Secret and token volumes: they decide nothing, and their names vary by pod.
+fn storage_volumes<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[Volume]>, D::Error> {
+    let mut volumes = Vec::<Volume>::deserialize(input)?;
+    volumes.retain(|volume| *volume != Volume { name: volume.name.clone(), ..Volume::default() });
+    Ok(volumes.into())
+}
+
+impl Container {
+    /// Whether this init container keeps running beside the others.
+    pub fn is_sidecar(&self) -> bool {
+        self.restart_policy == "Always"
+    }
+}
+
+impl ResourceRequirements {
+    /// The requests, with limits standing in for missing ones as the API server would have them.
+    pub fn defaulted_requests(&self) -> Resources {
+        let mut requests = self.requests.clone();
+        for (name, limit) in
+            self.limits.iter().filter(|(name, _)| self.requests.get(name).is_none())
+        {
+            requests.set(name, limit);
+        }
+        requests
+    }
+}
+
+impl PodSpec {
+    /// What the scheduler reserves for a new pod with this spec.
+    pub fn effective_requests(&self) -> Resources {
+        self.total_requests(|container| container.resources.defaulted_requests())
+    }
+
+    pub(super) fn total_requests(
+        &self,
+        requests_of: impl Fn(&Container) -> Resources,
+    ) -> Resources {
+        let (mut running, mut init_peak) = (Resources::default(), Resources::default());
+        for container in &self.init_containers {
+            let mut requests = requests_of(container);
+            if container.is_sidecar() {
+                running.add(&requests);
+            } else {
+                requests.add(&running);
+                init_peak.raise_to(&requests);
+            }
+        }
+        self.containers.iter().for_each(|container| running.add(&requests_of(container)));
+        running.raise_to(&init_peak);
+        for (name, amount) in self.resources.requests.iter() {
+            if matches!(name, "cpu" | "memory") || name.starts_with("hugepages-") {
+                running.set(name, amount);
+            }
+        }
+        running.add(&self.overhead);
+        running
+    }
+}

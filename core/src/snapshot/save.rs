@@ -1,0 +1,77 @@
+//! A snapshot written as a Kubernetes `List`.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
+
+use super::{Kind, Snapshot};
+use crate::Timestamp;
+
+pub(super) const FORMAT: u32 = 1;
+
+/// What a saved snapshot adds to the `List`, under the key `poolwright`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Header {
+    pub format: u32,
+    pub taken_at: Option<Timestamp>,
+    /// Names rather than `Kind`s, so that a release can add one without a new format.
+    pub complete: BTreeSet<String>,
+}
+
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct List<'a> {
+            api_version: &'a str,
+            kind: &'a str,
+            poolwright: Header,
+            items: Items<'a>,
+        }
+        let complete = self.complete.iter().map(Kind::to_string).collect();
+        let poolwright = Header { format: FORMAT, taken_at: self.taken_at, complete };
+        List { api_version: "v1", kind: "List", poolwright, items: Items(self) }
+            .serialize(serializer)
+    }
+}
+
+struct Items<'a>(&'a Snapshot);
+
+impl Serialize for Items<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (snapshot, mut items) = (self.0, serializer.serialize_seq(None)?);
+        append(&mut items, Kind::Node, &snapshot.nodes)?;
+        append(&mut items, Kind::Namespace, &snapshot.namespaces)?;
+        append(&mut items, Kind::ConfigMap, &snapshot.config_maps)?;
+        append(&mut items, Kind::PodDisruptionBudget, &snapshot.budgets)?;
+        for (kind, workloads) in &snapshot.workloads {
+            append(&mut items, *kind, workloads)?;
+        }
+        append(&mut items, Kind::HorizontalPodAutoscaler, &snapshot.scalers)?;
+        append(&mut items, Kind::PersistentVolume, &snapshot.volumes)?;
+        append(&mut items, Kind::PersistentVolumeClaim, &snapshot.claims)?;
+        append(&mut items, Kind::Pod, &snapshot.pods)?;
+        append(&mut items, Kind::PodMetrics, &snapshot.pod_metrics)?;
+        items.end()
+    }
+}
+
+fn append<S: SerializeSeq, T: Serialize>(
+    items: &mut S,
+    kind: Kind,
+    objects: &[T],
+) -> Result<(), S::Error> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Item<'a, T> {
+        api_version: &'a str,
+        kind: Kind,
+        #[serde(flatten)]
+        object: &'a T,
+    }
+    let api_version = kind.api_version();
+    objects
+        .iter()
+        .try_for_each(|object| items.serialize_element(&Item { api_version, kind, object }))
+}

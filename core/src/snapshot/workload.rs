@@ -1,0 +1,102 @@
+//! What owns, scales and protects pods.
+
+use std::sync::Arc;
+
+use compact_str::CompactString as Str;
+use serde::{Deserialize, Serialize};
+
+use super::{Metadata, OwnerReference, Pod, PodSpec, lean::lean};
+use crate::Selector;
+
+lean! {
+    /// A Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or ReplicationController.
+    pub struct Workload {
+        metadata: Metadata,
+        spec: WorkloadSpec,
+        status: WorkloadStatus,
+    }
+
+    pub(crate) struct WorkloadSpec {
+        replicas: Option<i32>,
+        paused: bool,
+        strategy: Strategy,
+        template: PodTemplate,
+    }
+
+    pub(crate) struct Strategy {
+        r#type: Str,
+    }
+
+    pub(crate) struct PodTemplate {
+        metadata: Metadata,
+        spec: Arc<PodSpec>,
+    }
+
+    pub(crate) struct WorkloadStatus {
+        observed_generation: i64,
+        replicas: i32,
+        updated_replicas: i32,
+        available_replicas: i32,
+    }
+
+    /// A HorizontalPodAutoscaler.
+    pub(crate) struct Scaler {
+        metadata: Metadata,
+        spec: ScalerSpec,
+    }
+
+    pub(crate) struct ScalerSpec {
+        scale_target_ref: OwnerReference,
+    }
+
+    /// A PodDisruptionBudget.
+    pub struct Budget {
+        metadata: Metadata,
+        spec: BudgetSpec,
+        status: BudgetStatus,
+    }
+
+    pub(crate) struct BudgetSpec {
+        selector: Option<Selector>,
+        min_available: Option<CountOrPercent>,
+        max_unavailable: Option<CountOrPercent>,
+        unhealthy_pod_eviction_policy: Str,
+    }
+
+    pub(crate) struct BudgetStatus {
+        /// Zero on a manifest that no controller has looked at.
+        observed_generation: i64,
+        disruptions_allowed: i32,
+        current_healthy: i32,
+        desired_healthy: i32,
+        expected_pods: i32,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a whole number or a percentage")]
+pub(crate) enum CountOrPercent {
+    Count(i32),
+    Percent(Str),
+}
+
+impl CountOrPercent {
+    /// The count out of `total`, rounded up as the disruption controller does.
+    pub fn out_of(&self, total: i32) -> Option<i64> {
+        match self {
+            Self::Count(count) => Some((*count).into()),
+            Self::Percent(text) => {
+                let percent: i32 = text.strip_suffix('%')?.parse().ok()?;
+                Some((i64::from(percent) * i64::from(total) + 99).div_euclid(100))
+            }
+        }
+    }
+}
+
+impl Budget {
+    /// A missing selector covers no pod, and an empty one every pod in the namespace.
+    pub(crate) fn covers(&self, pod: &Pod) -> bool {
+        self.metadata.namespace == pod.metadata.namespace
+            && self.spec.selector.as_ref().is_some_and(|s| s.matches(&pod.metadata.labels))
+    }
+}

@@ -1,1 +1,23 @@
-//! The scheduler's hard rules.
+//! The scheduler's hard rules, simulated: where a pod fits, and how emptying a pool would go.
+
+mod budgets;
+mod census;
+mod fit;
+mod forecast;
+mod misfit;
+mod protection;
+mod rules;
+mod selector_index;
+mod shelves;
+mod simulation;
+
+pub(crate) use self::{
+    budgets::Budgets,
+    forecast::{Departure, Forecast, forecast},
+    protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    simulation::{HostId, PodId, Presence, Simulation},
+};
+pub use self::{
+    fit::{FitReport, FitRequest, FitVerdict, NodeRefusal, fit},
+    forecast::{Growth, Move, MoveOutcome},
+};

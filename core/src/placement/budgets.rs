@@ -1,0 +1,179 @@
+//! Which disruption budgets cover a pod, and what each allows.
+
+use rustc_hash::FxHashMap;
+
+use super::selector_index::SelectorIndex;
+use crate::{
+    Snapshot,
+    snapshot::{Budget, BudgetStatus, CountOrPercent, Kind, Owner, Pod, find},
+};
+
+/// The pods that a budget selects.
+#[derive(Clone, Debug, Default)]
+struct Coverage<'a> {
+    live: i64,
+    healthy: i64,
+    /// Finished or terminating.
+    ending: i64,
+    owners: Vec<Owner<'a>>,
+}
+
+/// What a budget allows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Allowance {
+    pub healthy: i64,
+    pub desired: i64,
+    /// Evictions that it would allow now.
+    pub now: i64,
+    /// Whether it would allow one once every replica was healthy.
+    pub ever: bool,
+    /// Whether it allows none because the disruption controller cannot tell how many pods to expect.
+    pub is_uncountable: bool,
+}
+
+/// A snapshot's budgets, each known by its index there.
+pub(crate) struct Budgets<'a> {
+    snapshot: &'a Snapshot,
+    index: SelectorIndex<'a>,
+    coverage: Vec<Coverage<'a>>,
+    live_pods: FxHashMap<Owner<'a>, i64>,
+}
+
+impl<'a> Budgets<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let mut index = SelectorIndex::default();
+        for (id, budget) in snapshot.budgets.iter().enumerate() {
+            if let Some(selector) = budget.spec.selector.as_ref().filter(|s| s.validate().is_ok()) {
+                index.insert(id, Some(budget.metadata.namespace()), selector);
+            }
+        }
+        let coverage = vec![Coverage::default(); snapshot.budgets.len()];
+        let mut budgets = Self { snapshot, index, coverage, live_pods: FxHashMap::default() };
+        let are_replicas = |a: &Pod, b: &Pod| {
+            let (a, b) = (&a.metadata, &b.metadata);
+            a.controller().is_some()
+                && (a.controller(), &a.namespace, &a.labels)
+                    == (b.controller(), &b.namespace, &b.labels)
+        };
+        snapshot.pods.chunk_by(are_replicas).for_each(|replicas| budgets.count(replicas));
+        budgets
+    }
+
+    fn count(&mut self, replicas: &'a [Pod]) {
+        let Some(first) = replicas.first() else { return };
+        let live = replicas.iter().filter(|pod| !pod.is_finished() && !pod.is_terminating());
+        let (healthy, live) = (live.clone().filter(|pod| pod.is_healthy()).count(), live.count());
+        let owner = self.snapshot.owner_of(first);
+        *self.live_pods.entry(owner).or_default() += live as i64;
+        for id in self.covering(first) {
+            let coverage = &mut self.coverage[id];
+            coverage.live += live as i64;
+            coverage.healthy += healthy as i64;
+            coverage.ending += (replicas.len() - live) as i64;
+            if live > 0 && coverage.owners.last() != Some(&owner) {
+                coverage.owners.push(owner);
+            }
+        }
+    }
+
+    pub fn get(&self, id: usize) -> &'a Budget {
+        &self.snapshot.budgets[id]
+    }
+
+    pub fn covering(&self, pod: &'a Pod) -> Vec<usize> {
+        let mut ids = self.index.candidates(&pod.metadata);
+        ids.retain(|&id| self.get(id).covers(pod));
+        ids
+    }
+
+    pub fn selects_nothing(&self, id: usize) -> bool {
+        let Coverage { live, ending, .. } = self.coverage[id];
+        live + ending == 0 && self.get(id).status.expected_pods == 0
+    }
+
+    /// How many pods an owner wants or, where the snapshot does not say, has.
+    pub fn replicas(&self, owner: Owner<'a>) -> i64 {
+        let workloads = Kind::find("", owner.kind).map(|kind| self.snapshot.workloads(kind));
+        let workload = workloads.and_then(|all| find(all, owner.namespace, owner.name));
+        workload.and_then(|w| w.spec.replicas).map_or_else(|| self.live(owner), i64::from)
+    }
+
+    fn live(&self, owner: Owner<'a>) -> i64 {
+        self.live_pods.get(&owner).copied().unwrap_or_default()
+    }
+
+    /// What a budget allows with `surge` more healthy replicas. Its status is believed where it has
+    /// an up-to-date one; otherwise the disruption controller's sums are done here.
+    pub fn allowance(&self, id: usize, surge: i64) -> Allowance {
+        let (budget, coverage) = (self.get(id), &self.coverage[id]);
+        let status = Some(&budget.status)
+            .filter(|status| **status != BudgetStatus::default() && !budget.is_stale());
+        let counted = status.filter(|status| status.expected_pods > 0);
+        let mut owners = coverage.owners.clone();
+        owners.sort();
+        owners.dedup();
+        let is_by_count = matches!(budget.spec.min_available, Some(CountOrPercent::Count(_)));
+        let missing: i64 = owners.iter().map(|&o| (self.replicas(o) - self.live(o)).max(0)).sum();
+        let expected = match counted.map(|status| i64::from(status.expected_pods)) {
+            pods if is_by_count => {
+                (coverage.live + missing).max(pods.unwrap_or_default() - coverage.ending)
+            }
+            Some(replicas) => replicas,
+            None if owners
+                .iter()
+                .any(|owner| matches!(owner.kind, "Job" | "CronJob" | "DaemonSet")) =>
+            {
+                0
+            }
+            None => owners.iter().filter(|o| o.kind != "Pod").map(|&o| self.replicas(o)).sum(),
+        };
+        let desired = budget.desired_of(expected + surge).filter(|_| expected > 0);
+        let healthy = counted.map_or(coverage.healthy, |s| s.current_healthy.into()) + surge;
+        let now = match status {
+            Some(status) if surge == 0 => status.disruptions_allowed.into(),
+            _ => desired.map_or(0, |desired| healthy - desired),
+        };
+        Allowance {
+            healthy,
+            desired: desired.unwrap_or_default(),
+            now,
+            ever: now > 0 || desired.is_some_and(|desired| desired < expected + surge),
+            is_uncountable: now <= 0 && desired.is_none(),
+        }
+    }
+}
+
+impl Budget {
+    /// Whether the disruption controller has yet to see its latest spec.
+    pub(super) fn is_stale(&self) -> bool {
+        self.status.observed_generation < self.metadata.generation
+    }
+
+    /// Its rule as written, such as `minAvailable: 1`.
+    pub(crate) fn rule(&self) -> String {
+        let (name, amount) = match (&self.spec.max_unavailable, &self.spec.min_available) {
+            (Some(amount), _) => ("maxUnavailable", amount),
+            (_, Some(amount)) => ("minAvailable", amount),
+            _ => return "neither minAvailable nor maxUnavailable".into(),
+        };
+        match amount {
+            CountOrPercent::Count(count) => format!("{name}: {count}"),
+            CountOrPercent::Percent(percent) => format!("{name}: {percent}"),
+        }
+    }
+
+    fn desired_of(&self, expected: i64) -> Option<i64> {
+        let total = i32::try_from(expected).ok()?;
+        match &self.spec.max_unavailable {
+            Some(most) => Some((expected - most.out_of(total)?).max(0)),
+            None => self.spec.min_available.as_ref()?.out_of(total),
+        }
+    }
+}
+
+impl Pod {
+    /// Whether it is Ready, or is a manifest that says nothing of its readiness.
+    pub(super) fn is_healthy(&self) -> bool {
+        self.is_ready() || self.status.conditions.is_empty() && self.status.phase != "Pending"
+    }
+}

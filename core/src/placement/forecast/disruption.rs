@@ -1,0 +1,122 @@
+//! What the eviction API will make of a pod's disruption budgets.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::Traveller;
+use crate::{
+    Finding, Snapshot,
+    placement::budgets::{Allowance, Budgets},
+    snapshot::{Budget, Kind, Owner},
+};
+
+pub(super) struct Disruptions<'a> {
+    snapshot: &'a Snapshot,
+    pub budgets: Budgets<'a>,
+    allowances: FxHashMap<(usize, bool), Allowance>,
+}
+
+impl<'a> Disruptions<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, budgets: Budgets::new(snapshot), allowances: FxHashMap::default() }
+    }
+
+    /// What stops or delays the eviction of a live pod, following the API server's order.
+    pub fn judge(&mut self, traveller: &Traveller<'a>, owner: Owner<'_>) -> Option<Finding> {
+        let Traveller { pod, is_surged, .. } = *traveller;
+        if pod.status.phase == "Pending" {
+            return None;
+        }
+        let id = match self.budgets.covering(pod)[..] {
+            [] => return None,
+            [id] => id,
+            ref ids => return Some(self.overlap(ids)),
+        };
+        let budget = self.budgets.get(id);
+        let allowance = self.allowances.entry((id, is_surged));
+        let allowance = *allowance.or_insert_with(|| self.budgets.allowance(id, is_surged.into()));
+        let is_waived = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
+            || allowance.healthy >= allowance.desired && allowance.desired > 0;
+        if !pod.is_healthy() && is_waived {
+            return None;
+        }
+        let finding = if !allowance.ever {
+            never(budget, allowance, owner)
+        } else if budget.is_stale() {
+            let message = format!(
+                "the disruption controller has not seen this budget's latest spec, and evictions \
+                 from {owner} wait until it has"
+            );
+            Finding::warning("budget-stale", message)
+                .with_help("if this lasts, check that kube-controller-manager is running")
+        } else if allowance.now < 1 {
+            used_up(allowance, owner, pod.is_healthy())
+        } else {
+            return None;
+        };
+        Some(finding.on(budget.metadata.describe(Kind::PodDisruptionBudget)))
+    }
+
+    fn overlap(&self, ids: &[usize]) -> Finding {
+        let names = ids.iter().map(|&id| self.budgets.get(id).metadata.full_name());
+        let message = format!(
+            "the API server refuses to evict a pod under more than one PodDisruptionBudget: {}",
+            names.collect::<Vec<_>>().join(", ")
+        );
+        Finding::error("overlapping-budgets", message)
+            .with_help("delete all but one of them, or narrow their selectors")
+    }
+
+    /// Budgets in these namespaces that protect nothing, perhaps against their authors' intent.
+    pub fn idle(&self, namespaces: &BTreeSet<&str>) -> Vec<Finding> {
+        let is_idle = |&(id, budget): &(usize, &Budget)| {
+            namespaces.contains(budget.metadata.namespace()) && self.budgets.selects_nothing(id)
+        };
+        let finding = |(_, budget): (usize, &Budget)| {
+            let message = match &budget.spec.selector {
+                Some(selector) => format!("its selector `{selector}` matches no pod"),
+                None => "it has no selector, which matches no pod".into(),
+            };
+            Finding::warning("budget-selects-nothing", message + ", so it protects nothing")
+                .with_help(
+                    "make the selector match the pod template's labels, or delete the budget",
+                )
+                .on(budget.metadata.describe(Kind::PodDisruptionBudget))
+        };
+        self.snapshot.budgets.iter().enumerate().filter(is_idle).map(finding).collect()
+    }
+}
+
+fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>) -> Finding {
+    let by_surge = owner.kind == "Deployment" && budget.rule() == "minAvailable: 1";
+    let (cause, help) = match allowance {
+        Allowance { is_uncountable: true, .. } => (
+            "the disruption controller cannot tell how many pods to expect",
+            "give the budget a whole number as minAvailable, below the number of pods",
+        ),
+        _ if by_surge => (
+            "its only replica must stay up",
+            "pass --surge, run a second replica, or change the budget to `maxUnavailable: 1`",
+        ),
+        _ => ("every replica must stay up", "change the budget to `maxUnavailable: 1`"),
+    };
+    let message = format!(
+        "the drain can never finish: with `{}`, no pod of {owner} may be evicted, as {cause}",
+        budget.rule()
+    );
+    Finding::error("budget-never-allows", message).with_help(help)
+}
+
+fn used_up(allowance: Allowance, owner: Owner<'_>, is_healthy: bool) -> Finding {
+    let Allowance { healthy, desired, .. } = allowance;
+    let message = format!(
+        "the budget is used up for the moment ({healthy} healthy, {desired} needed), so evictions \
+         from {owner} wait"
+    );
+    Finding::warning("budget-used-up", message).with_help(if is_healthy {
+        "the drain goes on once more of its pods are Ready"
+    } else {
+        "`unhealthyPodEvictionPolicy: AlwaysAllow` on the budget lets pods that are not Ready go"
+    })
+}

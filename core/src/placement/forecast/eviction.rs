@@ -1,0 +1,245 @@
+//! Whether each pod can be evicted, and what is lost if it is.
+
+use std::{cell::OnceCell, collections::BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::{Departure, MoveOutcome, Traveller, disruption::Disruptions, notes::Notes};
+use crate::{
+    Finding, Severity, Snapshot, Timestamp,
+    placement::{
+        protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+        rules::taints,
+    },
+    snapshot::{Kind, Node, Owner, Pod, find, in_namespace},
+};
+
+/// What Karpenter called `do-not-disrupt` before its v1beta1 API.
+const DO_NOT_EVICT: &str = "karpenter.sh/do-not-evict";
+const LONG_GRACE_SECONDS: i64 = 600;
+
+pub(super) struct Evictions<'a> {
+    snapshot: &'a Snapshot,
+    force: bool,
+    delete_emptydir_data: bool,
+    disruptions: Disruptions<'a>,
+    now: OnceCell<Timestamp>,
+    /// How many running pods use each claim, for the namespaces looked at so far.
+    claim_users: FxHashMap<&'a str, FxHashMap<&'a str, usize>>,
+}
+
+impl<'a> Evictions<'a> {
+    pub fn new(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Self {
+        Self {
+            snapshot,
+            force: departure.force,
+            delete_emptydir_data: departure.delete_emptydir_data,
+            disruptions: Disruptions::new(snapshot),
+            now: OnceCell::new(),
+            claim_users: FxHashMap::default(),
+        }
+    }
+
+    /// Marks the pods that are blocked, and those that will not be replaced.
+    pub fn judge(mut self, travellers: &mut [Traveller<'a>], notes: &mut Notes<'a>) {
+        let mut origins = BTreeSet::new();
+        for traveller in travellers.iter_mut() {
+            let pod = traveller.pod;
+            if !pod.is_finished() {
+                origins.insert(traveller.origin);
+            }
+            if pod.is_finished() || pod.is_terminating() || self.is_namespace_ending(pod, notes) {
+                traveller.outcome = MoveOutcome::NotReplaced;
+                continue;
+            }
+            let owner = self.snapshot.owner_of(pod);
+            let unreplaced = self.unreplaced(pod);
+            let is_replaced = unreplaced.is_none();
+            let obstacles = [
+                unreplaced,
+                self.protection(pod),
+                self.local_data(pod),
+                self.pinning(pod),
+                self.disruptions.judge(traveller, owner),
+            ];
+            let is_blocked = obstacles.iter().flatten().any(Finding::is_error)
+                || !self.force && self.snapshot.nodes[traveller.origin].has_karpenter_protection();
+            obstacles.into_iter().flatten().for_each(|finding| notes.about(pod, finding));
+            if is_blocked {
+                traveller.outcome = MoveOutcome::Blocked;
+            } else if is_replaced {
+                self.note_side_effects(traveller, owner, notes);
+            } else {
+                traveller.outcome = MoveOutcome::NotReplaced;
+            }
+        }
+        origins.into_iter().for_each(|host| self.note_node(&self.snapshot.nodes[host], notes));
+        let namespaces = travellers.iter().map(|t| t.pod.metadata.namespace()).collect();
+        notes.extend(self.disruptions.idle(&namespaces));
+    }
+
+    fn is_namespace_ending(&self, pod: &Pod, notes: &mut Notes<'a>) -> bool {
+        let namespace = find(&self.snapshot.namespaces, "", &pod.metadata.namespace);
+        let ending = namespace.filter(|namespace| namespace.metadata.deletion_timestamp.is_some());
+        notes.extend(ending.map(|namespace| {
+            let message = "it is being deleted, so its pods cannot be evicted and are waited for";
+            Finding::warning("namespace-terminating", message)
+                .with_help("if the deletion is stuck, see the namespace's status.conditions")
+                .on(namespace.metadata.describe(Kind::Namespace))
+        }));
+        ending.is_some()
+    }
+
+    fn note_node(&self, node: &Node, notes: &mut Notes<'a>) {
+        let object = || node.metadata.describe(Kind::Node);
+        if node.has_karpenter_protection() {
+            let message = format!("the node has the annotation `{DO_NOT_DISRUPT}: \"true\"`");
+            let finding = Finding::error("do-not-evict", message);
+            notes.add(self.unless_forced(finding, "remove the annotation").on(object()));
+        }
+        if node.is_down() {
+            let message = "it is not Ready, so its evicted pods stay Terminating until it is back";
+            let help = "if the machine is gone for good, delete the node";
+            notes.add(Finding::warning("node-not-ready", message).with_help(help).on(object()));
+        }
+    }
+
+    fn unless_forced(&self, error: Finding, remedy: &str) -> Finding {
+        if self.force {
+            return Finding { severity: Severity::Warning, ..error };
+        }
+        error.with_help(format!("{remedy}, or pass --force to evict regardless"))
+    }
+
+    fn unreplaced(&self, pod: &Pod) -> Option<Finding> {
+        let Some(controller) = pod.metadata.controller() else {
+            let finding =
+                Finding::error("bare-pod", "it has no controller, so nothing will replace it");
+            return Some(self.unless_forced(finding, "put it under a controller"));
+        };
+        let is_listed = controller.known_kind().is_some_and(|kind| {
+            kind != Kind::Node && kind != Kind::Pod && self.snapshot.is_complete(kind)
+        });
+        (is_listed && self.snapshot.controller_of(&pod.metadata).is_none()).then(|| {
+            let (kind, name) = (&controller.kind, &controller.name);
+            let message = format!("the {kind} {name} is gone, so nothing will replace its pods");
+            Finding::warning("owner-gone", message)
+                .with_help("create it again first, if the pods are still needed")
+        })
+    }
+
+    fn protection(&self, pod: &Pod) -> Option<Finding> {
+        let annotation = |key| pod.metadata.annotations.get(key);
+        let now = || *self.now.get_or_init(|| self.snapshot.time());
+        let marks = [
+            (
+                SAFE_TO_EVICT,
+                annotation(SAFE_TO_EVICT).filter(|v| ["false", "on-completion"].contains(v)),
+            ),
+            (DO_NOT_DISRUPT, pod.karpenter_protection(&now)),
+            (DO_NOT_EVICT, annotation(DO_NOT_EVICT).filter(|value| *value == "true")),
+        ];
+        if let Some((key, value)) = marks.iter().find_map(|(key, value)| Some((key, (*value)?))) {
+            let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
+            let finding = Finding::error("do-not-evict", message);
+            return Some(self.unless_forced(finding, "remove it from the pod template"));
+        }
+        [(SAFE_TO_EVICT, "false"), (DO_NOT_DISRUPT, "true")].into_iter().find_map(|(key, meant)| {
+            let value = annotation(key).filter(|value| value.trim().eq_ignore_ascii_case(meant))?;
+            let message = format!("`{key}: {value:?}` protects nothing: values must match exactly");
+            let help = format!("write it as {meant:?}");
+            Some(Finding::warning("annotation-value", message).with_help(help))
+        })
+    }
+
+    fn local_data(&self, pod: &Pod) -> Option<Finding> {
+        let volumes = pod.spec.volumes.iter().filter(|volume| volume.empty_dir.is_some());
+        let names: Vec<_> = volumes.map(|volume| format!("`{}`", volume.name)).collect();
+        if names.is_empty() {
+            return None;
+        }
+        let message = format!("eviction deletes the data in the emptyDir {}", names.join(", "));
+        Some(if self.delete_emptydir_data {
+            Finding::info("emptydir-data", message)
+        } else {
+            Finding::error("emptydir-data", message)
+                .with_help("pass --delete-emptydir-data if that data can be lost")
+        })
+    }
+
+    fn pinning(&self, pod: &Pod) -> Option<Finding> {
+        let template = &self.snapshot.controller_of(&pod.metadata)?.spec.template.spec;
+        (template.node_name == pod.node_name).then(|| {
+            let message = format!(
+                "the pod template says `nodeName: {}`, so replacements go back there despite the \
+                 cordon",
+                template.node_name
+            );
+            Finding::error("pinned-to-node", message)
+                .with_help("remove nodeName from the pod template")
+        })
+    }
+
+    /// What happens to a pod that does get evicted and replaced.
+    fn note_side_effects(
+        &mut self,
+        traveller: &Traveller<'a>,
+        owner: Owner<'a>,
+        notes: &mut Notes<'a>,
+    ) {
+        let pod = traveller.pod;
+        if pod.metadata.controller().is_some_and(|controller| controller.kind == "Job") {
+            let message = "its running work is lost, and the eviction counts against the Job's \
+                           backoffLimit unless a podFailurePolicy says otherwise";
+            let help = "cordon the pool now, and migrate once the Job has finished";
+            notes.about(pod, Finding::warning("job-interrupted", message).with_help(help));
+        } else if pod.is_healthy()
+            && !traveller.is_surged
+            && self.disruptions.budgets.replicas(owner) == 1
+        {
+            let message = "it has one replica, so it will be down briefly, until that is replaced";
+            let help = match owner.kind {
+                "Deployment" => "pass --surge to start the replacement first, or run two replicas",
+                _ => "run two replicas, or migrate at a quiet time",
+            };
+            notes.about(pod, Finding::warning("single-replica", message).with_help(help));
+        }
+        if taints::tolerates_key(&pod.spec.tolerations, taints::CORDON) {
+            let message = "it tolerates the cordon, so a replacement may land on a drained node";
+            let help = format!("narrow its tolerations so that none covers {}", taints::CORDON);
+            notes.about(pod, Finding::warning("tolerates-cordon", message).with_help(help));
+        }
+        let grace = pod.spec.termination_grace_period_seconds;
+        if let Some(seconds) = grace.filter(|seconds| *seconds > LONG_GRACE_SECONDS) {
+            let message = format!("each pod may take up to {} minutes to stop", seconds / 60);
+            let help = "allow for that in --timeout";
+            notes.about(pod, Finding::warning("slow-shutdown", message).with_help(help));
+        }
+        for name in pod.claim_names().filter(|name| self.is_shared_disk(pod, name)) {
+            let message = format!(
+                "the claim {name} attaches to one node at a time and several pods use it, so a \
+                 replacement cannot start until all of them have left"
+            );
+            let help = "scale those pods down and up again together, once the pool is cordoned";
+            notes.about(pod, Finding::warning("shared-volume", message).with_help(help));
+        }
+    }
+
+    fn is_shared_disk(&mut self, pod: &'a Pod, name: &str) -> bool {
+        let (snapshot, namespace) = (self.snapshot, pod.metadata.namespace());
+        let claim = find(&snapshot.claims, namespace, name);
+        if !claim.is_some_and(|claim| *claim.spec.access_modes == ["ReadWriteOnce"]) {
+            return false;
+        }
+        let users = self.claim_users.entry(namespace).or_insert_with(|| {
+            let mut users = FxHashMap::default();
+            let pods = in_namespace(&snapshot.pods, namespace).iter();
+            for pod in pods.filter(|pod| !pod.is_finished() && !pod.is_terminating()) {
+                let names: BTreeSet<_> = pod.claim_names().collect();
+                names.into_iter().for_each(|name| *users.entry(name).or_default() += 1);
+            }
+            users
+        });
+        users.get(name).is_some_and(|users| *users > 1)
+    }
+}

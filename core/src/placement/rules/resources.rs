@@ -1,0 +1,76 @@
+//! Requests and the pod count, against what a node has left.
+
+use compact_str::CompactString as Str;
+
+use crate::{
+    placement::misfit::Misfit,
+    resources::{CPU, MEMORY, Resources},
+};
+
+const PODS: &str = "pods";
+
+/// Resources as the scheduler counts them: CPU in millicores, and the rest in whole units.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Amounts {
+    pub cpu: i64,
+    pub memory: i64,
+    pub pods: i64,
+    other: Vec<(Str, i64)>,
+}
+
+impl Amounts {
+    pub fn of(resources: &Resources) -> Self {
+        let mut amounts = Self::default();
+        for (name, amount) in resources.iter().filter(|(_, amount)| !amount.is_negative()) {
+            match name {
+                CPU => amounts.cpu = amount.millis(),
+                MEMORY => amounts.memory = amount.units(),
+                PODS => amounts.pods = amount.units(),
+                _ => amounts.other.push((name.into(), amount.units())),
+            }
+        }
+        amounts
+    }
+
+    /// What one pod with these requests takes.
+    pub fn of_pod(requests: &Resources) -> Self {
+        Self { pods: 1, ..Self::of(requests) }
+    }
+
+    /// Adds `other`, or takes it away if `sign` is -1.
+    pub fn add(&mut self, other: &Self, sign: i64) {
+        let add = |total: &mut i64, more: i64| *total = total.saturating_add(more * sign);
+        add(&mut self.cpu, other.cpu);
+        add(&mut self.memory, other.memory);
+        add(&mut self.pods, other.pods);
+        for (name, more) in &other.other {
+            match self.other.iter_mut().find(|(known, _)| known == name) {
+                Some((_, total)) => add(total, *more),
+                None => self.other.push((name.clone(), more * sign)),
+            }
+        }
+    }
+
+    /// GPUs and other extended resources, all added up.
+    pub fn devices(&self) -> i64 {
+        let devices = self.other.iter().filter(|(name, _)| name.contains('/'));
+        devices.fold(0, |total, (_, amount)| total.saturating_add(*amount.max(&0)))
+    }
+
+    fn other(&self, name: &str) -> i64 {
+        self.other.iter().find(|(known, _)| known == name).map_or(0, |(_, amount)| *amount)
+    }
+}
+
+/// A resource that the pod does not ask for is not checked, even on an overcommitted node.
+pub(crate) fn check<'a>(demand: &'a Amounts, free: &Amounts) -> Result<(), Misfit<'a>> {
+    if free.pods < 1 {
+        return Err(Misfit::TooManyPods);
+    }
+    let other = demand.other.iter().map(|(name, asked)| (name.as_str(), *asked, free.other(name)));
+    [(CPU, demand.cpu, free.cpu), (MEMORY, demand.memory, free.memory)]
+        .into_iter()
+        .chain(other)
+        .find(|&(_, asked, left)| asked > left.max(0))
+        .map_or(Ok(()), |(name, ..)| Err(Misfit::Insufficient(name)))
+}

@@ -1,0 +1,42 @@
+//! Cordons, taints and tolerations.
+
+use crate::{
+    placement::misfit::Misfit,
+    snapshot::{Node, NodeTaint, Toleration},
+};
+
+/// The taint that stands for a cordon.
+pub(crate) const CORDON: &str = "node.kubernetes.io/unschedulable";
+const NO_SCHEDULE: &str = "NoSchedule";
+
+pub(crate) fn check<'a>(tolerations: &[Toleration], node: &'a Node) -> Result<(), Misfit<'a>> {
+    if node.spec.unschedulable && !tolerates_key(tolerations, CORDON) {
+        return Err(Misfit::Cordoned);
+    }
+    untolerated(tolerations, node).map_or(Ok(()), |taint| Err(Misfit::Taint(taint)))
+}
+
+/// The first taint that keeps the pod off the node.
+pub(crate) fn untolerated<'a>(tolerations: &[Toleration], node: &'a Node) -> Option<&'a NodeTaint> {
+    node.spec.taints.iter().find(|taint| {
+        matches!(taint.effect.as_str(), NO_SCHEDULE | "NoExecute")
+            && !tolerates(tolerations, &taint.key, &taint.value, &taint.effect)
+    })
+}
+
+/// Whether the pod tolerates `key:NoSchedule`.
+pub(crate) fn tolerates_key(tolerations: &[Toleration], key: &str) -> bool {
+    tolerates(tolerations, key, "", NO_SCHEDULE)
+}
+
+fn tolerates(tolerations: &[Toleration], key: &str, value: &str, effect: &str) -> bool {
+    tolerations.iter().any(|toleration| {
+        (toleration.effect.is_empty() || toleration.effect == effect)
+            && (toleration.key.is_empty() || toleration.key == key)
+            && match toleration.operator.as_str() {
+                "Exists" => true,
+                "" | "Equal" => toleration.value == value,
+                _ => false,
+            }
+    })
+}

@@ -1,0 +1,58 @@
+//! What a pod can use that the simulation does not follow.
+
+use crate::{
+    Selector, Snapshot,
+    placement::census::NAMESPACE_NAME,
+    snapshot::{Kind, Pod, Volume},
+};
+
+/// These differ from the default scheduler only in how they score nodes.
+const KNOWN_SCHEDULERS: [&str; 4] =
+    ["", "default-scheduler", "gke.io/default-scheduler", "gke.io/optimize-utilization-scheduler"];
+
+/// Each such thing, as a noun phrase.
+pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
+    let spec = &pod.spec;
+    let mut found = Vec::new();
+    if !KNOWN_SCHEDULERS.contains(&spec.scheduler_name.as_str()) {
+        found.push(format!("the scheduler {}", spec.scheduler_name));
+    }
+    let template = snapshot.controller_of(&pod.metadata).map(|owner| &owner.spec.template.spec);
+    // A pod that runs has lost its gates; its replacement starts with them again.
+    if template.into_iter().chain([spec]).any(|spec| !spec.scheduling_gates.is_empty()) {
+        found.push("scheduling gates".into());
+    }
+    if !spec.resource_claims.is_empty() {
+        found.push("resource claims".into());
+    }
+    if spec.tolerations.iter().any(|toleration| matches!(&*toleration.operator, "Gt" | "Lt")) {
+        found.push("a toleration that compares numbers".into());
+    }
+    for volume in &spec.volumes {
+        if volume.ephemeral.is_some() {
+            found.push(format!("the ephemeral volume {}, which is provisioned anew", volume.name));
+        } else if is_inline_disk(volume) {
+            found.push(format!("the inline disk {}", volume.name));
+        }
+    }
+    let terms = spec.affinity.pod_affinity.required.iter();
+    let terms = terms.chain(&spec.affinity.pod_anti_affinity.required);
+    let mut selectors = terms.filter_map(|term| term.namespace_selector.as_ref());
+    if selectors.any(reads_namespace_labels) && !snapshot.has(Kind::Namespace) {
+        found.push("the labels of namespaces, which are not in the input".into());
+    }
+    found
+}
+
+fn is_inline_disk(volume: &Volume) -> bool {
+    let Volume { gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd, .. } =
+        volume;
+    [gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd]
+        .iter()
+        .any(|disk| disk.is_some())
+}
+
+fn reads_namespace_labels(selector: &Selector) -> bool {
+    selector.match_labels.iter().any(|(key, _)| key != NAMESPACE_NAME)
+        || selector.match_expressions.iter().any(|test| test.key != NAMESPACE_NAME)
+}

@@ -1,0 +1,96 @@
+//! Where a pod's bound volumes can be attached.
+
+use crate::{
+    Snapshot,
+    placement::misfit::Misfit,
+    snapshot::{Claim, Kind, Node, NodeSelector, PersistentVolume, Pod, find},
+};
+
+/// Each label that ties a volume to zones, and the label that a node may have in its place.
+pub(crate) const ZONE_LABELS: [(&str, &str); 4] = [
+    ("topology.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+    ("topology.kubernetes.io/region", "topology.kubernetes.io/region"),
+    ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
+];
+
+/// What a pod's claims lead to.
+#[derive(Debug, Default)]
+pub(crate) struct Mounts<'a> {
+    pub volumes: Vec<&'a PersistentVolume>,
+    /// What keeps the pod off every node.
+    pub fault: Option<String>,
+    /// What the snapshot does not tell.
+    pub unknown: Vec<String>,
+}
+
+impl<'a> Mounts<'a> {
+    pub fn of(snapshot: &'a Snapshot, pod: &Pod) -> Self {
+        let mut mounts = Self::default();
+        for name in pod.claim_names() {
+            match find(&snapshot.claims, &pod.metadata.namespace, name) {
+                Some(claim) => mounts.follow(snapshot, claim),
+                None => mounts.miss(snapshot, Kind::PersistentVolumeClaim, name),
+            }
+        }
+        mounts
+    }
+
+    fn follow(&mut self, snapshot: &'a Snapshot, claim: &Claim) {
+        let (name, volume) = (&claim.metadata.name, &claim.spec.volume_name);
+        if claim.status.phase == "Lost" {
+            self.fault = Some(format!("the claim {name} has lost its volume"));
+        } else if claim.metadata.deletion_timestamp.is_some() {
+            self.fault = Some(format!("the claim {name} is being deleted"));
+        } else if volume.is_empty() && !claim.spec.storage_class_name.is_empty() {
+            self.unknown.push(format!("the claim {name}, whose volume is yet to be provisioned"));
+        } else if volume.is_empty() || claim.status.phase == "Pending" {
+            self.fault = Some(format!("the claim {name} is not bound"));
+        } else {
+            match find(&snapshot.volumes, "", volume) {
+                Some(volume) => self.volumes.push(volume),
+                None => self.miss(snapshot, Kind::PersistentVolume, volume),
+            }
+        }
+    }
+
+    fn miss(&mut self, snapshot: &Snapshot, kind: Kind, name: &str) {
+        if snapshot.is_complete(kind) {
+            self.fault = Some(format!("the {kind} {name} does not exist"));
+        } else {
+            self.unknown.push(format!("the {kind} {name}, which is not in the input"));
+        }
+    }
+
+    pub fn check(&self, node: &Node) -> Result<(), Misfit<'_>> {
+        if let Some(fault) = &self.fault {
+            return Err(Misfit::Claim(fault));
+        }
+        if !self.affinities().all(|required| required.accepts(node, None)) {
+            return Err(Misfit::VolumeAffinity);
+        }
+        let is_in_zone = self.volumes.iter().all(|volume| is_in_zone(volume, node));
+        if is_in_zone { Ok(()) } else { Err(Misfit::VolumeZone) }
+    }
+
+    pub fn affinities(&self) -> impl Iterator<Item = &NodeSelector> {
+        self.volumes.iter().filter_map(|volume| volume.spec.node_affinity.required.as_ref())
+    }
+}
+
+fn is_in_zone(volume: &PersistentVolume, node: &Node) -> bool {
+    let allows = |&(key, stable): &(&str, &str)| {
+        let Some(zones) = volume.metadata.labels.get(key) else { return true };
+        let own = node.label(key).or_else(|| node.label(stable));
+        // The scheduler ignores a list with an empty entry.
+        zones.split("__").map(str::trim).any(|zone| zone.is_empty() || Some(zone) == own)
+    };
+    ZONE_LABELS.iter().all(allows) || ZONE_LABELS.iter().all(|(key, _)| node.label(key).is_none())
+}
+
+impl Pod {
+    pub(crate) fn claim_names(&self) -> impl Iterator<Item = &str> {
+        let sources = self.spec.volumes.iter().filter_map(|v| v.persistent_volume_claim.as_ref());
+        sources.map(|source| source.claim_name.as_str())
+    }
+}

@@ -1,3 +1,76 @@
-//! The command line.
+//! The `poolwright` command: arguments and rendering, over the library.
 
-fn main() {}
+mod cli;
+mod commands;
+mod compat;
+mod context;
+mod logging;
+mod output;
+
+use std::{env, path::Path, process::ExitCode};
+
+use clap::FromArgMatches;
+use poolwright_core::{Error, ErrorKind, Finding, Result};
+
+use crate::{cli::Cli, context::Context};
+
+/// How a command ended. The numbers are the exit status.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Findings = 3,
+}
+
+impl Status {
+    /// `Findings` if any is an error.
+    fn of(findings: &[Finding]) -> Self {
+        if findings.iter().any(Finding::is_error) { Self::Findings } else { Self::Done }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = parse_arguments();
+    let context = Context::new(cli.global);
+    let status = run(cli.command, &context).unwrap_or_else(|error| {
+        output::report(&error);
+        match error.kind() {
+            ErrorKind::Input => Status::BadInput,
+            ErrorKind::Blocked => Status::Findings,
+            _ => Status::Failed,
+        }
+    });
+    ExitCode::from(status as u8)
+}
+
+/// Started through a link with the name of a program that we replace, this acts as that program.
+fn parse_arguments() -> Cli {
+    let mut arguments: Vec<_> = env::args_os().collect();
+    let name = arguments.first().and_then(|path| Path::new(path).file_stem()?.to_str());
+    let mut command = <Cli as clap::CommandFactory>::command();
+    match name.map(String::from) {
+        Some(name) if compat::is_program(&name) => {
+            arguments.splice(..1, ["poolwright", "compat", &name].map(Into::into));
+        }
+        Some(name) if name == "kubectl-poolwright" => {
+            command = command.bin_name("kubectl poolwright")
+        }
+        _ => {}
+    }
+    compat::shield(&mut arguments);
+    Cli::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+}
+
+fn run(command: cli::Command, context: &Context) -> Result<Status> {
+    // The work is waiting on a server, so more threads would only cost memory.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.map_err(|error| {
+        Error::new(ErrorKind::Incomplete, "no-runtime", format!("cannot start threads: {error}"))
+    })?;
+    let outcome = runtime.block_on(command.run(context));
+    // Without waiting for a name lookup or a credential plugin that hangs.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,1 +1,25 @@
-//! Kubernetes I/O for poolwright.
+//! Reads Kubernetes clusters, moves work between their node pools, and undoes it.
+//!
+//! This crate does the I/O and `poolwright-core`, re-exported as [`core`], makes the decisions.
+//! Start from [`Cluster`].
+
+pub mod annotator;
+mod api;
+mod cluster;
+mod control;
+pub mod controllers;
+pub mod cost;
+pub mod files;
+mod kubeconfig;
+pub mod migration;
+pub mod nodes;
+pub mod resizer;
+mod snapshot;
+
+pub use poolwright_core::{self as core, Error, ErrorKind, Result};
+
+pub use crate::{
+    cluster::{Cluster, ConnectOptions},
+    control::{Control, Progress, Step},
+    snapshot::{Scope, read_files},
+};

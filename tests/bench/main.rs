@@ -1,3 +1,29 @@
-//! Benchmarks beside their peers.
+//! Benchmarks, each beside its peer: `tests/run bench [NAME]...`.
+#![allow(clippy::unwrap_used, clippy::panic)]
 
-fn main() {}
+mod controllers;
+mod planning;
+mod report;
+mod synthetic;
+
+use report::Report;
+
+type Benchmark = fn(&mut Report);
+
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("controllers", controllers::run), ("planning", planning::run)];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for name in &wanted {
+        assert!(BENCHMARKS.iter().any(|(known, _)| known == name), "no benchmark is named {name}");
+    }
+    let mut report = Report::default();
+    for (name, benchmark) in BENCHMARKS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            eprintln!("running {name}");
+            benchmark(&mut report);
+        }
+    }
+    report.print();
+}

@@ -79,6 +79,24 @@ impl SnapshotBuilder {
         self.snapshot.complete.insert(kind);
     }
 
+    /// Drops every object of `kind`, as when its listing has to start again.
+    pub fn forget(&mut self, kind: Kind) {
+        let snapshot = &mut self.snapshot;
+        match kind {
+            Kind::Node => snapshot.nodes.clear(),
+            Kind::Pod => snapshot.pods.clear(),
+            Kind::Namespace => snapshot.namespaces.clear(),
+            Kind::ConfigMap => snapshot.config_maps.clear(),
+            Kind::PodDisruptionBudget => snapshot.budgets.clear(),
+            Kind::HorizontalPodAutoscaler => snapshot.scalers.clear(),
+            Kind::PersistentVolume => snapshot.volumes.clear(),
+            Kind::PersistentVolumeClaim => snapshot.claims.clear(),
+            Kind::PodMetrics => snapshot.pod_metrics.clear(),
+            workload => drop(snapshot.workloads.remove(&workload)),
+        }
+        snapshot.seen.remove(&kind);
+    }
+
     /// Records when the objects were read.
     pub fn set_time(&mut self, time: Timestamp) {
         self.snapshot.taken_at = Some(time);

@@ -1,6 +1,9 @@
 //! A snapshot written as a Kubernetes `List`.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    io::{self, Write},
+};
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
 
@@ -17,6 +20,31 @@ pub(super) struct Header {
     pub taken_at: Option<Timestamp>,
     /// Names rather than `Kind`s, so that a release can add one without a new format.
     pub complete: BTreeSet<String>,
+}
+
+impl Snapshot {
+    /// Writes the snapshot as JSON with one object a line, which suits `grep` and `diff`.
+    pub fn save(&self, out: impl Write) -> io::Result<()> {
+        let mut json = serde_json::Serializer::with_formatter(out, LinePerItem { depth: 0 });
+        self.serialize(&mut json)?;
+        writeln!(json.into_inner())
+    }
+}
+
+struct LinePerItem {
+    depth: usize,
+}
+
+impl serde_json::ser::Formatter for LinePerItem {
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        out.write_all(if self.depth == 2 { b"\n{" } else { b"{" })
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        out.write_all(b"}")
+    }
 }
 
 impl Serialize for Snapshot {

@@ -1,0 +1,163 @@
+//! The flags that every command takes, and what they give it.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use clap::ArgAction;
+use poolwright_client::{Cluster, ConnectOptions, Control, Scope};
+use poolwright_core::{Error, Result, Snapshot, snapshot::SnapshotOptions};
+use serde::Serialize;
+
+use crate::output::{self, Format, Page};
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Global options")]
+pub struct GlobalArgs {
+    /// Read this file in place of a cluster; repeatable, and - is stdin
+    #[arg(short, long = "filename", value_name = "FILE", global = true)]
+    pub files: Vec<PathBuf>,
+    /// How to print the answer; csv is for cost reports
+    #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t, global = true)]
+    pub output: Format,
+    /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, then the pod's own account]
+    #[arg(long, value_name = "FILE", global = true)]
+    pub kubeconfig: Option<String>,
+    /// The kubeconfig context
+    #[arg(long, value_name = "NAME", global = true)]
+    pub context: Option<String>,
+    /// The node label that names a pool [default: detected]
+    #[arg(long, value_name = "KEY", global = true)]
+    pub pool_label: Option<String>,
+    /// Where the autoscaler keeps its ConfigMaps [default: detected, or kube-system]
+    #[arg(long, value_name = "NAME", global = true)]
+    pub autoscaler_namespace: Option<String>,
+    /// The autoscaler's version, such as 1.34 [default: from its image]
+    #[arg(long, value_name = "VERSION", global = true)]
+    pub autoscaler_version: Option<String>,
+    /// How long to wait for one reply [default: 30s]
+    #[arg(long, value_name = "DURATION", global = true)]
+    pub request_timeout: Option<String>,
+    /// How many writes may be in flight at once [default: 16]
+    #[arg(long, value_name = "N", global = true)]
+    pub concurrency: Option<NonZeroUsize>,
+    /// Log more; twice logs retries too
+    #[arg(short, long, action = ArgAction::Count, global = true)]
+    pub verbose: u8,
+}
+
+/// Where a command reads from, and how it prints.
+#[derive(Clone)]
+pub struct Context {
+    pub global: GlobalArgs,
+}
+
+impl Context {
+    pub fn new(global: GlobalArgs) -> Self {
+        Self { global }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.global.files
+    }
+
+    pub fn format(&self) -> Format {
+        self.global.output
+    }
+
+    pub fn verbosity(&self) -> u8 {
+        self.global.verbose
+    }
+
+    pub fn connect_options(&self) -> ConnectOptions {
+        let global = self.global.clone();
+        let mut options = ConnectOptions::default();
+        options.kubeconfig = global.kubeconfig;
+        options.context = global.context;
+        options.pool_label = global.pool_label;
+        options.autoscaler_namespace = global.autoscaler_namespace;
+        options.autoscaler_version = global.autoscaler_version;
+        options.request_timeout = global.request_timeout;
+        options.concurrency = global.concurrency;
+        options
+    }
+
+    pub fn snapshot_options(&self) -> SnapshotOptions {
+        self.connect_options().snapshot_options()
+    }
+
+    /// The live cluster. With `-f` that is an error, because `-f` promises never to connect.
+    pub async fn cluster(&self) -> Result<Cluster> {
+        if !self.files().is_empty() {
+            return Err(Error::input(
+                "needs-cluster",
+                "this command works on a cluster, not on a file",
+            )
+            .with_help("leave out -f"));
+        }
+        self.refuse_csv()?;
+        Cluster::connect(&self.connect_options()).await
+    }
+
+    /// The files given with `-f` or, with none, that much of the cluster.
+    pub async fn snapshot(&self, scope: Scope) -> Result<Snapshot> {
+        if self.files().is_empty() {
+            return Cluster::connect(&self.connect_options()).await?.snapshot(scope).await;
+        }
+        poolwright_client::read_files(self.files(), &self.snapshot_options())
+    }
+
+    /// A control that Ctrl-C and SIGTERM cancel. From this call on they no longer kill the process.
+    pub fn control(&self) -> Control {
+        let control = Control::default();
+        let (signalled, cancelled) = (stop_signal(), control.clone());
+        tokio::spawn(async move {
+            signalled.await;
+            cancelled.cancel();
+        });
+        control
+    }
+
+    /// Prints `answer` as JSON or YAML if asked to, and otherwise whatever `render` writes.
+    pub fn print<T: Serialize>(&self, answer: &T, render: impl FnOnce(&mut Page)) -> Result<()> {
+        self.refuse_csv()?;
+        match self.format() {
+            Format::Json => output::json(answer),
+            Format::Yaml => output::yaml(answer),
+            Format::Table | Format::Csv => {
+                let mut page = Page::default();
+                render(&mut page);
+                page.print()
+            }
+        }
+    }
+
+    fn refuse_csv(&self) -> Result<()> {
+        if self.format() == Format::Csv {
+            return Err(Error::input("invalid-argument", "this command has no CSV output")
+                .with_help("use -o table, json or yaml"));
+        }
+        Ok(())
+    }
+}
+
+/// Starts listening at once, rather than when first awaited.
+#[cfg(unix)]
+fn stop_signal() -> impl Future<Output = ()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let signals = signal(SignalKind::interrupt()).ok().zip(signal(SignalKind::terminate()).ok());
+    async move {
+        let Some((mut interrupt, mut terminate)) = signals else {
+            return std::future::pending().await;
+        };
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(not(unix))]
+async fn stop_signal() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}

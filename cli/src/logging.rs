@@ -1,0 +1,36 @@
+//! Logs, on stderr.
+
+use tracing::Level;
+use tracing_subscriber::{
+    Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt,
+};
+
+/// Who reads the log.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    /// A person running one command: warnings, with no timestamps.
+    Terminal,
+    /// A service's log, as text.
+    Text,
+    /// A service's log, as one JSON object a line.
+    Json,
+}
+
+/// Starts logging; only the first call counts. Libraries stay silent: they may quote credentials.
+pub fn start(style: Style, verbosity: u8) {
+    let level = match verbosity.saturating_add((style != Style::Terminal).into()) {
+        0 => Level::WARN,
+        1 => Level::INFO,
+        _ => Level::DEBUG,
+    };
+    let layer = fmt::layer().with_writer(std::io::stderr).with_ansi(false).with_target(false);
+    // Reporting a closed stderr would write to it again, and panic.
+    let layer = layer.log_internal_errors(false);
+    let layer = match style {
+        Style::Terminal => layer.without_time().boxed(),
+        Style::Text => layer.boxed(),
+        Style::Json => layer.json().flatten_event(true).boxed(),
+    };
+    let ours = Targets::new().with_target("poolwright", level);
+    let _ = tracing_subscriber::registry().with(layer).with(ours).try_init();
+}

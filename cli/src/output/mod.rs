@@ -1,0 +1,59 @@
+//! Data goes to stdout, and everything else to stderr. A closed pipe is not a failure.
+
+mod page;
+mod table;
+
+use std::io::{self, BufWriter, Write};
+
+use poolwright_core::{Error, ErrorKind, Result};
+use serde::Serialize;
+
+pub use self::{
+    page::{Page, Tone, clean},
+    table::{Table, bar},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    Yaml,
+    Csv,
+}
+
+/// Writes to stdout exactly what `write` does.
+pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    check(write(&mut stdout).and_then(|()| stdout.flush()))
+}
+
+pub fn json<T: Serialize>(answer: &T) -> Result<()> {
+    write(|out| {
+        serde_json::to_writer_pretty(&mut *out, answer)?;
+        writeln!(out)
+    })
+}
+
+pub fn yaml<T: Serialize>(answer: &T) -> Result<()> {
+    write(|out| out.write_all(serde_yaml::to_string(answer).map_err(io::Error::other)?.as_bytes()))
+}
+
+/// Prints a failure, with its findings and its fix.
+pub fn report(error: &Error) {
+    let mut page = Page::default();
+    page.findings(error.findings());
+    page.labelled(Tone::Bad, &format!("error[{}]", error.code()), &error.to_string());
+    page.help(error.help());
+    page.eprint();
+}
+
+fn check(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(ErrorKind::Incomplete, "unwritable-file", error.to_string())
+                .in_file("stdout"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,45 @@
+//! Asking the server what we may do, before the first write.
+
+use futures::{StreamExt, TryStreamExt, stream};
+use poolwright_core::{Error, ErrorKind, Result};
+use serde_json::{Value, json};
+
+use super::{Api, Call, Failure, Path};
+
+const PARALLEL_REVIEWS: usize = 16;
+
+impl Api {
+    /// Fails, naming every verb and resource that is not allowed.
+    pub async fn require(&self, needs: &[(&'static str, Path)]) -> Result<()> {
+        let reviews: Vec<_> = needs.iter().map(|(verb, path)| self.may(verb, path)).collect();
+        let allowed: Vec<bool> =
+            stream::iter(reviews).buffered(PARALLEL_REVIEWS).try_collect().await?;
+        let missing = needs.iter().zip(allowed).filter(|(_, allowed)| !allowed);
+        let missing: Vec<_> = missing.map(|((verb, path), _)| format!("{verb} {path}")).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let message = format!("you are not allowed to {}", missing.join(", or to "));
+        Err(Error::new(ErrorKind::Cluster, "forbidden", message).with_help(
+            "nothing was changed; ask for a role that grants that, or use another --context",
+        ))
+    }
+
+    async fn may(&self, verb: &str, path: &Path) -> Result<bool, Failure> {
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": { "resourceAttributes": {
+                "verb": verb,
+                "group": path.group(),
+                "resource": path.plural,
+                "subresource": path.role_subresource(),
+                "namespace": path.namespace,
+                "name": path.name,
+            }},
+        });
+        let reviews = Path::new("authorization.k8s.io/v1", "selfsubjectaccessreviews");
+        let answer: Value = self.send(Call::create(&reviews, &review)).await?;
+        Ok(answer["status"]["allowed"] == true)
+    }
+}

@@ -1,0 +1,116 @@
+//! Following and stopping a long operation.
+
+use std::{fmt, sync::Arc};
+
+use poolwright_core::{Error, ErrorKind, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+/// What a [`Progress`] event reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Step {
+    /// The priority ConfigMap was edited.
+    Prioritized,
+    /// A node was cordoned.
+    Cordoned,
+    /// A node was uncordoned.
+    Uncordoned,
+    /// A Deployment was given an extra replica.
+    Surged,
+    /// A pod's eviction was accepted.
+    Evicted,
+    /// Nothing has moved for a while; the message says why.
+    Waiting,
+    /// A node has no more pods to move.
+    Drained,
+    /// An object was put back as it was.
+    Restored,
+    /// An object was changed in some other way.
+    Changed,
+}
+
+/// One event in a long operation.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What happened.
+    pub step: Step,
+    /// The object that it happened to, such as `Node a`.
+    pub object: String,
+    /// The event in words.
+    pub message: String,
+    /// How many steps of this sort are done.
+    pub done: usize,
+    /// How many are expected; 0 if there is no telling.
+    pub total: usize,
+}
+
+/// Lets a caller follow and cancel an operation. Clones control the same one.
+///
+/// ```
+/// let control = poolwright_client::Control::default().on_progress(|p| eprintln!("{}", p.message));
+/// control.clone().cancel();
+/// assert!(control.is_cancelled());
+/// ```
+#[derive(Clone, Default)]
+pub struct Control {
+    token: CancellationToken,
+    listener: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl Control {
+    /// Calls `listener` at each event. The operation waits for it, so it should be quick.
+    pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Stops the operation at once. What it did is recorded, and running it again carries on.
+    pub fn cancel(&self) {
+        self.token.cancel();
+    }
+
+    /// Whether [`cancel`](Self::cancel) was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.token.is_cancelled()
+    }
+
+    pub(crate) async fn cancelled(&self) {
+        self.token.cancelled().await;
+    }
+
+    /// Runs `work`, dropping it if cancelled. That is safe because each write stands alone.
+    pub(crate) async fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = self.cancelled() => Err(
+                Error::new(ErrorKind::Cancelled, "cancelled", "stopped before the work was done")
+                    .with_help("run the same command again to carry on"),
+            ),
+            outcome = work => outcome,
+        }
+    }
+
+    /// `count` is what is done, and out of how many.
+    pub(crate) fn report(
+        &self,
+        step: Step,
+        object: String,
+        message: String,
+        count: (usize, usize),
+    ) {
+        if let Some(listener) = &self.listener {
+            listener(Progress { step, object, message, done: count.0, total: count.1 });
+        }
+    }
+}
+
+impl fmt::Debug for Control {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Control")
+            .field("is_cancelled", &self.is_cancelled())
+            .finish_non_exhaustive()
+    }
+}

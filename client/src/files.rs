@@ -1,0 +1,63 @@
+//! Reading small files whole, and replacing them in one step.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use poolwright_core::{Error, ErrorKind, Result, text};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+/// How messages name a file.
+pub fn display_name(path: &Path) -> String {
+    if path == Path::new("-") { "stdin".into() } else { path.display().to_string() }
+}
+
+/// A file's bytes, up to 256 MiB. `-` is stdin.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut take = |source: &mut dyn Read| source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    let length = match path.to_str() {
+        Some("-") => take(&mut io::stdin().lock()),
+        _ => File::open(path).and_then(|mut file| take(&mut file)),
+    };
+    if length.map_err(|error| unreadable(path, &error))? as u64 > MAX_BYTES {
+        return Err(
+            Error::input("input-too-large", "is larger than 256 MiB").in_file(display_name(path))
+        );
+    }
+    Ok(bytes)
+}
+
+/// A file's text, whether it was saved as UTF-8 or UTF-16. `-` is stdin.
+pub fn read_text(path: &Path) -> Result<String> {
+    text::decode(&read(path)?).map(String::from).map_err(|error| error.in_file(display_name(path)))
+}
+
+/// Replaces a file in one step, so that a failure leaves the old one intact. Its permissions stay,
+/// and so does a link that leads to it.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let write = || {
+        let folder =
+            target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+        // Opened by hand so that a new file gets the usual permissions, not a temporary file's.
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&target) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| {
+        Error::new(ErrorKind::Incomplete, "unwritable-file", format!("cannot be written: {error}"))
+            .in_file(display_name(path))
+    })
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Error::input("unreadable-file", format!("cannot be read: {error}")).in_file(display_name(path))
+}

@@ -1,0 +1,80 @@
+//! Finds credentials as kubectl does, and reports trouble without quoting them.
+
+use std::{env, path::PathBuf};
+
+use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use poolwright_core::{Error, Result};
+
+use crate::{
+    ConnectOptions,
+    api::{Cause, Failure},
+};
+
+pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
+    let paths = match &options.kubeconfig {
+        Some(path) => vec![PathBuf::from(path)],
+        None => default_paths(),
+    };
+    if paths.is_empty() {
+        let in_cluster = Config::incluster().ok().filter(|_| options.context.is_none());
+        return in_cluster.ok_or_else(|| {
+            Error::input("invalid-kubeconfig", "there is no kubeconfig, and this is not a pod")
+                .with_help("set KUBECONFIG, give --kubeconfig, or read a saved snapshot with -f")
+        });
+    }
+    let mut merged = Kubeconfig::default();
+    for path in &paths {
+        merged = Kubeconfig::read_from(path)
+            .and_then(|next| merged.merge(next))
+            .map_err(|error| invalid(&error).in_file(path.display().to_string()))?;
+    }
+    let names: Vec<_> = merged.contexts.iter().map(|context| context.name.clone()).collect();
+    let choice = KubeConfigOptions { context: options.context.clone(), ..Default::default() };
+    Config::from_custom_kubeconfig(merged, &choice).await.map_err(|error| match error {
+        KubeconfigError::CurrentContextNotSet | KubeconfigError::LoadContext(_)
+            if !names.is_empty() =>
+        {
+            invalid(&error).with_help(format!("choose one with --context: {}", names.join(", ")))
+        }
+        _ => invalid(&error),
+    })
+}
+
+pub(crate) fn client(config: Config) -> Result<kube::Client> {
+    kube::Client::try_from(config).map_err(|error| match Cause::from(error) {
+        Cause::Unreachable(reason) => unusable(&reason),
+        cause => Failure { action: "log in".into(), cause }.into(),
+    })
+}
+
+/// Like kubectl, this passes over files that do not exist.
+fn default_paths() -> Vec<PathBuf> {
+    let mut paths: Vec<_> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+        Some(list) => env::split_paths(&list).collect(),
+        None => env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
+    };
+    paths.retain(|path| path.exists());
+    paths
+}
+
+fn invalid(error: &KubeconfigError) -> Error {
+    match error {
+        // The parser's message quotes the file, tokens and all.
+        KubeconfigError::Parse(error) => {
+            let unusable = unusable("it is not valid YAML, or not laid out as a kubeconfig");
+            match error.location() {
+                Some(at) => unusable.at(at.line() as usize, at.column() as usize),
+                None => unusable,
+            }
+        }
+        KubeconfigError::ReadConfig(error, _) => unusable(&error.to_string()),
+        KubeconfigError::LoadContext(name) => unusable(&format!("it has no context {name:?}")),
+        KubeconfigError::CurrentContextNotSet => unusable("it has no current context"),
+        other => unusable(&other.to_string()),
+    }
+}
+
+fn unusable(reason: &str) -> Error {
+    Error::input("invalid-kubeconfig", format!("the kubeconfig cannot be used: {reason}"))
+        .with_help("check it with `kubectl config view`")
+}

@@ -1,0 +1,1 @@
+//! Applies the plans that move work off pools, and undoes them.

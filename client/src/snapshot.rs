@@ -1,0 +1,156 @@
+//! Reads a live cluster, or files, into a snapshot.
+
+use std::{
+    fs::File,
+    path::Path as FilePath,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::SystemTime,
+};
+
+use futures::future::try_join_all;
+use poolwright_core::{
+    Error, Result, Snapshot,
+    autoscaler::PRIORITIES_NAME,
+    snapshot::{Kind, SnapshotBuilder, SnapshotOptions},
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Cluster,
+    api::{Failure, Page, Path, Query},
+};
+
+/// How much of a cluster to read. Less is quicker, and needs fewer permissions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Scope {
+    /// Only the nodes.
+    Nodes,
+    /// The nodes, and the autoscaler's Deployment and ConfigMaps.
+    Priorities,
+    /// Those and the pods.
+    Pools,
+    /// All that any plan or report uses, but for measured usage.
+    #[default]
+    Everything,
+    /// Everything, and the pods' usage if the cluster has a metrics API.
+    EverythingWithUsage,
+}
+
+impl Scope {
+    fn covers(self, kind: Kind) -> bool {
+        match (self, kind) {
+            (_, Kind::Node) | (Self::EverythingWithUsage, _) => true,
+            (Self::Nodes, _) | (_, Kind::PodMetrics) => false,
+            (_, Kind::ConfigMap | Kind::Deployment) | (Self::Everything, _) => true,
+            (scope, kind) => scope == Self::Pools && kind == Kind::Pod,
+        }
+    }
+}
+
+impl Cluster {
+    /// Reads the cluster. A kind that answers can do without is left out, with a logged warning,
+    /// if it may not be read; [`Snapshot::has`] tells, and the answers say what they could not check.
+    pub async fn snapshot(&self, scope: Scope) -> Result<Snapshot> {
+        match scope {
+            Scope::Priorities => self.read(scope, &[Kind::ConfigMap]).await,
+            _ => self.read(scope, &[Kind::Node, Kind::Pod]).await,
+        }
+    }
+
+    /// Reads the kinds in `scope`, failing if one of `required` cannot be read.
+    pub(crate) async fn read(&self, scope: Scope, required: &[Kind]) -> Result<Snapshot> {
+        let reading = Reading { cluster: self, required, builder: Mutex::default() };
+        let kinds =
+            Kind::ALL.iter().filter(|kind| scope.covers(**kind) && **kind != Kind::ConfigMap);
+        let lists: Vec<_> = kinds.map(|kind| reading.list(*kind)).collect();
+        try_join_all(lists).await?;
+        if scope.covers(Kind::ConfigMap) {
+            reading.config_maps().await?;
+        }
+        let mut builder = reading.builder.into_inner().unwrap_or_else(PoisonError::into_inner);
+        builder.set_time(SystemTime::now().into());
+        builder.finish(&self.options)
+    }
+}
+
+struct Reading<'a> {
+    cluster: &'a Cluster,
+    required: &'a [Kind],
+    builder: Mutex<SnapshotBuilder>,
+}
+
+impl Reading<'_> {
+    fn builder(&self) -> MutexGuard<'_, SnapshotBuilder> {
+        self.builder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn list(&self, kind: Kind) -> Result<()> {
+        let (path, query) = (Path::of(kind), Query { page_size: 1000, ..Query::default() });
+        let api = &self.cluster.api;
+        // A metrics API that is registered but down answers 503 for good.
+        let api = if kind == Kind::PodMetrics { &api.impatient() } else { api };
+        let pages = api.pages(&path, &query, |page| match page {
+            Page::Json(json) => self.builder().read(json).map_err(|error| error.to_string()),
+            Page::Restart => {
+                self.builder().forget(kind);
+                Ok(())
+            }
+        });
+        let outcome = pages.await;
+        self.conclude(kind, outcome)
+    }
+
+    async fn config_maps(&self) -> Result<()> {
+        let (namespace, status) = self.builder().autoscaler_status_place(&self.cluster.options)?;
+        let path = |name| Path::of(Kind::ConfigMap).within(&namespace).named(name);
+        let (api, paths) = (&self.cluster.api, [path(PRIORITIES_NAME), path(&status)]);
+        let (priorities, status) =
+            tokio::join!(api.get::<Value>(&paths[0]), api.get::<Value>(&paths[1]));
+        let status = match status {
+            Err(failure) if failure.is(403) => {
+                tracing::warn!(
+                    "not allowed to {}; taking the groups from the nodes",
+                    failure.action
+                );
+                None
+            }
+            other => other?,
+        };
+        for found in priorities.iter().flatten().chain(&status) {
+            self.builder().read(found.to_string().as_bytes())?;
+        }
+        self.conclude(Kind::ConfigMap, priorities.map(drop))
+    }
+
+    fn conclude(&self, kind: Kind, outcome: Result<(), Failure>) -> Result<()> {
+        let Err(failure) = outcome else {
+            self.builder().mark_complete(kind);
+            return Ok(());
+        };
+        let is_withheld = failure.is(403) || failure.is_not_found() || kind == Kind::PodMetrics;
+        if self.required.contains(&kind) || !is_withheld {
+            return Err(failure.into());
+        }
+        tracing::warn!("cannot {}; going on without them", failure.action);
+        self.builder().forget(kind);
+        Ok(())
+    }
+}
+
+/// Reads files that `poolwright snapshot` or `kubectl get -o json|yaml` wrote. `-` is stdin.
+pub fn read_files(paths: &[impl AsRef<FilePath>], options: &SnapshotOptions) -> Result<Snapshot> {
+    let mut builder = SnapshotBuilder::default();
+    for path in paths.iter().map(AsRef::as_ref) {
+        let outcome = match path.to_str() {
+            Some("-") => builder.read(std::io::stdin().lock()),
+            _ => builder
+                .read(File::open(path).map_err(|error| crate::files::unreadable(path, &error))?),
+        };
+        outcome.map_err(|error: Error| error.in_file(crate::files::display_name(path)))?;
+    }
+    builder.finish(options)
+}

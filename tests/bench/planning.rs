@@ -1,0 +1,5 @@
+//! Benchmark: planning.
+
+use crate::report::Report;
+
+pub fn run(_report: &mut Report) {}

@@ -1,0 +1,170 @@
+//! Running the program under test, cut off from the machine's own kubeconfig.
+
+use std::{
+    ffi::OsStr,
+    io::{Read, Seek, Write},
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use crate::wait_until;
+
+/// A [`Program`] for the `poolwright` binary that Cargo built for this test or benchmark.
+#[macro_export]
+macro_rules! poolwright {
+    () => {
+        $crate::Program::new(env!("CARGO_BIN_EXE_poolwright"))
+    };
+    ($line:expr) => {
+        $crate::poolwright!().line(&$line)
+    };
+}
+
+/// A command to run.
+pub struct Program(pub Command);
+
+impl Program {
+    pub fn new(path: impl AsRef<OsStr>) -> Self {
+        let mut command = Command::new(path);
+        command.env("KUBECONFIG", "/nonexistent").env("HOME", "/nonexistent");
+        command
+            .env_remove("KUBERNETES_SERVICE_HOST")
+            .env_remove("CLICOLOR_FORCE")
+            .stdin(Stdio::null());
+        Self(command)
+    }
+
+    /// Adds arguments, split at white space.
+    pub fn line(mut self, line: &str) -> Self {
+        self.0.args(line.split_whitespace());
+        self
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.0.arg(argument);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    /// Points it at a cluster.
+    pub fn on(self, kubeconfig: impl AsRef<Path>) -> Self {
+        self.env("KUBECONFIG", kubeconfig.as_ref())
+    }
+
+    pub fn stdin(mut self, bytes: impl AsRef<[u8]>) -> Self {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(bytes.as_ref()).and_then(|()| file.rewind()).unwrap();
+        self.0.stdin(file);
+        self
+    }
+
+    pub fn start(mut self) -> Running {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        self.0.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        Running { child: self.0.spawn().unwrap(), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn run(self) -> Finished {
+        self.start().wait()
+    }
+
+    /// Runs it, and checks its exit status.
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Finished {
+        self.run().exits(status)
+    }
+}
+
+/// A running command. Dropping it is `kill -9`.
+pub struct Running {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Running {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
+    /// Sends a signal, such as `TERM`.
+    pub fn signal(&self, name: &str) {
+        let kill = Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]).status();
+        assert!(kill.unwrap().success());
+    }
+
+    /// What it has written to stderr so far.
+    pub fn stderr(&self) -> String {
+        read(&self.stderr)
+    }
+
+    #[track_caller]
+    pub fn wait(mut self) -> Finished {
+        wait_until("the command ends", || !self.is_running());
+        let status = self.child.wait().unwrap().code();
+        Finished { status, stdout: read(&self.stdout), stderr: read(&self.stderr) }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn read(file: &NamedTempFile) -> String {
+    let mut bytes = Vec::new();
+    file.reopen().unwrap().read_to_end(&mut bytes).unwrap();
+    String::from_utf8_lossy(&bytes).into()
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Finished {
+    /// `None` if a signal killed it.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "{self}");
+        self
+    }
+
+    /// Checks that it printed `text`, on either stream.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "{text:?} is not in:{self}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:{self}"))
+    }
+}
+
+impl std::fmt::Display for Finished {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "\n--- stdout\n{}--- stderr\n{}", self.stdout, self.stderr)
+    }
+}

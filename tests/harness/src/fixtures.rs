@@ -1,0 +1,111 @@
+//! Small valid objects to start from. Change them with [`With::with`].
+
+use serde_json::{Value, json};
+
+pub const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
+/// The URL of the priority ConfigMap.
+pub const PRIORITIES: &str =
+    "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-priority-expander";
+
+pub trait With {
+    /// This value after a JSON merge patch.
+    fn with(self, patch: Value) -> Value;
+
+    /// This workload after a JSON merge patch of its pod template.
+    fn with_template(self, patch: Value) -> Value
+    where
+        Self: Sized,
+    {
+        self.with(json!({ "spec": { "template": patch } }))
+    }
+}
+
+impl With for Value {
+    fn with(self, patch: Value) -> Value {
+        let Value::Object(changes) = patch else { return patch };
+        let mut fields = if let Value::Object(fields) = self { fields } else { Default::default() };
+        for (key, change) in changes {
+            let old = fields.remove(&key).unwrap_or_default();
+            fields.extend((!change.is_null()).then(|| (key, old.with(change))));
+        }
+        fields.into()
+    }
+}
+
+/// A Ready node with 4 CPUs and 16 GiB.
+pub fn node(name: &str, pool: &str) -> Value {
+    let size = json!({ "cpu": "4", "memory": "16Gi", "pods": "110" });
+    json!({
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": { "name": name, "labels": { POOL_LABEL: pool, "kubernetes.io/hostname": name } },
+        "status": { "capacity": size, "allocatable": size, "conditions": [{ "type": "Ready", "status": "True" }] },
+    })
+}
+
+/// The nodes `POOL-0`, `POOL-1`, and so on.
+pub fn pool(pool: &str, size: usize) -> impl Iterator<Item = Value> {
+    (0..size).map(move |index| node(&format!("{pool}-{index}"), pool))
+}
+
+pub fn namespace(name: &str) -> Value {
+    json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name } })
+}
+
+fn object(api_version: &str, kind: &str, name: &str) -> Value {
+    json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name, "namespace": "default" } })
+}
+
+fn template(app: &str) -> Value {
+    let requests = json!({ "cpu": "100m", "memory": "64Mi" });
+    json!({
+        "metadata": { "labels": { "app": app } },
+        "spec": { "containers": [{ "name": "main", "image": "app", "resources": { "requests": requests } }] },
+    })
+}
+
+/// A bare pod in `default`, labelled `app=NAME`, whose container `main` asks for 100m and 64Mi.
+pub fn pod(name: &str) -> Value {
+    object("v1", "Pod", name).with(template(name))
+}
+
+fn workload(kind: &str, name: &str) -> Value {
+    let spec =
+        json!({ "selector": { "matchLabels": { "app": name } }, "template": template(name) });
+    object("apps/v1", kind, name).with(json!({ "spec": spec }))
+}
+
+/// A Deployment of pods like [`pod`]'s.
+pub fn deployment(name: &str, replicas: usize) -> Value {
+    workload("Deployment", name).with(json!({ "spec": { "replicas": replicas } }))
+}
+
+pub fn stateful_set(name: &str, replicas: usize) -> Value {
+    workload("StatefulSet", name)
+        .with(json!({ "spec": { "replicas": replicas, "serviceName": name } }))
+}
+
+pub fn daemon_set(name: &str) -> Value {
+    workload("DaemonSet", name)
+}
+
+pub fn job(name: &str) -> Value {
+    let never = json!({ "spec": { "restartPolicy": "Never" } });
+    object("batch/v1", "Job", name).with_template(template(name).with(never))
+}
+
+/// A PodDisruptionBudget on `app=NAME`, with a `rule` such as `{"maxUnavailable": 1}`.
+pub fn budget(name: &str, rule: Value) -> Value {
+    let spec = json!({ "selector": { "matchLabels": { "app": name } } }).with(rule);
+    object("policy/v1", "PodDisruptionBudget", name).with(json!({ "spec": spec }))
+}
+
+/// A ConfigMap in `kube-system`.
+pub fn config_map(name: &str, data: Value) -> Value {
+    object("v1", "ConfigMap", name)
+        .with(json!({ "metadata": { "namespace": "kube-system" }, "data": data }))
+}
+
+pub fn priorities(text: &str) -> Value {
+    config_map("cluster-autoscaler-priority-expander", json!({ "priorities": text }))
+}

@@ -8,7 +8,7 @@ use std::{
 };
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use ring::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair};
+use ring::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
@@ -77,7 +77,7 @@ impl ControlPlane {
         let admin_token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
         fs::write(folder.join("tokens"), format!("{admin_token},admin,1,system:masters\n"))
             .unwrap();
-        fs::write(folder.join("accounts.key"), signing_key()).unwrap();
+        write_account_keys(&folder);
 
         let [store, peer] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
         let (at, port) = (folder.display(), free_port());
@@ -89,7 +89,7 @@ impl ControlPlane {
             "--etcd-servers={store} --cert-dir={at} --bind-address=127.0.0.1 --secure-port={port} \
              --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --authorization-mode=RBAC \
              --token-auth-file={at}/tokens --service-account-issuer=https://localhost \
-             --service-account-key-file={at}/accounts.key --service-cluster-ip-range=10.0.0.0/24 \
+             --service-account-key-file={at}/accounts.pub --service-cluster-ip-range=10.0.0.0/24 \
              --service-account-signing-key-file={at}/accounts.key --delete-collection-workers=8 \
              --disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
         ));
@@ -235,6 +235,8 @@ impl ControlPlane {
     fn wait_until_ready(&self) {
         let paths = ["/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-system"];
         wait_until("the API server is ready", || {
+            let log = fs::read_to_string(self.folder.join("kube-apiserver.log")).unwrap();
+            assert!(!log.contains("command failed"), "the API server did not start:\n{log}");
             paths.iter().all(|path| self.try_send("GET", path, &Value::Null).is_ok())
         });
     }
@@ -284,10 +286,19 @@ fn flags(line: &str) -> Vec<String> {
     line.split_whitespace().map(String::from).collect()
 }
 
-fn signing_key() -> String {
-    let random = ring::rand::SystemRandom::new();
-    let key = EcdsaKeyPair::generate_pkcs8(&ECDSA_P256_SHA256_ASN1_SIGNING, &random).unwrap();
-    pem::encode(&pem::Pem::new("PRIVATE KEY", key.as_ref()))
+fn write_account_keys(folder: &Path) {
+    /// The DER that says "a P-256 public key follows".
+    const PUBLIC_KEY_HEAD: &[u8] = b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\
+        \x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
+    let (scheme, random) = (&ECDSA_P256_SHA256_ASN1_SIGNING, ring::rand::SystemRandom::new());
+    let private = EcdsaKeyPair::generate_pkcs8(scheme, &random).unwrap();
+    let pair = EcdsaKeyPair::from_pkcs8(scheme, private.as_ref(), &random).unwrap();
+    let public = [PUBLIC_KEY_HEAD, pair.public_key().as_ref()].concat();
+    let keys = [("key", "PRIVATE KEY", private.as_ref()), ("pub", "PUBLIC KEY", &public)];
+    for (extension, label, der) in keys {
+        let path = folder.join("accounts").with_extension(extension);
+        fs::write(path, pem::encode(&pem::Pem::new(label, der))).unwrap();
+    }
 }
 
 fn kubeconfig(url: &str, folder: &Path, user: Value) -> Value {

@@ -6,6 +6,7 @@ mod compat;
 mod context;
 mod logging;
 mod output;
+mod pricing;
 
 use std::{env, path::Path, process::ExitCode};
 

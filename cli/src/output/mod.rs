@@ -1,5 +1,6 @@
 //! Data goes to stdout, and everything else to stderr. A closed pipe is not a failure.
 
+mod money;
 mod page;
 mod table;
 
@@ -9,6 +10,7 @@ use poolwright_core::{Error, ErrorKind, Result};
 use serde::Serialize;
 
 pub use self::{
+    money::{hourly_money, money},
     page::{Page, Tone, clean},
     table::{Table, bar},
 };

@@ -1,1 +1,29 @@
 //! What nodes cost today, and what their pods would cost on GKE Autopilot.
+//!
+//! Amounts are US dollars. What has no known rate is named in the answer and left out of its
+//! totals, never counted as free.
+
+mod card;
+mod change;
+mod machine;
+mod price_file;
+mod rates;
+
+pub use self::{
+    change::{CostChange, change},
+    rates::{Pricing, Rates},
+};
+
+/// The hours in a month, as the clouds count them.
+pub const HOURS_PER_MONTH: f64 = 730.0;
+
+const GIB: f64 = (1 << 30) as f64;
+
+/// Rounds to billionths, which hides the noise of adding floats, and never gives `-0`.
+fn tidy(amount: f64) -> f64 {
+    (amount * 1e9).round() / 1e9 + 0.0
+}
+
+fn monthly(hourly: f64) -> f64 {
+    (hourly * HOURS_PER_MONTH * 1e6).round() / 1e6 + 0.0
+}

@@ -1,0 +1,186 @@
+//! What a node is, and what that machine costs.
+
+use super::{
+    GIB, Rates,
+    card::{CARD, Shape},
+    rates::{Market, Quote},
+};
+use crate::{
+    resources::{CPU, MEMORY},
+    snapshot::Node,
+};
+
+pub(super) const GPU: &str = "nvidia.com/gpu";
+pub(super) const ACCELERATOR: &str = "cloud.google.com/gke-accelerator";
+pub(super) const ACCELERATOR_COUNT: &str = "cloud.google.com/gke-accelerator-count";
+pub(super) const CLIENTS_PER_GPU: &str = "cloud.google.com/gke-max-shared-clients-per-gpu";
+pub(super) const GPU_PARTITION: &str = "cloud.google.com/gke-gpu-partition-size";
+
+/// A price, or why there is none.
+pub(super) type Priced<'a> = Result<Quote<'a>, String>;
+
+impl Node {
+    pub(crate) fn machine_type(&self) -> Option<&str> {
+        self.first_label(&["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"])
+    }
+
+    /// From its region label or, failing that, from a zone named as on GCP or AWS.
+    pub(crate) fn region(&self) -> Option<&str> {
+        let keys = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
+        self.first_label(&keys).or_else(|| {
+            let region = self.zone()?.strip_suffix(|c: char| c.is_ascii_lowercase())?;
+            let region = region.strip_suffix('-').unwrap_or(region);
+            region.ends_with(|c: char| c.is_ascii_digit()).then_some(region)
+        })
+    }
+
+    pub(super) fn accelerator(&self) -> Option<&str> {
+        let built_in = || Some(self.shape()?.gpus?.0);
+        self.first_label(&[
+            ACCELERATOR,
+            "cloud.google.com/gke-tpu-accelerator",
+            "k8s.amazonaws.com/accelerator",
+            "karpenter.k8s.aws/instance-gpu-name",
+            "nvidia.com/gpu.product",
+        ])
+        .or_else(built_in)
+    }
+
+    /// Its physical GPUs. Time-sharing makes a node offer each of them several times.
+    pub(super) fn gpus(&self) -> Option<f64> {
+        let count = |keys| self.first_label(keys)?.parse::<u16>().ok().filter(|n| *n > 0);
+        let built_in = || Some(self.shape()?.gpus?.1);
+        count(&[ACCELERATOR_COUNT, "nvidia.com/gpu.count"])
+            .map(f64::from)
+            .or_else(built_in)
+            .or_else(|| {
+                let clients = count(&[CLIENTS_PER_GPU]).map_or(1.0, f64::from);
+                Some((self.size_in(GPU) / clients).ceil()).filter(|gpus| *gpus > 0.0)
+            })
+    }
+
+    /// Its capacity or, where a hand-made node gives none, what it can allocate.
+    pub(super) fn size_in(&self, resource: &str) -> f64 {
+        let size = self.status.capacity.get(resource).or(self.status.allocatable.get(resource));
+        size.unwrap_or_default().to_f64().max(0.0)
+    }
+
+    pub(super) fn market(&self) -> Market<'_> {
+        Market { region: self.region().unwrap_or_default(), spot: self.is_spot() }
+    }
+
+    fn shape(&self) -> Option<&'static Shape> {
+        CARD.machine_type(self.machine_type()?)?.shape.as_ref()
+    }
+
+    fn first_label(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.label(key).filter(|value| !value.is_empty()))
+    }
+}
+
+impl Rates {
+    pub(super) fn node(&self, node: &Node, pool: Option<&str>) -> Priced<'_> {
+        self.node_in(node.market(), node, pool)
+    }
+
+    pub(super) fn node_in(
+        &self,
+        market: Market<'_>,
+        node: &Node,
+        pool: Option<&str>,
+    ) -> Priced<'_> {
+        let of_pool = |pool: &str| self.given(&format!("pool/{}", pool.to_lowercase()), market);
+        if let Some(quote) = pool.and_then(of_pool) {
+            return Ok(quote);
+        }
+        self.by_type(node, market).or_else(|reason| self.by_capacity(node, market).ok_or(reason)?)
+    }
+
+    fn by_type(&self, node: &Node, market: Market<'_>) -> Priced<'_> {
+        let label = node.machine_type().ok_or("no instance-type label")?;
+        let name = label.to_lowercase();
+        let is_windows = node.label("kubernetes.io/os") == Some("windows");
+        if is_windows && self.given(&format!("machine/{name}"), market).is_none() {
+            return Err("the built-in rates leave out Windows licences".into());
+        }
+        let machine = self.machine(&name, market).ok_or_else(|| market.lacks(label))?;
+        // Every other type's price includes its GPUs.
+        if ["n1-", "custom-", "g2-custom-"].iter().any(|family| name.starts_with(family)) {
+            return Ok(machine + self.attached_gpus(node, market)?);
+        }
+        Ok(machine)
+    }
+
+    /// For nodes that have no type with a price, as on premises.
+    fn by_capacity(&self, node: &Node, market: Market<'_>) -> Option<Priced<'_>> {
+        let (vcpus, memory_gib) = (node.size_in(CPU), node.size_in(MEMORY) / GIB);
+        let machine =
+            self.given("vcpu", market)? * vcpus + self.given("memory_gib", market)? * memory_gib;
+        (vcpus > 0.0).then(|| Ok(machine + self.attached_gpus(node, market)?))
+    }
+
+    fn attached_gpus(&self, node: &Node, market: Market<'_>) -> Priced<'_> {
+        match (node.accelerator(), node.gpus()) {
+            (None, None) => Ok(Quote::default()),
+            (Some(model), None) => Err(format!("the number of {model} GPUs is not reported")),
+            (model, Some(count)) => {
+                let rate = model.and_then(|model| self.gpu(model, market));
+                let rate = rate.or_else(|| self.given("gpu", market));
+                Ok(rate.ok_or_else(|| market.lacks(model.unwrap_or("an unnamed GPU")))? * count)
+            }
+        }
+    }
+
+    pub(super) fn gpu(&self, model: &str, market: Market<'_>) -> Option<Quote<'_>> {
+        self.rate(&format!("gpu/{}", model.to_lowercase()), market)
+    }
+
+    /// A machine type, named in lower case, with its built-in GPUs and disks.
+    pub(super) fn machine(&self, name: &str, market: Market<'_>) -> Option<Quote<'_>> {
+        let item = format!("machine/{name}");
+        self.given(&item, market).or_else(|| {
+            let Some(known) = CARD.machine_type(name) else { return self.custom(name, market) };
+            let by_series = || self.built_in(&format!("series/{}", known.series), market);
+            (known.shape.as_ref().and_then(|shape| self.by_given_parts(shape, market)))
+                .or_else(|| self.built_in(&item, market))
+                .or_else(|| Some(by_series().filter(|_| known.size > 0.0)? * known.size))
+        })
+    }
+
+    fn by_given_parts(&self, shape: &Shape, market: Market<'_>) -> Option<Quote<'_>> {
+        let billed = shape.billed.as_ref()?;
+        let unit = |resource| self.given(&format!("family/{}/{resource}", billed.family), market);
+        let mut quote = unit("vcpu")? * billed.vcpus + unit("memory_gib")? * shape.memory_gib;
+        if let Some((model, count)) = shape.gpus {
+            quote = quote + self.gpu(model, market)? * count;
+        }
+        if billed.local_ssd_gib > 0.0 {
+            quote = quote + self.given("local_ssd_gib", market)? * billed.local_ssd_gib;
+        }
+        Some(quote)
+    }
+
+    /// A Compute Engine type such as `custom-4-8192`, `e2-custom-medium-6144` or
+    /// `n2-custom-2-32768-ext`.
+    fn custom(&self, name: &str, market: Market<'_>) -> Option<Quote<'_>> {
+        let (family, size) = name.split_once("custom-")?;
+        let family = if family.is_empty() { "n1" } else { family.strip_suffix('-')? };
+        let (vcpus, memory_mib) = size.strip_suffix("-ext").unwrap_or(size).split_once('-')?;
+        let count = |text: &str| text.parse::<u32>().ok().filter(|n| *n > 0).map(f64::from);
+        let vcpus = match (family, vcpus) {
+            ("e2", "micro") => 0.25,
+            ("e2", "small") => 0.5,
+            ("e2", "medium") => 1.0,
+            _ => count(vcpus)?,
+        };
+        let memory_gib = count(memory_mib)? / 1024.0;
+        let ordinary_gib = vcpus * if family == "n1" { 6.5 } else { 8.0 };
+        let unit = |rest| self.rate(&format!("family/{family}-custom{rest}"), market);
+        let mut quote =
+            unit("/vcpu")? * vcpus + unit("/memory_gib")? * memory_gib.min(ordinary_gib);
+        if memory_gib > ordinary_gib {
+            quote = quote + unit("-extended/memory_gib")? * (memory_gib - ordinary_gib);
+        }
+        Some(quote)
+    }
+}

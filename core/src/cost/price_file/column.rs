@@ -1,0 +1,79 @@
+//! A price file's columns, under the names that people give them.
+
+use super::Cell;
+use crate::{Result, text};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Column {
+    Item,
+    Region,
+    Hourly,
+    SpotHourly,
+    Monthly,
+    SpotMonthly,
+    Currency,
+}
+
+const NAMES: [(Column, &str); 7] = [
+    (Column::Item, "item"),
+    (Column::Region, "region"),
+    (Column::Hourly, "hourly"),
+    (Column::SpotHourly, "spot_hourly"),
+    (Column::Monthly, "monthly"),
+    (Column::SpotMonthly, "spot_monthly"),
+    (Column::Currency, "currency"),
+];
+
+impl Column {
+    /// Goes by the letters alone, so `Spot price ($/hour)` is `spot_hourly`.
+    pub fn named(heading: &str) -> Option<Self> {
+        let mut name = heading.to_lowercase();
+        name.retain(|c| c.is_alphanumeric() || matches!(c, '€' | '£' | '¥' | '₹'));
+        match name.as_str() {
+            "item" | "type" | "machine" | "machinetype" | "instancetype" => {
+                return Some(Self::Item);
+            }
+            "region" | "location" => return Some(Self::Region),
+            "currency" => return Some(Self::Currency),
+            "" | "per" => return None,
+            _ => {}
+        }
+        for filler in ["ondemand", "price", "cost", "rate", "usd", "per"] {
+            name = name.replace(filler, "");
+        }
+        match (name.contains("spot"), name.replace("spot", "").as_str()) {
+            (false, "" | "h" | "hr" | "hour" | "hourly") => Some(Self::Hourly),
+            (true, "" | "h" | "hr" | "hour" | "hourly") => Some(Self::SpotHourly),
+            (false, "mo" | "month" | "monthly") => Some(Self::Monthly),
+            (true, "mo" | "month" | "monthly") => Some(Self::SpotMonthly),
+            _ => None,
+        }
+    }
+
+    /// `None` for a column of the user's own, such as a note. One that looks like a slip of the
+    /// pen, or that is `taken` already, is refused: passing over it would give wrong prices.
+    pub fn read(heading: &Cell, mut taken: impl Iterator<Item = Self>) -> Result<Option<Self>> {
+        let Some(column) = Self::named(&heading.text) else {
+            return match text::nearest(&heading.text, NAMES.map(|(_, name)| name)) {
+                Some(meant) => Err(heading
+                    .error(format!("there is no column {:?}", heading.text))
+                    .with_help(format!("did you mean {meant}?"))),
+                None => Ok(None),
+            };
+        };
+        if taken.any(|other| other == column) {
+            return Err(heading
+                .error(format!("{:?} is a second {} column", heading.text, column.name()))
+                .with_help("remove or rename one of the two"));
+        }
+        Ok(Some(column))
+    }
+
+    pub fn name(self) -> &'static str {
+        NAMES.iter().find(|(column, _)| *column == self).map_or("", |(_, name)| name)
+    }
+
+    pub fn is_amount(self) -> bool {
+        !matches!(self, Self::Item | Self::Region | Self::Currency)
+    }
+}

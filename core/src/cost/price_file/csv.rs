@@ -1,0 +1,85 @@
+//! Price files as spreadsheets save them.
+
+use csv::{ReaderBuilder, Trim};
+
+use super::{Cell, Column, EXAMPLE, Sheet, invalid};
+use crate::Result;
+
+/// How far down the header may be, under a title or notes.
+const HEADER_WITHIN: usize = 50;
+
+pub(super) fn read(text: &str) -> Result<Sheet> {
+    let header = b",;\t|".iter().find_map(|&separator| {
+        Some((separator, records(text, separator).take(HEADER_WITHIN).position(|r| is_header(&r))?))
+    });
+    let Some((separator, above)) = header else {
+        return Err(invalid("no row names an item column and a price column").with_help(EXAMPLE));
+    };
+    let mut sheet = Sheet { has_semicolons: separator == b';', ..Sheet::default() };
+    let mut records = records(text, separator);
+    for cell in records.by_ref().take(above).filter_map(|record| record.into_iter().next()) {
+        let value = |text: &str| Some(Cell { text: text.trim().into(), ..cell.clone() });
+        match cell.text.strip_prefix('#').and_then(|note| note.trim().split_once(':')) {
+            Some(("version", version)) => sheet.version = value(version),
+            Some(("date", date)) => sheet.date = value(date),
+            _ => {}
+        }
+    }
+    let mut columns = Vec::new();
+    for heading in records.next().unwrap_or_default() {
+        columns.push(Column::read(&heading, columns.iter().flatten().copied())?);
+    }
+    for record in records.filter(|record| !is_comment(record) && !is_header(record)) {
+        if let Some(extra) = record.iter().skip(columns.len()).find(|cell| !cell.text.is_empty()) {
+            return Err(extra.error("this row has more cells than the header").with_help(QUOTE_IT));
+        }
+        let cells = columns.iter().zip(record).filter(|(_, cell)| !cell.text.is_empty());
+        let row: Vec<_> = cells.filter_map(|(column, cell)| Some(((*column)?, cell))).collect();
+        if separator == b',' {
+            refuse_split_amount(&row)?;
+        }
+        sheet.rows.push(row);
+    }
+    Ok(sheet)
+}
+
+const QUOTE_IT: &str = "if a price has a decimal comma, put it in quotes or write a point";
+
+/// A bare `0,31` fills two cells, and would read as free on demand and $31 as spot.
+fn refuse_split_amount(row: &[(Column, Cell)]) -> Result<()> {
+    for [(left, whole), (right, fraction)] in row.array_windows() {
+        let numbers = whole.text.parse::<u32>().ok().zip(fraction.text.parse::<u32>().ok());
+        let is_pair = (*left, *right) == (Column::Hourly, Column::SpotHourly);
+        if is_pair && numbers.is_some_and(|(on_demand, spot)| spot > on_demand) {
+            let message = format!("hourly: {},{} reads as two prices", whole.text, fraction.text);
+            return Err(whole.error(message).with_help(QUOTE_IT));
+        }
+    }
+    Ok(())
+}
+
+fn records(text: &str, separator: u8) -> impl Iterator<Item = Vec<Cell>> {
+    let mut reader = ReaderBuilder::new();
+    reader.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
+    // Text in memory with rows of any length leaves the reader nothing to fail on.
+    reader.from_reader(text.as_bytes()).into_records().map_while(Result::ok).map(|record| {
+        // The reader places a record where the one before it ended, ahead of any empty lines.
+        let line = record.position().map_or(1, |at| {
+            let rest = text.bytes().skip(at.byte() as usize);
+            at.line() as usize + rest.take_while(|byte| *byte == b'\n').count()
+        });
+        // A quote after a space does not open a quoted field, so it is still here.
+        let cell =
+            |(text, column): (&str, _)| Cell { text: text.trim_matches('"').into(), line, column };
+        record.iter().zip(1..).map(cell).collect()
+    })
+}
+
+fn is_comment(record: &[Cell]) -> bool {
+    record.first().is_some_and(|cell| cell.text.starts_with('#'))
+}
+
+fn is_header(record: &[Cell]) -> bool {
+    let mut columns = record.iter().filter_map(|cell| Column::named(&cell.text));
+    columns.clone().any(|column| column == Column::Item) && columns.any(Column::is_amount)
+}

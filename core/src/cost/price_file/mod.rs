@@ -1,0 +1,158 @@
+//! Price files. CSV and YAML are both read into rows of cells, and checked here.
+
+mod amount;
+mod column;
+mod csv;
+mod item;
+mod yaml;
+
+use std::collections::BTreeMap;
+
+use self::{amount::Notation, column::Column};
+use super::{HOURS_PER_MONTH, rates::Market};
+use crate::{Error, Result};
+
+const VERSION: &str = "1";
+const MAX_BYTES: usize = 16 << 20;
+const EXAMPLE: &str = "a price file is CSV with a header such as `item,region,hourly,spot_hourly`, \
+    or YAML with a list `prices` of maps with those keys";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct PriceFile {
+    pub date: Option<String>,
+    /// Dollars an hour by item, then by region (empty for any), on demand and then spot.
+    pub rates: BTreeMap<String, BTreeMap<String, [Option<f64>; 2]>>,
+}
+
+/// A value as it was written, and where.
+#[derive(Clone, Debug)]
+struct Cell {
+    text: String,
+    line: usize,
+    /// The field's number in CSV, and the character's in YAML.
+    column: usize,
+}
+
+/// A file's content, before any of it is checked.
+#[derive(Default)]
+struct Sheet {
+    version: Option<Cell>,
+    date: Option<Cell>,
+    /// Each row's cells that are not empty.
+    rows: Vec<Vec<(Column, Cell)>>,
+    has_semicolons: bool,
+}
+
+impl PriceFile {
+    pub fn read(text: &str) -> Result<Self> {
+        if text.len() > MAX_BYTES {
+            return Err(Error::input("input-too-large", "is larger than 16 MiB"));
+        }
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let sheet = if yaml::is_yaml(&text) { yaml::read(&text) } else { csv::read(&text) }?;
+        if let Some(version) = sheet.version.as_ref().filter(|version| version.text != VERSION) {
+            let message = format!("format version {:?} is not known", version.text);
+            return Err(version.error(message).with_help("upgrade poolwright, or write version 1"));
+        }
+        let mut file = Self { date: sheet.date.as_ref().map(date).transpose()?, ..Self::default() };
+        let cells = sheet.rows.iter().flatten().filter(|(column, _)| column.is_amount());
+        let notation = Notation::of(cells.map(|(_, cell)| &*cell.text), sheet.has_semicolons);
+        let mut added = Vec::new();
+        for row in &sheet.rows {
+            added.extend(file.add(row, notation)?);
+        }
+        if added.is_empty() {
+            return Err(invalid("there are no prices in it").with_help(EXAMPLE));
+        }
+        for (cell, item, region) in added {
+            if let Some(partner) = file.missing_partner(&item, &region) {
+                return Err(cell
+                    .error(format!("{item} prices nothing without {partner}"))
+                    .with_help("add that row, with the same region and columns; 0 is allowed"));
+            }
+        }
+        Ok(file)
+    }
+
+    pub fn rate(&self, item: &str, market: Market<'_>) -> Option<f64> {
+        let regions = self.rates.get(item)?;
+        [market.region, ""]
+            .iter()
+            .find_map(|region| regions.get(*region)?[usize::from(market.spot)])
+    }
+
+    /// The other of a pair of unit rates, if the file lacks it.
+    pub fn missing_partner(&self, item: &str, region: &str) -> Option<String> {
+        let partner = item::partner(item)?;
+        let lacks = |spot| {
+            let market = Market { region, spot };
+            self.rate(item, market).is_some() && self.rate(&partner, market).is_none()
+        };
+        (lacks(false) || lacks(true)).then_some(partner)
+    }
+
+    /// Gives the row's item cell, item and region, unless the row is empty.
+    fn add<'a>(
+        &mut self,
+        row: &'a [(Column, Cell)],
+        notation: Notation,
+    ) -> Result<Option<(&'a Cell, String, String)>> {
+        let Some((_, first)) = row.first() else { return Ok(None) };
+        let cell = |wanted| row.iter().find(|(column, _)| *column == wanted).map(|(_, cell)| cell);
+        let named = cell(Column::Item).ok_or_else(|| {
+            first.error("item: this row has none").with_help("name a machine type, or pool/NAME")
+        })?;
+        let item = item::read(named)?;
+        if let Some(other) = cell(Column::Currency).filter(|c| !c.text.eq_ignore_ascii_case("usd"))
+        {
+            return Err(other
+                .error(format!("currency: {:?} is not USD", other.text))
+                .with_help(amount::DOLLARS_ONLY));
+        }
+        let amount = |column| cell(column).map_or(Ok(None), |cell| notation.read(cell, column));
+        let hourly = |by_hour, by_month| {
+            let monthly: Option<f64> = amount(by_month)?;
+            Ok::<_, Error>(amount(by_hour)?.or(monthly.map(|amount| amount / HOURS_PER_MONTH)))
+        };
+        let prices = [
+            hourly(Column::Hourly, Column::Monthly)?,
+            hourly(Column::SpotHourly, Column::SpotMonthly)?,
+        ];
+        if prices == [None, None] {
+            return Err(named
+                .error(format!("hourly: {} has no price", named.text))
+                .with_help("give hourly, monthly or spot_hourly, or remove the row"));
+        }
+        let region = cell(Column::Region).map(|cell| cell.text.to_lowercase());
+        let region = region.filter(|r| !matches!(&**r, "*" | "any" | "all" | "global" | "-"));
+        let region = region.unwrap_or_default();
+        let known = self.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
+        for (known, price) in known.iter_mut().zip(prices) {
+            if known.zip(price).is_some_and(|(known, price)| known != price) {
+                return Err(named
+                    .error(format!("item: an earlier row gives {} another price", named.text))
+                    .with_help("remove one of the two, or give each its own region"));
+            }
+            *known = known.or(price);
+        }
+        Ok(Some((named, item, region)))
+    }
+}
+
+impl Cell {
+    fn error(&self, message: impl Into<String>) -> Error {
+        invalid(message).at(self.line, self.column)
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::input("invalid-prices", message)
+}
+
+fn date(cell: &Cell) -> Result<String> {
+    let date = cell.text.get(..10).and_then(|day| day.parse::<jiff::civil::Date>().ok());
+    date.map(|date| date.to_string()).ok_or_else(|| {
+        cell.error(format!("date: {:?} is not a date", cell.text))
+            .with_help("write it as 2026-07-30")
+    })
+}

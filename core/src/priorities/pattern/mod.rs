@@ -1,0 +1,58 @@
+//! Patterns, accepted, refused and matched as by Go's `regexp`.
+//!
+//! The `regex` crate has the same matching power but another syntax, so each pattern is parsed by
+//! Go's grammar and written out again in a form that has one meaning in both.
+
+mod class;
+mod syntax;
+
+use std::ops::Range;
+
+use regex::RegexBuilder;
+
+use self::class::Alphabet;
+
+/// The most characters that a pattern may stand for once its counted repeats are written out.
+pub(super) const MAX_SIZE: usize = 20_000;
+
+/// Why Go, or one of our limits, refuses a pattern.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Refusal {
+    pub reason: &'static str,
+    /// The bytes at fault.
+    pub range: Range<usize>,
+    /// Whether Go might have accepted it.
+    pub is_limit: bool,
+}
+
+/// The pattern's size, in the units of [`MAX_SIZE`].
+pub(super) fn check(pattern: &str) -> Result<usize, Refusal> {
+    syntax::translate(pattern, &Alphabet::default()).map(|piece| piece.size)
+}
+
+/// Whether `pattern` is found in each of `ids`. A refused pattern is found in none.
+pub(super) fn search(pattern: &str, ids: &[&str]) -> Vec<bool> {
+    if ids.is_empty() {
+        return Vec::new();
+    }
+    let regex = syntax::translate(pattern, &Alphabet::of(ids)).ok().and_then(|piece| {
+        // Our own limits on size and depth have been applied, and are the tighter ones.
+        RegexBuilder::new(&piece.text).nest_limit(u32::MAX).size_limit(1 << 28).build().ok()
+    });
+    ids.iter().map(|id| regex.as_ref().is_some_and(|regex| regex.is_match(id))).collect()
+}
+
+/// A pattern that matches exactly `text`, spelt as Go's `regexp.QuoteMeta` spells it.
+///
+/// ```
+/// assert_eq!(poolwright_core::priorities::quote_meta("m5.large-1"), r"m5\.large-1");
+/// ```
+pub fn quote_meta(text: &str) -> String {
+    let escape = |c| r"\.+*?()|[]{}^$".contains(c).then_some('\\');
+    text.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
+}
+
+/// Whether it is one of the usual ways to say "every group".
+pub(super) fn is_catch_all(pattern: &str) -> bool {
+    matches!(pattern.trim_start_matches('^'), "" | "." | ".*" | ".+" | ".*$" | ".+$" | "(.*)")
+}

@@ -96,6 +96,19 @@ impl Groups {
         Self { all, gke_clusters }
     }
 
+    /// Exactly the groups with these ids, each with whatever is known about it.
+    pub fn only(self, ids: &[String]) -> Self {
+        let mut seen = std::collections::BTreeSet::new();
+        let given = |id: &String| {
+            let known = self.all.iter().find(|group| group.id() == id).cloned();
+            let pool = group_id::pool_in(id, &self.gke_clusters).map(String::from);
+            let (pool, nodes) = known.map_or((pool, Vec::new()), |group| (group.pool, group.nodes));
+            let status = GroupStatus { id: id.clone(), ..Default::default() };
+            Group { status, source: GroupSource::Given, pool, nodes }
+        };
+        Self { all: ids.iter().filter(|id| seen.insert(*id)).map(given).collect(), ..self }
+    }
+
     /// The groups of a pool, which need not have any nodes.
     pub fn of_pool<'a>(&'a self, pool: &'a str) -> impl Iterator<Item = &'a Group> {
         self.all.iter().filter(move |group| {

@@ -1,0 +1,175 @@
+//! Adding and removing rules, in a file or in a cluster.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    change::{Edit, PriorityChange},
+    input::Input,
+};
+use crate::{Error, Finding, Result, Snapshot};
+
+/// The priority that a pool is given unless another is asked for.
+pub const DEFAULT_PRIORITY: i64 = 100;
+
+/// Rules to add to a cluster's ConfigMap, or to remove from it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EditRequest {
+    /// Pools, each of which stands for the pattern that matches its groups.
+    pub pools: Vec<String>,
+    /// Patterns, exactly as they are to be read.
+    pub patterns: Vec<String>,
+    /// Where to add them (100 when absent) or to remove them (everywhere when absent).
+    pub priority: Option<i64>,
+    /// Whether to work out the change and write nothing.
+    pub dry_run: bool,
+}
+
+/// Rules to add to a file's text, or to remove from it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EditTextRequest {
+    /// The bare priorities, a ConfigMap manifest or a dump.
+    pub text: String,
+    /// Pools, each of which stands for the pattern that matches its groups.
+    pub pools: Vec<String>,
+    /// Patterns, exactly as they are to be read.
+    pub patterns: Vec<String>,
+    /// Where to add them (100 when absent) or to remove them (everywhere when absent).
+    pub priority: Option<i64>,
+    /// The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes.
+    pub groups: Vec<String>,
+    /// The autoscaler's version, such as `1.34`. With none known, the rules must suit every one.
+    pub autoscaler_version: Option<String>,
+}
+
+/// A file's text after an edit.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct EditedPriorities {
+    /// The whole file. Only the lines concerned differ.
+    pub text: String,
+    /// What changed in its priorities.
+    pub change: PriorityChange,
+}
+
+/// A cordon to try on a text.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PriorityPreviewRequest {
+    /// The bare priorities, a ConfigMap manifest or a dump. Empty where there are none yet.
+    pub text: String,
+    /// The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes.
+    pub groups: Vec<String>,
+    /// The pools to cordon. Their own rules at `priority` go.
+    pub cordon: Vec<String>,
+    /// The pools to give `priority`.
+    pub prioritize: Vec<String>,
+    /// 100 when absent.
+    pub priority: Option<i64>,
+    /// The autoscaler's version, such as `1.34`. With none known, the rules must suit every one.
+    pub autoscaler_version: Option<String>,
+}
+
+/// Adds rules to a file's text. Comments, order, quoting and line ends stay.
+///
+/// ```
+/// use poolwright_core::priorities::{EditTextRequest, add};
+/// let mut request = EditTextRequest::default();
+/// request.text = "10: # the rest\n  - .*\n".into();
+/// request.pools = vec!["spot".into()];
+/// assert_eq!(add(None, &request)?.text, "10: # the rest\n  - .*\n100:\n  - .*spot.*\n");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+pub fn add(snapshot: Option<&Snapshot>, request: &EditTextRequest) -> Result<EditedPriorities> {
+    edit_text(snapshot, request, true)
+}
+
+/// Removes rules from a file's text. A rule that a pool shares with others stays.
+pub fn remove(snapshot: Option<&Snapshot>, request: &EditTextRequest) -> Result<EditedPriorities> {
+    edit_text(snapshot, request, false)
+}
+
+/// What `cordon` would do to the priorities in a text, with no cluster.
+pub fn preview(request: &PriorityPreviewRequest) -> Result<PriorityChange> {
+    let input = Input::open(None, Some(&request.text), request.autoscaler_version.as_deref())?;
+    let edit = Edit {
+        lift: &request.prioritize,
+        drop: &request.cordon,
+        cordoned: &request.cordon,
+        priority: request.priority.unwrap_or(DEFAULT_PRIORITY),
+        ..Edit::default()
+    };
+    edit.plan(&input, &request.groups)
+}
+
+/// Plans `priorities add` or `priorities remove` on the snapshot's ConfigMap.
+pub(crate) fn edit_cluster(
+    snapshot: &Snapshot,
+    request: &EditRequest,
+    adding: bool,
+) -> Result<PriorityChange> {
+    plan(&Input::open(Some(snapshot), None, None)?, &[], request, adding)
+}
+
+fn edit_text(
+    snapshot: Option<&Snapshot>,
+    request: &EditTextRequest,
+    adding: bool,
+) -> Result<EditedPriorities> {
+    let EditTextRequest { text, pools, patterns, priority, groups, autoscaler_version } = request;
+    let input = Input::open(snapshot, Some(text), autoscaler_version.as_deref())?;
+    let rules = EditRequest {
+        pools: pools.clone(),
+        patterns: patterns.clone(),
+        priority: *priority,
+        dry_run: false,
+    };
+    let change = plan(&input, groups, &rules, adding)?;
+    if !change.is_needed() {
+        return Ok(EditedPriorities { text: text.clone(), change });
+    }
+    let byte_order_mark = &text[..text.len() - input.file.unwrap_or(text).len()];
+    Ok(EditedPriorities {
+        text: [byte_order_mark, &input.file_with(&change.after)?].concat(),
+        change,
+    })
+}
+
+fn plan(
+    input: &Input,
+    groups: &[String],
+    request: &EditRequest,
+    adding: bool,
+) -> Result<PriorityChange> {
+    let EditRequest { pools, patterns, priority, .. } = request;
+    if pools.is_empty() && patterns.is_empty() {
+        return Err(Error::input("invalid-argument", "no pool or pattern is named")
+            .with_help("name at least one"));
+    }
+    let base = Edit { priority: priority.unwrap_or(DEFAULT_PRIORITY), ..Edit::default() };
+    let edit = match adding {
+        true => Edit { lift: pools, add_patterns: patterns, ..base },
+        false => Edit {
+            drop: pools,
+            remove_patterns: patterns,
+            is_everywhere: priority.is_none(),
+            ..base
+        },
+    };
+    let mut change = edit.plan(input, groups)?;
+    if !adding && !change.is_needed() {
+        let place = priority.map(|priority| format!(" at priority {priority}")).unwrap_or_default();
+        let names = [&pools[..], patterns].concat().join(" or ");
+        let finding =
+            Finding::warning("no-such-rule", format!("no rule{place} is for {names} alone"));
+        change
+            .findings
+            .push(finding.with_help("see `priorities show`, and name the exact pattern"));
+    }
+    Ok(change)
+}

@@ -1,0 +1,76 @@
+//! Whether an autoscaler will read the ConfigMap, and whether an edit to it will last.
+
+use crate::{
+    Finding, Snapshot,
+    snapshot::{Kind, Metadata},
+};
+
+/// Each tool, and the starts of the labels, annotations and field managers that give it away.
+/// Those that deploy through Helm come before it.
+const OWNERS: &[(&str, &[&str])] = &[
+    ("Argo CD", &["argocd"]),
+    (
+        "Flux",
+        &[
+            "kustomize.toolkit.fluxcd.io/",
+            "helm.toolkit.fluxcd.io/",
+            "kustomize-controller",
+            "helm-controller",
+        ],
+    ),
+    ("Gardener", &["resources.gardener.cloud/", "gardener"]),
+    ("kOps", &["addon.kops.k8s.io/", "kops"]),
+    ("Helm", &["meta.helm.sh/", "helm"]),
+    ("Terraform", &["terraform"]),
+];
+
+pub(super) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
+    let owned = snapshot.priority_config_map().and_then(|config_map| {
+        let message = format!(
+            "{} owns the ConfigMap, and will put its own version back",
+            owner(&config_map.metadata)?
+        );
+        let finding = Finding::warning("managed-config-map", message)
+            .with_help("make changes in its source, or pause its sync meanwhile");
+        Some(finding.on(config_map.metadata.describe(Kind::ConfigMap)))
+    });
+    reader(snapshot).into_iter().chain(owned).collect()
+}
+
+fn owner(metadata: &Metadata) -> Option<&'static str> {
+    let keys = metadata.labels.iter().chain(metadata.annotations.iter()).map(|(key, _)| key);
+    let managers = metadata.managed_fields.iter().map(|field| field.manager.as_str());
+    let named = metadata.labels.get("app.kubernetes.io/managed-by");
+    let marks: Vec<_> = keys.chain(managers).chain(named).map(str::to_lowercase).collect();
+    let is_marked = |start: &&str| marks.iter().any(|mark| mark.starts_with(start));
+    OWNERS.iter().find(|(_, starts)| starts.iter().any(is_marked)).map(|(tool, _)| *tool)
+}
+
+fn reader(snapshot: &Snapshot) -> Option<Finding> {
+    let Some(object) = &snapshot.autoscaler.object else {
+        let message = "no cluster autoscaler is in sight, so the priorities may have no effect";
+        let finding = Finding::warning("no-autoscaler", message)
+            .with_help("one that the provider runs reads them only with its priority expander on");
+        // A manifest alone says nothing about the cluster.
+        return (snapshot.has(Kind::Node) || snapshot.is_complete(Kind::Deployment))
+            .then_some(finding);
+    };
+    let flag = snapshot.autoscaler.flag("expander");
+    let finding = match flag.and_then(|list| list.split(',').position(|name| name == "priority")) {
+        Some(0) => return None,
+        Some(_) => Finding::info(
+            "expander-not-first",
+            "priorities only break the ties that earlier expanders leave",
+        )
+        .with_help("put `priority` first in --expander"),
+        None => {
+            let has = flag.map_or("no --expander flag".into(), |list| format!("--expander={list}"));
+            Finding::warning(
+                "expander-not-priority",
+                format!("the autoscaler has {has}, so it ignores the priorities"),
+            )
+            .with_help(format!("run it with --expander=priority,{}", flag.unwrap_or("least-waste")))
+        }
+    };
+    Some(finding.on(object))
+}

@@ -15,6 +15,7 @@ mod finding;
 pub mod kubelet;
 mod labels;
 pub mod migration;
+pub mod node_choice;
 mod placement;
 pub mod pools;
 pub mod priorities;

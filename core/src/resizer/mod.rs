@@ -1,1 +1,23 @@
-//! Sizing a container by the size of the cluster.
+//! Sizes a container in proportion to its cluster.
+//!
+//! A [`ResizePolicy`] says how much the container needs, [`estimate_resources`] works that out for
+//! one cluster size, and [`decide_resize`] says whether to write it now.
+
+mod decision;
+mod estimate;
+mod nanny;
+mod policy;
+mod target;
+
+pub use self::{
+    decision::{
+        ContainerResources, DecideResizeRequest, ResizeAction, ResizeDecision, ResizeWait,
+        ResizerState, decide_resize,
+    },
+    estimate::{
+        EstimateRequest, ResourceAmounts, ResourceEstimate, ResourceRange, estimate_resources,
+    },
+    nanny::{NannyConfigRequest, apply_nanny_config, nodes_in_metrics},
+    policy::{Estimator, ResizePolicy, ScalingMode},
+    target::{ResizeRequest, ResizeTarget},
+};

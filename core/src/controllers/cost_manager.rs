@@ -1,0 +1,128 @@
+//! cost-manager's `CostManagerConfiguration`, as a configuration of ours.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{
+    AnnotatorConfig, ControllersConfig, LeaderElectionConfig, ParseConfigRequest,
+    document::Document,
+    field::{Checked, InField, Invalid, check_type, invalid_config},
+};
+use crate::{
+    Error, Result, Selector,
+    selector::{Operator, Requirement},
+};
+
+const ANNOTATOR: &str = "pod-safe-to-evict-annotator";
+
+/// Declares structs that refuse unknown keys, as cost-manager does, and take null for absent.
+macro_rules! sections {
+    ($(struct $name:ident { $($field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
+        struct $name {$(
+            #[allow(dead_code, reason = "some settings are only for spot-migrator")]
+            $field: Option<$type>,
+        )*}
+    )*};
+}
+
+sections! {
+    struct Configuration {
+        api_version: String,
+        kind: String,
+        controllers: Vec<String>,
+        cloud_provider: CloudProvider,
+        spot_migrator: SpotMigrator,
+        pod_safe_to_evict_annotator: AnnotatorSection,
+    }
+    struct CloudProvider { name: String, }
+    struct SpotMigrator { migration_schedule: String, }
+    struct AnnotatorSection { namespace_selector: LabelSelector, }
+    struct LabelSelector {
+        match_labels: BTreeMap<String, Option<String>>,
+        match_expressions: Vec<Expression>,
+    }
+    struct Expression { key: String, operator: String, values: Vec<String>, }
+}
+
+/// Reads a `CostManagerConfiguration`. As in cost-manager, every pod is annotated, there is no
+/// election, and only `controllers` turns a controller on.
+///
+/// ```
+/// use poolwright_core::controllers::{ParseConfigRequest, parse_cost_manager_config};
+/// let mut request = ParseConfigRequest::default();
+/// request.text = "
+/// apiVersion: cost-manager.io/v1alpha1
+/// kind: CostManagerConfiguration
+/// controllers: [spot-migrator]
+/// ".into();
+/// let error = parse_cost_manager_config(&request).unwrap_err();
+/// assert_eq!(error.code(), "unsupported-controller");
+/// ```
+pub fn parse_cost_manager_config(request: &ParseConfigRequest) -> Result<ControllersConfig> {
+    Document::read(&request.text)?.check(|file: Configuration| {
+        check_type(&file.api_version, "cost-manager.io/v1alpha1").in_field("apiVersion")?;
+        check_type(&file.kind, "CostManagerConfiguration").in_field("kind")?;
+        check_controllers(&file.controllers.unwrap_or_default())?;
+        let selector = file.pod_safe_to_evict_annotator.unwrap_or_default().namespace_selector;
+        let selector = selector.unwrap_or_default().checked();
+        let selector = selector.in_field("podSafeToEvictAnnotator.namespaceSelector")?;
+        let namespace_selector = (!selector.is_empty()).then(|| selector.to_string());
+        Ok(ControllersConfig {
+            annotator: Some(AnnotatorConfig { namespace_selector, all_pods: true }),
+            leader_election: LeaderElectionConfig::disabled(),
+            ..Default::default()
+        })
+    })
+}
+
+fn check_controllers(names: &[String]) -> Checked<()> {
+    let help = format!("list {ANNOTATOR} alone under `controllers`");
+    let Some((index, name)) = names.iter().enumerate().find(|(_, name)| *name != ANNOTATOR) else {
+        let nothing = || invalid_config("there is no controller to run").with_help(help);
+        return names.first().map(drop).ok_or_else(nothing).in_field("controllers");
+    };
+    let error = match name.as_str() {
+        "spot-migrator" => {
+            Error::input("unsupported-controller", "poolwright does not offer spot-migrator")
+                .with_help(format!("{help}, and keep cost-manager for spot-migrator"))
+        }
+        _ => invalid_config(format!("{name:?} is not a controller")).with_help(help),
+    };
+    Err(Invalid::new(format!("controllers[{index}]"), error))
+}
+
+impl LabelSelector {
+    fn checked(self) -> Checked<Selector> {
+        let labels = self.match_labels.into_iter().flatten().map(|(key, value)| {
+            let (path, values) = (format!("matchLabels.{key}"), vec![value.unwrap_or_default()]);
+            (path, Expression { key: Some(key), operator: Some("In".into()), values: Some(values) })
+        });
+        let expressions = self.match_expressions.into_iter().flatten().enumerate();
+        let expressions = expressions.map(|(at, test)| (format!("matchExpressions[{at}]"), test));
+        let tests = labels.chain(expressions).map(|(path, test)| test.checked().in_field(&path));
+        Ok(Selector { match_expressions: tests.collect::<Checked<_>>()?, ..Default::default() })
+    }
+}
+
+impl Expression {
+    fn checked(self) -> Result<Requirement> {
+        let invalid = |why| Error::input("invalid-selector", format!("bad selector: {why}"));
+        let operator = match self.operator.as_deref().unwrap_or_default() {
+            "In" => Operator::In,
+            "NotIn" => Operator::NotIn,
+            "Exists" => Operator::Exists,
+            "DoesNotExist" => Operator::DoesNotExist,
+            other => {
+                return Err(invalid(format!("{other:?} is not In, NotIn, Exists or DoesNotExist")));
+            }
+        };
+        let values = self.values.into_iter().flatten().map(Into::into).collect();
+        let requirement =
+            Requirement { key: self.key.unwrap_or_default().into(), operator, values };
+        requirement.check().map_err(invalid)?;
+        Ok(requirement)
+    }
+}

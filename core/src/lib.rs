@@ -16,7 +16,7 @@ pub mod kubelet;
 mod labels;
 pub mod migration;
 pub mod node_choice;
-mod placement;
+pub mod placement;
 pub mod pools;
 pub mod priorities;
 mod quantity;

@@ -24,6 +24,6 @@ fn tidy(amount: f64) -> f64 {
     (amount * 1e9).round() / 1e9 + 0.0
 }
 
-fn monthly(hourly: f64) -> f64 {
+pub(crate) fn monthly(hourly: f64) -> f64 {
     (hourly * HOURS_PER_MONTH * 1e6).round() / 1e6 + 0.0
 }

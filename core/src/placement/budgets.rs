@@ -1,5 +1,7 @@
 //! Which disruption budgets cover a pod, and what each allows.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::selector_index::SelectorIndex;
@@ -37,6 +39,7 @@ pub(crate) struct Budgets<'a> {
     index: SelectorIndex<'a>,
     coverage: Vec<Coverage<'a>>,
     live_pods: FxHashMap<Owner<'a>, i64>,
+    allowances: Vec<OnceCell<Allowance>>,
 }
 
 impl<'a> Budgets<'a> {
@@ -48,7 +51,9 @@ impl<'a> Budgets<'a> {
             }
         }
         let coverage = vec![Coverage::default(); snapshot.budgets.len()];
-        let mut budgets = Self { snapshot, index, coverage, live_pods: FxHashMap::default() };
+        let allowances = vec![OnceCell::new(); snapshot.budgets.len()];
+        let mut budgets =
+            Self { snapshot, index, coverage, allowances, live_pods: FxHashMap::default() };
         let are_replicas = |a: &Pod, b: &Pod| {
             let (a, b) = (&a.metadata, &b.metadata);
             a.controller().is_some()
@@ -102,9 +107,13 @@ impl<'a> Budgets<'a> {
         self.live_pods.get(&owner).copied().unwrap_or_default()
     }
 
-    /// What a budget allows with `surge` more healthy replicas. Its status is believed where it has
-    /// an up-to-date one; otherwise the disruption controller's sums are done here.
-    pub fn allowance(&self, id: usize, surge: i64) -> Allowance {
+    pub fn allowance(&self, id: usize) -> Allowance {
+        *self.allowances[id].get_or_init(|| self.reckon(id))
+    }
+
+    /// A budget's status is believed where it has an up-to-date one; otherwise the disruption
+    /// controller's sums are done here.
+    fn reckon(&self, id: usize) -> Allowance {
         let (budget, coverage) = (self.get(id), &self.coverage[id]);
         let status = Some(&budget.status)
             .filter(|status| **status != BudgetStatus::default() && !budget.is_stale());
@@ -127,17 +136,17 @@ impl<'a> Budgets<'a> {
             }
             None => owners.iter().filter(|o| o.kind != "Pod").map(|&o| self.replicas(o)).sum(),
         };
-        let desired = budget.desired_of(expected + surge).filter(|_| expected > 0);
-        let healthy = counted.map_or(coverage.healthy, |s| s.current_healthy.into()) + surge;
+        let desired = budget.desired_of(expected).filter(|_| expected > 0);
+        let healthy = counted.map_or(coverage.healthy, |s| s.current_healthy.into());
         let now = match status {
-            Some(status) if surge == 0 => status.disruptions_allowed.into(),
-            _ => desired.map_or(0, |desired| healthy - desired),
+            Some(status) => status.disruptions_allowed.into(),
+            None => desired.map_or(0, |desired| healthy - desired),
         };
         Allowance {
             healthy,
             desired: desired.unwrap_or_default(),
             now,
-            ever: now > 0 || desired.is_some_and(|desired| desired < expected + surge),
+            ever: now > 0 || desired.is_some_and(|desired| desired < expected),
             is_uncountable: now <= 0 && desired.is_none(),
         }
     }
@@ -173,7 +182,7 @@ impl Budget {
 
 impl Pod {
     /// Whether it is Ready, or is a manifest that says nothing of its readiness.
-    pub(super) fn is_healthy(&self) -> bool {
+    pub(crate) fn is_healthy(&self) -> bool {
         self.is_ready() || self.status.conditions.is_empty() && self.status.phase != "Pending"
     }
 }

@@ -67,7 +67,7 @@ pub struct FitReport {
 /// Says which of the snapshot's nodes the scheduler could give a pod, and why not the others.
 ///
 /// ```
-/// use poolwright_core::{Snapshot, migration::{FitRequest, fit}};
+/// use poolwright_core::{Snapshot, placement::{FitRequest, fit}};
 /// let snapshot: Snapshot =
 ///     "{kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 2, pods: 9}}}".parse()?;
 /// let mut request = FitRequest::default();

@@ -44,6 +44,19 @@ impl Misfit<'_> {
         }
     }
 
+    /// How far through the scheduler's filters the pod got.
+    pub fn stage(self) -> u8 {
+        match self {
+            Self::Cordoned | Self::Taint(_) => 0,
+            Self::NodeAffinity => 1,
+            Self::HostPort => 2,
+            Self::TooManyPods | Self::Insufficient(_) => 3,
+            Self::Claim(_) | Self::VolumeAffinity | Self::VolumeZone => 4,
+            Self::NoTopologyLabel(_) | Self::Spread(_) => 5,
+            Self::Affinity(_) | Self::AntiAffinity(_) | Self::Repelled(_) => 6,
+        }
+    }
+
     /// What would get the pod past this rule.
     pub fn remedy(self) -> String {
         match self {

@@ -5,6 +5,7 @@ mod census;
 mod fit;
 mod forecast;
 mod misfit;
+mod objections;
 mod protection;
 mod rules;
 mod selector_index;
@@ -14,6 +15,8 @@ mod simulation;
 pub(crate) use self::{
     budgets::Budgets,
     forecast::{Departure, Forecast, forecast},
+    misfit::Misfit,
+    objections::objection,
     protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
     simulation::{HostId, PodId, Presence, Simulation},
 };

@@ -83,7 +83,7 @@ impl<'a> Simulation<'a> {
         let mut samples: Vec<&Pod> = Vec::new();
         let mut pods = Vec::with_capacity(snapshot.pods.len() + 1);
         for pod in snapshot.pods.iter().chain(newcomer) {
-            if !samples.last().is_some_and(|sample| are_alike(sample, pod)) {
+            if !samples.last().is_some_and(|sample| sample.is_replica_of(pod)) {
                 samples.push(pod);
             }
             pods.push((pod, samples.len() - 1));
@@ -132,6 +132,14 @@ impl<'a> Simulation<'a> {
 
     pub fn residents(&self, host: HostId) -> &[PodId] {
         &self.hosts[host].residents
+    }
+
+    /// How much of a resource the pod holds on its own node: CPU in millicores, the rest in units.
+    pub fn held(&self, id: PodId, resource: &str) -> i64 {
+        match self.pod(id) {
+            pod if pod.is_resizing() => Amounts::of(&pod.held_requests()).get(resource),
+            _ => self.profile(id).demand.get(resource),
+        }
     }
 
     /// What the pod uses that the rules do not follow, each as a noun phrase.
@@ -235,10 +243,13 @@ impl<'a> Simulation<'a> {
     }
 }
 
-fn are_alike(a: &Pod, b: &Pod) -> bool {
-    Arc::ptr_eq(&a.spec, &b.spec)
-        && a.metadata.namespace == b.metadata.namespace
-        && a.metadata.labels == b.metadata.labels
+impl Pod {
+    /// Whether the scheduler could not tell the two apart.
+    pub(crate) fn is_replica_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.spec, &other.spec)
+            && self.metadata.namespace == other.metadata.namespace
+            && self.metadata.labels == other.metadata.labels
+    }
 }
 
 /// A pod in search of a node.

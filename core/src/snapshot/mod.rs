@@ -73,7 +73,7 @@ pub struct Snapshot {
     complete: BTreeSet<Kind>,
     /// Kinds of which at least one object was read.
     seen: BTreeSet<Kind>,
-    taken_at: Option<Timestamp>,
+    pub(crate) taken_at: Option<Timestamp>,
     pub(crate) options: SnapshotOptions,
     pub(crate) autoscaler: Autoscaler,
 }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
 use super::Traveller;
 use crate::{
     Finding, Snapshot,
@@ -14,18 +12,18 @@ use crate::{
 pub(super) struct Disruptions<'a> {
     snapshot: &'a Snapshot,
     pub budgets: Budgets<'a>,
-    allowances: FxHashMap<(usize, bool), Allowance>,
 }
 
 impl<'a> Disruptions<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, budgets: Budgets::new(snapshot), allowances: FxHashMap::default() }
+        Self { snapshot, budgets: Budgets::new(snapshot) }
     }
 
     /// What stops or delays the eviction of a live pod, following the API server's order.
-    pub fn judge(&mut self, traveller: &Traveller<'a>, owner: Owner<'_>) -> Option<Finding> {
+    pub fn judge(&self, traveller: &Traveller<'a>, owner: Owner<'_>) -> Option<Finding> {
         let Traveller { pod, is_surged, .. } = *traveller;
-        if pod.status.phase == "Pending" {
+        // A surged pod leaves as its Deployment scales down, which no budget has a say in.
+        if is_surged || pod.status.phase == "Pending" {
             return None;
         }
         let id = match self.budgets.covering(pod)[..] {
@@ -34,15 +32,14 @@ impl<'a> Disruptions<'a> {
             ref ids => return Some(self.overlap(ids)),
         };
         let budget = self.budgets.get(id);
-        let allowance = self.allowances.entry((id, is_surged));
-        let allowance = *allowance.or_insert_with(|| self.budgets.allowance(id, is_surged.into()));
+        let allowance = self.budgets.allowance(id);
         let is_waived = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
             || allowance.healthy >= allowance.desired && allowance.desired > 0;
         if !pod.is_healthy() && is_waived {
             return None;
         }
         let finding = if !allowance.ever {
-            never(budget, allowance, owner)
+            never(budget, allowance, owner, self.budgets.replicas(owner))
         } else if budget.is_stale() {
             let message = format!(
                 "the disruption controller has not seen this budget's latest spec, and evictions \
@@ -88,8 +85,8 @@ impl<'a> Disruptions<'a> {
     }
 }
 
-fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>) -> Finding {
-    let by_surge = owner.kind == "Deployment" && budget.rule() == "minAvailable: 1";
+fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>, replicas: i64) -> Finding {
+    let by_surge = owner.kind == "Deployment" && replicas == 1;
     let (cause, help) = match allowance {
         Allowance { is_uncountable: true, .. } => (
             "the disruption controller cannot tell how many pods to expect",
@@ -97,7 +94,7 @@ fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>) -> Finding {
         ),
         _ if by_surge => (
             "its only replica must stay up",
-            "pass --surge, run a second replica, or change the budget to `maxUnavailable: 1`",
+            "pass --surge, or change the budget to `maxUnavailable: 1`",
         ),
         _ => ("every replica must stay up", "change the budget to `maxUnavailable: 1`"),
     };

@@ -6,22 +6,16 @@ use rustc_hash::FxHashMap;
 
 use super::{Departure, MoveOutcome, Traveller, disruption::Disruptions, notes::Notes};
 use crate::{
-    Finding, Severity, Snapshot, Timestamp,
-    placement::{
-        protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
-        rules::taints,
-    },
+    Finding, Snapshot, Timestamp,
+    placement::{objections::Consent, protection::DO_NOT_DISRUPT, rules::taints},
     snapshot::{Kind, Node, Owner, Pod, find, in_namespace},
 };
 
-/// What Karpenter called `do-not-disrupt` before its v1beta1 API.
-const DO_NOT_EVICT: &str = "karpenter.sh/do-not-evict";
 const LONG_GRACE_SECONDS: i64 = 600;
 
 pub(super) struct Evictions<'a> {
     snapshot: &'a Snapshot,
-    force: bool,
-    delete_emptydir_data: bool,
+    consent: Consent,
     disruptions: Disruptions<'a>,
     now: OnceCell<Timestamp>,
     /// How many running pods use each claim, for the namespaces looked at so far.
@@ -32,8 +26,10 @@ impl<'a> Evictions<'a> {
     pub fn new(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Self {
         Self {
             snapshot,
-            force: departure.force,
-            delete_emptydir_data: departure.delete_emptydir_data,
+            consent: Consent {
+                force: departure.force,
+                delete_emptydir_data: departure.delete_emptydir_data,
+            },
             disruptions: Disruptions::new(snapshot),
             now: OnceCell::new(),
             claim_users: FxHashMap::default(),
@@ -53,17 +49,18 @@ impl<'a> Evictions<'a> {
                 continue;
             }
             let owner = self.snapshot.owner_of(pod);
-            let unreplaced = self.unreplaced(pod);
+            let unreplaced = self.consent.bare(pod).or_else(|| self.orphaned(pod));
             let is_replaced = unreplaced.is_none();
             let obstacles = [
                 unreplaced,
-                self.protection(pod),
-                self.local_data(pod),
+                self.consent.protection(pod, &|| *self.now.get_or_init(|| self.snapshot.time())),
+                self.consent.local_data(pod),
                 self.pinning(pod),
                 self.disruptions.judge(traveller, owner),
             ];
             let is_blocked = obstacles.iter().flatten().any(Finding::is_error)
-                || !self.force && self.snapshot.nodes[traveller.origin].has_karpenter_protection();
+                || !self.consent.force
+                    && self.snapshot.nodes[traveller.origin].has_karpenter_protection();
             obstacles.into_iter().flatten().for_each(|finding| notes.about(pod, finding));
             if is_blocked {
                 traveller.outcome = MoveOutcome::Blocked;
@@ -95,7 +92,7 @@ impl<'a> Evictions<'a> {
         if node.has_karpenter_protection() {
             let message = format!("the node has the annotation `{DO_NOT_DISRUPT}: \"true\"`");
             let finding = Finding::error("do-not-evict", message);
-            notes.add(self.unless_forced(finding, "remove the annotation").on(object()));
+            notes.add(self.consent.unless_forced(finding, "remove the annotation").on(object()));
         }
         if node.is_down() {
             let message = "it is not Ready, so its evicted pods stay Terminating until it is back";
@@ -104,19 +101,8 @@ impl<'a> Evictions<'a> {
         }
     }
 
-    fn unless_forced(&self, error: Finding, remedy: &str) -> Finding {
-        if self.force {
-            return Finding { severity: Severity::Warning, ..error };
-        }
-        error.with_help(format!("{remedy}, or pass --force to evict regardless"))
-    }
-
-    fn unreplaced(&self, pod: &Pod) -> Option<Finding> {
-        let Some(controller) = pod.metadata.controller() else {
-            let finding =
-                Finding::error("bare-pod", "it has no controller, so nothing will replace it");
-            return Some(self.unless_forced(finding, "put it under a controller"));
-        };
+    fn orphaned(&self, pod: &Pod) -> Option<Finding> {
+        let controller = pod.metadata.controller()?;
         let is_listed = controller.known_kind().is_some_and(|kind| {
             kind != Kind::Node && kind != Kind::Pod && self.snapshot.is_complete(kind)
         });
@@ -125,45 +111,6 @@ impl<'a> Evictions<'a> {
             let message = format!("the {kind} {name} is gone, so nothing will replace its pods");
             Finding::warning("owner-gone", message)
                 .with_help("create it again first, if the pods are still needed")
-        })
-    }
-
-    fn protection(&self, pod: &Pod) -> Option<Finding> {
-        let annotation = |key| pod.metadata.annotations.get(key);
-        let now = || *self.now.get_or_init(|| self.snapshot.time());
-        let marks = [
-            (
-                SAFE_TO_EVICT,
-                annotation(SAFE_TO_EVICT).filter(|v| ["false", "on-completion"].contains(v)),
-            ),
-            (DO_NOT_DISRUPT, pod.karpenter_protection(&now)),
-            (DO_NOT_EVICT, annotation(DO_NOT_EVICT).filter(|value| *value == "true")),
-        ];
-        if let Some((key, value)) = marks.iter().find_map(|(key, value)| Some((key, (*value)?))) {
-            let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
-            let finding = Finding::error("do-not-evict", message);
-            return Some(self.unless_forced(finding, "remove it from the pod template"));
-        }
-        [(SAFE_TO_EVICT, "false"), (DO_NOT_DISRUPT, "true")].into_iter().find_map(|(key, meant)| {
-            let value = annotation(key).filter(|value| value.trim().eq_ignore_ascii_case(meant))?;
-            let message = format!("`{key}: {value:?}` protects nothing: values must match exactly");
-            let help = format!("write it as {meant:?}");
-            Some(Finding::warning("annotation-value", message).with_help(help))
-        })
-    }
-
-    fn local_data(&self, pod: &Pod) -> Option<Finding> {
-        let volumes = pod.spec.volumes.iter().filter(|volume| volume.empty_dir.is_some());
-        let names: Vec<_> = volumes.map(|volume| format!("`{}`", volume.name)).collect();
-        if names.is_empty() {
-            return None;
-        }
-        let message = format!("eviction deletes the data in the emptyDir {}", names.join(", "));
-        Some(if self.delete_emptydir_data {
-            Finding::info("emptydir-data", message)
-        } else {
-            Finding::error("emptydir-data", message)
-                .with_help("pass --delete-emptydir-data if that data can be lost")
         })
     }
 

@@ -57,6 +57,14 @@ impl Amounts {
         devices.fold(0, |total, (_, amount)| total.saturating_add(*amount.max(&0)))
     }
 
+    pub fn get(&self, name: &str) -> i64 {
+        match name {
+            CPU => self.cpu,
+            MEMORY => self.memory,
+            _ => self.other(name),
+        }
+    }
+
     fn other(&self, name: &str) -> i64 {
         self.other.iter().find(|(known, _)| known == name).map_or(0, |(_, amount)| *amount)
     }

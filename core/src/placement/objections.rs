@@ -1,0 +1,88 @@
+//! What a pod alone says against its eviction, and the flags that overrule it.
+
+use super::protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT};
+use crate::{
+    Finding, Severity, Timestamp,
+    snapshot::{Kind, Pod},
+};
+
+/// What Karpenter called `do-not-disrupt` before its v1beta1 API.
+const DO_NOT_EVICT: &str = "karpenter.sh/do-not-evict";
+
+/// What the user has agreed to lose.
+#[derive(Clone, Copy)]
+pub(super) struct Consent {
+    pub force: bool,
+    pub delete_emptydir_data: bool,
+}
+
+/// The first error that forbids evicting a pod, for one that turns up after the plan was made.
+pub(crate) fn objection(
+    pod: &Pod,
+    force: bool,
+    delete_emptydir_data: bool,
+    now: Timestamp,
+) -> Option<Finding> {
+    if pod.is_finished() || pod.is_terminating() {
+        return None;
+    }
+    let consent = Consent { force, delete_emptydir_data };
+    let findings = [consent.bare(pod), consent.protection(pod, &|| now), consent.local_data(pod)];
+    let error = findings.into_iter().flatten().find(Finding::is_error)?;
+    Some(error.on(pod.metadata.describe(Kind::Pod)))
+}
+
+impl Consent {
+    pub fn unless_forced(self, error: Finding, remedy: &str) -> Finding {
+        if self.force {
+            return Finding { severity: Severity::Warning, ..error };
+        }
+        error.with_help(format!("{remedy}, or pass --force to evict regardless"))
+    }
+
+    pub fn bare(self, pod: &Pod) -> Option<Finding> {
+        pod.metadata.controller().is_none().then(|| {
+            let finding =
+                Finding::error("bare-pod", "it has no controller, so nothing will replace it");
+            self.unless_forced(finding, "put it under a controller")
+        })
+    }
+
+    pub fn protection(self, pod: &Pod, now: &dyn Fn() -> Timestamp) -> Option<Finding> {
+        let annotation = |key| pod.metadata.annotations.get(key);
+        let marks = [
+            (
+                SAFE_TO_EVICT,
+                annotation(SAFE_TO_EVICT).filter(|v| ["false", "on-completion"].contains(v)),
+            ),
+            (DO_NOT_DISRUPT, pod.karpenter_protection(now)),
+            (DO_NOT_EVICT, annotation(DO_NOT_EVICT).filter(|value| *value == "true")),
+        ];
+        if let Some((key, value)) = marks.iter().find_map(|(key, value)| Some((key, (*value)?))) {
+            let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
+            let finding = Finding::error("do-not-evict", message);
+            return Some(self.unless_forced(finding, "remove it from the pod template"));
+        }
+        [(SAFE_TO_EVICT, "false"), (DO_NOT_DISRUPT, "true")].into_iter().find_map(|(key, meant)| {
+            let value = annotation(key).filter(|value| value.trim().eq_ignore_ascii_case(meant))?;
+            let message = format!("`{key}: {value:?}` protects nothing: values must match exactly");
+            let help = format!("write it as {meant:?}");
+            Some(Finding::warning("annotation-value", message).with_help(help))
+        })
+    }
+
+    pub fn local_data(self, pod: &Pod) -> Option<Finding> {
+        let volumes = pod.spec.volumes.iter().filter(|volume| volume.empty_dir.is_some());
+        let names: Vec<_> = volumes.map(|volume| format!("`{}`", volume.name)).collect();
+        if names.is_empty() {
+            return None;
+        }
+        let message = format!("eviction deletes the data in the emptyDir {}", names.join(", "));
+        Some(if self.delete_emptydir_data {
+            Finding::info("emptydir-data", message)
+        } else {
+            Finding::error("emptydir-data", message)
+                .with_help("pass --delete-emptydir-data if that data can be lost")
+        })
+    }
+}

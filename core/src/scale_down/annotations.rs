@@ -1,0 +1,121 @@
+//! Annotations that look as if they steered scale-down, and do not.
+
+use super::{node_rules::SCALE_DOWN_DISABLED, pod_rules::LOCAL_VOLUMES, settings::Settings};
+use crate::{
+    Finding, Snapshot, parse_duration,
+    placement::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    snapshot::{Kind, Node, Owner, Pod, Workload, find},
+};
+
+const POD_KEYS: [&str; 3] = [SAFE_TO_EVICT, LOCAL_VOLUMES, DO_NOT_DISRUPT];
+
+/// Every such annotation on the nodes, the workloads and these pods. It may repeat itself.
+pub(super) fn slips(snapshot: &Snapshot, settings: &Settings, pods: &[&Pod]) -> Vec<Finding> {
+    let mut findings: Vec<_> = snapshot.nodes.iter().flat_map(on_node).collect();
+    for (&kind, workloads) in &snapshot.workloads {
+        findings
+            .extend(workloads.iter().flat_map(|workload| on_workload(snapshot, kind, workload)));
+    }
+    findings.extend(pods.iter().flat_map(|pod| on_pod(snapshot, settings, pod)));
+    findings
+}
+
+/// Those on one pod and on its owner.
+pub(super) fn around(snapshot: &Snapshot, settings: &Settings, pod: &Pod) -> Vec<Finding> {
+    let mut findings = on_pod(snapshot, settings, pod);
+    let owner = snapshot.owner_of(pod);
+    let named = |kind, name| Some((kind, find(snapshot.workloads(kind), owner.namespace, name)?));
+    let top = Kind::find("", owner.kind).and_then(|kind| named(kind, owner.name));
+    let direct = || pod.metadata.controller().and_then(|c| named(c.known_kind()?, &c.name));
+    if let Some((kind, workload)) = top.or_else(direct) {
+        findings.extend(on_workload(snapshot, kind, workload));
+    }
+    findings
+}
+
+fn on_workload(snapshot: &Snapshot, kind: Kind, workload: &Workload) -> Vec<Finding> {
+    let (metadata, template) = (&workload.metadata, &workload.spec.template.metadata);
+    let is_misplaced = |key: &&str| {
+        metadata.annotations.get(key).is_some()
+            && template.annotations.get(key).is_none()
+            // A Deployment copies its annotations to its ReplicaSets, old ones included.
+            && snapshot.controller_of(metadata).is_none()
+    };
+    let describe = |key| {
+        let (namespace, name) = metadata.key();
+        let owner = match metadata.controller() {
+            Some(top) => Owner { namespace, kind: &top.kind, name: &top.name },
+            None => Owner { namespace, kind: kind.name(), name },
+        };
+        let path = if owner.kind == "CronJob" { "spec.jobTemplate.spec" } else { "spec" };
+        let message = format!("`{key}` is on the {kind} itself, and counts only on a pod");
+        Finding::warning("annotation-misplaced", message)
+            .with_help(format!("move it to {path}.template.metadata.annotations"))
+            .on(owner)
+    };
+    POD_KEYS.into_iter().filter(is_misplaced).map(describe).collect()
+}
+
+fn on_pod(snapshot: &Snapshot, settings: &Settings, pod: &Pod) -> Vec<Finding> {
+    let annotation = |key: &str| pod.metadata.annotations.get(key);
+    let mut findings = Vec::new();
+    match annotation(SAFE_TO_EVICT) {
+        None | Some("true" | "false") => {}
+        Some("on-completion") if settings.knows_on_completion() => {}
+        Some(value @ "on-completion") => {
+            let message = format!("`{SAFE_TO_EVICT}: {value:?}` means nothing before 1.36");
+            let help = "write \"false\", or upgrade the autoscaler";
+            findings.push(Finding::warning("annotation-value", message).with_help(help));
+        }
+        Some(value) => findings.push(inexact(SAFE_TO_EVICT, value)),
+    }
+    if let Some(list) = annotation(LOCAL_VOLUMES).filter(|list| list.contains(char::is_whitespace))
+    {
+        let message = format!("the spaces in `{LOCAL_VOLUMES}: {list:?}` count as parts of names");
+        let help = format!("write it as {:?}", list.split_whitespace().collect::<String>());
+        findings.push(Finding::warning("annotation-value", message).with_help(help));
+    }
+    let is_idle =
+        |value: &&str| !matches!(*value, "true" | "false") && parse_duration(value).is_err();
+    findings.extend(annotation(DO_NOT_DISRUPT).filter(is_idle).map(|v| inexact(DO_NOT_DISRUPT, v)));
+    let is_label = |key: &&str| pod.metadata.labels.get(key).is_some() && annotation(key).is_none();
+    findings.extend(POD_KEYS.into_iter().filter(is_label).map(labelled));
+    if annotation(SCALE_DOWN_DISABLED).is_some() {
+        findings.push(astray(SCALE_DOWN_DISABLED, "node"));
+    }
+    findings.into_iter().map(|finding| finding.on(snapshot.owner_of(pod))).collect()
+}
+
+fn on_node(node: &Node) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for key in [SCALE_DOWN_DISABLED, DO_NOT_DISRUPT] {
+        match node.metadata.annotations.get(key) {
+            Some("true" | "false") => {}
+            Some(value) => findings.push(inexact(key, value)),
+            None => findings.extend(node.label(key).map(|_| labelled(key))),
+        }
+    }
+    if node.metadata.annotations.get(SAFE_TO_EVICT).is_some() {
+        findings.push(astray(SAFE_TO_EVICT, "pod"));
+    }
+    findings.into_iter().map(|finding| finding.on(node.metadata.describe(Kind::Node))).collect()
+}
+
+fn inexact(key: &str, value: &str) -> Finding {
+    let message = format!("`{key}: {value:?}` has no effect, as values must match exactly");
+    let help = match value.trim().trim_matches(['"', '\'']).to_lowercase().as_str() {
+        meant @ ("true" | "false") => format!("write it as {meant:?}"),
+        _ => "write it as \"true\" or \"false\"".into(),
+    };
+    Finding::warning("annotation-value", message).with_help(help)
+}
+
+fn labelled(key: &str) -> Finding {
+    let message = format!("`{key}` is a label, and counts only as an annotation");
+    Finding::warning("annotation-misplaced", message).with_help("move it to metadata.annotations")
+}
+
+fn astray(key: &str, place: &str) -> Finding {
+    Finding::warning("annotation-misplaced", format!("`{key}` counts only on a {place}"))
+        .with_help(format!("move it to the {place}, or remove it"))
+}

@@ -1,0 +1,105 @@
+//! The patches that lift blockers, and the `kubectl` lines that apply them.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::report::BlockerFix;
+use crate::{
+    Snapshot,
+    snapshot::{Budget, Kind, Owner, Pod, find},
+};
+
+/// Labels that controllers add, which differ among a workload's pods or revisions.
+const PASSING_LABELS: [&str; 9] = [
+    "pod-template-hash",
+    "controller-revision-hash",
+    "statefulset.kubernetes.io/pod-name",
+    "apps.kubernetes.io/pod-index",
+    "controller-uid",
+    "job-name",
+    "batch.kubernetes.io/controller-uid",
+    "batch.kubernetes.io/job-name",
+    "batch.kubernetes.io/job-completion-index",
+];
+
+/// Sets or removes an annotation where the pod's replacements will get it from. A custom
+/// resource keeps its pod template who knows where, so it gets no fix.
+pub(super) fn annotate(
+    snapshot: &Snapshot,
+    pod: &Pod,
+    key: &str,
+    value: Option<&str>,
+) -> Option<BlockerFix> {
+    if pod.metadata.controller().is_some_and(|controller| controller.known_kind().is_none()) {
+        return None;
+    }
+    let owner = snapshot.owner_of(pod);
+    let own = json!({ "metadata": { "annotations": { key: value } } });
+    let templated = json!({ "spec": { "template": own } });
+    Some(match owner.kind {
+        "Pod" => patch(owner, &own),
+        "Job" => BlockerFix { command: None, ..patch(owner, &templated) },
+        "CronJob" => patch(owner, &json!({ "spec": { "jobTemplate": templated } })),
+        kind => Kind::find("", kind).map(|_| patch(owner, &templated))?,
+    })
+}
+
+pub(super) fn annotate_node(name: &str, key: &str) -> BlockerFix {
+    let node = Owner { namespace: "", kind: "Node", name };
+    let fix = patch(node, &json!({ "metadata": { "annotations": { key: null } } }));
+    BlockerFix { object: format!("Node {name}"), ..fix }
+}
+
+/// Lets one pod go at a time.
+pub(super) fn loosen(budget: &Budget) -> BlockerFix {
+    let (namespace, name) = budget.metadata.key();
+    let object = Owner { namespace, kind: "PodDisruptionBudget", name };
+    patch(object, &json!({ "spec": { "minAvailable": null, "maxUnavailable": 1 } }))
+}
+
+/// A budget for the pod and its replicas, unless it would cover every pod or replace another.
+pub(super) fn new_budget(snapshot: &Snapshot, pod: &Pod) -> Option<BlockerFix> {
+    let Owner { namespace, name, kind } = snapshot.owner_of(pod);
+    let lasting = pod.metadata.labels.iter().filter(|(key, _)| !PASSING_LABELS.contains(key));
+    let labels: BTreeMap<_, _> = lasting.collect();
+    if labels.is_empty() || find(&snapshot.budgets, namespace, name).is_some() {
+        return None;
+    }
+    // `maxUnavailable` allows nothing for pods whose owner has no replica count.
+    let (rule, count) = match kind {
+        "Pod" | "Job" | "CronJob" => ("minAvailable", 0),
+        _ => ("maxUnavailable", 1),
+    };
+    let manifest = json!({
+        "apiVersion": "policy/v1",
+        "kind": "PodDisruptionBudget",
+        "metadata": { "name": name, "namespace": namespace },
+        "spec": { rule: count, "selector": { "matchLabels": labels } },
+    });
+    let patch = manifest.to_string();
+    Some(BlockerFix {
+        object: format!("PodDisruptionBudget {namespace}/{name}"),
+        command: Some(format!("printf %s {} | kubectl create -f -", quoted(&patch))),
+        patch,
+    })
+}
+
+fn patch(object: Owner<'_>, patch: &Value) -> BlockerFix {
+    let target = quoted(&format!("{}/{}", object.kind.to_lowercase(), object.name));
+    let namespace = match object.namespace {
+        "" => String::new(),
+        namespace => format!(" -n {}", quoted(namespace)),
+    };
+    let patch = patch.to_string();
+    let command = format!("kubectl patch {target}{namespace} --type merge -p {}", quoted(&patch));
+    BlockerFix { object: object.to_string(), patch, command: Some(command) }
+}
+
+/// One word to a POSIX shell.
+fn quoted(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c)) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}

@@ -1,0 +1,118 @@
+//! The checks that the autoscaler makes on a node before it looks at the pods.
+
+use super::{
+    causes::{Obstacle, Reasons},
+    fixes,
+    settings::Settings,
+    utilization::Utilization,
+};
+use crate::{
+    Finding, Snapshot, Timestamp,
+    placement::DO_NOT_DISRUPT,
+    snapshot::{Kind, Node},
+};
+
+pub(super) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+pub(super) const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
+const DELETION_SECONDS: i64 = 5 * 60;
+
+const UNREADY_TAINTS: [&str; 3] = [
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/disk-pressure",
+    "node.kubernetes.io/network-unavailable",
+];
+
+/// What stops every removal in the cluster.
+pub(super) fn halts(snapshot: &Snapshot, settings: &Settings) -> Vec<Obstacle> {
+    let mut halts = Vec::new();
+    if !settings.is_enabled {
+        let finding = Finding::warning("scale-down-off", "scale-down is turned off")
+            .with_help("remove --scale-down-enabled=false from the autoscaler's command line");
+        halts.push(Obstacle::new(finding, "the autoscaler's --scale-down-enabled=false"));
+    }
+    let total = snapshot.nodes.len();
+    let unready = snapshot.nodes.iter().filter(|node| is_unready(node)).count();
+    if unready as i64 > settings.tolerated_unready
+        && unready as f64 > settings.max_unready_percent / 100.0 * total as f64
+    {
+        let message = format!("the autoscaler halts while {unready} of {total} nodes are unready");
+        let finding = Finding::warning("cluster-unhealthy", message)
+            .with_help("repair or delete the unready nodes");
+        halts.push(Obstacle::new(finding, "too many unready nodes"));
+    }
+    halts
+}
+
+pub(super) fn judge(
+    node: &Node,
+    utilization: Option<Utilization>,
+    settings: &Settings,
+    now: Timestamp,
+    reasons: &mut Reasons<'_>,
+) {
+    if is_being_deleted(node, now) {
+        reasons.add(leaving(), None);
+    }
+    if node.metadata.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
+        reasons.add(annotated(node, SCALE_DOWN_DISABLED), None);
+    }
+    let mut keep = |finding, holder: &str| reasons.add(Obstacle::new(finding, holder), None);
+    if utilization.is_none() {
+        let finding = Finding::warning("no-allocatable", "it reports no allocatable CPU or memory");
+        keep(finding.with_help("check its kubelet"), "missing allocatable CPU or memory");
+    }
+    if !settings.removes_unready && is_unready(node) {
+        let finding = Finding::warning("unready-kept", "it is unready, and such nodes are kept")
+            .with_help("repair or delete it, or remove --scale-down-unready-enabled=false");
+        keep(finding, "the autoscaler's --scale-down-unready-enabled=false");
+    }
+    let is_busy = |used: &Utilization| {
+        used.share > used.threshold
+            || used.share == used.threshold && !settings.removes_at_threshold()
+    };
+    if let Some(Utilization { resource, share, threshold }) = utilization.filter(is_busy) {
+        let message = format!(
+            "{:.1}% of its {resource} is requested, and the threshold is {:.1}%",
+            share * 100.0,
+            threshold * 100.0
+        );
+        keep(Finding::info("not-underused", message), "its utilization");
+    }
+}
+
+/// Karpenter has no threshold and no minimum.
+pub(super) fn judge_for_karpenter(node: &Node, reasons: &mut Reasons<'_>) {
+    if node.metadata.deletion_timestamp.is_some() {
+        reasons.add(leaving(), None);
+    }
+    if node.has_karpenter_protection() {
+        reasons.add(annotated(node, DO_NOT_DISRUPT), None);
+    }
+}
+
+fn leaving() -> Obstacle {
+    Obstacle::new(Finding::info("being-deleted", "it is being deleted already"), "its deletion")
+}
+
+fn annotated(node: &Node, key: &str) -> Obstacle {
+    let object = node.metadata.describe(Kind::Node);
+    let finding =
+        Finding::warning("scale-down-disabled", format!("it has the annotation `{key}: \"true\"`"))
+            .with_help("remove the annotation, if the node need not stay");
+    Obstacle::new(finding.on(&object), format!("the annotation `{key}` on {object}"))
+        .fixed_by(Some(fixes::annotate_node(node.name(), key)))
+}
+
+pub(super) fn is_being_deleted(node: &Node, now: Timestamp) -> bool {
+    let taints = node.spec.taints.iter().filter(|taint| taint.key == TO_BE_DELETED);
+    let mut times = taints.filter_map(|taint| taint.value.parse::<i64>().ok());
+    times.any(|since| now.unix_seconds().saturating_sub(since) < DELETION_SECONDS)
+}
+
+fn is_unready(node: &Node) -> bool {
+    let is_set = |name| node.status.conditions.iter().any(|c| c.r#type == name && c.is_true());
+    node.is_down()
+        || is_set("DiskPressure")
+        || is_set("NetworkUnavailable")
+        || node.spec.taints.iter().any(|taint| UNREADY_TAINTS.contains(&&*taint.key))
+}

@@ -1,0 +1,277 @@
+//! What the autoscaler makes of each pod on a node that it would remove.
+
+use std::rc::Rc;
+
+use super::{annotations, causes::Obstacle, fixes, settings::Settings};
+use crate::{
+    Finding, Snapshot, Timestamp,
+    placement::{Budgets, DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    snapshot::{Kind, Owner, Pod, Volume, Workload, find},
+};
+
+pub(super) const LOCAL_VOLUMES: &str =
+    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+const DAEMONSET_POD: &str = "cluster-autoscaler.kubernetes.io/daemonset-pod";
+const SYSTEM_NAMESPACE: &str = "kube-system";
+
+/// How a pod, and the replicas like it, bear on their nodes.
+#[derive(Default)]
+pub(super) struct Ruling {
+    /// Every rule that blocks, although the autoscaler stops at the first.
+    pub obstacles: Vec<Rc<Obstacle>>,
+    pub needs_home: bool,
+    pub budgets: Vec<usize>,
+    /// Whether its node waits while one of those budgets allows nothing.
+    pub heeds_budgets: bool,
+}
+
+pub(super) struct PodRules<'s, 'a> {
+    pub snapshot: &'a Snapshot,
+    pub settings: &'s Settings,
+    pub budgets: &'s Budgets<'a>,
+    pub now: Timestamp,
+}
+
+pub(super) fn is_daemon(pod: &Pod) -> bool {
+    pod.is_daemon() || pod.metadata.annotations.get(DAEMONSET_POD) == Some("true")
+}
+
+pub(super) fn is_long_terminating(pod: &Pod, now: Timestamp) -> bool {
+    pod.metadata.deletion_timestamp.is_some_and(|deleted| {
+        let grace = pod.spec.termination_grace_period_seconds.unwrap_or(30);
+        now.unix_seconds() - deleted.unix_seconds() > grace.saturating_add(30)
+    })
+}
+
+/// Whether two pods surely get the same ruling.
+pub(super) fn are_alike(a: &Pod, b: &Pod) -> bool {
+    let (this, that) = (&a.metadata, &b.metadata);
+    a.is_replica_of(b)
+        && this.controller().is_some()
+        && this.controller() == that.controller()
+        && this.annotations == that.annotations
+        && this.deletion_timestamp == that.deletion_timestamp
+        && (this.annotations.is_empty() || a.status.start_time == b.status.start_time)
+        && (this.namespace != SYSTEM_NAMESPACE
+            || this.creation_timestamp == that.creation_timestamp)
+}
+
+/// The kind of the pod's controller, if it is one that the autoscaler looks up.
+pub(super) fn looked_up_kind(pod: &Pod) -> Option<Kind> {
+    let controller = pod.metadata.controller()?;
+    match Kind::find("", &controller.kind)? {
+        kind @ (Kind::ReplicationController | Kind::ReplicaSet | Kind::Job) => Some(kind),
+        Kind::StatefulSet | Kind::DaemonSet => controller.known_kind(),
+        _ => None,
+    }
+}
+
+pub(super) fn looked_up<'a>(snapshot: &'a Snapshot, pod: &Pod) -> Option<&'a Workload> {
+    let all = snapshot.workloads(looked_up_kind(pod)?);
+    find(all, &pod.metadata.namespace, &pod.metadata.controller()?.name)
+}
+
+impl<'a> PodRules<'_, 'a> {
+    /// Follows the autoscaler's rules in their order, up to the first that lets the pod go.
+    pub fn judge(&self, pod: &'a Pod) -> Ruling {
+        let mut ruling = Ruling::default();
+        if pod.is_mirror() || is_long_terminating(pod, self.now) {
+            return ruling;
+        }
+        let owner = self.snapshot.owner_of(pod);
+        ruling.block(self.controller(pod, owner));
+        if is_daemon(pod) {
+            return ruling;
+        }
+        (ruling.needs_home, ruling.budgets) = (true, self.budgets.covering(pod));
+        let safe_to_evict = pod.metadata.annotations.get(SAFE_TO_EVICT);
+        match safe_to_evict {
+            Some("true") => return ruling,
+            Some("on-completion") if self.settings.knows_on_completion() => {
+                ruling.needs_home = false;
+                ruling.block(Some(awaited(owner)));
+                return ruling;
+            }
+            _ => {}
+        }
+        ruling.block(self.unreplicated(pod, owner).map(|o| self.with_slip(pod, o)));
+        if self.settings.skips_system_pods
+            && pod.metadata.namespace == SYSTEM_NAMESPACE
+            && ruling.budgets.is_empty()
+        {
+            ruling.block(self.system_pod(pod, owner).map(|o| self.with_slip(pod, o)));
+            // Once the time-out has passed, the later rules are never reached.
+            if self.settings.system_pod_timeout.is_some() {
+                return ruling;
+            }
+        }
+        ruling.block((safe_to_evict == Some("false")).then(|| self.marked(pod, SAFE_TO_EVICT)));
+        ruling.block(self.local_storage(pod, owner).map(|o| self.with_slip(pod, o)));
+        self.heed_budgets(&mut ruling);
+        ruling
+    }
+
+    /// Karpenter minds only its own annotation, even on a DaemonSet's pod, and the budgets.
+    pub fn judge_for_karpenter(&self, pod: &'a Pod) -> Ruling {
+        let mut ruling = Ruling::default();
+        let protection = pod.karpenter_protection(&|| self.now);
+        ruling.block(protection.map(|_| self.marked(pod, DO_NOT_DISRUPT)));
+        if !(pod.is_daemon() || pod.is_mirror() || pod.is_terminating()) {
+            (ruling.needs_home, ruling.budgets) = (true, self.budgets.covering(pod));
+            self.heed_budgets(&mut ruling);
+        }
+        ruling
+    }
+
+    fn controller(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
+        let kind = looked_up_kind(pod).filter(|_| self.settings.skips_custom_controllers)?;
+        let Some(workload) = looked_up(self.snapshot, pod) else {
+            let name = &pod.metadata.controller()?.name;
+            return self.snapshot.is_complete(kind).then(|| {
+                let message = format!("the {kind} {name} that controls its pod does not exist");
+                let finding = Finding::warning("controller-not-found", message)
+                    .with_help("delete the pods that it left behind, or create it again");
+                Obstacle::new(finding.on(owner), format!("the orphaned pods of {owner}"))
+            });
+        };
+        let (replicas, least) = (workload.spec.replicas?, self.settings.min_replicas);
+        let is_counted = matches!(kind, Kind::ReplicaSet | Kind::ReplicationController);
+        (is_counted && i64::from(replicas) < least).then(|| {
+            let message = format!("its replica count, {replicas}, is below --min-replica-count");
+            let finding = Finding::warning("too-few-replicas", message)
+                .with_help(format!("run {least} replicas, or lower the autoscaler's flag"));
+            Obstacle::new(finding.on(owner), format!("the low replica count of {owner}"))
+        })
+    }
+
+    fn unreplicated(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
+        let (message, help, holder) = match pod.metadata.controller().map(|c| c.kind.as_str()) {
+            Some("ReplicationController" | "ReplicaSet" | "Job" | "StatefulSet") => return None,
+            Some(_) if !self.settings.skips_custom_controllers => return None,
+            Some(kind) => (
+                format!("the autoscaler does not know whether a {kind} replaces its pods"),
+                format!(
+                    "if it does, annotate its pods `{SAFE_TO_EVICT}: \"true\"`, or run the \
+                     autoscaler with --skip-nodes-with-custom-controller-pods=false"
+                ),
+                format!("the custom controller {owner}"),
+            ),
+            None => (
+                "it has no controller, so nothing would replace it".into(),
+                "put it under a controller, or delete it".into(),
+                format!("the bare {owner}"),
+            ),
+        };
+        let finding = Finding::warning("not-replicated", message).with_help(help);
+        Some(Obstacle::new(finding.on(owner), holder))
+    }
+
+    fn system_pod(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
+        let age = pod
+            .metadata
+            .creation_timestamp
+            .map(|made| self.now.unix_seconds() - made.unix_seconds());
+        let mut message = "it runs in kube-system with no PodDisruptionBudget".to_owned();
+        match self.settings.system_pod_timeout {
+            Some(timeout) if age.is_some_and(|age| age > timeout) => return None,
+            Some(timeout) => {
+                message += &format!(", which blocks until it is {} minutes old", timeout / 60);
+            }
+            None => {}
+        }
+        let finding = Finding::warning("system-pod", message)
+            .with_help("give it a PodDisruptionBudget that lets one pod go");
+        let holder = format!("the lack of a PodDisruptionBudget for {owner}");
+        Some(
+            Obstacle::new(finding.on(owner), holder)
+                .fixed_by(fixes::new_budget(self.snapshot, pod)),
+        )
+    }
+
+    fn marked(&self, pod: &Pod, key: &str) -> Obstacle {
+        let owner = self.snapshot.owner_of(pod);
+        let value = pod.metadata.annotations.get(key).unwrap_or_default();
+        let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
+        let finding = Finding::warning("do-not-evict", message)
+            .with_help("remove it from the pod template; a PodDisruptionBudget limits evictions");
+        let name = key.rsplit('/').next().unwrap_or(key);
+        Obstacle::new(finding.on(owner), format!("`{name}: {value:?}` on {owner}"))
+            .fixed_by(fixes::annotate(self.snapshot, pod, key, None))
+    }
+
+    fn local_storage(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
+        let is_local = |volume: &&Volume| {
+            volume.host_path.is_some()
+                || volume.empty_dir.as_ref().is_some_and(|dir| dir.medium != "Memory")
+        };
+        let local = pod.spec.volumes.iter().filter(is_local);
+        let exempt = pod.metadata.annotations.get(LOCAL_VOLUMES).unwrap_or_default();
+        let describe = |volume: &Volume| {
+            let sort = if volume.host_path.is_some() { "hostPath" } else { "emptyDir" };
+            format!("the {sort} `{}`", volume.name)
+        };
+        let blocking = local.clone().filter(|v| !exempt.split(',').any(|name| name == v.name));
+        let blocking = blocking.map(describe).collect::<Vec<_>>().join(" and ");
+        if blocking.is_empty() || !self.settings.skips_local_storage {
+            return None;
+        }
+        let names = local.map(|volume| volume.name.as_str()).collect::<Vec<_>>().join(",");
+        let message = format!("eviction would lose the data in {blocking}");
+        let finding = Finding::warning("local-storage", message).with_help(format!(
+            "if that data can be lost, annotate the pod template `{LOCAL_VOLUMES}: {names:?}`"
+        ));
+        let fix = fixes::annotate(self.snapshot, pod, LOCAL_VOLUMES, Some(&names));
+        Some(Obstacle::new(finding.on(owner), format!("{blocking} of {owner}")).fixed_by(fix))
+    }
+
+    fn heed_budgets(&self, ruling: &mut Ruling) {
+        ruling.heeds_budgets = true;
+        let obstacles = ruling.budgets.iter().filter_map(|&id| self.budget(id));
+        ruling.obstacles.extend(obstacles.map(Rc::new));
+    }
+
+    fn budget(&self, id: usize) -> Option<Obstacle> {
+        let (budget, allowance) = (self.budgets.get(id), self.budgets.allowance(id));
+        if allowance.now >= 1 {
+            return None;
+        }
+        let (object, rule) = (budget.metadata.describe(Kind::PodDisruptionBudget), budget.rule());
+        if allowance.ever {
+            let message = format!(
+                "the budget is used up for the moment ({} healthy, {} needed)",
+                allowance.healthy, allowance.desired
+            );
+            let finding = Finding::warning("budget-used-up", message)
+                .with_help("the node can go once more of the budget's pods are Ready");
+            return Some(Obstacle::new(finding.on(&object), format!("{object}, used up for now")));
+        }
+        let (help, fix) = if allowance.is_uncountable {
+            ("give it a whole number as minAvailable, below the number of pods", None)
+        } else {
+            ("run more replicas, or change it to `maxUnavailable: 1`", Some(fixes::loosen(budget)))
+        };
+        let message = format!("with `{rule}`, the budget never allows an eviction");
+        let finding = Finding::warning("budget-never-allows", message).with_help(help);
+        Some(Obstacle::new(finding.on(&object), format!("`{rule}` of {object}")).fixed_by(fix))
+    }
+
+    /// Points out an annotation that was meant to lift this obstacle, and does not.
+    fn with_slip(&self, pod: &Pod, mut obstacle: Obstacle) -> Obstacle {
+        for slip in annotations::around(self.snapshot, self.settings, pod) {
+            obstacle.finding.message += &format!("; {}", slip.message);
+        }
+        obstacle
+    }
+}
+
+impl Ruling {
+    fn block(&mut self, obstacle: Option<Obstacle>) {
+        self.obstacles.extend(obstacle.map(Rc::new));
+    }
+}
+
+fn awaited(owner: Owner<'_>) -> Obstacle {
+    let message = format!("`{SAFE_TO_EVICT}: \"on-completion\"` keeps the node until the pod ends");
+    let finding = Finding::info("awaiting-completion", message);
+    Obstacle::new(finding.on(owner), format!("the unfinished pods of {owner}"))
+}

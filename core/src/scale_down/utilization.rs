@@ -1,0 +1,74 @@
+//! How well a node is used, as the autoscaler reckons it.
+
+use super::{pod_rules, settings::Settings};
+use crate::{
+    Timestamp,
+    placement::{HostId, Simulation},
+    resources::{CPU, MEMORY},
+    snapshot::Node,
+};
+
+/// The first that a node has is its GPU.
+const GPUS: [&str; 5] = [
+    "nvidia.com/gpu",
+    "habana.ai/gaudi",
+    "gpu.intel.com/xe",
+    "amd.com/gpu",
+    "microsoft.com/directx",
+];
+
+const GPU_LABELS: [&str; 4] = [
+    "cloud.google.com/gke-accelerator",
+    "k8s.amazonaws.com/accelerator",
+    "kubernetes.azure.com/accelerator",
+    "cluster-api/accelerator",
+];
+
+#[derive(Clone, Copy)]
+pub(super) struct Utilization {
+    pub resource: &'static str,
+    /// Requests over allocatable.
+    pub share: f64,
+    pub threshold: f64,
+}
+
+/// `None` for a node that reports no CPU or no memory.
+pub(super) fn of(
+    simulation: &Simulation<'_>,
+    host: HostId,
+    settings: &Settings,
+    now: Timestamp,
+) -> Option<Utilization> {
+    let node = simulation.node(host);
+    let measure = |resource, threshold| {
+        let amount = node.status.allocatable.amount(resource);
+        let mut room = if resource == CPU { amount.millis() } else { amount.units() };
+        if room <= 0 {
+            return None;
+        }
+        let mut used = 0_i64;
+        for &id in simulation.residents(host) {
+            let (pod, request) = (simulation.pod(id), simulation.held(id, resource));
+            if settings.ignores_daemons && pod_rules::is_daemon(pod)
+                || settings.ignores_mirrors && pod.is_mirror()
+            {
+                room = room.saturating_sub(request);
+            } else if !pod_rules::is_long_terminating(pod, now) {
+                used = used.saturating_add(request);
+            }
+        }
+        Some(Utilization { resource, share: used as f64 / room.max(1) as f64, threshold })
+    };
+    if let Some(resource) = gpu_of(node) {
+        let idle = Utilization { resource, share: 0.0, threshold: settings.gpu_threshold };
+        return measure(resource, settings.gpu_threshold).or(Some(idle));
+    }
+    let (cpu, memory) = (measure(CPU, settings.threshold)?, measure(MEMORY, settings.threshold)?);
+    Some(if cpu.share > memory.share { cpu } else { memory })
+}
+
+fn gpu_of(node: &Node) -> Option<&'static str> {
+    let is_labelled = || GPU_LABELS.iter().any(|key| node.label(key).is_some());
+    let installed = GPUS.into_iter().find(|name| !node.status.allocatable.amount(name).is_zero());
+    installed.or_else(|| is_labelled().then_some(GPUS[0]))
+}

@@ -93,6 +93,11 @@ impl Control {
         }
     }
 
+    pub(crate) fn report_change(&self, object: String, count: (usize, usize)) {
+        let message = format!("changed {object}");
+        self.report(Step::Changed, object, message, count);
+    }
+
     /// `count` is what is done, and out of how many.
     pub(crate) fn report(
         &self,

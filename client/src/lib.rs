@@ -3,18 +3,20 @@
 //! This crate does the I/O and `poolwright-core`, re-exported as [`core`], makes the decisions.
 //! Start from [`Cluster`].
 
-pub mod annotator;
+mod annotator;
 mod api;
+mod batch;
 mod cluster;
 mod control;
 pub mod controllers;
 pub mod cost;
 pub mod files;
 mod kubeconfig;
-pub mod migration;
+mod migration;
 pub mod nodes;
 pub mod resizer;
 mod snapshot;
+mod undo;
 
 pub use poolwright_core::{self as core, Error, ErrorKind, Result};
 

@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::{Error, Result, Timestamp, labels::check_key};
+use crate::{Error, Result, Timestamp, labels::check_key, steps::Write};
 
 const KUBELET_TYPES: [&str; 4] = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
 const STATUSES: [&str; 3] = ["True", "False", "Unknown"];
@@ -80,6 +81,20 @@ pub struct ConditionDiff {
     pub after: Option<NodeCondition>,
 }
 
+/// What an edit does to one node.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ConditionChange {
+    /// The node's name.
+    pub name: String,
+    /// Whether the condition is any different.
+    pub changed: bool,
+    /// The condition as it was, if the node had it.
+    pub before: Option<NodeCondition>,
+    /// The condition as it becomes, unless it is removed.
+    pub after: Option<NodeCondition>,
+}
+
 /// Sets or removes one condition. Its transition time moves only when its status does.
 ///
 /// ```
@@ -118,6 +133,38 @@ impl ConditionEdit {
     /// Checks the edit without a node to apply it to.
     pub fn validate(&self) -> Result<()> {
         self.checked_status().map(drop)
+    }
+
+    /// What the edit does to a node as the server gave it, and the write to its status.
+    #[doc(hidden)]
+    pub fn on(&self, node: &Value, now: Timestamp) -> Result<(ConditionChange, Option<Write>)> {
+        let name = node["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        let mut all = node["status"]["conditions"].as_array().into_iter().flatten();
+        let own =
+            all.find(|condition| condition["type"] == self.r#type).map(NodeCondition::deserialize);
+        let own = own.transpose().map_err(|error| invalid(format!("node {name}: {error}")))?;
+        let request = DiffConditionsRequest {
+            conditions: Vec::from_iter(own),
+            edit: self.clone(),
+            now: Some(now),
+        };
+        let ConditionDiff { changed, before, after, .. } = diff_conditions(&request)?;
+        // Conditions merge by type, so the kubelet's are not in the patch at all.
+        let item = match &after {
+            None => json!({ "type": self.r#type, "$patch": "delete" }),
+            Some(after) => json!({
+                "type": after.r#type,
+                "status": after.status,
+                "reason": after.reason,
+                "message": after.message,
+                "lastHeartbeatTime": after.last_heartbeat_time,
+                "lastTransitionTime": after.last_transition_time,
+            }),
+        };
+        let metadata = json!({ "resourceVersion": node["metadata"]["resourceVersion"] });
+        let patch = json!({ "metadata": metadata, "status": { "conditions": [item] } });
+        let write = changed.then_some(Write::StrategicPatch(patch));
+        Ok((ConditionChange { name, changed, before, after }, write))
     }
 
     /// The status to set, or `None` to remove.

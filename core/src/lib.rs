@@ -15,7 +15,7 @@ mod finding;
 pub mod kubelet;
 mod labels;
 pub mod migration;
-pub mod node_choice;
+mod node_choice;
 pub mod placement;
 pub mod pools;
 pub mod priorities;
@@ -26,10 +26,13 @@ mod scalar;
 pub mod scale_down;
 mod selector;
 pub mod snapshot;
+#[doc(hidden)]
+pub mod steps;
 pub mod taints;
 pub mod text;
 mod time;
 pub mod topology;
+pub mod undo;
 
 pub use crate::{
     error::{Error, ErrorKind, Result},

@@ -1,5 +1,6 @@
 //! Requests to the API server: bounded in time, retried with jitter, and read into lean types.
 
+mod edit;
 mod failure;
 mod list;
 mod path;
@@ -22,12 +23,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) use self::{
+    edit::{CONFLICT_RETRIES, Edited, pause_after},
     failure::{Cause, Failure},
     list::{Page, Query},
     path::Path,
-    watch::Change,
+    permissions::need,
+    watch::{Change, Watchable},
 };
 
+pub(crate) const FIELD_MANAGER: &str = "poolwright";
 const JSON: &str = "application/json";
 /// About half a minute of pauses in all, which outlasts an API server's restart.
 const ATTEMPTS: u32 = 14;
@@ -83,7 +87,7 @@ impl<'a> Call<'a> {
     }
 
     fn write(verb: &'static str, method: Method, path: &'a Path, body: &'a Value) -> Self {
-        let query = "fieldManager=poolwright".into();
+        let query = format!("fieldManager={FIELD_MANAGER}");
         Self { verb, method, query, body: Some(body), ..Self::get(path) }
     }
 
@@ -118,8 +122,15 @@ impl Api {
         }
     }
 
+    /// The API server's own metrics.
+    pub async fn metrics(&self) -> Result<String, Failure> {
+        let path = Path::new("", "/metrics");
+        let text = self.fetch(&Call { accept: "text/plain", ..Call::get(&path) }).await?;
+        Ok(String::from_utf8_lossy(&text).into())
+    }
+
     /// Deletes the object, if it is still at `resource_version`.
-    pub async fn delete(&self, path: &Path, resource_version: &str) -> Result<(), Failure> {
+    async fn delete(&self, path: &Path, resource_version: &str) -> Result<(), Failure> {
         let options = json!({ "preconditions": { "resourceVersion": resource_version } });
         let call =
             Call { query: String::new(), ..Call::write("delete", Method::DELETE, path, &options) };

@@ -5,8 +5,8 @@ use poolwright_core::snapshot::{Kind, Metadata};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-/// A resource, an object of it, or a subresource of that.
-#[derive(Clone, Debug)]
+/// A resource, an object of it, or a subresource of that; with no API version, a plain URL.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Path {
     pub api_version: &'static str,
     pub plural: &'static str,
@@ -53,6 +53,9 @@ impl Path {
 
     /// `None` if a name would address some other path than its own.
     pub fn url(&self) -> Option<String> {
+        if self.api_version.is_empty() {
+            return Some(self.plural.into());
+        }
         let root = if self.group().is_empty() { "api" } else { "apis" };
         let mut url = format!("/{root}/{}", self.api_version);
         if let Some(namespace) = &self.namespace {

@@ -1,12 +1,21 @@
 //! Asking the server what we may do, before the first write.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use poolwright_core::{Error, ErrorKind, Result};
+use poolwright_core::{Error, ErrorKind, Result, steps::Write};
 use serde_json::{Value, json};
 
 use super::{Api, Call, Failure, Path};
 
 const PARALLEL_REVIEWS: usize = 16;
+
+/// The permission that a write to the object at `path` takes.
+pub(crate) fn need(path: Path, write: &Write) -> (&'static str, Path) {
+    match write {
+        Write::Create(_) => ("create", Path { name: None, ..path }),
+        Write::Patch(_) | Write::StrategicPatch(_) => ("patch", path),
+        Write::Delete(_) => ("delete", path),
+    }
+}
 
 impl Api {
     /// Fails, naming every verb and resource that is not allowed.

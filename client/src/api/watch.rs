@@ -15,17 +15,22 @@ use super::{Api, Cause, Failure, Path, Query, backoff};
 /// `Init`, an `InitApply` for each object and `InitDone`, whenever it lists; then the changes.
 pub(crate) type Change<T> = watcher::Event<T>;
 
+/// A lean object.
+pub(crate) trait Watchable:
+    Object + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+}
+
+impl<T: Object + Clone + Debug + DeserializeOwned + Send + Sync + 'static> Watchable for T {}
+
 impl Api {
     /// Lists, then watches for ever. After an error it pauses and carries on by itself, from where
     /// it was if the server still can.
-    pub fn watch<T>(
+    pub fn watch<T: Watchable>(
         &self,
         path: &Path,
         query: &Query,
-    ) -> BoxStream<'static, Result<Change<T>, Failure>>
-    where
-        T: Object + Clone + Debug + DeserializeOwned + Send + 'static,
-    {
+    ) -> BoxStream<'static, Result<Change<T>, Failure>> {
         let changes = match query.metadata_only {
             true => self.changes::<T, true>(path, query),
             false => self.changes::<T, false>(path, query),
@@ -51,14 +56,11 @@ impl Api {
         .boxed()
     }
 
-    fn changes<T, const METADATA_ONLY: bool>(
+    fn changes<T: Watchable, const METADATA_ONLY: bool>(
         &self,
         path: &Path,
         query: &Query,
-    ) -> BoxStream<'static, watcher::Result<Change<T>>>
-    where
-        T: Object + Clone + Debug + DeserializeOwned + Send + 'static,
-    {
+    ) -> BoxStream<'static, watcher::Result<Change<T>>> {
         let client = self.client.clone();
         let api: kube::Api<Watched<T, METADATA_ONLY>> = match &path.namespace {
             Some(namespace) => kube::Api::namespaced_with(client, namespace, path),

@@ -9,13 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    LeaseTimes,
     document::Document,
     field::{Checked, InField, Invalid, check_name, invalid_config, period},
+    lease::LeaseTimes,
 };
 use crate::{
     Error, Result,
-    annotator::{AnnotateRequest, Annotator},
+    annotator::{AnnotateRequest, judge::Annotator},
     resizer::ResizeRequest,
 };
 
@@ -158,6 +158,7 @@ impl LeaderElectionConfig {
     }
 
     /// The three durations.
+    #[doc(hidden)]
     pub fn times(&self) -> Result<LeaseTimes> {
         Ok(self.check()?)
     }

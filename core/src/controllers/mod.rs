@@ -1,16 +1,15 @@
 //! What one process of controllers runs, and which of several such processes leads.
 
-mod config;
+pub(crate) mod config;
 mod cost_manager;
 pub(crate) mod document;
 pub(crate) mod field;
-mod lease;
+pub(crate) mod lease;
 
 pub use self::{
     config::{
         AnnotatorConfig, ControllersConfig, LeaderElectionConfig, ParseConfigRequest,
-        listen_address, parse_controllers_config,
+        parse_controllers_config,
     },
     cost_manager::parse_cost_manager_config,
-    lease::{Election, LeaseRecord, LeaseTimes},
 };

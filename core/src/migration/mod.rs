@@ -1,1 +1,29 @@
-//! Moving work off pools, and undoing it.
+//! Cordoning pools, and moving their pods to others.
+//!
+//! The functions here only plan. `poolwright-client` takes the same requests, carries them out and
+//! gives the same answers.
+//!
+//! ```
+//! use poolwright_core::migration::{MigrationRequest, plan_migration};
+//! let snapshot = "
+//! - {kind: Node, metadata: {name: a, labels: {agentpool: old}}}
+//! - {kind: Pod, metadata: {name: debug}, spec: {nodeName: a}}"
+//!     .parse()?;
+//! let mut request = MigrationRequest::default();
+//! (request.pools, request.to) = (vec!["old".into()], vec!["spot".into()]);
+//! let plan = plan_migration(&snapshot, &request)?;
+//! assert_eq!(plan.priorities.unwrap().after, "100:\n  - .*spot.*\n");
+//! assert_eq!(plan.findings[0].code, "bare-pod");
+//! # Ok::<(), poolwright_core::Error>(())
+//! ```
+
+pub(crate) mod cordon;
+pub(crate) mod drain;
+pub(crate) mod legacy;
+pub(crate) mod plan;
+pub(crate) mod surge;
+
+pub use self::{
+    cordon::{Cordon, CordonRequest, NodeCordon, UncordonRequest, plan_cordon, plan_uncordon},
+    plan::{Migration, MigrationRequest, plan_migration},
+};

@@ -3,11 +3,15 @@
 mod group_id;
 mod groups;
 mod provider;
+mod report;
 
 use std::collections::BTreeSet;
 
-pub use self::groups::GroupSource;
 pub(crate) use self::groups::{Group, Groups};
+pub use self::{
+    groups::GroupSource,
+    report::{Load, Pool, PoolNode, PoolReport, pools},
+};
 use crate::{Error, Result, Snapshot, snapshot::Node, text};
 
 impl Snapshot {

@@ -230,6 +230,5 @@ pub(super) fn changed_lines(old: &str, new: &str) -> Vec<(Range<usize>, Range<us
 }
 
 fn checksum(text: &str) -> String {
-    let step = |sum: u64, byte: u8| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    format!("{:016x}", crate::text::fingerprint(text))
 }

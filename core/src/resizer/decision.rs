@@ -223,6 +223,18 @@ impl ContainerResources {
     }
 }
 
+/// As `cpu 200m, memory 64Mi`, with each limit that differs from its request.
+impl std::fmt::Display for ContainerResources {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let describe = |(name, request)| match self.limits.get(name) {
+            Some(limit) if limit != request => format!("{name} {request} (limit {limit})"),
+            _ => format!("{name} {request}"),
+        };
+        let amounts: Vec<_> = self.requests.iter().map(describe).collect();
+        f.write_str(&if amounts.is_empty() { "no requests".into() } else { amounts.join(", ") })
+    }
+}
+
 impl ResizerState {
     /// One revert may be a one-off deployment, and is put right at once. More are a fight, and
     /// every round of it restarts the pods.

@@ -5,9 +5,9 @@
 
 mod decision;
 mod estimate;
-mod nanny;
+pub(crate) mod nanny;
 mod policy;
-mod target;
+pub(crate) mod target;
 
 pub use self::{
     decision::{
@@ -17,7 +17,7 @@ pub use self::{
     estimate::{
         EstimateRequest, ResourceAmounts, ResourceEstimate, ResourceRange, estimate_resources,
     },
-    nanny::{NannyConfigRequest, apply_nanny_config, nodes_in_metrics},
+    nanny::{NannyConfigRequest, apply_nanny_config},
     policy::{Estimator, ResizePolicy, ScalingMode},
-    target::{ResizeRequest, ResizeTarget},
+    target::ResizeRequest,
 };

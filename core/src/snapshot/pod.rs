@@ -111,6 +111,13 @@ impl ContainerStatus {
 }
 
 impl Pod {
+    /// How many containers it has: regular, init and ephemeral.
+    pub fn container_count(&self) -> u32 {
+        let spec = &self.spec;
+        (spec.containers.len() + spec.init_containers.len() + spec.ephemeral_containers.len())
+            as u32
+    }
+
     pub(crate) fn is_finished(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
     }

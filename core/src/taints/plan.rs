@@ -59,6 +59,7 @@ pub struct NodeTaints {
 
 impl TaintRequest {
     /// Checks all that can be checked without a cluster, and says which nodes are meant.
+    #[doc(hidden)]
     pub fn choice(&self) -> Result<NodeChoice<'_>> {
         if self.specs.is_empty() {
             return Err(Error::input("invalid-taint", "no taint is given").with_help(SYNTAX));
@@ -68,6 +69,7 @@ impl TaintRequest {
     }
 
     /// What the edit does to `node`.
+    #[doc(hidden)]
     pub fn on(&self, node: &Node) -> Result<NodeTaints> {
         let request = DiffTaintsRequest {
             taints: Taint::all_of(node)?,

@@ -1,20 +1,17 @@
 //! Which pods to mark as safe for the cluster autoscaler to evict, and which marks to take back.
 
+pub(crate) mod judge;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::judge::{Annotator, Marking};
 use crate::{
-    Error, Labels, Result, Selector, Snapshot,
+    Error, Result, Snapshot,
     snapshot::{Kind, Metadata, find},
 };
-
-/// The annotation that the cluster autoscaler reads.
-pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-/// Set in the same write as [`SAFE_TO_EVICT`], to tell ours from anybody else's.
-pub const ADDED_MARK: &str = "poolwright/added-safe-to-evict";
-const MARK_VERSION: &str = "v1";
 
 /// Asks for one pass over the pods.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -66,91 +63,20 @@ pub enum AnnotateSkip {
     Terminating,
 }
 
-/// What to do with one pod.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// Set these annotations, and remove those without a value, in one write.
-    Write(&'static [(&'static str, Option<&'static str>)]),
-    /// It is as it should be.
-    Unchanged,
-    /// It is left alone.
-    Skip(AnnotateSkip),
-}
-
-/// A checked [`AnnotateRequest`], which judges namespaces and pods one at a time.
-#[derive(Clone, Debug)]
-pub struct Annotator {
-    selector: Selector,
-    all_pods: bool,
-    undo: bool,
-}
-
-impl Annotator {
-    /// Checks the request.
-    pub fn new(request: &AnnotateRequest) -> Result<Self> {
-        let selector = request.namespace_selector.as_deref().unwrap_or_default().parse()?;
-        Ok(Self { selector, all_pods: request.all_pods, undo: request.undo })
-    }
-
-    /// Whether namespaces need not be read at all.
-    pub fn selects_every_namespace(&self) -> bool {
-        self.selector.is_empty()
-    }
-
-    /// Whether the pods of a namespace with these labels are in scope.
-    pub fn selects(&self, namespace: &Labels) -> bool {
-        self.selector.matches(namespace)
-    }
-
-    /// Judges a pod of a selected namespace.
-    pub fn judge(&self, pod: &Metadata, is_finished: bool) -> Verdict {
-        let value = pod.annotations.get(SAFE_TO_EVICT);
-        if self.undo {
-            return match (pod.annotations.get(ADDED_MARK), value) {
-                (Some(MARK_VERSION), Some("true")) => {
-                    Verdict::Write(&[(SAFE_TO_EVICT, None), (ADDED_MARK, None)])
-                }
-                // Somebody has changed the value since, which makes it theirs.
-                (Some(MARK_VERSION), _) => Verdict::Write(&[(ADDED_MARK, None)]),
-                _ => Verdict::Unchanged,
-            };
-        }
-        match skip(pod, is_finished).filter(|_| !self.all_pods) {
-            _ if value.is_some() => Verdict::Unchanged,
-            Some(reason) => Verdict::Skip(reason),
-            None => {
-                Verdict::Write(&[(SAFE_TO_EVICT, Some("true")), (ADDED_MARK, Some(MARK_VERSION))])
-            }
-        }
-    }
-}
-
-fn skip(pod: &Metadata, is_finished: bool) -> Option<AnnotateSkip> {
-    match pod.controller().map(|owner| owner.kind.as_str()) {
-        _ if pod.annotations.get("kubernetes.io/config.mirror").is_some() => {
-            Some(AnnotateSkip::Mirror)
-        }
-        _ if is_finished => Some(AnnotateSkip::Finished),
-        _ if pod.deletion_timestamp.is_some() => Some(AnnotateSkip::Terminating),
-        None => Some(AnnotateSkip::Bare),
-        Some("Job") => Some(AnnotateSkip::Job),
-        Some("DaemonSet") => Some(AnnotateSkip::DaemonSet),
-        Some(_) => None,
-    }
-}
-
 impl AnnotateReport {
     /// A report on `request` with no pod in it yet.
+    #[doc(hidden)]
     pub fn new(request: &AnnotateRequest) -> Self {
         Self { dry_run: request.dry_run, undo: request.undo, ..Self::default() }
     }
 
     /// Counts a pod.
-    pub fn record(&mut self, pod: &Metadata, verdict: Verdict) {
-        match verdict {
-            Verdict::Write(_) => self.changed.push(pod.full_name()),
-            Verdict::Unchanged => self.unchanged += 1,
-            Verdict::Skip(reason) => *self.skipped.entry(reason).or_default() += 1,
+    #[doc(hidden)]
+    pub fn record(&mut self, pod: &Metadata, marking: Marking) {
+        match marking {
+            Marking::Write(_) => self.changed.push(pod.full_name()),
+            Marking::Unchanged => self.unchanged += 1,
+            Marking::Skip(reason) => *self.skipped.entry(reason).or_default() += 1,
         }
     }
 }
@@ -199,7 +125,7 @@ pub fn plan_annotations(snapshot: &Snapshot, request: &AnnotateRequest) -> Resul
             annotator.selects(&namespace.metadata.labels)
         };
         if is_selected {
-            report.record(&pod.metadata, annotator.judge(&pod.metadata, pod.is_finished()));
+            report.record(&pod.metadata, annotator.judge_pod(pod));
         }
     }
     report.changed.sort();

@@ -1,0 +1,112 @@
+//! The annotator and the resizers as one long-running process.
+
+mod election;
+mod server;
+mod status;
+
+use std::{future::pending, sync::Arc};
+
+use futures::{FutureExt, future::join_all};
+use poolwright_core::{
+    Result,
+    controllers::ControllersConfig,
+    resizer::{ResizeRequest, ScalingMode},
+    steps::Annotator,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::election::Elector;
+pub(crate) use self::status::Status;
+use crate::{Cluster, Control, annotator, resizer::Size};
+
+/// What the controllers did before they were stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ControllersReport {
+    /// How many pods they annotated.
+    pub annotated: u64,
+    /// How many times they resized a container.
+    pub resized: u64,
+}
+
+impl Cluster {
+    /// Runs controllers until `control` is cancelled, which is their clean end.
+    ///
+    /// A bad configuration or a missing permission is an error at the start. After that, failures
+    /// are logged and tried again, and a replica that loses its Lease goes back to standing by.
+    pub async fn run_controllers(
+        &self,
+        config: &ControllersConfig,
+        control: &Control,
+    ) -> Result<ControllersReport> {
+        config.validate()?;
+        let annotator = config
+            .annotator
+            .as_ref()
+            .map(|it| Annotator::new(&it.request(config.dry_run)))
+            .transpose()?;
+        let mut resizers = config.resizers.clone();
+        resizers.iter_mut().for_each(|resizer| resizer.dry_run |= config.dry_run);
+        let is_elected = config.leader_election.enabled && !config.dry_run;
+        let mut elector =
+            is_elected.then(|| Elector::new(&self.api, &config.leader_election)).transpose()?;
+
+        let mut needs: Vec<_> = elector.iter().flat_map(Elector::needs).collect();
+        needs.extend(
+            annotator
+                .iter()
+                .flat_map(|it| annotator::needs(it, &["list", "watch"], config.dry_run)),
+        );
+        needs.extend(
+            resizers.iter().flat_map(|resizer| self.resizer_needs(resizer, resizer.dry_run)),
+        );
+        let status = Arc::new(Status::new(control.clone(), config.dry_run));
+        let listeners = server::bind(config).await?;
+        let work = async {
+            self.api.require(&needs).await?;
+            loop {
+                let act = self.act(annotator.as_ref(), &resizers, config.dry_run, &status);
+                match &mut elector {
+                    Some(elector) => elector.lead(act, &status).await,
+                    None => act.await,
+                }
+            }
+        };
+        let outcome = tokio::select! {
+            () = control.cancelled() => Ok(()),
+            () = server::serve(listeners, &status) => Ok(()),
+            outcome = work => outcome,
+        };
+        if let Some(elector) = &elector {
+            elector.release().await;
+        }
+        tracing::info!("stopped");
+        outcome.map(|()| status.report())
+    }
+
+    /// Runs until it is dropped. Resizers that count the same thing share one watch.
+    async fn act(
+        &self,
+        annotator: Option<&Annotator>,
+        resizers: &[ResizeRequest],
+        dry_run: bool,
+        status: &Status,
+    ) {
+        let sizes = [ScalingMode::NodeProportional, ScalingMode::ContainerProportional]
+            .map(|mode| (mode, Size::new(None)));
+        let mut tasks = Vec::new();
+        tasks.extend(annotator.map(|it| self.keep_annotating(it, dry_run, status).boxed()));
+        for (mode, size) in &sizes {
+            let users: Vec<_> =
+                resizers.iter().filter(|it| it.policy.scaling_mode == *mode).collect();
+            if users.iter().any(|resizer| !resizer.use_metrics) {
+                tasks.push(self.count(*mode, size, Some(status)).map(drop).boxed());
+            }
+            tasks.extend(users.into_iter().map(|it| self.keep_resizing(it, size, status).boxed()));
+        }
+        let _acting = status.acting();
+        join_all(tasks).await;
+        pending().await
+    }
+}

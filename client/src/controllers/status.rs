@@ -1,0 +1,177 @@
+//! What the controllers report: logs, metrics, readiness and progress events.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use poolwright_core::{
+    Error,
+    resizer::{ContainerResources, ResizeWait},
+};
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge},
+    registry::Registry,
+};
+
+use super::ControllersReport;
+use crate::{Control, Step, api::Failure, resizer::ResizeReport};
+
+type Labels = Vec<(&'static str, String)>;
+
+pub(crate) struct Status {
+    control: Control,
+    dry_run: bool,
+    registry: Registry,
+    acting: Gauge,
+    /// How many controllers have yet to make their first pass.
+    starting: Gauge,
+    is_standing_by: AtomicBool,
+    annotated: Counter,
+    resized: Counter,
+    passes: Family<Labels, Counter>,
+    sizes: Family<Labels, Gauge>,
+    errors: Family<Labels, Counter>,
+}
+
+/// Holds a gauge up by one.
+pub(crate) struct Held(Gauge);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
+}
+
+impl Status {
+    pub(super) fn new(control: Control, dry_run: bool) -> Self {
+        let (acting, starting, is_standing_by, annotated, resized, passes, sizes, errors) =
+            Default::default();
+        let registry = Registry::with_prefix("poolwright");
+        let mut status = Self {
+            control,
+            dry_run,
+            registry,
+            acting,
+            starting,
+            is_standing_by,
+            annotated,
+            resized,
+            passes,
+            sizes,
+            errors,
+        };
+        let registry = &mut status.registry;
+        registry.register("leader", "Whether this replica acts", status.acting.clone());
+        registry.register("annotated_pods", "Pods marked safe to evict", status.annotated.clone());
+        registry.register("resizer_passes", "Resizer passes, by outcome", status.passes.clone());
+        registry.register(
+            "resizer_cluster_size",
+            "What a resizer last counted",
+            status.sizes.clone(),
+        );
+        registry.register("errors", "Failures that will be tried again", status.errors.clone());
+        status
+    }
+
+    pub(super) fn acting(&self) -> Held {
+        self.acting.inc();
+        Held(self.acting.clone())
+    }
+
+    pub fn starting(&self) -> Held {
+        self.starting.inc();
+        Held(self.starting.clone())
+    }
+
+    pub(super) fn set_standing_by(&self, is_standing_by: bool) {
+        if !self.is_standing_by.swap(is_standing_by, Ordering::Relaxed) && is_standing_by {
+            tracing::info!("another replica leads; standing by");
+        }
+    }
+
+    /// A standby is ready too, or a rolling update would wait for ever.
+    pub(super) fn is_ready(&self) -> bool {
+        self.is_standing_by.load(Ordering::Relaxed)
+            || self.acting.get() > 0 && self.starting.get() == 0
+    }
+
+    pub(super) fn metrics(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+
+    pub(super) fn report(&self) -> ControllersReport {
+        ControllersReport { annotated: self.annotated.get(), resized: self.resized.get() }
+    }
+
+    pub fn annotated(&self, pod: &str) {
+        if self.dry_run {
+            return tracing::info!(pod, "would annotate");
+        }
+        tracing::info!(pod, "annotated");
+        let count = (self.annotated.inc() as usize + 1, 0);
+        self.control.report(
+            Step::Changed,
+            format!("Pod {pod}"),
+            format!("annotated Pod {pod}"),
+            count,
+        );
+    }
+
+    pub fn resized(&self, report: &ResizeReport) {
+        let ResizeReport { deployment, container, size, decision, .. } = report;
+        let mut labels = vec![("deployment", deployment.clone()), ("container", container.clone())];
+        self.sizes.get_or_create(&labels).set((*size).into());
+        if decision.reverted {
+            let manager = report.managers.first().map_or("unknown", String::as_str);
+            let seconds = decision.wait_ms.div_ceil(1000);
+            match decision.wait == Some(ResizeWait::Backoff) {
+                true => tracing::warn!(
+                    deployment,
+                    manager,
+                    seconds,
+                    "another field manager keeps reverting the resize; backing off"
+                ),
+                false => {
+                    tracing::warn!(deployment, manager, "another field manager reverted the resize")
+                }
+            }
+        }
+        let outcome =
+            match (decision.write.as_ref().map(ContainerResources::to_string), decision.wait) {
+                (Some(to), _) if report.dry_run => {
+                    tracing::info!(deployment, container, size, to, "would resize");
+                    "dry_run"
+                }
+                (Some(to), _) => {
+                    tracing::info!(deployment, container, size, to, "resized");
+                    let (object, count) =
+                        (format!("Deployment {deployment}"), self.resized.inc() as usize + 1);
+                    self.control.report(
+                        Step::Changed,
+                        object.clone(),
+                        format!("resized {object} to {to}"),
+                        (count, 0),
+                    );
+                    "resized"
+                }
+                (None, Some(ResizeWait::Backoff)) => "backing_off",
+                (None, Some(_)) => "delayed",
+                (None, None) => "unchanged",
+            };
+        labels.push(("outcome", outcome.into()));
+        self.passes.get_or_create(&labels).inc();
+    }
+
+    pub fn failed(&self, controller: &'static str, error: &Error) {
+        tracing::error!(controller, code = error.code(), help = error.help(), "{error}");
+        self.errors.get_or_create(&vec![("controller", controller.into())]).inc();
+    }
+
+    pub fn watch_failed(&self, controller: &'static str, failure: Failure) {
+        // The server has forgotten where the watch was, which is routine.
+        if !failure.is(410) {
+            self.failed(controller, &failure.into());
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The loop between a cluster and the core's drain.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, join_all},
+    stream::FuturesUnordered,
+};
+use poolwright_core::{
+    Error, ErrorKind, Finding, Result,
+    migration::Migration,
+    snapshot::{Kind, Object},
+    steps::{Drain, Operation, Order, Reply, Verdict},
+    text::counted,
+};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::mirror::{self, News};
+use crate::{Cluster, Control, Step, api::Path, api::Query};
+
+/// Events drive the drain. This only wakes it for pauses that have run out.
+const TICK: Duration = Duration::from_millis(100);
+const QUIET_BEFORE_EXPLAINING: Duration = Duration::from_secs(5);
+const EXPLAIN_EVERY: Duration = Duration::from_secs(30);
+const EVENTS_PER_DECISION: usize = 4096;
+/// Short, because a cancelled migration must stop within a second.
+const ROLLBACK_ON_CANCEL: Duration = Duration::from_millis(600);
+const ROLLBACK: Duration = Duration::from_secs(10);
+
+pub(super) struct Draining<'a> {
+    cluster: &'a Cluster,
+    drain: Drain,
+    operation: &'a Operation,
+    control: &'a Control,
+    began: Instant,
+    explain_at: Duration,
+}
+
+/// An order's reply or, with no order, whether the server still answers.
+type Answer = (Option<Order>, Result<Reply>);
+
+impl<'a> Draining<'a> {
+    pub fn new(
+        cluster: &'a Cluster,
+        drain: Drain,
+        operation: &'a Operation,
+        control: &'a Control,
+    ) -> Self {
+        Self {
+            cluster,
+            drain,
+            operation,
+            control,
+            began: Instant::now(),
+            explain_at: QUIET_BEFORE_EXPLAINING,
+        }
+    }
+
+    /// Goes on until fresh lists, and not just a watch that may lag, show nothing left to do.
+    pub async fn run(&mut self) -> Result<()> {
+        while !self.follow().await? {}
+        Ok(())
+    }
+
+    /// Drains from fresh lists, and says whether those already showed nothing to do.
+    async fn follow(&mut self) -> Result<bool> {
+        let mut news = mirror::follow(&self.cluster.api).ready_chunks(EVENTS_PER_DECISION);
+        let mut listing = BTreeSet::from(mirror::KINDS);
+        let mut running = FuturesUnordered::<BoxFuture<'a, Answer>>::new();
+        let (mut was_idle, mut is_probing) = (true, false);
+        loop {
+            if listing.is_empty() {
+                self.drain.check_cordons()?;
+                self.report_state();
+                let now = self.began.elapsed();
+                if running.is_empty() && self.drain.verdict(now) == Verdict::Over {
+                    return Ok(was_idle);
+                }
+                was_idle = false;
+                let (cluster, operation) = (self.cluster, self.operation);
+                for order in
+                    self.drain.orders(now, cluster.concurrency.saturating_sub(running.len()))
+                {
+                    running.push(
+                        async move {
+                            let reply = cluster.obey(&order, operation).await;
+                            (Some(order), reply)
+                        }
+                        .boxed(),
+                    );
+                }
+            }
+            tokio::select! {
+                Some(batch) = news.next() => for item in batch {
+                    match item {
+                        News::Listing(kind) => drop(listing.insert(kind)),
+                        News::Listed(kind, update) => {
+                            listing.remove(&kind);
+                            update(&mut self.drain);
+                        }
+                        News::Changed(update) => update(&mut self.drain),
+                        News::Failed(failure) if failure.is(403) => return Err(failure.into()),
+                        News::Failed(failure) => {
+                            tracing::debug!(action = failure.action, "watching again");
+                            if !std::mem::replace(&mut is_probing, true) {
+                                running.push(probe(self.cluster).boxed());
+                            }
+                        }
+                    }
+                },
+                Some((order, reply)) = running.next() => match (order, reply?) {
+                    (Some(order), reply) => self.hear(&order, reply),
+                    (None, _) => is_probing = false,
+                },
+                () = sleep(TICK) => {}
+            }
+        }
+    }
+
+    fn hear(&mut self, order: &Order, reply: Reply) {
+        let (now, is_done) = (self.began.elapsed(), reply == Reply::Done);
+        if let Some(pod) = self.drain.hear(order, reply, now).map(|pod| format!("Pod {pod}")) {
+            let done = self.drain.evicted().len();
+            self.control.report(
+                Step::Evicted,
+                pod.clone(),
+                format!("evicted {pod}"),
+                (done, done + self.drain.left()),
+            );
+            self.explain_at = now + QUIET_BEFORE_EXPLAINING;
+        }
+        match order {
+            Order::Cordon(node) => {
+                let node = format!("Node {}", node.metadata().name());
+                self.control.report(
+                    Step::Cordoned,
+                    node.clone(),
+                    format!("cordoned {node}, which has joined"),
+                    (1, 0),
+                );
+            }
+            Order::Raise(key) if is_done => {
+                self.control.report(
+                    Step::Surged,
+                    key.to_string(),
+                    format!("gave {key} an extra replica"),
+                    (1, 0),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn report_state(&mut self) {
+        for (name, count) in self.drain.take_drained() {
+            self.control.report(
+                Step::Drained,
+                format!("Node {name}"),
+                format!("drained Node {name}"),
+                count,
+            );
+        }
+        let now = self.began.elapsed();
+        if now < self.explain_at {
+            return;
+        }
+        self.explain_at = now + EXPLAIN_EVERY;
+        let obstacles = self.drain.obstacles(now);
+        if let Some((pod, finding)) = obstacles.iter().find(|(_, finding)| finding.is_error()) {
+            let message =
+                format!("{} left; Pod {pod}: {}", counted(obstacles.len(), "pod"), finding.message);
+            self.control.report(Step::Waiting, format!("Pod {pod}"), message, (0, obstacles.len()));
+        }
+    }
+
+    /// Fills in the result or, if the drain fell short, says what is stuck and why.
+    pub async fn finish(self, outcome: Result<()>, answer: &mut Migration) -> Result<()> {
+        let (pods, findings): (Vec<_>, Vec<Finding>) =
+            self.drain.obstacles(self.began.elapsed()).into_iter().unzip();
+        if let Err(error) = outcome {
+            let is_cancelled = error.kind() == ErrorKind::Cancelled;
+            // Should this fail, the records are there for the next run, or for `undo`.
+            let lowering: Vec<_> =
+                self.drain.open_surges().map(|place| self.cluster.lower(place, 0)).collect();
+            let _ = timeout(
+                if is_cancelled { ROLLBACK_ON_CANCEL } else { ROLLBACK },
+                join_all(lowering),
+            )
+            .await;
+            return Err(if is_cancelled { error } else { error.with_findings(findings) });
+        }
+        if !self.drain.may_leave(&findings) {
+            let message = format!("{} could not be moved", counted(pods.len(), "pod"));
+            return Err(Error::new(ErrorKind::Incomplete, "pods-remain", message)
+                .with_help("the rest have moved; mend these, and run the same command again")
+                .with_findings(findings));
+        }
+        answer.evicted = self.drain.evicted().to_vec();
+        answer.evicted.sort();
+        answer.stayed = pods;
+        answer.findings.extend(self.drain.parting_notes(findings));
+        Ok(())
+    }
+}
+
+/// A watch retries for ever. This fails if the server stays away, and the drain with it.
+async fn probe(cluster: &Cluster) -> Answer {
+    let query = Query {
+        fields: Some("metadata.name=none".into()),
+        metadata_only: true,
+        ..Query::default()
+    };
+    let outcome = cluster.api.pages(&Path::of(Kind::Node), &query, |_| Ok(())).await;
+    (None, outcome.map(|()| Reply::Done).map_err(Error::from))
+}

@@ -1,0 +1,156 @@
+//! Listing operations, and taking them back.
+
+use poolwright_core::{
+    Result,
+    migration::CordonRequest,
+    snapshot::{Kind, Object},
+    steps::{Holder, LegacyUndo, UndoWork},
+    undo::{self, History, Restoration, UndoRequest, Undone},
+};
+use serde_json::Value;
+
+use crate::{
+    Cluster, Control, Scope, Step,
+    api::{CONFLICT_RETRIES, Path, need},
+    migration::priorities_need,
+};
+
+impl Cluster {
+    /// The operations that can be undone, the latest first.
+    pub async fn history(&self) -> Result<History> {
+        Ok(undo::history(&self.read(Scope::Priorities, &[Kind::Node]).await?))
+    }
+
+    /// Takes back what one operation changed, and only that. Pods do not move back.
+    pub async fn undo(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
+        control.run(self.revert(request, control)).await
+    }
+
+    async fn revert(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
+        let work = UndoWork::new(&self.read(Scope::Priorities, &[Kind::Node]).await?, request)?;
+        // Every object is read and judged before any is written, so a refusal changes nothing.
+        let mut waves = Vec::new();
+        let (mut answer, mut needs) = (work.answer.clone(), Vec::new());
+        for wave in &work.waves {
+            let reads: Vec<_> =
+                wave.iter().map(|holder| (holder.to_string(), self.read_holder(holder))).collect();
+            let mut objects = Vec::new();
+            self.each("read", reads, |_, found, _| objects.extend(found)).await?;
+            objects.sort_by_key(|(holder, _)| holder.to_string());
+            for (holder, object) in &objects {
+                let Some((write, change)) = work.revert(holder.kind, object)? else { continue };
+                let any =
+                    if holder.kind == Kind::Node { Path::of(Kind::Node) } else { path(holder) };
+                needs.push(need(any, &write));
+                answer.changes.push(change);
+            }
+            waves.push(objects);
+        }
+        if request.dry_run {
+            return Ok(answer);
+        }
+        needs.dedup();
+        self.api.require(&needs).await?;
+
+        let (total, mut changes) = (answer.changes.len(), Vec::new());
+        for wave in &waves {
+            let mut jobs = Vec::new();
+            for (holder, object) in wave {
+                jobs.push((holder.to_string(), self.restore(&work, holder, object)));
+            }
+            self.each("restore", jobs, |object, change: Option<Restoration>, _| {
+                let Some(change) = change else { return };
+                let message = format!("{object}: {}", change.change);
+                changes.push(change);
+                control.report(Step::Restored, object, message, (changes.len(), total));
+            })
+            .await?;
+        }
+        changes.sort_by(|a, b| a.object.cmp(&b.object));
+        answer.changes = changes;
+        Ok(answer)
+    }
+
+    async fn read_holder<'a>(&self, holder: &'a Holder) -> Result<Option<(&'a Holder, Value)>> {
+        let mut object: Option<Value> = self.api.get(&path(holder)).await?;
+        object
+            .iter_mut()
+            .filter_map(Value::as_object_mut)
+            .for_each(|fields| drop(fields.remove("status")));
+        Ok(object.map(|object| (holder, object)))
+    }
+
+    async fn restore(
+        &self,
+        work: &UndoWork,
+        holder: &Holder,
+        object: &Value,
+    ) -> Result<Option<Restoration>> {
+        let mut last = None;
+        let decide = |object: &Value| {
+            let (write, change) = work.revert(holder.kind, object)?.unzip();
+            last = change.or(last.take());
+            Ok(write)
+        };
+        self.api.edit(&path(holder), Some(object), CONFLICT_RETRIES, decide).await?;
+        Ok(last)
+    }
+
+    /// Undoes a cordon that is known by its request, as k8s-nodepool-cordon's `-undo` does: by
+    /// poolwright's record of it or, if that program did it, by what the cluster shows.
+    pub async fn undo_cordon(&self, request: &CordonRequest, control: &Control) -> Result<Undone> {
+        let snapshot =
+            control.run(self.read(Scope::Priorities, &[Kind::Node, Kind::ConfigMap])).await?;
+        if let Some(id) = LegacyUndo::recorded(&snapshot, request) {
+            let mut undo = UndoRequest::default();
+            (undo.id, undo.dry_run) = (Some(id), request.dry_run);
+            return self.undo(&undo, control).await;
+        }
+        let (work, rules) =
+            (LegacyUndo::new(&snapshot, request)?, LegacyUndo::rules(&snapshot, request)?);
+        let apply = async {
+            let mut needs =
+                Vec::from_iter(rules.iter().map(|write| priorities_need(&snapshot, write)));
+            needs.extend(work.nodes.first().map(|_| ("patch", Path::of(Kind::Node))));
+            self.api.require(&needs).await?;
+            let mut jobs = Vec::new();
+            for &node in &work.nodes {
+                jobs.push((format!("Node {}", node.metadata().name()), async move {
+                    let path = Path::object(Kind::Node, node.metadata());
+                    self.api
+                        .edit(&path, Some(node), CONFLICT_RETRIES, |node| {
+                            Ok(LegacyUndo::uncordon(node))
+                        })
+                        .await
+                }));
+            }
+            // The rules go last: they are the evidence that a second try would need.
+            self.each("uncordon", jobs, |object, _, count| {
+                control.report(
+                    Step::Restored,
+                    object.clone(),
+                    format!("{object}: uncordoned"),
+                    count,
+                );
+            })
+            .await?;
+            match rules {
+                Some(write) => {
+                    self.write_priorities(&snapshot, write, |fresh| {
+                        LegacyUndo::rules(fresh, request)
+                    })
+                    .await
+                }
+                None => Ok(()),
+            }
+        };
+        if !request.dry_run {
+            control.run(apply).await?;
+        }
+        Ok(work.answer)
+    }
+}
+
+fn path(holder: &Holder) -> Path {
+    Path::of(holder.kind).within(&holder.namespace).named(&holder.name)
+}

@@ -1,0 +1,102 @@
+//! The pods of one workload, and whether it can spare another.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use compact_str::CompactString as Str;
+
+use crate::snapshot::{Kind, Pod};
+
+/// How often to ask a workload that is short of pods how many it wants by now.
+const RECOUNT_EVERY: Duration = Duration::from_secs(5);
+/// How long a controller that states no number of replicas gets to make a replacement.
+const REPLACEMENT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A pod's owner, as far as the pod alone tells.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub(super) namespace: Str,
+    pub(super) kind: Str,
+    pub(super) name: Str,
+}
+
+impl Key {
+    pub(super) fn of(pod: &Pod) -> Self {
+        let owner = pod.owner();
+        Self { namespace: owner.namespace.into(), kind: owner.kind.into(), name: owner.name.into() }
+    }
+
+    /// Its namespace and name.
+    pub fn place(&self) -> (&str, &str) {
+        (&self.namespace, &self.name)
+    }
+
+    /// Its kind, if that has a `spec.replicas`.
+    pub(super) fn counted_kind(&self) -> Option<Kind> {
+        use Kind::*;
+        Kind::find("", &self.kind).filter(|kind| {
+            matches!(kind, Deployment | ReplicaSet | StatefulSet | ReplicationController)
+        })
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Replicas {
+    /// By UID, wherever they run.
+    pub pods: BTreeMap<Str, Pod>,
+    /// How many there should be.
+    pub wanted: usize,
+    /// How many were down before the drain began, and so are not waited for.
+    pub tolerated: usize,
+    /// Whether the workload can be asked how many it wants.
+    pub is_counted: bool,
+    /// How many pods have turned up on nodes that were already cordoned.
+    pub arrivals: usize,
+    /// When a pod was last on its way out, or the workload last asked.
+    busy_at: Duration,
+}
+
+impl Replicas {
+    pub fn live(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.values().filter(|pod| !pod.is_finished() && !pod.is_terminating())
+    }
+
+    /// How many replicas are missing or not Ready.
+    pub fn shortfall(&self) -> usize {
+        let ready = self.live().filter(|pod| pod.is_ready()).count();
+        self.wanted.max(self.live().count()) - ready
+    }
+
+    /// Whether every pod that we took away has a Ready replacement.
+    pub fn is_whole(&self) -> bool {
+        self.shortfall() <= self.tolerated
+    }
+
+    pub fn note_eviction(&mut self, now: Duration) {
+        (self.wanted, self.busy_at) = (self.wanted.max(self.live().count()), now);
+    }
+
+    /// Moves with the times, and says whether to ask the workload for its replicas again: a pod
+    /// that is missing may not be wanted any more.
+    pub fn refresh(&mut self, now: Duration) -> bool {
+        self.tolerated = self.tolerated.min(self.shortfall());
+        let live = self.live().count();
+        if live >= self.wanted || !self.is_counted && self.pods.values().any(Pod::is_terminating) {
+            self.busy_at = now;
+        }
+        let waited = now.saturating_sub(self.busy_at);
+        if self.is_counted && waited >= RECOUNT_EVERY {
+            self.busy_at = now;
+            return true;
+        }
+        if waited >= REPLACEMENT_PATIENCE {
+            self.wanted = live;
+        }
+        false
+    }
+}

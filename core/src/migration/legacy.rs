@@ -1,0 +1,106 @@
+//! Undoing a run of k8s-nodepool-cordon, which keeps no record of what it did.
+
+use serde_json::json;
+
+use super::CordonRequest;
+use crate::{
+    Finding, Result, Snapshot,
+    autoscaler::PRIORITIES_KEY,
+    priorities::{self, DEFAULT_PRIORITY, EditRequest, quote_meta},
+    snapshot::{Kind, Metadata, Node},
+    steps::Write,
+    undo::{Restoration, Undone, history, record::Records},
+};
+
+const MANAGER: &str = "k8s-nodepool-cordon";
+
+/// What that program's `-undo` should have done.
+#[derive(Debug)]
+pub struct LegacyUndo<'a> {
+    /// What happens.
+    pub answer: Undone,
+    /// The nodes to uncordon.
+    pub nodes: Vec<&'a Node>,
+}
+
+impl<'a> LegacyUndo<'a> {
+    /// The operation that poolwright itself recorded for this request, if it did.
+    pub fn recorded(snapshot: &Snapshot, request: &CordonRequest) -> Option<String> {
+        let command = request.intent("cordon", "--prioritize").command;
+        let mut operations = history(snapshot).operations.into_iter();
+        operations.find(|past| past.command == command).map(|past| past.id)
+    }
+
+    /// Works out from the cluster what that program must have done.
+    pub fn new(snapshot: &'a Snapshot, request: &CordonRequest) -> Result<Self> {
+        let is_in_pools =
+            |node: &&Node| request.pools.iter().any(|pool| snapshot.pool_of(node) == Some(pool));
+        let mut nodes: Vec<_> = snapshot.nodes.iter().filter(is_in_pools).collect();
+        if let Some(pool) = request.pools.first().filter(|_| nodes.is_empty())
+            && Self::rules(snapshot, request)?.is_none()
+        {
+            return Err(snapshot.unknown_pool(pool));
+        }
+        nodes.retain(|node| Self::uncordon(node).is_some());
+        let config_map = snapshot.priority_config_map().map(|config_map| &config_map.metadata);
+        let has_rules = Self::rules(snapshot, request)?.is_some();
+        // Nodes bear its name only if the binary had it. If none does, its rules are the evidence.
+        let has_run =
+            has_rules || request.prioritize.is_empty() && config_map.is_some_and(is_its_work);
+        if nodes.iter().any(|node| is_its_work(&node.metadata)) || !has_run {
+            nodes.retain(|node| is_its_work(&node.metadata));
+        }
+
+        let restored = |object, change: &str| Restoration { object, change: change.into() };
+        let mut changes: Vec<_> =
+            nodes.iter().map(|n| restored(n.metadata.describe(Kind::Node), "uncordoned")).collect();
+        let config_map = config_map.filter(|_| has_rules).map(|c| c.describe(Kind::ConfigMap));
+        changes.extend(config_map.map(|object| restored(object, "rules removed")));
+        let finding = match changes.is_empty() {
+            true => Finding::info(
+                "nothing-to-undo",
+                "nothing shows that these pools were cordoned this way",
+            ),
+            false => Finding::warning(
+                "no-record",
+                format!("{MANAGER} kept no record, so rules that it removed do not come back"),
+            ),
+        };
+        let answer = Undone {
+            dry_run: request.dry_run,
+            changes,
+            findings: vec![finding],
+            ..Undone::default()
+        };
+        Ok(Self { answer, nodes })
+    }
+
+    /// Uncordons a node, unless one of poolwright's own operations holds it.
+    pub fn uncordon(node: &Node) -> Option<Write> {
+        let records = Records::of(&node.metadata);
+        let is_held = records.all.iter().any(|(_, record)| record.cordon.is_some_and(|c| c.set));
+        (node.spec.unschedulable && !is_held)
+            .then(|| Write::Patch(records.with(json!({ "spec": { "unschedulable": null } }))))
+    }
+
+    /// Removes the patterns that the program adds, unless one of poolwright's own edits is there.
+    pub fn rules(snapshot: &Snapshot, request: &CordonRequest) -> Result<Option<Write>> {
+        let Some(config_map) = snapshot.priority_config_map() else { return Ok(None) };
+        let records = Records::of(&config_map.metadata);
+        let is_ours = |pool: &&String| records.all.iter().any(|(_, r)| r.raises.contains(pool));
+        let theirs = request.prioritize.iter().filter(|pool| !is_ours(pool));
+        let patterns: Vec<_> = theirs.map(|pool| format!(".*{}.*", quote_meta(pool))).collect();
+        if patterns.is_empty() {
+            return Ok(None);
+        }
+        let priority = Some(request.priority.unwrap_or(DEFAULT_PRIORITY));
+        let removal = EditRequest { patterns, priority, ..EditRequest::default() };
+        let change = priorities::edit_cluster(snapshot, &removal, false)?;
+        let patch = json!({ "data": { PRIORITIES_KEY: change.after } });
+        Ok(change.is_needed().then(|| Write::Patch(records.with(patch))))
+    }
+}
+
+fn is_its_work(metadata: &Metadata) -> bool {
+    metadata.managed_fields.iter().any(|entry| entry.manager == MANAGER)
+}

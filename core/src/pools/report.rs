@@ -1,0 +1,134 @@
+//! Each pool at a glance.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{GroupSource, Groups};
+use crate::{
+    Finding, Quantity, Result, Snapshot,
+    priorities::pool_priorities,
+    resources::{CPU, MEMORY, Resources},
+    snapshot::Kind,
+};
+
+/// A cluster's pools.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PoolReport {
+    /// Sorted by name. Nodes with no pool label come first, under a null name.
+    pub pools: Vec<Pool>,
+    /// What the input leaves unknown.
+    pub findings: Vec<Finding>,
+}
+
+/// One pool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Pool {
+    /// The value of its nodes' pool label.
+    pub name: Option<String>,
+    /// Its nodes. A pool that only the autoscaler's status tells of has none.
+    pub nodes: Vec<PoolNode>,
+    /// How many are cordoned.
+    pub cordoned: usize,
+    /// How many are spot or preemptible.
+    pub spot: usize,
+    /// Its CPU.
+    pub cpu: Load,
+    /// Its memory.
+    pub memory: Load,
+    /// The ids of the autoscaler's groups for it, as far as they are known.
+    pub groups: Vec<String>,
+    /// The highest priority that one of its groups has.
+    pub priority: Option<i64>,
+}
+
+/// One node of a [`Pool`].
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PoolNode {
+    /// The node's name.
+    pub name: String,
+    /// Whether it is cordoned.
+    pub cordoned: bool,
+    /// Whether it is spot or preemptible.
+    pub spot: bool,
+    /// How many unfinished pods it has.
+    pub pods: usize,
+    /// Its CPU.
+    pub cpu: Load,
+    /// Its memory.
+    pub memory: Load,
+}
+
+/// How much of a resource pods ask for, against how much there is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Load {
+    /// The pods' requests. Null if the input holds no pods.
+    pub requested: Option<Quantity>,
+    /// What pods may ask for.
+    pub allocatable: Quantity,
+    /// The one over the other.
+    pub share: Option<f64>,
+}
+
+impl Load {
+    fn new(requested: Option<Quantity>, allocatable: Quantity) -> Self {
+        let share = requested.filter(|_| !allocatable.is_zero());
+        let share = share.map(|r| (r.to_f64() / allocatable.to_f64() * 1e4).round() / 1e4);
+        Self { requested, allocatable, share }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let requested = other.requested.map(|more| self.requested.unwrap_or_default() + more);
+        Self::new(requested, self.allocatable + other.allocatable)
+    }
+}
+
+/// Describes each pool.
+///
+/// ```
+/// let snapshot = "{kind: Node, metadata: {name: a, labels: {agentpool: blue}}}".parse()?;
+/// let report = poolwright_core::pools::pools(&snapshot)?;
+/// assert_eq!(report.pools[0].name.as_deref(), Some("blue"));
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
+    snapshot.require(Kind::Node)?;
+    let mut pools = BTreeMap::<Option<&str>, Pool>::new();
+    for (node, pods) in snapshot.nodes.iter().zip(snapshot.pods_by_node()) {
+        let mut requests = Resources::default();
+        pods.iter().for_each(|pod| requests.add(&pod.held_requests()));
+        let [cpu, memory] = [CPU, MEMORY].map(|name| {
+            let requested = snapshot.has(Kind::Pod).then(|| requests.amount(name));
+            Load::new(requested, node.status.allocatable.amount(name))
+        });
+        let (cordoned, spot) = (node.spec.unschedulable, node.is_spot());
+        let pool = pools.entry(snapshot.pool_of(node)).or_default();
+        pool.cordoned += usize::from(cordoned);
+        pool.spot += usize::from(spot);
+        (pool.cpu, pool.memory) = (pool.cpu.plus(cpu), pool.memory.plus(memory));
+        let name = node.name().into();
+        pool.nodes.push(PoolNode { name, cordoned, spot, pods: pods.len(), cpu, memory });
+    }
+    let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "requests are unknown"));
+    if pools.keys().eq([&None]) {
+        let help = snapshot.unknown_pool("").help().unwrap_or_default().to_owned();
+        findings.push(Finding::warning("no-pools", "no node is in a pool").with_help(help));
+    }
+    let groups = Groups::of(snapshot);
+    for group in groups.all.iter().filter(|group| group.source != GroupSource::Guessed) {
+        if let Some(name) = group.pool.as_deref() {
+            pools.entry(Some(name)).or_default().groups.push(group.id().into());
+        }
+    }
+    let priorities = pool_priorities(snapshot, &groups);
+    let finish = |(name, pool): (Option<&str>, Pool)| {
+        let priority = name.and_then(|name| priorities.get(name).copied());
+        Pool { name: name.map(String::from), priority, ..pool }
+    };
+    Ok(PoolReport { pools: pools.into_iter().map(finish).collect(), findings })
+}

@@ -1,0 +1,121 @@
+//! The annotation that an operation leaves on each object that it changes. `docs/formats.md`
+//! describes it: clusters hold these, so no field may change its meaning.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    priorities::TextEdit,
+    snapshot::{Metadata, lean::is_default},
+    taints::TaintUndo,
+};
+
+const PREFIX: &str = "poolwright/undo.";
+pub(super) const FORMAT: u32 = 1;
+/// An object's annotations may fill 256 KiB, and are not ours alone.
+const MOST_RECORDS: usize = 50;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    pub format: u32,
+    pub command: String,
+    /// Unix milliseconds, but later than every record that the writer could see.
+    pub at: i64,
+    /// What the operation takes away and gives, to tell when another has reversed it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lowers: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub raises: Vec<String>,
+    /// Where the priority ConfigMap is, if the operation concerns it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub namespace: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cordon: Option<CordonUndo>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub taints: Vec<TaintUndo>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub priorities: Vec<TextEdit>,
+    /// Whether the ConfigMap, or else only its key, was made for this edit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub created: Option<Created>,
+    /// How many replicas a surged Deployment had.
+    #[serde(skip_serializing_if = "is_default")]
+    pub replicas: Option<i32>,
+}
+
+/// `spec.unschedulable`, before and after.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CordonUndo {
+    pub was: bool,
+    pub set: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Created {
+    ConfigMap,
+    Key,
+}
+
+/// An object's records by id, and the annotations that have changed since they were read.
+pub(crate) struct Records<'a> {
+    metadata: &'a Metadata,
+    /// Oldest first.
+    pub all: Vec<(&'a str, Record)>,
+    /// The ids of those that are damaged, or in a later format.
+    pub unreadable: Vec<(&'a str, Option<Record>)>,
+    changes: Map<String, Value>,
+}
+
+impl<'a> Records<'a> {
+    pub fn of(metadata: &'a Metadata) -> Self {
+        let (mut all, mut unreadable) = (Vec::new(), Vec::new());
+        for (key, text) in metadata.annotations.iter() {
+            let Some(id) = key.strip_prefix(PREFIX) else { continue };
+            match serde_json::from_str::<Record>(text) {
+                Ok(record) if record.format == FORMAT => all.push((id, record)),
+                _ => unreadable.push((id, heading(text))),
+            }
+        }
+        all.sort_by_key(|(id, record)| (record.at, *id));
+        Self { metadata, all, unreadable, changes: Map::new() }
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Record> {
+        self.all.iter().find(|(known, _)| *known == id).map(|(_, record)| record)
+    }
+
+    pub fn put(&mut self, id: &str, record: &Record) {
+        self.changes.insert([PREFIX, id].concat(), json!(record).to_string().into());
+        if self.get(id).is_none() {
+            let excess = (self.all.len() + 1).saturating_sub(MOST_RECORDS);
+            let oldest: Vec<_> = self.all.iter().take(excess).map(|(id, _)| *id).collect();
+            oldest.into_iter().for_each(|id| self.remove(id));
+        }
+    }
+
+    pub fn remove(&mut self, id: &str) {
+        self.changes.insert([PREFIX, id].concat(), Value::Null);
+    }
+
+    /// `change`, with the records' own changes and a precondition: one write does both, or neither.
+    pub fn with(self, mut change: Value) -> Value {
+        change["metadata"]["annotations"] = self.changes.into();
+        if !self.metadata.resource_version.is_empty() {
+            change["metadata"]["resourceVersion"] = self.metadata.resource_version().into();
+        }
+        change
+    }
+}
+
+/// The fields that every format keeps, so that an older program can still list the operation.
+fn heading(text: &str) -> Option<Record> {
+    let value: Value = serde_json::from_str(text).ok()?;
+    Some(Record {
+        format: value["format"].as_u64()?.try_into().ok()?,
+        command: value["command"].as_str()?.into(),
+        at: value["at"].as_i64()?,
+        ..Record::default()
+    })
+}

@@ -1,0 +1,232 @@
+//! Taking an operation back, one object at a time.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{
+    Restoration, UndoRequest, Undone,
+    operation::with_taints,
+    record::{CordonUndo, Created, Record, Records},
+    traces, unreadable_record,
+};
+use crate::{
+    Error, ErrorKind, Finding, Result, Snapshot,
+    autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+    priorities,
+    snapshot::{ConfigMap, Kind, Node, Workload},
+    steps::Write,
+    taints::Taint,
+    text,
+};
+
+/// An object that may hold a record.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Holder {
+    /// Its kind.
+    pub kind: Kind,
+    /// Its namespace, if it has one.
+    pub namespace: String,
+    /// Its name.
+    pub name: String,
+}
+
+impl std::fmt::Display for Holder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// What undoing one operation takes.
+#[derive(Clone, Debug, Default)]
+pub struct UndoWork {
+    /// The answer, as yet with no changes.
+    pub answer: Undone,
+    /// The objects, in waves. The latest records go last, so that an undo that is cut short
+    /// leaves its operation the latest.
+    pub waves: Vec<Vec<Holder>>,
+}
+
+impl UndoWork {
+    /// Finds the operation that is asked for.
+    pub fn new(snapshot: &Snapshot, request: &UndoRequest) -> Result<Self> {
+        let (traces, mut findings) = traces(snapshot);
+        let mut answer = Undone { dry_run: request.dry_run, ..Undone::default() };
+        let wanted = request.id.as_deref();
+        let Some(trace) = traces.iter().find(|trace| wanted.is_none_or(|id| trace.id == id)) else {
+            if let Some(id) = wanted {
+                let help = match text::nearest(id, traces.iter().map(|trace| trace.id)) {
+                    Some(nearest) => format!("did you mean {nearest}?"),
+                    None => "it may be undone already; `poolwright history` lists the rest".into(),
+                };
+                let error = Error::input("unknown-operation", format!("no operation is {id:?}"));
+                return Err(error.with_help(help).with_findings(findings));
+            }
+            findings.push(Finding::info("nothing-to-undo", "there is no operation to undo"));
+            return Ok(Self { answer: Undone { findings, ..answer }, waves: Vec::new() });
+        };
+        if trace.marks.iter().any(|mark| !mark.is_readable) {
+            let Finding { code, message, help, .. } =
+                unreadable_record(trace.id, Some(&trace.latest));
+            return Err(
+                Error::new(ErrorKind::Blocked, code, message).with_help(help.unwrap_or_default())
+            );
+        }
+        if trace.latest.command.starts_with("migrate ") {
+            let message = "undo does not move pods back: they stay where they are now";
+            let finding = Finding::info("pods-stay", message);
+            findings.push(finding.with_help("to move them back, migrate the other way"));
+        }
+        answer.id = Some(trace.id.into());
+        answer.command = Some(trace.latest.command.clone());
+        answer.findings = findings;
+
+        let config_map = trace.latest.namespace.iter().map(|namespace| {
+            let (namespace, name) = (namespace.clone(), PRIORITIES_NAME.into());
+            vec![Holder { kind: Kind::ConfigMap, namespace, name }]
+        });
+        let mut marks: Vec<_> = trace.marks.iter().filter(|m| m.kind != Kind::ConfigMap).collect();
+        marks.sort_by_key(|mark| mark.at);
+        let (earlier, last) = marks.split_at(marks.partition_point(|m| m.at < trace.latest.at));
+        let waves = [earlier, last].into_iter().filter(|wave| !wave.is_empty()).map(|wave| {
+            let holder = |mark: &&super::Mark<'_>| {
+                let (namespace, name) = mark.metadata.key();
+                Holder { kind: mark.kind, namespace: namespace.into(), name: name.into() }
+            };
+            wave.iter().map(holder).collect()
+        });
+        Ok(Self { answer, waves: config_map.chain(waves).collect() })
+    }
+
+    /// The write that restores an object, as the server gave it, and what that write does.
+    pub fn revert(&self, kind: Kind, object: &Value) -> Result<Option<(Write, Restoration)>> {
+        let id = self.answer.id.as_deref().unwrap_or_default();
+        let object_name =
+            read::<Node>(&json!({ "metadata": object["metadata"] }))?.metadata.describe(kind);
+        let reverted = match kind {
+            Kind::Node => node(id, &read(object)?, object)?,
+            Kind::ConfigMap => config_map(id, &read(object)?, object)?,
+            _ => deployment(id, &read(object)?),
+        };
+        Ok(reverted.map(|(write, change)| {
+            (write, Restoration { object: object_name, change: change.into() })
+        }))
+    }
+}
+
+type Reverted = Option<(Write, &'static str)>;
+
+fn read<T: DeserializeOwned>(object: &Value) -> Result<T> {
+    T::deserialize(object).map_err(|error| {
+        Error::new(ErrorKind::Cluster, "api-error", format!("the reply makes no sense: {error}"))
+    })
+}
+
+fn node(id: &str, node: &Node, object: &Value) -> Result<Reverted> {
+    let mut records = Records::of(&node.metadata);
+    let Some(record) = records.get(id).cloned() else { return Ok(None) };
+    records.remove(id);
+    let (change, outcome) = match record.cordon {
+        Some(ours) => cordon(ours, &record, &mut records, node, object),
+        None => {
+            let current = Taint::all_of(node)?;
+            let taints = record.taints.iter().rfold(current.clone(), |t, undo| undo.revert(&t));
+            match taints == current {
+                true => (json!({}), "left as it is: its taints have been changed since"),
+                false => (with_taints(&taints), "taints restored"),
+            }
+        }
+    };
+    Ok(Some((Write::Patch(records.with(change)), outcome)))
+}
+
+fn cordon(
+    ours: CordonUndo,
+    record: &Record,
+    records: &mut Records<'_>,
+    node: &Node,
+    object: &Value,
+) -> (Value, &'static str) {
+    let next = records.all.iter().find(|(_, later)| later.at > record.at && later.cordon.is_some());
+    if let Some((id, mut later)) = next.cloned() {
+        // Undoing that one now leads back to the state before both.
+        if let Some(theirs) = later.cordon.as_mut().filter(|theirs| theirs.was == ours.set) {
+            theirs.was = ours.was;
+            records.put(id, &later);
+        }
+        return (json!({}), "left as it is, for a later operation");
+    }
+    let outcome = match (ours.was, node.spec.unschedulable) {
+        (true, true) => "stays cordoned, as it was before",
+        (false, false) => "is uncordoned already",
+        (_, now) if now != ours.set => "left as it is: it has been changed since",
+        (false, true) if is_cordoned_by_another(object) => "stays cordoned by somebody else",
+        (was, _) => {
+            let change = json!({ "spec": { "unschedulable": was.then_some(true) } });
+            return (change, if was { "cordoned again" } else { "uncordoned" });
+        }
+    };
+    (json!({}), outcome)
+}
+
+/// The server notes who last set each field, which tells a new cordon from the one that we made.
+fn is_cordoned_by_another(node: &Value) -> bool {
+    node["metadata"]["managedFields"].as_array().into_iter().flatten().any(|entry| {
+        entry["manager"] != "poolwright"
+            && entry["fieldsV1"]["f:spec"]["f:unschedulable"].is_object()
+    })
+}
+
+fn config_map(id: &str, config_map: &ConfigMap, object: &Value) -> Result<Reverted> {
+    let mut records = Records::of(&config_map.metadata);
+    let Some(record) = records.get(id).cloned() else { return Ok(None) };
+    records.remove(id);
+    let Some(current) = config_map.data.get(PRIORITIES_KEY) else {
+        return Ok(Some((Write::Patch(records.with(json!({}))), "left as it is: it has no rules")));
+    };
+    let text =
+        record.priorities.iter().try_rfold(current.clone(), |text, edit| edit.revert(&text))?;
+    let heir = records.all.iter().find(|(other, _)| *other != id).cloned();
+    let text = match (record.created, heir) {
+        (Some(created), Some((id, heir))) => {
+            records.put(id, &Record { created: Some(created), ..heir });
+            Some(text)
+        }
+        (Some(created), None) if priorities::is_empty(&text) => {
+            if created == Created::ConfigMap && holds_nothing_else(object) {
+                let version = config_map.metadata.resource_version().into();
+                return Ok(Some((Write::Delete(version), "deleted")));
+            }
+            None
+        }
+        _ => Some(text),
+    };
+    let outcome = match text.as_ref() == Some(current) {
+        true => "left as it is: its rules have been changed since",
+        false => "rules restored",
+    };
+    Ok(Some((Write::Patch(records.with(json!({ "data": { PRIORITIES_KEY: text } }))), outcome)))
+}
+
+/// Whether it has only its priorities and one record, so that nobody else has a stake in it.
+fn holds_nothing_else(config_map: &Value) -> bool {
+    let metadata = &config_map["metadata"];
+    let maps = [
+        &config_map["data"],
+        &config_map["binaryData"],
+        &metadata["labels"],
+        &metadata["annotations"],
+    ];
+    maps.iter().filter_map(|map| map.as_object()).map(|map| map.len()).sum::<usize>() == 2
+}
+
+fn deployment(id: &str, deployment: &Workload) -> Reverted {
+    let mut records = Records::of(&deployment.metadata);
+    let before = records.get(id)?.replicas?;
+    records.remove(id);
+    let (change, outcome) = match deployment.spec.replicas == before.checked_add(1) {
+        true => (json!({ "spec": { "replicas": before } }), "extra replica removed"),
+        false => (json!({}), "left as it is: it has been scaled since"),
+    };
+    Some((Write::Patch(records.with(change)), outcome))
+}

@@ -1,14 +1,18 @@
 //! The list of commands.
 
-use clap::{Parser, Subcommand};
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use poolwright_core::Result;
+use serde::de::DeserializeOwned;
 
 use crate::{
     Status,
     commands::*,
     compat,
     context::{Context, GlobalArgs},
-    logging,
+    logging::{self, Style},
 };
 
 /// Preview, move and undo work between Kubernetes node pools.
@@ -27,6 +31,16 @@ pub enum Command {
     Pools,
     /// Save the cluster to stdout, without secrets, for use with -f
     Snapshot(snapshot::Args),
+    /// Stop pools from taking pods, and make the autoscaler prefer others
+    Cordon(cordon::Args),
+    /// Let pools take pods again, whoever cordoned them
+    Uncordon(cordon::UncordonArgs),
+    /// Move the pods of some pools to others
+    Migrate(migrate::Args),
+    /// List the operations that can be undone
+    History,
+    /// Take back an operation, and only what it changed
+    Undo(undo::Args),
     /// Show, check, rank and edit the autoscaler's priorities
     Priorities(priorities::Args),
     /// Say why nodes will not scale down, and what that costs
@@ -36,7 +50,8 @@ pub enum Command {
     /// Show what the nodes cost, or what their pods would on GKE Autopilot
     Cost(cost::Args),
     /// Fetch current prices
-    Prices(prices::Args),
+    #[command(subcommand)]
+    Prices(prices::Action),
     /// Mark pods as safe for the autoscaler to evict
     Annotate(annotate::Args),
     /// Size a container's resources by the size of the cluster
@@ -52,13 +67,15 @@ pub enum Command {
 
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Status> {
-        // These run as services, and start their own logs.
-        if !matches!(self, Self::Run(_) | Self::Compat(_)) {
-            logging::start(logging::Style::Terminal, context.verbosity());
-        }
+        logging::start(self.log_style(), context.verbosity());
         match self {
             Self::Pools => pools::run(context).await,
             Self::Snapshot(args) => snapshot::run(args, context).await,
+            Self::Cordon(args) => cordon::run(args, context).await,
+            Self::Uncordon(args) => cordon::uncordon(args, context).await,
+            Self::Migrate(args) => migrate::run(args, context).await,
+            Self::History => undo::history(context).await,
+            Self::Undo(args) => undo::run(args, context).await,
             Self::Priorities(args) => priorities::run(args, context).await,
             Self::Blockers(args) => blockers::run(args, context).await,
             Self::Node(args) => node::run(args, context).await,
@@ -71,4 +88,24 @@ impl Command {
             Self::Completions(args) => completions::run(&args),
         }
     }
+
+    pub fn log_style(&self) -> Style {
+        match self {
+            Self::Run(args) => args.log_format,
+            Self::Annotate(args) if args.watch => Style::Text,
+            Self::Resize(args) if args.watch => Style::Text,
+            Self::Compat(compat::Program::PodNanny(_) | compat::Program::CostManager(_)) => {
+                Style::Text
+            }
+            _ => Style::Terminal,
+        }
+    }
+}
+
+/// Reads one of the library's enums by the names that it has in JSON.
+pub fn choice<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }

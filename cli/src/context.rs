@@ -86,13 +86,7 @@ impl Context {
 
     /// The live cluster. With `-f` that is an error, because `-f` promises never to connect.
     pub async fn cluster(&self) -> Result<Cluster> {
-        if !self.files().is_empty() {
-            return Err(Error::input(
-                "needs-cluster",
-                "this command works on a cluster, not on a file",
-            )
-            .with_help("leave out -f"));
-        }
+        self.refuse_files()?;
         self.refuse_csv()?;
         Cluster::connect(&self.connect_options()).await
     }
@@ -130,7 +124,15 @@ impl Context {
         }
     }
 
-    fn refuse_csv(&self) -> Result<()> {
+    pub fn refuse_files(&self) -> Result<()> {
+        if !self.files().is_empty() {
+            return Err(Error::input("needs-cluster", "this command does not work on a file")
+                .with_help("leave out -f"));
+        }
+        Ok(())
+    }
+
+    pub fn refuse_csv(&self) -> Result<()> {
         if self.format() == Format::Csv {
             return Err(Error::input("invalid-argument", "this command has no CSV output")
                 .with_help("use -o table, json or yaml"));

@@ -6,13 +6,14 @@ use tracing_subscriber::{
 };
 
 /// Who reads the log.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Style {
     /// A person running one command: warnings, with no timestamps.
+    #[value(skip)]
     Terminal,
-    /// A service's log, as text.
+    /// Lines of text
     Text,
-    /// A service's log, as one JSON object a line.
+    /// One JSON object a line
     Json,
 }
 

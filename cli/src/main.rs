@@ -7,6 +7,7 @@ mod context;
 mod logging;
 mod output;
 mod pricing;
+mod progress;
 
 use std::{env, path::Path, process::ExitCode};
 
@@ -34,8 +35,14 @@ impl Status {
 fn main() -> ExitCode {
     let cli = parse_arguments();
     let context = Context::new(cli.global);
+    let log_style = cli.command.log_style();
     let status = run(cli.command, &context).unwrap_or_else(|error| {
-        output::report(&error);
+        match log_style {
+            logging::Style::Json => {
+                tracing::error!(code = error.code(), help = error.help(), "{error}")
+            }
+            _ => output::report(&error),
+        }
         match error.kind() {
             ErrorKind::Input => Status::BadInput,
             ErrorKind::Blocked => Status::Findings,

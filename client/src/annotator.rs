@@ -225,7 +225,7 @@ impl Queue {
                 selected.insert(it.metadata().name().into());
             }
             Change::InitApply(it) | Change::Apply(it) | Change::Delete(it) => {
-                drop(selected.remove(it.metadata().name()))
+                selected.remove(it.metadata().name());
             }
             Change::InitDone => {}
         }

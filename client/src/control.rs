@@ -28,6 +28,8 @@ pub enum Step {
     Drained,
     /// An object was put back as it was.
     Restored,
+    /// A page of prices was read.
+    Fetched,
     /// An object was changed in some other way.
     Changed,
 }

@@ -69,6 +69,15 @@ impl Cluster {
         self.resize_pass(request, count.await?, &ResizerState::default(), None).await
     }
 
+    /// Checks that a request is valid, and that its Deployment and container exist.
+    pub async fn check_resize(&self, request: &ResizeRequest) -> Result<()> {
+        request.validate()?;
+        let mut trial = request.clone();
+        // At no size does a request outgrow its limit.
+        (trial.dry_run, trial.policy.requests_only) = (true, false);
+        self.resize_pass(&trial, 1, &ResizerState::default(), None).await.map(drop)
+    }
+
     pub(crate) fn resizer_needs(
         &self,
         request: &ResizeRequest,

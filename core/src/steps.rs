@@ -10,6 +10,7 @@ pub use crate::{
         config::listen_address,
         lease::{Election, LeaseRecord, LeaseTimes},
     },
+    cost::catalog::Catalog,
     migration::{
         cordon::{CordonWork, RuleEdit},
         drain::{Drain, Eviction, Order, Reply, Verdict},

@@ -184,6 +184,9 @@ def billed_parts(machine: Machine, catalog: defaultdict[str, dict[str, Price]]) 
     """`FAMILY VCPUS SSD_GIB` if Google's unit rates add up to the listed price, else `-`."""
     family = FAMILIES.get(machine.name, machine.name.partition("-")[0])
     vcpus = SHARED_CORES.get(machine.name, machine.vcpus)
+    if family == "m2":
+        # Billed as M1 plus a premium, which only a price file from the catalog holds.
+        return f"m2 {vcpus:g} 0"
     parts = {f"family/{family}/vcpu": vcpus, f"family/{family}/memory_gib": machine.memory_gib}
     if machine.gpu:
         parts[f"gpu/{machine.gpu}"] = machine.gpus

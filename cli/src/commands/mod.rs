@@ -1,9 +1,12 @@
 //! One module a command: its arguments, and how its answer looks.
 
 pub mod annotate;
+pub mod autopilot;
 pub mod blockers;
 pub mod completions;
+pub mod cordon;
 pub mod cost;
+pub mod migrate;
 pub mod node;
 pub mod pools;
 pub mod prices;
@@ -11,3 +14,4 @@ pub mod priorities;
 pub mod resize;
 pub mod run;
 pub mod snapshot;
+pub mod undo;

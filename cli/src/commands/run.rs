@@ -1,12 +1,50 @@
 //! `poolwright run`.
 
-use poolwright_core::Result;
+use std::path::{Path, PathBuf};
 
-use crate::{Status, context::Context};
+use poolwright_client::files;
+use poolwright_core::{
+    Result,
+    controllers::{ControllersConfig, ParseConfigRequest, parse_controllers_config},
+};
+
+use crate::{Status, context::Context, logging::Style};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The controllers to run, in YAML
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// Serve /healthz, /readyz and /metrics here, whatever the file says
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
+    /// How to write the log
+    #[arg(long, value_name = "FORMAT", value_enum, default_value = "text")]
+    pub log_format: Style,
+    /// Log what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
-pub async fn run(_args: Args, _context: &Context) -> Result<Status> {
-    Err(poolwright_core::Error::input("unbuilt", "this command is not built yet"))
+pub async fn run(args: Args, context: &Context) -> Result<Status> {
+    let mut config = read(&args.config, parse_controllers_config)?;
+    config.listen = args.listen.or(config.listen);
+    config.dry_run |= args.dry_run;
+    host(&config, context).await
+}
+
+pub fn read(
+    path: &Path,
+    parse: fn(&ParseConfigRequest) -> Result<ControllersConfig>,
+) -> Result<ControllersConfig> {
+    let mut request = ParseConfigRequest::default();
+    request.text = files::read_text(path)?;
+    parse(&request).map_err(|error| error.in_file(files::display_name(path)))
+}
+
+/// Runs controllers until Ctrl-C or SIGTERM.
+pub async fn host(config: &ControllersConfig, context: &Context) -> Result<Status> {
+    config.validate()?;
+    context.cluster().await?.run_controllers(config, &context.control()).await?;
+    Ok(Status::Done)
 }

@@ -1,9 +1,26 @@
-//! `poolwright compat` for cost_manager.
+//! cost-manager's command line.
 
-use poolwright_core::Result;
+use std::path::PathBuf;
 
-use crate::{Status, context::Context};
+use poolwright_core::{Result, controllers::parse_cost_manager_config};
 
-pub async fn run(_arguments: &[String], _context: &Context) -> Result<Status> {
-    Err(poolwright_core::Error::input("unbuilt", "this command is not built yet"))
+use crate::{Status, commands::run, context::Context};
+
+/// Runs cost-manager's pod-safe-to-evict-annotator.
+#[derive(clap::Parser)]
+#[command(name = "cost-manager")]
+struct Flags {
+    /// A CostManagerConfiguration
+    #[arg(long)]
+    config: PathBuf,
+    /// The kubeconfig; empty for the pod's own account
+    #[arg(long)]
+    kubeconfig: Option<String>,
+}
+
+pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
+    let flags: Flags = super::go_flags::parse(arguments);
+    let mut config = run::read(&flags.config, parse_cost_manager_config)?;
+    config.listen = super::default_address();
+    run::host(&config, &super::with_kubeconfig(context, flags.kubeconfig)).await
 }

@@ -59,3 +59,16 @@ impl Program {
         }
     }
 }
+
+/// An empty `-kubeconfig` is how these programs are told to use the pod's own account.
+fn with_kubeconfig(context: &Context, kubeconfig: Option<String>) -> Context {
+    let mut context = context.clone();
+    context.global.kubeconfig =
+        kubeconfig.filter(|path| !path.is_empty()).or(context.global.kubeconfig);
+    context
+}
+
+/// In a pod, probes and scrapers expect the port. Anywhere else, nobody asked for one to be opened.
+fn default_address() -> Option<String> {
+    std::env::var_os("KUBERNETES_SERVICE_HOST").map(|_| ":8080".into())
+}

@@ -1,9 +1,66 @@
-//! `poolwright compat` for nodepool_cordon.
+//! k8s-nodepool-cordon's command line.
 
-use poolwright_core::Result;
+use poolwright_core::{Error, Result, migration::CordonRequest};
 
-use crate::{Status, context::Context};
+use crate::{
+    Status,
+    commands::{cordon, undo},
+    context::Context,
+    progress::Display,
+};
 
-pub async fn run(_arguments: &[String], _context: &Context) -> Result<Status> {
-    Err(poolwright_core::Error::input("unbuilt", "this command is not built yet"))
+/// Edits the autoscaler's priorities and cordons pools, with the flags of k8s-nodepool-cordon.
+#[derive(clap::Parser)]
+#[command(name = "k8s-nodepool-cordon")]
+struct Flags {
+    /// The kubeconfig; empty for the pod's own account [default: $KUBECONFIG, or ~/.kube/config]
+    #[arg(long)]
+    kubeconfig: Option<String>,
+    /// The pools to cordon, with commas between
+    #[arg(long, default_value = "")]
+    cordon_np: String,
+    /// The pools to prefer, with commas between
+    #[arg(long, default_value = "")]
+    prioritize_np: String,
+    /// The node label that names a pool
+    #[arg(long, default_value = "cloud.google.com/gke-nodepool")]
+    nodepool_label: String,
+    /// The priority to give the preferred pools
+    #[arg(long, default_value_t = 100, allow_negative_numbers = true)]
+    priority_value: i64,
+    /// The namespace of the priority ConfigMap
+    #[arg(long, default_value = "kube-system")]
+    priority_cm_ns: String,
+    /// Take back a run with the same flags, by either program
+    #[arg(long)]
+    undo: bool,
+    /// Show the plan, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
+    let flags: Flags = super::go_flags::parse(arguments);
+    let mut context = super::with_kubeconfig(context, flags.kubeconfig);
+    context.global.pool_label = Some(flags.nodepool_label);
+    context.global.autoscaler_namespace = Some(flags.priority_cm_ns);
+
+    let list = |text: &str| {
+        text.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect()
+    };
+    let mut request = CordonRequest::default();
+    (request.pools, request.prioritize) = (list(&flags.cordon_np), list(&flags.prioritize_np));
+    // That program takes any name to prefer, and has no flag to insist with.
+    (request.priority, request.force, request.dry_run) =
+        (Some(flags.priority_value), true, flags.dry_run);
+    if request.pools.is_empty() && request.prioritize.is_empty() {
+        return Err(Error::input("invalid-argument", "no pool is named")
+            .with_help("give -cordon-np, -prioritize-np or both"));
+    }
+    if !flags.undo {
+        return cordon::cordon(&request, &context).await;
+    }
+    let undone =
+        context.cluster().await?.undo_cordon(&request, &Display::new(&context).control).await?;
+    undo::print(&undone, &context)
 }

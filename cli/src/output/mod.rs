@@ -2,6 +2,8 @@
 
 mod money;
 mod page;
+mod source;
+mod spreadsheet;
 mod table;
 
 use std::io::{self, BufWriter, Write};
@@ -12,7 +14,8 @@ use serde::Serialize;
 pub use self::{
     money::{hourly_money, money},
     page::{Page, Tone, clean},
-    table::{Table, bar},
+    spreadsheet::{cell, csv},
+    table::{Table, bar, group_name, or_dash},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]

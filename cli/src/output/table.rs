@@ -52,3 +52,12 @@ pub fn bar(share: f64) -> String {
     let filled = (share.clamp(0.0, 1.0) * 10.0).round() as usize;
     "█".repeat(filled) + &"░".repeat(10 - filled)
 }
+
+pub fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}
+
+/// A group's id, without the long URL that Compute Engine puts in front.
+pub fn group_name(id: &str) -> &str {
+    id.split_once("/instanceGroups/").map_or(id, |(_, name)| name)
+}

@@ -26,7 +26,7 @@ pub(crate) use self::{
     edit::{CONFLICT_RETRIES, Edited, pause_after},
     failure::{Cause, Failure},
     list::{Page, Query},
-    path::Path,
+    path::{Path, escape},
     permissions::need,
     watch::{Change, Watchable},
 };

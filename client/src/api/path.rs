@@ -90,7 +90,7 @@ fn segment(name: &str) -> Option<PercentEncode<'_>> {
     (!matches!(name, "" | "." | "..") && !name.contains('/')).then(|| escape(name))
 }
 
-pub(super) fn escape(text: &str) -> PercentEncode<'_> {
+pub(crate) fn escape(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, RESERVED)
 }
 

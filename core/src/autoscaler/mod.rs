@@ -129,7 +129,12 @@ impl Autoscaler {
 
 impl Snapshot {
     /// The ConfigMap from which the autoscaler reads its priorities.
-    pub fn priority_config_map(&self) -> Option<&ConfigMap> {
+    pub(crate) fn priority_config_map(&self) -> Option<&ConfigMap> {
         self.autoscaler.config_map(self, PRIORITIES_NAME)
+    }
+
+    /// The text of the autoscaler's priorities, if there is any.
+    pub fn priorities_text(&self) -> Option<&str> {
+        self.priority_config_map()?.data.get(PRIORITIES_KEY).map(String::as_str)
     }
 }

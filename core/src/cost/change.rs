@@ -24,7 +24,7 @@ pub struct CostChange {
 
 /// Prices the snapshot's nodes, and then the same without `removed` and with so many more like
 /// each of `added`.
-pub fn change(
+pub(crate) fn change(
     snapshot: &Snapshot,
     rates: &Rates,
     removed: &[&Node],

@@ -14,7 +14,6 @@ pub(super) const GPU: &str = "nvidia.com/gpu";
 pub(super) const ACCELERATOR: &str = "cloud.google.com/gke-accelerator";
 pub(super) const ACCELERATOR_COUNT: &str = "cloud.google.com/gke-accelerator-count";
 pub(super) const CLIENTS_PER_GPU: &str = "cloud.google.com/gke-max-shared-clients-per-gpu";
-pub(super) const GPU_PARTITION: &str = "cloud.google.com/gke-gpu-partition-size";
 
 /// A price, or why there is none.
 pub(super) type Priced<'a> = Result<Quote<'a>, String>;
@@ -63,6 +62,11 @@ impl Node {
     pub(super) fn size_in(&self, resource: &str) -> f64 {
         let size = self.status.capacity.get(resource).or(self.status.allocatable.get(resource));
         size.unwrap_or_default().to_f64().max(0.0)
+    }
+
+    /// What pods may ask for or, where a hand-made node does not say, its capacity.
+    pub(super) fn room_in(&self, resource: &str) -> f64 {
+        self.status.allocatable.get(resource).map_or(self.size_in(resource), |room| room.to_f64())
     }
 
     pub(super) fn market(&self) -> Market<'_> {

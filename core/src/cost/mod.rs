@@ -3,15 +3,24 @@
 //! Amounts are US dollars. What has no known rate is named in the answer and left out of its
 //! totals, never counted as free.
 
+mod autopilot;
 mod card;
+pub(crate) mod catalog;
 mod change;
+mod gke_context;
 mod machine;
 mod price_file;
 mod rates;
+mod report;
 
+pub(crate) use self::change::change;
 pub use self::{
-    change::{CostChange, change},
+    autopilot::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass, autopilot},
+    catalog::{CatalogRequest, PriceList, parse_catalog},
+    change::CostChange,
+    gke_context::{GkeContext, GkeContextRequest, parse_gke_context},
     rates::{Pricing, Rates},
+    report::{CostGrouping, CostReport, CostRequest, CostRow, NodeCost, PoolCost, cost},
 };
 
 /// The hours in a month, as the clouds count them.

@@ -14,7 +14,7 @@ mod simulation;
 
 pub(crate) use self::{
     budgets::Budgets,
-    forecast::{Departure, Forecast, forecast},
+    forecast::{Departure, forecast},
     misfit::Misfit,
     objections::objection,
     protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},

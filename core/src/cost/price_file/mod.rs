@@ -81,14 +81,18 @@ impl PriceFile {
             .find_map(|region| regions.get(*region)?[usize::from(market.spot)])
     }
 
-    /// The other of a pair of unit rates, if the file lacks it.
-    pub fn missing_partner(&self, item: &str, region: &str) -> Option<String> {
-        let partner = item::partner(item)?;
+    /// False for one of a pair of unit rates, if the file lacks the other.
+    pub fn has_partner(&self, item: &str, region: &str, spot: bool) -> bool {
+        item::partner(item)
+            .is_none_or(|partner| self.rate(&partner, Market { region, spot }).is_some())
+    }
+
+    fn missing_partner(&self, item: &str, region: &str) -> Option<String> {
         let lacks = |spot| {
-            let market = Market { region, spot };
-            self.rate(item, market).is_some() && self.rate(&partner, market).is_none()
+            self.rate(item, Market { region, spot }).is_some()
+                && !self.has_partner(item, region, spot)
         };
-        (lacks(false) || lacks(true)).then_some(partner)
+        item::partner(item).filter(|_| lacks(false) || lacks(true))
     }
 
     /// Gives the row's item cell, item and region, unless the row is empty.

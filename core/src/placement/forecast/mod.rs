@@ -40,8 +40,6 @@ pub(crate) struct Forecast<'a> {
     /// Nodes like these would be added, so many of each.
     pub added: Vec<(&'a Node, u32)>,
     pub findings: Vec<Finding>,
-    /// The `namespace/name` of each pod with an error. These stay, and take no room elsewhere.
-    pub blocked: BTreeSet<String>,
 }
 
 /// Where one pod can go. The scheduler may well choose another node that fits.
@@ -125,10 +123,8 @@ pub(crate) fn forecast<'a>(snapshot: &'a Snapshot, departure: &Departure<'_>) ->
             outcome,
         }
     };
-    let moves: Vec<_> = travellers.iter().map(describe).collect();
-    let blocked = moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked);
-    let blocked = blocked.map(|step| step.pod.clone()).collect();
-    Forecast { moves, growth, added, findings: notes.finish(), blocked }
+    let moves = travellers.iter().map(describe).collect();
+    Forecast { moves, growth, added, findings: notes.finish() }
 }
 
 fn travellers<'a>(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Vec<Traveller<'a>> {

@@ -1,0 +1,176 @@
+//! `poolwright cost autopilot`.
+
+use std::collections::BTreeMap;
+
+use poolwright_client::Scope;
+use poolwright_core::{
+    Result,
+    cost::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass, Pricing, autopilot},
+    text::counted,
+};
+
+use super::cost::amounts;
+use crate::{
+    Status,
+    context::Context,
+    output::{self, Format, Page, Table, Tone, cell},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Take the greater of each container's request and its usage, from the metrics API
+    #[arg(long)]
+    usage: bool,
+    /// The namespaces to leave out; a last * is any ending [default: kube-system,gke-gmp-system,gmp-system,gke-managed-*]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    system_namespaces: Option<Vec<String>>,
+    /// The Google Cloud region to price in [default: that of each pod's node]
+    #[arg(long)]
+    region: Option<String>,
+}
+
+pub async fn run(args: Args, pricing: Pricing, context: &Context) -> Result<Status> {
+    let mut request = AutopilotRequest::default();
+    (request.usage, request.system_namespaces) = (args.usage, args.system_namespaces);
+    (request.region, request.pricing) = (args.region, pricing);
+    let scope = if args.usage { Scope::EverythingWithUsage } else { Scope::Pools };
+    let report = autopilot(&context.snapshot(scope).await?, &request)?;
+    match context.format() {
+        Format::Csv => print_csv(&report)?,
+        _ => context.print(&report, |page| render(page, &report, context.verbosity() > 0))?,
+    }
+    Ok(Status::Done)
+}
+
+pub fn render(page: &mut Page, report: &AutopilotReport, is_verbose: bool) {
+    // Replicas that come out alike share a row.
+    let mut rows = BTreeMap::<_, Vec<&AutopilotPod>>::new();
+    for pod in &report.pods {
+        let key = (
+            &pod.workload,
+            pod.class,
+            pod.spot,
+            pod.cpu,
+            pod.memory,
+            pod.hourly.is_some(),
+            &pod.adjustments,
+        );
+        rows.entry(key).or_default().push(pod);
+    }
+    let mut table =
+        Table::new(&["WORKLOAD", ">PODS", "CLASS", ">CPU", ">MEMORY", ">HOURLY", ">MONTHLY"]);
+    for ((workload, class, spot, cpu, memory, ..), pods) in &rows {
+        let class = if *spot { format!("{class} Spot") } else { class.to_string() };
+        let facts = [
+            workload.to_string(),
+            pods.len().to_string(),
+            class,
+            cpu.to_string(),
+            memory.to_string(),
+        ];
+        table.row(facts.into_iter().chain(amounts(pods.iter().map(|pod| pod.hourly).sum())));
+    }
+    page.table(&table);
+
+    // Nearly every container gets the default storage, which is not worth a line each.
+    let is_news = |note: &&String| is_verbose || !note.ends_with("of ephemeral storage");
+    let notes = rows
+        .keys()
+        .flat_map(|key| key.6.iter().filter(is_news).map(|note| format!("  {}: {note}", key.0)));
+    let mut notes: Vec<_> = notes.collect();
+    notes.dedup();
+    if !notes.is_empty() {
+        page.heading("Adjusted");
+        notes.iter().for_each(|note| page.line(note));
+    }
+    page.gap();
+    page.findings(&report.findings);
+    page.gap();
+    page.table(&comparison(report));
+    let basis = if report.usage { "the greater of requests and usage" } else { "requests" };
+    let (fee, system) = (
+        output::hourly_money(report.cluster_fee_hourly),
+        counted(report.system_pods, "system pod"),
+    );
+    page.toned(
+        Tone::Faint,
+        format!(
+            "By {basis}, at the rates of {}; each with the {fee} cluster fee; {system} left out.",
+            report.rates_date
+        ),
+    );
+    if report.pods.iter().any(|pod| pod.class == ComputeClass::Accelerator) {
+        page.toned(
+            Tone::Faint,
+            "Google has retired the GPU Pod class; its pods are in the Accelerator class now.",
+        );
+    }
+    if !report.rejected.is_empty() {
+        page.heading(format!("Autopilot would reject {}", counted(report.rejected.len(), "pod")));
+        page.findings(&report.rejected);
+    }
+}
+
+fn comparison(report: &AutopilotReport) -> Table {
+    let partial = |is_partial| if is_partial { " (partial)" } else { "" };
+    let standard = format!(">STANDARD{}", partial(report.standard_partial));
+    let autopilot = format!(">AUTOPILOT{}", partial(report.partial));
+    let mut table =
+        Table::new(&["", &standard, &autopilot, ">1-YEAR COMMITMENT", ">3-YEAR COMMITMENT"]);
+    let columns = [
+        report.standard_hourly,
+        Some(report.total_hourly),
+        Some(report.one_year_hourly),
+        Some(report.three_year_hourly),
+    ];
+    for (at, name) in ["Hourly", "Monthly"].into_iter().enumerate() {
+        table.row(
+            [name.to_owned()].into_iter().chain(columns.map(|hourly| amounts(hourly)[at].clone())),
+        );
+    }
+    table
+}
+
+fn print_csv(report: &AutopilotReport) -> Result<()> {
+    let mut notes = Page::default();
+    notes.findings(&report.findings);
+    notes.findings(&report.rejected);
+    notes.eprint();
+    let header = [
+        "pod",
+        "workload",
+        "node",
+        "class",
+        "spot",
+        "vcpu",
+        "memory_gib",
+        "gpus",
+        "machine",
+        "hourly",
+        "adjustments",
+        "rates_date",
+    ];
+    let row = |pod: &AutopilotPod| {
+        vec![
+            pod.pod.clone(),
+            pod.workload.clone(),
+            pod.node.clone(),
+            pod.class.to_string(),
+            if pod.spot { "yes" } else { "no" }.into(),
+            pod.cpu.to_f64().to_string(),
+            (pod.memory.to_f64() / f64::from(1 << 30)).to_string(),
+            pod.gpus.to_string(),
+            cell(pod.machine.as_ref()),
+            cell(pod.hourly),
+            pod.adjustments.join(". "),
+            report.rates_date.clone(),
+        ]
+    };
+    let fee = header.map(|column| match column {
+        "pod" => "(cluster fee)".into(),
+        "hourly" => report.cluster_fee_hourly.to_string(),
+        "rates_date" => report.rates_date.clone(),
+        _ => String::new(),
+    });
+    output::csv(&header, report.pods.iter().map(row).chain([fee.into()]))
+}

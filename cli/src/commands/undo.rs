@@ -1,0 +1,80 @@
+//! `poolwright history` and `poolwright undo`.
+
+use poolwright_client::Scope;
+use poolwright_core::{
+    Result,
+    text::counted,
+    undo::{self, PastOperation, UndoRequest, Undone},
+};
+
+use super::cordon::render_ending;
+use crate::{
+    Status,
+    context::Context,
+    output::{Table, Tone},
+    progress::Display,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The operation, from `history` [default: the latest]
+    id: Option<String>,
+    /// Show what would be restored, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn history(context: &Context) -> Result<Status> {
+    let history = match context.files() {
+        [] => context.cluster().await?.history().await?,
+        _ => undo::history(&context.snapshot(Scope::Priorities).await?),
+    };
+    context.print(&history, |page| {
+        let mut table = Table::new(&["ID", "TIME", "COMMAND", "CHANGED"]);
+        for past in &history.operations {
+            table.row([
+                past.id.clone(),
+                past.time.to_string(),
+                past.command.clone(),
+                changed(past),
+            ]);
+        }
+        match history.operations.is_empty() {
+            true => page.line("There is no operation to undo."),
+            false => page.table(&table),
+        }
+        page.findings(&history.findings);
+    })?;
+    Ok(Status::Done)
+}
+
+fn changed(past: &PastOperation) -> String {
+    let counts = [(past.nodes.len(), "node"), (past.surged.len(), "Deployment")];
+    let parts =
+        counts.into_iter().filter(|(count, _)| *count > 0).map(|(n, noun)| counted(n, noun));
+    parts.chain(past.priorities.then(|| "the priorities".into())).collect::<Vec<_>>().join(", ")
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Status> {
+    let mut request = UndoRequest::default();
+    (request.id, request.dry_run) = (args.id, args.dry_run);
+    let undone = context.cluster().await?.undo(&request, &Display::new(context).control).await?;
+    print(&undone, context)
+}
+
+pub fn print(undone: &Undone, context: &Context) -> Result<Status> {
+    context.print(undone, |page| {
+        if let Some((id, command)) = undone.id.as_ref().zip(undone.command.as_ref()) {
+            let verb = if undone.dry_run { "Would undo" } else { "Undid" };
+            page.toned(Tone::Strong, format!("{verb} {id}: {command}"));
+        }
+        for change in &undone.changes {
+            page.line(format!("  {}: {}", change.object, change.change));
+        }
+        page.findings(&undone.findings);
+        if undone.dry_run {
+            render_ending(page, true, None);
+        }
+    })?;
+    Ok(Status::Done)
+}

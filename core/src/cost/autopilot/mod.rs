@@ -1,0 +1,147 @@
+//! What a cluster's pods would cost on GKE Autopilot. `docs/autopilot.md` lists the assumptions.
+
+mod bill;
+mod class;
+mod machines;
+mod report;
+mod size;
+
+use std::collections::BTreeMap;
+
+use self::bill::{Bill, Charge};
+pub use self::report::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass};
+use super::{
+    Rates, monthly,
+    rates::{Market, Quote},
+    report::unpriced_finding,
+    tidy,
+};
+use crate::{
+    Finding, Result, Snapshot,
+    snapshot::{Kind, Pod, find},
+    text::counted,
+};
+
+const SYSTEM_NAMESPACES: &[&str] =
+    &["kube-system", "gke-gmp-system", "gmp-system", "gke-managed-*"];
+/// What flexible commitments for one and for three years take off.
+const COMMITMENTS: [f64; 2] = [0.28, 0.46];
+
+/// Classifies, adjusts and prices every pod that Autopilot would bill.
+///
+/// ```
+/// use poolwright_core::cost::{AutopilotRequest, autopilot};
+/// let snapshot = "{kind: Pod, metadata: {name: a}, spec: {nodeName: n, containers: [{name: a}]}}";
+/// let mut request = AutopilotRequest::default();
+/// request.region = Some("us-central1".into());
+/// assert_eq!(autopilot(&snapshot.parse()?, &request)?.pods[0].cpu.to_string(), "500m");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<AutopilotReport> {
+    snapshot.require(Kind::Pod)?;
+    let rates = Rates::new(&request.pricing)?;
+    let is_running = |pod: &&Pod| !pod.node_name.is_empty() && !pod.is_finished();
+    let running = snapshot.pods.iter().filter(is_running);
+    let (system, billable): (Vec<_>, Vec<_>) = running.partition(|pod| request.is_system(pod));
+    let usage_of = |pod: &Pod| {
+        let (namespace, name) = pod.metadata.key();
+        find(&snapshot.pod_metrics, namespace, name).filter(|_| request.usage)
+    };
+    let region = request.region.as_deref().map(str::to_lowercase);
+    let bills = billable
+        .iter()
+        .map(|pod| Bill::new(snapshot, pod, region.as_deref(), usage_of(pod), &rates));
+    let mut bills: Vec<_> = bills.collect();
+    bill::charge(&mut bills, &rates);
+
+    let (mut sum, mut spot, mut storage, mut committable) = (Quote::default(), 0.0, 0.0, 0.0);
+    let (mut reasons, mut rejected, mut unpriced) =
+        (BTreeMap::<&str, Vec<_>>::new(), Vec::new(), Vec::new());
+    for Bill { pod, choice, charge, .. } in &bills {
+        match charge {
+            Charge::Priced { compute, storage: kept } => {
+                (sum, storage) = (sum + *compute + *kept, storage + kept.hourly);
+                match choice.class {
+                    _ if choice.is_spot => spot += compute.hourly,
+                    ComputeClass::ScaleOut | ComputeClass::ScaleOutArm64 => {}
+                    _ => committable += compute.hourly,
+                }
+            }
+            Charge::Unpriced(why) => {
+                reasons.entry(why).or_default().push(pod.metadata.full_name());
+                unpriced.push(pod.metadata.full_name());
+            }
+            Charge::Rejected(why) => {
+                rejected.push(
+                    Finding::warning("autopilot-rejects", why).on(pod.metadata.describe(Kind::Pod)),
+                );
+            }
+        }
+    }
+    let help = "name a Google Cloud region with --region, or give the rate with --prices FILE";
+    let explain =
+        |(why, names): (&&str, &Vec<String>)| unpriced_finding("pod", why, names).with_help(help);
+    let mut findings: Vec<_> = reasons.iter().map(explain).collect();
+    let unmeasured = billable.iter().filter(|pod| usage_of(pod).is_none()).count();
+    findings
+        .extend((request.usage && unmeasured > 0).then(|| no_usage(unmeasured, billable.len())));
+
+    let fee =
+        rates.rate("autopilot/cluster-fee/autopilot", Market { region: "global", spot: false });
+    let (fee, total) = (fee.unwrap_or_default().hourly, sum + fee.unwrap_or_default());
+    let today: Vec<_> = snapshot
+        .nodes
+        .iter()
+        .filter_map(|node| rates.node(node, snapshot.pool_of(node)).ok())
+        .collect();
+    let standard = today.iter().fold(Quote::default(), |sum, quote| sum + *quote);
+    let [one_year_hourly, three_year_hourly] =
+        COMMITMENTS.map(|off| tidy(total.hourly - committable * off));
+    Ok(AutopilotReport {
+        total_hourly: tidy(total.hourly),
+        total_monthly: monthly(total.hourly),
+        one_year_hourly,
+        three_year_hourly,
+        spot_hourly: tidy(spot),
+        storage_hourly: tidy(storage),
+        cluster_fee_hourly: tidy(fee),
+        partial: !(unpriced.is_empty() && rejected.is_empty()),
+        standard_hourly: (!today.is_empty()).then(|| tidy(standard.hourly + fee)),
+        standard_partial: today.len() < snapshot.nodes.len(),
+        rates_date: rates.date_of(total + standard),
+        usage: unmeasured < billable.len(),
+        system_pods: system.len(),
+        pods: bills.into_iter().map(|bill| bill.describe(snapshot)).collect(),
+        unpriced,
+        rejected,
+        findings,
+    })
+}
+
+fn no_usage(unmeasured: usize, billable: usize) -> Finding {
+    if unmeasured < billable {
+        let message = format!(
+            "no usage was measured for {}, so their requests stand",
+            counted(unmeasured, "pod")
+        );
+        return Finding::info("no-usage", message);
+    }
+    Finding::warning(
+        "no-usage",
+        "there is no usage from the metrics API, so this goes by requests alone",
+    )
+    .with_help("install metrics-server; for a file, save it with `poolwright snapshot --usage`")
+}
+
+impl AutopilotRequest {
+    fn is_system(&self, pod: &Pod) -> bool {
+        let namespace = pod.metadata.namespace();
+        let is_it = |name: &str| {
+            name.strip_suffix('*').map_or(name == namespace, |start| namespace.starts_with(start))
+        };
+        match &self.system_namespaces {
+            Some(names) => names.iter().any(|name| is_it(name)),
+            None => SYSTEM_NAMESPACES.iter().any(|name| is_it(name)),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The question and the answer.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Quantity, cost::Pricing};
+
+/// What to ask [`autopilot`](super::autopilot).
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AutopilotRequest {
+    /// Take the greater of each container's request and its measured usage.
+    pub usage: bool,
+    /// The namespaces that are not billed; a last `*` stands for any ending. When absent:
+    /// `kube-system`, `gke-gmp-system`, `gmp-system` and `gke-managed-*`.
+    pub system_namespaces: Option<Vec<String>>,
+    /// The Google Cloud region to price in. That of each pod's node when absent.
+    pub region: Option<String>,
+    /// Prices and a discount, over the built-in rates.
+    pub pricing: Pricing,
+}
+
+/// An Autopilot compute class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ComputeClass {
+    /// The default, on x86 or Arm. Billed by the pod.
+    GeneralPurpose,
+    /// For larger pods. Billed by the pod.
+    Balanced,
+    /// One thread a core, on x86. Billed by the pod.
+    ScaleOut,
+    /// The same on Arm.
+    ScaleOutArm64,
+    /// A chosen machine series. Billed by the node.
+    Performance,
+    /// GPUs and TPUs, including all that the retired GPU Pod class ran. Billed by the node.
+    Accelerator,
+}
+
+impl std::fmt::Display for ComputeClass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::GeneralPurpose => "General-purpose",
+            Self::Balanced => "Balanced",
+            Self::ScaleOut => "Scale-out",
+            Self::ScaleOutArm64 => "Scale-out arm64",
+            Self::Performance => "Performance",
+            Self::Accelerator => "Accelerator",
+        })
+    }
+}
+
+/// What a cluster's pods would cost on GKE Autopilot, in US dollars an hour.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AutopilotReport {
+    /// The priced pods and the cluster fee.
+    pub total_hourly: f64,
+    /// The same for 730 hours.
+    pub total_monthly: f64,
+    /// The total with a flexible commitment for one year.
+    pub one_year_hourly: f64,
+    /// The total with one for three years.
+    pub three_year_hourly: f64,
+    /// The part of the total that is Spot pods' CPU, memory and machines.
+    pub spot_hourly: f64,
+    /// The part that is ephemeral storage.
+    pub storage_hourly: f64,
+    /// The part that is the cluster fee.
+    pub cluster_fee_hourly: f64,
+    /// Whether a pod is unpriced or rejected, so that the real total is higher.
+    pub partial: bool,
+    /// Today's priced nodes and the same fee. Null if no node is priced.
+    pub standard_hourly: Option<f64>,
+    /// Whether one of today's nodes is unpriced.
+    pub standard_partial: bool,
+    /// The date of the oldest rate used.
+    pub rates_date: String,
+    /// Whether measured usage went into it.
+    pub usage: bool,
+    /// How many pods are in system namespaces, and so left out.
+    pub system_pods: usize,
+    /// Each billable pod, sorted by namespace and name.
+    pub pods: Vec<AutopilotPod>,
+    /// The pods that have no price, as `namespace/name`, apart from the rejected.
+    pub unpriced: Vec<String>,
+    /// The pods that Autopilot would reject, and why.
+    pub rejected: Vec<Finding>,
+    /// What else to know.
+    pub findings: Vec<Finding>,
+}
+
+/// One pod on Autopilot.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AutopilotPod {
+    /// The pod, as `namespace/name`.
+    pub pod: String,
+    /// Its Deployment or other owner, such as `Deployment shop/web`.
+    pub workload: String,
+    /// The node that it is on today.
+    pub node: String,
+    /// How many containers it has, apart from init containers.
+    pub containers: usize,
+    /// The class that it selects, or needs.
+    pub class: ComputeClass,
+    /// Whether it is priced as a Spot pod.
+    pub spot: bool,
+    /// Its CPU request, as Autopilot would adjust it.
+    pub cpu: Quantity,
+    /// Its memory request, likewise.
+    pub memory: Quantity,
+    /// Its ephemeral storage request, likewise.
+    pub ephemeral_storage: Quantity,
+    /// How many GPUs it asks for.
+    pub gpus: u32,
+    /// Their model.
+    pub accelerator: Option<String>,
+    /// In a class that is billed by the node, the machine that it would pay its share of.
+    pub machine: Option<String>,
+    /// What it would cost. Null if it is unpriced or rejected.
+    pub hourly: Option<f64>,
+    /// What was adjusted or assumed, and why.
+    pub adjustments: Vec<String>,
+}

@@ -1,0 +1,235 @@
+//! Google's Cloud Billing Catalog, read into a price file.
+
+mod descriptions;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{GIB, HOURS_PER_MONTH, price_file::PriceFile};
+use crate::{Error, Finding, Result, text::some_of};
+
+/// M2 machines cost M1's rates, and this on top.
+const M2_PREMIUM: &str = "m2-premium";
+
+/// Asks for a price file made of replies of the Catalog API.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CatalogRequest {
+    /// The JSON of each page of `services.skus.list`, for Compute Engine and Kubernetes Engine.
+    pub pages: Vec<String>,
+    /// Write YAML in place of CSV.
+    pub yaml: bool,
+}
+
+/// A price file.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PriceList {
+    /// Its text, for `--prices` or `pricing.prices`.
+    pub text: String,
+    /// How many rates it holds.
+    pub rates: usize,
+    /// The day on which the newest of them took effect.
+    pub date: Option<String>,
+    /// The rates that were left out, and why.
+    pub findings: Vec<Finding>,
+}
+
+/// Turns pages of the Catalog into a price file. SKUs that price something else are passed over.
+pub fn parse_catalog(request: &CatalogRequest) -> Result<PriceList> {
+    let mut catalog = Catalog::default();
+    for (page, number) in request.pages.iter().zip(1..) {
+        catalog.read(page.as_bytes()).map_err(|error| error.about(format!("page {number}")))?;
+    }
+    catalog.finish(request.yaml)
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a page of SKUs")]
+struct Page {
+    skus: Option<Vec<Sku>>,
+    next_page_token: Option<String>,
+    error: Option<serde::de::IgnoredAny>,
+}
+
+macro_rules! parts {
+    ($(struct $name:ident { $($field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct $name { $($field: $type,)* }
+    )*};
+}
+
+parts! {
+    struct Sku { description: String, service_regions: Vec<String>, pricing_info: Vec<Info>, }
+    struct Info { effective_time: String, pricing_expression: Expression, }
+    struct Expression { usage_unit: String, display_quantity: Option<f64>, tiered_rates: Vec<Tier>, }
+    struct Tier { unit_price: Money, }
+    struct Money { currency_code: String, units: serde_json::Value, nanos: f64, }
+}
+
+/// The rates in the pages so far.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    file: PriceFile,
+    /// Items, each with a region and whether for spot, to which SKUs give different prices.
+    ambiguous: BTreeSet<(String, String, bool)>,
+    /// Descriptions of SKUs that we know, in a unit or currency that we do not.
+    unreadable: BTreeSet<String>,
+}
+
+impl Catalog {
+    /// Takes in a page, and gives the token of the next.
+    pub fn read(&mut self, json: &[u8]) -> Result<Option<String>> {
+        let invalid = |why: &str| {
+            Error::input(
+                "invalid-catalog",
+                format!("this is not a page of the Billing Catalog: {why}"),
+            )
+        };
+        let page: Page = serde_json::from_str(&crate::text::decode(json)?)
+            .map_err(|error| invalid(&error.to_string()))?;
+        if page.error.is_some() {
+            return Err(invalid("it reports an error"));
+        }
+        page.skus.iter().flatten().for_each(|sku| self.add(sku));
+        Ok(page.next_page_token.filter(|token| !token.is_empty()))
+    }
+
+    fn add(&mut self, sku: &Sku) {
+        let Some(((item, is_spot), info)) =
+            descriptions::item_of(&sku.description).zip(sku.pricing_info.last())
+        else {
+            return;
+        };
+        // Lower tiers are free allowances. No tier, or a price of nothing, is no price.
+        let Some(Tier { unit_price }) = info.pricing_expression.tiered_rates.last() else { return };
+        let Some(hourly) = hourly(&info.pricing_expression, unit_price) else {
+            self.unreadable.insert(sku.description.clone());
+            return;
+        };
+        let day =
+            info.effective_time.get(..10).filter(|day| day.parse::<jiff::civil::Date>().is_ok());
+        self.file.date = self.file.date.take().max(day.map(String::from));
+        let is_plain = |region: &&String| crate::labels::is_dns_subdomain(region);
+        for region in sku.service_regions.iter().filter(is_plain).filter(|_| hourly > 0.0) {
+            let prices =
+                self.file.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
+            if prices[usize::from(is_spot)].replace(hourly).is_some_and(|other| other != hourly) {
+                self.ambiguous.insert((item.clone(), region.clone(), is_spot));
+            }
+        }
+    }
+
+    /// The price file. One with no rates is an error, so that it never replaces a good one.
+    pub fn finish(mut self, as_yaml: bool) -> Result<PriceList> {
+        for (item, region, is_spot) in &self.ambiguous {
+            let prices = self.file.rates.get_mut(item).and_then(|regions| regions.get_mut(region));
+            prices.into_iter().for_each(|prices| prices[usize::from(*is_spot)] = None);
+        }
+        for resource in ["vcpu", "memory_gib"] {
+            let [premium, m1, m2] =
+                [M2_PREMIUM, "m1", "m2"].map(|family| format!("family/{family}/{resource}"));
+            let mut regions = self.file.rates.remove(&premium).unwrap_or_default();
+            for (region, prices) in &mut regions {
+                let base = self.file.rates.get(&m1).and_then(|regions| regions.get(region)?[0]);
+                *prices = [base.zip(prices[0]).map(|(base, premium)| exact(base + premium)), None];
+            }
+            self.file.rates.insert(m2, regions);
+        }
+        let rows = self.file.whole_rows();
+        let rates = rows.values().map(|prices| prices.iter().flatten().count()).sum();
+        if rates == 0 {
+            return Err(Error::input(
+                "invalid-catalog",
+                "the catalog holds no rate that poolwright knows",
+            ));
+        }
+        let ambiguous: Vec<_> =
+            self.ambiguous.iter().map(|(item, region, _)| format!("{item} in {region}")).collect();
+        let left_out = [
+            (ambiguous, "several SKUs give different prices"),
+            (Vec::from_iter(self.unreadable.clone()), "the unit or the currency is unknown"),
+        ];
+        let findings = left_out.iter().filter(|(names, _)| !names.is_empty());
+        let findings = findings.map(|(names, why)| {
+            Finding::warning("rate-left-out", format!("{why} for {}", some_of(names)))
+        });
+        let date = self.file.date.clone();
+        Ok(PriceList {
+            text: write(&rows, date.as_deref(), as_yaml),
+            rates,
+            date,
+            findings: findings.collect(),
+        })
+    }
+}
+
+/// Dollars an hour for a whole vCPU, GiB or GPU.
+fn hourly(expression: &Expression, price: &Money) -> Option<f64> {
+    let units = match &price.units {
+        serde_json::Value::String(text) => text.parse().ok()?,
+        other => other.as_f64().unwrap_or(0.0),
+    };
+    let per_hour = match expression.usage_unit.as_str() {
+        "h" | "GiBy.h" => 1.0,
+        "GBy.h" => GIB / 1e9,
+        "GiBy.mo" => 1.0 / HOURS_PER_MONTH,
+        _ => return None,
+    };
+    // Autopilot's CPUs are priced by the thousandth, and shown by the thousand.
+    let whole = expression.display_quantity.filter(|quantity| *quantity > 0.0).unwrap_or(1.0);
+    let hourly = exact((units + price.nanos / 1e9) * whole * per_hour);
+    (matches!(&*price.currency_code, "USD" | "") && (0.0..1e6).contains(&hourly)).then_some(hourly)
+}
+
+fn exact(amount: f64) -> f64 {
+    (amount * 1e12).round() / 1e12
+}
+
+type Rows<'a> = BTreeMap<(&'a str, &'a str), [Option<f64>; 2]>;
+
+impl PriceFile {
+    /// Its rates, without those that price nothing for want of their partner.
+    fn whole_rows(&self) -> Rows<'_> {
+        let mut rows = Rows::new();
+        for (item, regions) in &self.rates {
+            for (region, prices) in regions {
+                let keep = |spot: bool| {
+                    prices[usize::from(spot)].filter(|_| self.has_partner(item, region, spot))
+                };
+                let prices = [keep(false), keep(true)];
+                rows.extend(
+                    (prices != [None, None]).then_some(((item.as_str(), region.as_str()), prices)),
+                );
+            }
+        }
+        rows
+    }
+}
+
+fn write(rows: &Rows<'_>, date: Option<&str>, as_yaml: bool) -> String {
+    let (mark, header) =
+        if as_yaml { ("", "prices:") } else { ("# ", "item,region,hourly,spot_hourly") };
+    let date = date.map(|date| format!("{mark}date: {date}\n")).unwrap_or_default();
+    let mut text = format!(
+        "# List prices in US dollars from the Google Cloud Billing Catalog.\n{mark}version: 1\n{date}{header}\n"
+    );
+    for ((item, region), prices) in rows {
+        let cell = |price: Option<f64>, label: &str| {
+            price.map(|price| format!("{label}{price}")).unwrap_or_default()
+        };
+        text += &match as_yaml {
+            true => format!(
+                "- {{item: {item}, region: {region}{}{}}}\n",
+                cell(prices[0], ", hourly: "),
+                cell(prices[1], ", spot_hourly: ")
+            ),
+            false => format!("{item},{region},{},{}\n", cell(prices[0], ""), cell(prices[1], "")),
+        };
+    }
+    text
+}

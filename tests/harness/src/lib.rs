@@ -7,6 +7,7 @@ mod api;
 mod command;
 pub mod fixtures;
 mod kubelet;
+mod observe;
 mod plane;
 mod process;
 mod proxy;

@@ -37,7 +37,7 @@ const WIPED_IN_NAMESPACES: &[(&str, &str)] = &[
 pub struct ControlPlane {
     api: Api,
     pub(crate) url: String,
-    pub(crate) admin_token: String,
+    pub admin_token: String,
     folder: PathBuf,
     server_arguments: Vec<String>,
     _runtime: Runtime,

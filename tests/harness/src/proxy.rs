@@ -35,7 +35,7 @@ pub struct Request {
     pub path: String,
     pub query: String,
     pub body: Value,
-    /// The bearer token, if any.
+    /// The bearer token, if any. The API server never sees what follows an `@` in it.
     pub token: String,
 }
 
@@ -58,6 +58,8 @@ impl Request {
 #[derive(Clone, Debug)]
 pub enum Action {
     Forward,
+    /// Forwards a list, asking for pages of this size.
+    ForwardInPages(u32),
     /// Answers 200 with this body.
     Answer(Value),
     /// Answers with this status code; 429 carries `Retry-After: 1`.
@@ -148,7 +150,14 @@ async fn serve(
         body: serde_json::from_slice(&body).unwrap_or_default(),
         token: authorization.unwrap_or_default().trim_start_matches("Bearer ").into(),
     };
+    if let Some((token, _)) = seen.token.split_once('@') {
+        head.headers.insert(header::AUTHORIZATION, format!("Bearer {token}").parse().unwrap());
+    }
     let action = tokio::task::spawn_blocking(move || rule(&seen)).await?;
+    if let Action::ForwardInPages(size) = action {
+        // The server takes the first of a repeated parameter.
+        head.uri = head.uri.to_string().replacen('?', &format!("?limit={size}&"), 1).parse().unwrap();
+    }
     head.headers.remove(header::HOST);
     head.headers.remove(header::ACCEPT_ENCODING);
     let forward = async {
@@ -157,7 +166,7 @@ async fn serve(
     };
     let dropped = || Err(io::ErrorKind::ConnectionReset.into());
     match action {
-        Action::Forward => {
+        Action::Forward | Action::ForwardInPages(_) => {
             Ok(forward.await?.map(|body| body.map_err(io::Error::other).boxed_unsync()))
         }
         Action::Answer(body) => Ok(reply(200, &body)),

@@ -7,6 +7,7 @@ use compact_str::CompactString as Str;
 use super::{
     Allowance, Attempt, Drain, Verdict,
     replicas::{Key, Replicas},
+    surging::Stage,
 };
 use crate::{
     Finding, Severity,
@@ -136,7 +137,8 @@ impl Drain {
         };
         let waiting =
             self.residents().filter(|(_, _, pod)| !pod.is_terminating() && !is_accepted(pod));
-        waiting.count().saturating_sub(self.skipped.len())
+        let is_lowered = |key| self.surges.get(key).is_some_and(|it| it.stage == Stage::Lowered);
+        waiting.filter(|(key, ..)| !is_lowered(*key)).count().saturating_sub(self.skipped.len())
     }
 
     /// Each pod that is still on the pools, as `namespace/name`, and why.

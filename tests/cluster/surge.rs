@@ -1,0 +1,66 @@
+//! Moving single replicas with no downtime.
+
+use poolwright_harness::{ControlPlane, READY_AFTER_MS, fixtures::*, wait_until};
+use serde_json::json;
+
+use crate::{
+    migrate::{labelled, slow},
+    on, two_pools,
+};
+
+const SURGE: &str = "migrate old --to new --yes --surge";
+const SOLO: &str = "/apis/apps/v1/namespaces/default/deployments/solo";
+
+#[test]
+fn available_replicas_never_reach_zero_even_across_a_kill() {
+    let plane = ControlPlane::lease();
+    let solo = labelled(deployment("solo", 1), READY_AFTER_MS, "800").with(json!({ "spec": { "minReadySeconds": 1 } }));
+    two_pools(&plane, [solo, budget("solo", json!({ "minAvailable": 1 })), slow(deployment("other", 1))]);
+    let (before, pods) = (plane.undoable_state(), plane.record("/api/v1/pods"));
+    let deployments = plane.record("/apis/apps/v1/deployments");
+    let running = on(&plane, SURGE).start();
+    wait_until("it is surged", || plane.get(SOLO)["spec"]["replicas"] == 2);
+    drop(running);
+    on(&plane, SURGE).exits(0);
+    plane.settle();
+
+    assert_eq!((plane.apps_on("old").len(), plane.apps_on("new").len()), (0, 2));
+    assert!(pods.fewest_ready().values().all(|fewest| *fewest == 1));
+    let available = deployments.events().into_iter().map(|it| it["object"]["status"]["availableReplicas"].as_i64());
+    assert_eq!(available.min(), Some(Some(1)));
+    assert_eq!(plane.undoable_state()["deployments"], before["deployments"]);
+}
+
+#[test]
+fn the_extra_replica_goes_at_the_deadline_or_with_undo() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1).chain([deployment("solo", 1)]));
+    plane.settle();
+    let (before, line) = (plane.undoable_state(), "migrate old --to spot --yes --surge");
+    on(&plane, line).line("--timeout 2s").exits(1).says("waiting for a replacement");
+    assert_eq!(plane.undoable_state()["deployments"], before["deployments"]);
+
+    let running = on(&plane, line).start();
+    wait_until("it is surged", || plane.get(SOLO)["spec"]["replicas"] == 2);
+    drop(running);
+    on(&plane, "undo").exits(0).says("extra replica removed");
+    assert_eq!(plane.undoable_state(), before);
+}
+
+#[test]
+fn it_is_refused_where_two_replicas_are_unsafe() {
+    let plane = ControlPlane::lease();
+    let claim = json!({
+        "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": { "name": "data", "namespace": "default" },
+        "spec": { "accessModes": ["ReadWriteOnce"], "resources": { "requests": { "storage": "1Gi" } } },
+    });
+    let volumes = json!([{ "name": "data", "persistentVolumeClaim": { "claimName": "data" } }]);
+    two_pools(&plane, [
+        claim,
+        deployment("disk", 1).with_template(json!({ "spec": { "volumes": volumes, "nodeName": "old-0" } })),
+        deployment("solo", 1).with(json!({ "spec": { "strategy": { "type": "Recreate" } } })),
+    ]);
+    let before = plane.undoable_state();
+    on(&plane, SURGE).exits(3).says("its strategy is Recreate").says("its claim data is ReadWriteOnce");
+    assert_eq!(plane.undoable_state(), before);
+}

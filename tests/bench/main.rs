@@ -1,8 +1,10 @@
-//! Benchmarks, each beside its peer: `tests/run bench [NAME]...`.
+//! Benchmarks, each beside its peer: `tests/run bench [NAME]...`. Linux only, for `/proc`.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-mod controllers;
-mod planning;
+mod dumps;
+mod large_cluster;
+mod measure;
+mod moving;
 mod report;
 mod synthetic;
 
@@ -10,8 +12,14 @@ use report::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("controllers", controllers::run), ("planning", planning::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("cordon", moving::cordon),
+    ("drain", moving::drain),
+    ("live", large_cluster::run),
+    ("json", dumps::json),
+    ("yaml", dumps::yaml),
+    ("planning", dumps::planning),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

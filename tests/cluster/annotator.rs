@@ -24,11 +24,22 @@ pub fn value(api: &Api, namespace: &str, name: &str) -> Value {
 #[test]
 fn one_pass_spares_values_and_fragile_pods_and_undo_takes_only_ours() {
     let plane = ControlPlane::lease();
-    let marked = |name, value| owned("default", name, "App").with(json!({ "metadata": { "annotations": { KEY: value } } }));
-    plane.create_all([owned("default", "a", "App"), owned("default", "job", "Job"), pod("bare"), marked("no", "false"), marked("yes", "true")]);
+    let marked = |name, value| {
+        owned("default", name, "App").with(json!({ "metadata": { "annotations": { KEY: value } } }))
+    };
+    plane.create_all([
+        owned("default", "a", "App"),
+        owned("default", "job", "Job"),
+        pod("bare"),
+        marked("no", "false"),
+        marked("yes", "true"),
+    ]);
     let values = || ["a", "job", "bare", "no", "yes"].map(|name| value(&plane, "default", name));
     let before = values();
-    on(&plane, "annotate --dry-run").exits(0).says("default/a").says("Skipped 2 pods: 1 bare, 1 Job");
+    on(&plane, "annotate --dry-run")
+        .exits(0)
+        .says("default/a")
+        .says("Skipped 2 pods: 1 bare, 1 Job");
     on(&plane, "annotate --namespace-selector").arg("team in (").exits(2).says("invalid-selector");
     assert_eq!(values(), before);
     on(&plane, "annotate").exits(0);
@@ -46,7 +57,10 @@ fn a_value_written_a_moment_before_ours_stays() {
     let api = (**plane).clone();
     let proxy = plane.proxy(move |request| {
         if request.is_write() {
-            api.patch(&path("default", "a"), json!({ "metadata": { "annotations": { KEY: "false" } } }));
+            api.patch(
+                &path("default", "a"),
+                json!({ "metadata": { "annotations": { KEY: "false" } } }),
+            );
         }
         Action::Forward
     });
@@ -57,9 +71,13 @@ fn a_value_written_a_moment_before_ours_stays() {
 #[test]
 fn relabelling_a_namespace_takes_effect_at_once() {
     let plane = ControlPlane::lease();
-    plane.create_all([namespace("in").with(json!({ "metadata": { "labels": { "team": "a" } } })), namespace("out")]);
+    plane.create_all([
+        namespace("in").with(json!({ "metadata": { "labels": { "team": "a" } } })),
+        namespace("out"),
+    ]);
     plane.create(owned("out", "a", "App"));
-    let running = on(&plane, "annotate --watch --namespace-selector").arg("team in (a,b),!frozen").start();
+    let running =
+        on(&plane, "annotate --watch --namespace-selector").arg("team in (a,b),!frozen").start();
     plane.create(owned("in", "a", "App"));
     wait_until("the selected pod is annotated", || value(&plane, "in", "a") == "true");
     assert_eq!(value(&plane, "out", "a"), Value::Null);
@@ -75,7 +93,8 @@ fn compat_runs_cost_managers_annotator_and_refuses_its_migrator() {
     plane.create(pod("bare"));
     let config = |controller: &str| {
         let head = "apiVersion: cost-manager.io/v1alpha1\nkind: CostManagerConfiguration";
-        on(&plane, "compat cost-manager --config -").stdin(format!("{head}\ncontrollers: [{controller}]"))
+        on(&plane, "compat cost-manager --config -")
+            .stdin(format!("{head}\ncontrollers: [{controller}]"))
     };
     config("spot-migrator").exits(2).says("does not offer spot-migrator");
     let _running = config("pod-safe-to-evict-annotator").start();

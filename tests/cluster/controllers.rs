@@ -38,13 +38,17 @@ pub fn get(port: u16, path: &str) -> String {
 
 fn start(plane: &ControlPlane) -> (Running, u16) {
     let port = free_port();
-    let running = on(plane, &format!("run --config - --log-format json --listen 127.0.0.1:{port}")).stdin(CONFIG).start();
+    let running = on(plane, &format!("run --config - --log-format json --listen 127.0.0.1:{port}"))
+        .stdin(CONFIG)
+        .start();
     wait_until("it is ready", || get(port, "/readyz").contains("200 OK"));
     (running, port)
 }
 
 fn acts(plane: &ControlPlane, name: &str, cpu: &str) {
-    wait_until("both controllers act", || value(plane, "default", name) == "true" && resources(plane)["limits"]["cpu"] == cpu);
+    wait_until("both controllers act", || {
+        value(plane, "default", name) == "true" && resources(plane)["limits"]["cpu"] == cpu
+    });
 }
 
 #[test]
@@ -55,7 +59,9 @@ fn one_replica_acts_and_the_other_takes_over_when_it_dies() {
     let (first, first_port) = start(&plane);
     let (second, second_port) = start(&plane);
     acts(&plane, "a", "100m");
-    wait_until("it is counted", || get(first_port, "/metrics").contains("poolwright_annotated_pods_total 1"));
+    wait_until("it is counted", || {
+        get(first_port, "/metrics").contains("poolwright_annotated_pods_total 1")
+    });
     assert!(get(second_port, "/metrics").contains("poolwright_leader 0"));
     assert!(get(second_port, "/healthz").contains("200 OK"));
 
@@ -78,7 +84,9 @@ fn both_controllers_outlive_the_api_server() {
     for (name, cpu, is_long) in [("b", "200m", false), ("c", "300m", true)] {
         let losses = running.stderr().matches("lost the Lease").count();
         plane.restart_api_server(|| {
-            wait_until("the Lease is lost", || !is_long || running.stderr().matches("lost the Lease").count() > losses);
+            wait_until("the Lease is lost", || {
+                !is_long || running.stderr().matches("lost the Lease").count() > losses
+            });
         });
         plane.create_all([node(name, "a"), owned("default", name, "App")]);
         acts(&plane, name, cpu);
@@ -88,6 +96,7 @@ fn both_controllers_outlive_the_api_server() {
 
 #[test]
 fn a_bad_config_is_refused_with_its_line() {
-    let run = poolwright_harness::poolwright!("run --config -").stdin(CONFIG.replace("100m}", "ten}"));
+    let run =
+        poolwright_harness::poolwright!("run --config -").stdin(CONFIG.replace("100m}", "ten}"));
     run.exits(2).says("stdin:9:");
 }

@@ -20,12 +20,15 @@ fn undo_gives_back_every_byte_and_leaves_another_persons_cordon() {
     two_pools(&plane, [priorities(RULES)]);
     cordon_by_hand(&plane, "cordon", "old-1");
     let before = plane.undoable_state();
-    on(&plane, "cordon old --prioritize new --dry-run").exits(0).says("+  - '.*new.*'");
+    on(&plane, "cordon old --prioritize new --dry-run").exits(0).says(r#"+  - ".*new.*""#);
     assert_eq!(plane.undoable_state(), before);
 
     let done = on(&plane, "cordon old --prioritize new -o json").exits(0).json();
     assert_eq!(plane.cordoned(), ["old-0", "old-1"]);
-    assert_eq!(on(&plane, "priorities show -o json").exits(0).json()["priorities"]["100"], json!(["batch", ".*new.*"]));
+    assert_eq!(
+        on(&plane, "priorities show -o json").exits(0).json()["priorities"]["100"],
+        json!(["batch", ".*new.*"])
+    );
     let history = on(&plane, "history -o json").exits(0).json();
     assert_eq!(history["operations"][0]["id"], done["id"]);
 
@@ -61,7 +64,10 @@ fn later_edits_by_others_survive_an_undo() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [priorities("100:\n- .*old.*\n")]);
     on(&plane, "cordon old --prioritize new").exits(0);
-    plane.patch(PRIORITIES, json!({ "data": { "priorities": plane.priorities() + "# theirs\n7:\n- gpu\n" } }));
+    plane.patch(
+        PRIORITIES,
+        json!({ "data": { "priorities": plane.priorities() + "# theirs\n7:\n- gpu\n" } }),
+    );
     cordon_by_hand(&plane, "uncordon", "old-0");
     cordon_by_hand(&plane, "cordon", "old-0");
     on(&plane, "undo").exits(0).says("stays cordoned by somebody else");
@@ -114,8 +120,14 @@ fn bad_input_changes_nothing() {
     let before = plane.undoable_state();
     let cordon = || poolwright!("cordon old --prioritize new");
     let reader = ("get list", "nodes deployments configmaps");
-    cordon().on(plane.kubeconfig_allowed(&[reader, ("patch", "configmaps")])).exits(1).says("patch nodes");
-    cordon().on(plane.kubeconfig_allowed(&[("get list patch", "nodes")])).exits(1).says("get configmaps");
+    cordon()
+        .on(plane.kubeconfig_allowed(&[reader, ("patch", "configmaps")]))
+        .exits(1)
+        .says("patch nodes");
+    cordon()
+        .on(plane.kubeconfig_allowed(&[("get list patch", "nodes")]))
+        .exits(1)
+        .says("get configmaps");
     let proxy = plane.proxy(|_| Action::Reset);
     cordon().on(&proxy.kubeconfig).exits(1).says("unreachable");
     let broken = plane.folder().join("broken");
@@ -143,14 +155,21 @@ fn a_partial_failure_lists_the_nodes_and_the_same_command_finishes() {
 fn records_of_format_1_still_undo_and_a_later_format_is_refused() {
     let plane = ControlPlane::lease();
     let stored: serde_json::Value = serde_json::from_str(include_str!("records-v1.json")).unwrap();
-    plane.create_all(stored["items"].as_array().unwrap().clone());
+    plane.try_send("POST", "/api/v1/nodes?fieldManager=poolwright", &stored["items"][0]).unwrap();
+    plane.create(stored["items"][1].clone());
     (0..2).for_each(|_| drop(on(&plane, "undo").exits(0)));
     let state = plane.undoable_state();
-    assert_eq!(state["nodes"]["old-0"], json!([{ "taints": [{ "key": "a", "value": "1", "effect": "NoSchedule" }] }, null]));
+    assert_eq!(
+        state["nodes"]["old-0"],
+        json!([{ "taints": [{ "key": "a", "value": "1", "effect": "NoSchedule" }] }, null])
+    );
     assert_eq!(state["priorities"], json!([{ "priorities": "100: # top\n- .*old.*\n" }, null]));
 
     let later = json!({ "format": 2, "command": "teleport", "at": 1, "cordon": "?" }).to_string();
-    plane.patch("/api/v1/nodes/old-0", json!({ "metadata": { "annotations": { "poolwright/undo.x": later } } }));
+    plane.patch(
+        "/api/v1/nodes/old-0",
+        json!({ "metadata": { "annotations": { "poolwright/undo.x": later } } }),
+    );
     on(&plane, "history").exits(0).says("teleport");
     on(&plane, "undo").exits(3).says("newer poolwright");
 }
@@ -160,7 +179,10 @@ fn compat_undoes_its_own_run_exactly_and_the_old_programs_as_far_as_it_can() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [priorities("100:\n- .*old.*\n")]);
     cordon_by_hand(&plane, "cordon", "old-1");
-    let (before, line) = (plane.undoable_state(), "compat k8s-nodepool-cordon -v 2 -cordon-np old, -prioritize-np=new,pool.2");
+    let (before, line) = (
+        plane.undoable_state(),
+        "compat k8s-nodepool-cordon -v 2 -cordon-np old, -prioritize-np=new,pool.2",
+    );
     on(&plane, line).exits(0);
     assert_eq!(plane.priorities(), "100:\n- .*new.*\n- .*pool\\.2.*\n");
     for _ in 0..2 {
@@ -171,7 +193,10 @@ fn compat_undoes_its_own_run_exactly_and_the_old_programs_as_far_as_it_can() {
     let manager = "?fieldManager=k8s-nodepool-cordon";
     let rules = json!({ "data": { "priorities": "10:\n- a\n100:\n- .*new.*\n- .*pool\\.2.*\n" } });
     plane.patch(&format!("{PRIORITIES}{manager}"), rules);
-    plane.patch(&format!("/api/v1/nodes/old-0{manager}"), json!({ "spec": { "unschedulable": true } }));
+    plane.patch(
+        &format!("/api/v1/nodes/old-0{manager}"),
+        json!({ "spec": { "unschedulable": true } }),
+    );
     on(&plane, line).arg("-undo").exits(0);
     assert_eq!((plane.priorities(), plane.cordoned()), ("10:\n- a\n".into(), vec!["old-1".into()]));
     on(&plane, "compat k8s-nodepool-cordon").exits(2).says("no pool is named");

@@ -9,7 +9,9 @@ use std::{
 };
 
 use fastrand::Rng;
-use poolwright_harness::{Action, ControlPlane, Proxy, READY_AFTER_MS, Running, fixtures::*, poolwright};
+use poolwright_harness::{
+    Action, ControlPlane, Proxy, READY_AFTER_MS, Running, fixtures::*, poolwright,
+};
 use serde_json::{Value, json};
 
 use crate::{how_many, migrate::labelled};
@@ -53,13 +55,21 @@ impl<'a> Round<'a> {
             1 => plane.kubeconfig_through(&proxy, expiring_user(plane)),
             _ => proxy.kubeconfig.clone(),
         };
-        Self { plane, seed, rng, command: COMMANDS[seed as usize % COMMANDS.len()], kubeconfig, _proxy: proxy }
+        Self {
+            plane,
+            seed,
+            rng,
+            command: COMMANDS[seed as usize % COMMANDS.len()],
+            kubeconfig,
+            _proxy: proxy,
+        }
     }
 
     fn play(mut self) {
         let (plane, is_migration) = (self.plane, self.command.starts_with("migrate"));
         self.populate(is_migration);
-        let (mut expected, pods) = (plane.undoable_state(), is_migration.then(|| plane.record("/api/v1/pods")));
+        let (mut expected, pods) =
+            (plane.undoable_state(), is_migration.then(|| plane.record("/api/v1/pods")));
         // A rival on an overlapping pool. Without budgets nothing could keep two drains in step.
         let rival = match self.seed % 3 {
             0 if is_migration => Some("cordon old extra --prioritize new --priority 50"),
@@ -99,13 +109,22 @@ impl<'a> Round<'a> {
 
     fn populate(&mut self, is_migration: bool) {
         let plane = self.plane;
-        let tainted = json!({ "spec": { "taints": [{ "key": "a", "value": "1", "effect": "NoSchedule" }] } });
+        let tainted =
+            json!({ "spec": { "taints": [{ "key": "a", "value": "1", "effect": "NoSchedule" }] } });
         let cordoned = json!({ "spec": { "unschedulable": true } });
-        let odd = [node("old-t", "old").with(tainted), node("old-c", "old").with(cordoned.clone()), node("old-gone", "old").with(json!({ "status": { "allocatable": { "pods": "0" } } }))];
-        plane.create_all(pool("old", 3).chain(odd).chain(self.rng.bool().then(|| priorities(RULES))));
+        let odd = [
+            node("old-t", "old").with(tainted),
+            node("old-c", "old").with(cordoned.clone()),
+            node("old-gone", "old").with(json!({ "status": { "allocatable": { "pods": "0" } } })),
+        ];
+        plane.create_all(
+            pool("old", 3).chain(odd).chain(self.rng.bool().then(|| priorities(RULES))),
+        );
         if is_migration {
             let apps = [("web", 5), ("plain", 3), ("solo", 1), ("victim", 2)];
-            plane.create_all(apps.map(|(name, replicas)| labelled(deployment(name, replicas), READY_AFTER_MS, "60")));
+            plane.create_all(apps.map(|(name, replicas)| {
+                labelled(deployment(name, replicas), READY_AFTER_MS, "60")
+            }));
             plane.create(budget("web", json!({ "maxUnavailable": 2 })));
             plane.settle();
         }
@@ -117,7 +136,8 @@ impl<'a> Round<'a> {
         let plane = self.plane;
         let edit = |path: &str, change: &dyn Fn(&Value) -> Value| loop {
             let object = plane.get(path);
-            let guard = json!({ "metadata": { "resourceVersion": object["metadata"]["resourceVersion"] } });
+            let guard =
+                json!({ "metadata": { "resourceVersion": object["metadata"]["resourceVersion"] } });
             if plane.try_send("PATCH", path, &change(&object).with(guard)).is_ok() {
                 break;
             }
@@ -130,7 +150,8 @@ impl<'a> Round<'a> {
         expected["nodes"]["old-0"][0]["taints"] = json!([taint]);
         if !expected["priorities"].is_null() {
             edit(PRIORITIES, &|config_map| {
-                let text = [THEIR_RULE, config_map["data"]["priorities"].as_str().unwrap()].concat();
+                let text =
+                    [THEIR_RULE, config_map["data"]["priorities"].as_str().unwrap()].concat();
                 json!({ "data": { "priorities": text } })
             });
             expected["priorities"][0]["priorities"] = [THEIR_RULE, RULES].concat().into();
@@ -144,8 +165,15 @@ impl<'a> Round<'a> {
 
     fn undo_all(&mut self) {
         let ids = || {
-            let history = poolwright!("history -o json").on(self.plane.kubeconfig()).exits(0).json();
-            Vec::from_iter(history["operations"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap().to_owned()))
+            let history =
+                poolwright!("history -o json").on(self.plane.kubeconfig()).exits(0).json();
+            Vec::from_iter(
+                history["operations"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|it| it["id"].as_str().unwrap().to_owned()),
+            )
         };
         let mut all = ids();
         assert!(all.len() <= 2, "round {}: a rerun made a new operation: {all:?}", self.seed);
@@ -161,7 +189,11 @@ impl<'a> Round<'a> {
                 }
                 assert!(tries <= TRIES, "round {}: {line} never finishes", self.seed);
                 let status = self.start(&line).wait().status;
-                assert!(status != Some(0) || !ids().contains(&id), "round {}: {line} left records", self.seed);
+                assert!(
+                    status != Some(0) || !ids().contains(&id),
+                    "round {}: {line} left records",
+                    self.seed
+                );
             }
         }
     }
@@ -181,7 +213,9 @@ impl<'a> Round<'a> {
             let finished = self.start(line).wait();
             match finished.status {
                 Some(0) => return,
-                Some(1) if !finished.stderr.contains("error[timeout]") => failures += &finished.stderr,
+                Some(1) if !finished.stderr.contains("error[timeout]") => {
+                    failures += &finished.stderr
+                }
                 _ => panic!("round {}: {line}: {finished}", self.seed),
             }
         }
@@ -191,19 +225,30 @@ impl<'a> Round<'a> {
     fn check_finished(&self) {
         let nodes = self.plane.list(&format!("/api/v1/nodes?labelSelector={POOL_LABEL}%3Dold"));
         let is_done = match self.command.split(' ').next() {
-            Some("node") => nodes.iter().all(|node| ["\"2\"", "\"b\""].iter().all(|it| node["spec"]["taints"].to_string().contains(it))),
+            Some("node") => nodes.iter().all(|node| {
+                ["\"2\"", "\"b\""].iter().all(|it| node["spec"]["taints"].to_string().contains(it))
+            }),
             _ => {
                 nodes.iter().all(|node| node["spec"]["unschedulable"] == true)
                     && self.plane.priorities().contains(".*new.*")
                     && self.plane.apps_on("old").is_empty()
             }
         };
-        assert!(is_done, "round {}: exit 0 with work left: {}", self.seed, self.plane.undoable_state());
+        assert!(
+            is_done,
+            "round {}: exit 0 with work left: {}",
+            self.seed,
+            self.plane.undoable_state()
+        );
     }
 
     fn check_availability(&self, pods: &poolwright_harness::Recording) {
         let (fewest, solo) = (pods.fewest_ready(), usize::from(self.command.ends_with("--surge")));
-        assert!(fewest["web"] >= 3 && fewest["plain"] >= 2 && fewest["solo"] >= solo, "round {}: {fewest:?}", self.seed);
+        assert!(
+            fewest["web"] >= 3 && fewest["plain"] >= 2 && fewest["solo"] >= solo,
+            "round {}: {fewest:?}",
+            self.seed
+        );
     }
 }
 
@@ -225,7 +270,9 @@ fn faulty(plane: &ControlPlane, rng: Rng) -> Proxy {
             8..=12 if request.is_write() => Action::LoseReply,
             13..=16 if request.is_write() => Action::Refuse(409),
             8..=16 if is_list && request.query.contains("continue=") => Action::Refuse(410),
-            8..=30 if request.is_watch() => Action::ExpireWatch(Duration::from_millis(rng.u64(..600))),
+            8..=30 if request.is_watch() => {
+                Action::ExpireWatch(Duration::from_millis(rng.u64(..600)))
+            }
             31.. if is_list => Action::ForwardInPages(4),
             _ => Action::Forward,
         }

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use poolwright_harness::{
-    Action, ControlPlane, NEVER_READY, NEVER_STOPS, READY_AFTER_MS, fixtures::*, poolwright, wait_until,
+    Action, ControlPlane, NEVER_READY, NEVER_STOPS, READY_AFTER_MS, fixtures::*, poolwright,
+    wait_until,
 };
 use serde_json::{Value, json};
 
@@ -28,20 +29,33 @@ fn bound(name: &str, node: &str) -> Value {
 fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
     let plane = ControlPlane::lease();
     let mirror = json!({ "metadata": { "annotations": { "kubernetes.io/config.mirror": "x" } } });
-    two_pools(&plane, [
-        slow(deployment("web", 6)),
-        budget("web", json!({ "maxUnavailable": 2 })),
-        slow(deployment("plain", 4)),
-        slow(stateful_set("db", 3)),
-        daemon_set("agent"),
-        bound("static", "old-0").with(mirror),
-    ]);
+    two_pools(
+        &plane,
+        [
+            slow(deployment("web", 6)),
+            budget("web", json!({ "maxUnavailable": 2 })),
+            slow(deployment("plain", 4)),
+            slow(stateful_set("db", 3)),
+            daemon_set("agent"),
+            bound("static", "old-0").with(mirror),
+        ],
+    );
     plane.patch("/api/v1/nodes/old-1", json!({ "spec": { "unschedulable": true } }));
-    let (before, pods, proxy) = (plane.undoable_state(), plane.record("/api/v1/pods"), plane.proxy(|_| Action::Forward));
-    poolwright!("migrate old --to new").on(&proxy.kubeconfig).exits(2).says("--yes").says("Move 13 pods");
+    let (before, pods, proxy) =
+        (plane.undoable_state(), plane.record("/api/v1/pods"), plane.proxy(|_| Action::Forward));
+    poolwright!("migrate old --to new")
+        .on(&proxy.kubeconfig)
+        .exits(2)
+        .says("--yes")
+        .says("Move 13 pods");
     assert_eq!(proxy.writes().len(), 0);
 
-    let done = poolwright!(MIGRATE).line("-o json").on(&proxy.kubeconfig).exits(0).says("drained Node old-1").json();
+    let done = poolwright!(MIGRATE)
+        .line("-o json")
+        .on(&proxy.kubeconfig)
+        .exits(0)
+        .says("drained Node old-1")
+        .json();
     assert_eq!(done["evicted"].as_array().unwrap().len(), 13);
     assert_eq!(plane.apps_on("old"), ["agent", "agent", "static"]);
     let fewest = pods.fewest_ready();
@@ -61,21 +75,33 @@ fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
 fn what_would_be_lost_stops_it_before_any_write_unless_allowed() {
     let plane = ControlPlane::lease();
     let scratch = json!({ "spec": { "volumes": [{ "name": "tmp", "emptyDir": {} }] } });
-    two_pools(&plane, [
-        bound("bare", "old-0"),
-        deployment("cache", 1).with_template(scratch),
-        deployment("solo", 1),
-        budget("solo", json!({ "minAvailable": 1 })),
-        deployment("web", 2),
-    ]);
+    two_pools(
+        &plane,
+        [
+            bound("bare", "old-0"),
+            deployment("cache", 1).with_template(scratch),
+            deployment("solo", 1),
+            budget("solo", json!({ "minAvailable": 1 })),
+            deployment("web", 2),
+        ],
+    );
     let before = plane.undoable_state();
     on(&plane, MIGRATE).exits(3).says("bare-pod").says("emptydir-data").says("budget-never-allows");
-    assert_eq!(on(&plane, MIGRATE).line("-o json").exits(3).json()["findings"][0]["severity"], "error");
+    assert_eq!(
+        on(&plane, MIGRATE).line("-o json").exits(3).json()["findings"][0]["severity"],
+        "error"
+    );
     assert_eq!(plane.undoable_state(), before);
 
     let done = on(&plane, MIGRATE).line("--skip-blocked -o json").exits(1).json();
-    assert_eq!((done["stayed"].as_array().unwrap().len(), plane.apps_on("old")), (3, ["bare", "cache", "solo"].map(String::from).into()));
-    on(&plane, MIGRATE).line("--skip-blocked --force --delete-emptydir-data").exits(1).says("1 pod stayed");
+    assert_eq!(
+        (done["stayed"].as_array().unwrap().len(), plane.apps_on("old")),
+        (3, ["bare", "cache", "solo"].map(String::from).into())
+    );
+    on(&plane, MIGRATE)
+        .line("--skip-blocked --force --delete-emptydir-data")
+        .exits(1)
+        .says("1 pod stayed");
     assert_eq!(plane.apps_on("old"), ["solo"]);
 }
 
@@ -84,7 +110,11 @@ fn a_missing_permission_is_named_before_the_first_write() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [deployment("web", 1)]);
     let before = plane.undoable_state();
-    let mut rules = vec![("list watch", "nodes pods poddisruptionbudgets"), ("get patch", "nodes"), ("get create", "configmaps")];
+    let mut rules = vec![
+        ("list watch", "nodes pods poddisruptionbudgets"),
+        ("get patch", "nodes"),
+        ("get create", "configmaps"),
+    ];
     poolwright!(MIGRATE).on(plane.kubeconfig_allowed(&rules)).exits(1).says("create pods/eviction");
     assert_eq!(plane.undoable_state(), before);
     rules.push(("create", "pods/eviction"));
@@ -96,10 +126,17 @@ fn the_deadline_names_what_is_stuck_and_why() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 1));
     let guarded = [deployment("guarded", 2), budget("guarded", json!({ "maxUnavailable": 1 }))];
-    plane.create_all([deployment("plain", 2), labelled(deployment("sticky", 1), NEVER_STOPS, "")].into_iter().chain(guarded));
+    plane.create_all(
+        [deployment("plain", 2), labelled(deployment("sticky", 1), NEVER_STOPS, "")]
+            .into_iter()
+            .chain(guarded),
+    );
     plane.settle();
     // The target has no nodes, and no autoscaler adds any.
-    let stuck = on(&plane, "migrate old --to spot --yes --timeout 4s").exits(1).says("error[timeout]").says("unknown-group");
+    let stuck = on(&plane, "migrate old --to spot --yes --timeout 4s")
+        .exits(1)
+        .says("error[timeout]")
+        .says("unknown-group");
     stuck
         .says("PodDisruptionBudget default/guarded allows no eviction")
         .says("Deployment default/plain is waiting for a replacement")
@@ -120,7 +157,11 @@ fn a_node_that_joins_is_drained_too_and_a_bare_pod_on_it_is_not_lost() {
         }
         Action::Forward
     });
-    poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(1).says("old-9, which has joined").says("bare-pod");
+    poolwright!(MIGRATE)
+        .on(&proxy.kubeconfig)
+        .exits(1)
+        .says("old-9, which has joined")
+        .says("bare-pod");
     assert_eq!((plane.cordoned().len(), plane.apps_on("old")), (3, vec!["late".into()]));
     on(&plane, "undo").exits(0);
     assert_eq!(plane.cordoned().len(), 0);
@@ -139,7 +180,10 @@ fn after_ctrl_c_or_kill_the_same_command_carries_on_without_a_second_replica_dow
     }
     on(&plane, MIGRATE).exits(0);
     assert_eq!((plane.apps_on("old").len(), pods.fewest_ready()["web"]), (0, 3));
-    assert_eq!(on(&plane, "history -o json").exits(0).json()["operations"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        on(&plane, "history -o json").exits(0).json()["operations"].as_array().unwrap().len(),
+        1
+    );
     on(&plane, "undo").exits(0);
     assert_eq!(plane.undoable_state(), before);
 }
@@ -156,7 +200,10 @@ fn pods_that_were_down_already_and_a_workload_that_shrinks_hold_nothing_up() {
     let (api, is_first) = ((**plane).clone(), AtomicBool::new(true));
     let proxy = plane.proxy(move |request| {
         if request.path.contains("/pods/web-") && is_first.swap(false, Ordering::SeqCst) {
-            api.patch("/apis/apps/v1/namespaces/default/deployments/web", json!({ "spec": { "replicas": 3 } }));
+            api.patch(
+                "/apis/apps/v1/namespaces/default/deployments/web",
+                json!({ "spec": { "replicas": 3 } }),
+            );
         }
         Action::Forward
     });
@@ -180,7 +227,10 @@ fn an_undo_in_the_middle_stops_the_drain() {
 fn pods_that_keep_coming_back_do_not_keep_it_going_for_ever() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 1));
-    plane.create(deployment("web", 1).with_template(json!({ "spec": { "tolerations": [{ "operator": "Exists" }] } })));
+    plane.create(
+        deployment("web", 1)
+            .with_template(json!({ "spec": { "tolerations": [{ "operator": "Exists" }] } })),
+    );
     plane.settle();
     on(&plane, "migrate old --to spot --yes").exits(1).says("keeps-returning");
 }

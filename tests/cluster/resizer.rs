@@ -14,14 +14,21 @@ pub fn resources(api: &Api) -> Value {
 
 fn set_resources(api: &Api, manager: &str, resources: &Value) {
     let containers = json!([{ "name": "main", "image": "app", "resources": resources }]);
-    api.patch(&format!("{ADDON}?fieldManager={manager}"), json!({}).with_template(json!({ "spec": { "containers": containers } })));
+    api.patch(
+        &format!("{ADDON}?fieldManager={manager}"),
+        json!({}).with_template(json!({ "spec": { "containers": containers } })),
+    );
 }
 
 #[test]
 fn one_change_is_one_write_and_other_resources_stay() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("a", 3).chain([deployment("addon", 0)]));
-    set_resources(&plane, "helm", &json!({ "requests": { "memory": "64Mi" }, "limits": { "example.test/gpu": "1" } }));
+    set_resources(
+        &plane,
+        "helm",
+        &json!({ "requests": { "memory": "64Mi" }, "limits": { "example.test/gpu": "1" } }),
+    );
     let proxy = plane.proxy(|_| Action::Forward);
     let resize = |flags: &str| poolwright!(RESIZE).line(flags).on(&proxy.kubeconfig);
     // The server rounds 100.6m up.
@@ -38,7 +45,9 @@ fn one_change_is_one_write_and_other_resources_stay() {
     resize("--cpu 1 --acceptance-offset 101").exits(2).says("101");
     resize("--cpu 1 --acceptance-offset 5").exits(2).says("below the recommendation");
     for watch in ["", "--watch"] {
-        let missing = |names: &str| poolwright!(format!("resize --cpu 1 {watch} {names}")).on(&proxy.kubeconfig).exits(2);
+        let missing = |names: &str| {
+            poolwright!(format!("resize --cpu 1 {watch} {names}")).on(&proxy.kubeconfig).exits(2)
+        };
         missing("--deployment nope --container main").says("default/nope");
         missing("--deployment addon --container nope").says("its containers are: main");
     }
@@ -50,15 +59,20 @@ fn it_follows_the_cluster_without_listing_and_backs_off_from_a_fight() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("a", 2).chain([deployment("addon", 0)]));
     let proxy = plane.proxy(|_| Action::Forward);
-    let flags = "--watch --poll-period 50 --estimator linear --cpu 0 --extra-cpu 100m --requests-only";
+    let flags =
+        "--watch --poll-period 50 --estimator linear --cpu 0 --extra-cpu 100m --requests-only";
     let running = poolwright!(RESIZE).line(flags).on(&proxy.kubeconfig).start();
-    let has = |cpu: &str| wait_until("it is resized", || resources(&plane)["requests"]["cpu"] == cpu);
+    let has =
+        |cpu: &str| wait_until("it is resized", || resources(&plane)["requests"]["cpu"] == cpu);
     has("200m");
     plane.create(node("b", "a"));
     has("300m");
     let passes = proxy.requests().len();
     wait_until("it has made more passes", || proxy.requests().len() > passes + 5);
-    assert_eq!((proxy.requests().iter().filter(|it| it.is_list()).count(), proxy.writes().len()), (1, 2));
+    assert_eq!(
+        (proxy.requests().iter().filter(|it| it.is_list()).count(), proxy.writes().len()),
+        (1, 2)
+    );
 
     let theirs = json!({ "requests": { "cpu": "10m" } });
     set_resources(&plane, "argocd", &theirs);
@@ -73,7 +87,10 @@ fn it_follows_the_cluster_without_listing_and_backs_off_from_a_fight() {
 fn containers_and_the_servers_metrics_can_be_counted_too() {
     let plane = ControlPlane::lease();
     plane.create_all([deployment("addon", 0), pod("a"), pod("b")]);
-    let size = |flags| on(&plane, RESIZE).line("--cpu 1 --dry-run -o json").line(flags).exits(0).json()["size"].take();
+    let size = |flags| {
+        on(&plane, RESIZE).line("--cpu 1 --dry-run -o json").line(flags).exits(0).json()["size"]
+            .take()
+    };
     assert_eq!(size("--scaling-mode container-proportional"), 2);
     assert!(size("--use-metrics").is_u64());
 }
@@ -85,10 +102,17 @@ fn compat_takes_the_flags_of_both_lines_and_a_nanny_configuration() {
     let folder = tempfile::tempdir().unwrap();
     let file = "apiVersion: nannyconfig/v1alpha1\nkind: NannyConfiguration\nbaseCPU: 400m\n";
     std::fs::write(folder.path().join("NannyConfiguration"), file).unwrap();
-    let of_1_8 = format!("--config-dir={} --minClusterSize=16 --estimator=exponential", folder.path().display());
+    let of_1_8 = format!(
+        "--config-dir={} --minClusterSize=16 --estimator=exponential",
+        folder.path().display()
+    );
     for (flags, cpu) in [("-acceptance-offset 20 -logtostderr", "190m"), (&*of_1_8, "560m")] {
         let common = "-deployment addon -container=main -pod x -cpu 100m -extra-cpu 10m -memory MISSING -extra-memory 1Mi";
-        let running = on(&plane, "compat pod_nanny").line(common).line(flags).env("MY_POD_NAMESPACE", "default").start();
+        let running = on(&plane, "compat pod_nanny")
+            .line(common)
+            .line(flags)
+            .env("MY_POD_NAMESPACE", "default")
+            .start();
         wait_until("it is resized", || resources(&plane)["limits"]["cpu"] == cpu);
         running.signal("TERM");
         running.wait().exits(0);

@@ -17,16 +17,27 @@ const ZONE: &str = "topology.kubernetes.io/zone";
 const HOST: &str = "kubernetes.io/hostname";
 /// So many cases meet every rule.
 const FULL_RUN: u64 = 500;
-const RULES: [&str; 10] = [
-    "cordon", "taint", "node-affinity", "host-port", "resources", "volume-node-affinity", "volume-zone",
-    "topology-spread", "pod-affinity", "pod-anti-affinity",
+const RULES: [&str; 12] = [
+    "cordon",
+    "taint",
+    "node-affinity",
+    "host-port",
+    "resources",
+    "pod-count",
+    "volume-affinity",
+    "volume-zone",
+    "topology-spread",
+    "pod-affinity",
+    "pod-anti-affinity",
+    "existing-anti-affinity",
 ];
 
 #[test]
 fn we_agree_with_the_scheduler() {
     let (plane, cases) = (ControlPlane::lease(), how_many("CASES", 90));
     let overhead = json!({ "podFixed": { "cpu": "700m", "memory": "1Gi" } });
-    let class = json!({ "apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "heavy" });
+    let class =
+        json!({ "apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "heavy" });
     plane.create(class.with(json!({ "metadata": { "name": "heavy" }, "overhead": overhead })));
     let (mut refusals, mut placed) = (BTreeMap::<&str, usize>::new(), 0);
     for seed in 0..cases.div_ceil(PODS_PER_CLUSTER) {
@@ -34,7 +45,8 @@ fn we_agree_with_the_scheduler() {
         dice.cluster(&plane);
         for number in 0..PODS_PER_CLUSTER {
             let created = plane.create(dice.pod(&format!("probe-{number}")));
-            let [namespace, name] = ["namespace", "name"].map(|key| created["metadata"][key].as_str().unwrap());
+            let [namespace, name] =
+                ["namespace", "name"].map(|key| created["metadata"][key].as_str().unwrap());
             let mut request = FitRequest::default();
             request.pod = Some(format!("{namespace}/{name}"));
             let ours = fit(&snapshot(&plane), &request).unwrap();
@@ -42,14 +54,23 @@ fn we_agree_with_the_scheduler() {
             let mut pod = Value::Null;
             wait_until("the scheduler decides", || {
                 pod = plane.get(&path);
-                pod["spec"]["nodeName"].is_string() || pod["status"]["conditions"][0]["reason"] == "Unschedulable"
+                pod["spec"]["nodeName"].is_string()
+                    || pod["status"]["conditions"][0]["reason"] == "Unschedulable"
             });
             let agree = match pod["spec"]["nodeName"].as_str() {
-                Some(node) => ours.verdict == FitVerdict::Fits && ours.nodes.iter().any(|it| it == node),
+                Some(node) => {
+                    ours.verdict == FitVerdict::Fits && ours.nodes.iter().any(|it| it == node)
+                }
                 None => ours.verdict == FitVerdict::DoesNotFit,
             };
-            assert!(agree, "cluster {seed}, pod {number}: {ours:#?}\n{}\n{}", pod["spec"], pod["status"]);
-            ours.refusals.iter().for_each(|refusal| *refusals.entry(refusal.rule).or_default() += 1);
+            assert!(
+                agree,
+                "cluster {seed}, pod {number}: {ours:#?}\n{}\n{}",
+                pod["spec"], pod["status"]
+            );
+            ours.refusals
+                .iter()
+                .for_each(|refusal| *refusals.entry(refusal.rule).or_default() += 1);
             match ours.verdict {
                 FitVerdict::Fits => placed += 1,
                 _ => plane.delete(&path),
@@ -85,13 +106,20 @@ impl Dice {
         plane.create_all(Vec::from_iter((0..nodes).map(|index| self.node(&format!("n{index}")))));
         for index in 0..self.0.usize(2..=6) {
             let node = format!("n{}", self.0.usize(..nodes));
-            plane.create(self.pod(&format!("resident-{index}")).with(json!({ "spec": { "nodeName": node } })));
+            plane.create(
+                self.pod(&format!("resident-{index}"))
+                    .with(json!({ "spec": { "nodeName": node } })),
+            );
         }
-        for (namespace, name) in ["default", "other"].into_iter().flat_map(|it| [(it, "pinned"), (it, "zonal")]) {
+        for (namespace, name) in
+            ["default", "other"].into_iter().flat_map(|it| [(it, "pinned"), (it, "zonal")])
+        {
             let (volume, zone) = (format!("{namespace}-{name}"), self.pick(["a", "b"]));
             let terms = json!([{ "matchExpressions": [{ "key": ZONE, "operator": "In", "values": [zone] }] }]);
             let place = match name {
-                "pinned" => json!({ "spec": { "nodeAffinity": { "required": { "nodeSelectorTerms": terms } } } }),
+                "pinned" => {
+                    json!({ "spec": { "nodeAffinity": { "required": { "nodeSelectorTerms": terms } } } })
+                }
                 _ => json!({ "metadata": { "labels": { ZONE: self.pick(["a", "b", "a__c"]) } } }),
             };
             let (size, modes) = (json!({ "storage": "1Gi" }), ["ReadWriteMany"]);
@@ -114,9 +142,7 @@ impl Dice {
             "cpu": self.pick(["2", "4", "8"]), "memory": self.pick(["4Gi", "16Gi"]), "pods": self.pick(["3", "110", "110"]),
             "ephemeral-storage": "10Gi", "example.test/gpu": self.maybe(40, |_| json!("2")),
         });
-        let taint = |dice: &mut Self| {
-            json!([{ "key": "t", "value": dice.pick(["1", "2"]), "effect": dice.pick(["NoSchedule", "NoExecute", "PreferNoSchedule"]) }])
-        };
+        let taint = |dice: &mut Self| json!([{ "key": "t", "value": dice.pick(["1", "2"]), "effect": dice.pick(["NoSchedule", "NoExecute", "PreferNoSchedule"]) }]);
         node(name, "pool").with(json!({
             "metadata": { "labels": {
                 ZONE: self.maybe(90, |dice| dice.pick(["a", "b", "c"]).into()),
@@ -138,11 +164,12 @@ impl Dice {
     }
 
     fn pod(&mut self, name: &str) -> Value {
-        let port = |dice: &mut Self| {
-            json!([{ "containerPort": 80, "hostPort": 80, "protocol": dice.pick(["TCP", "TCP", "UDP"]), "hostIP": dice.pick(["", "10.0.0.1", "10.0.0.2"]) }])
-        };
+        let port = |dice: &mut Self| json!([{ "containerPort": 80, "hostPort": 80, "protocol": dice.pick(["TCP", "TCP", "UDP"]), "hostIP": dice.pick(["", "10.0.0.1", "10.0.0.2"]) }]);
         let init = |dice: &mut Self| {
-            let mut one = |name| dice.container(name).with(json!({ "restartPolicy": dice.maybe(50, |_| "Always".into()) }));
+            let mut one = |name| {
+                dice.container(name)
+                    .with(json!({ "restartPolicy": dice.maybe(50, |_| "Always".into()) }))
+            };
             json!([one("first"), one("second")])
         };
         let toleration = |dice: &mut Self| {
@@ -153,7 +180,8 @@ impl Dice {
             ])])
         };
         let claim = |dice: &mut Self| json!([{ "name": "data", "persistentVolumeClaim": { "claimName": dice.pick(["pinned", "zonal"]) } }]);
-        let required = |terms: Value| json!({ "requiredDuringSchedulingIgnoredDuringExecution": terms });
+        let required =
+            |terms: Value| json!({ "requiredDuringSchedulingIgnoredDuringExecution": terms });
         let has_class = self.0.u8(..100) < 12;
         let spec = json!({
             "containers": [self.container("main").with(json!({ "ports": self.maybe(25, port) }))],
@@ -171,7 +199,8 @@ impl Dice {
             },
         });
         let labels = json!({ "app": self.pick(["x", "y", "z"]), "version": self.pick(["1", "2"]) });
-        let metadata = json!({ "namespace": self.pick(["default", "default", "other"]), "labels": labels });
+        let metadata =
+            json!({ "namespace": self.pick(["default", "default", "other"]), "labels": labels });
         pod(name).with(json!({ "metadata": metadata, "spec": spec }))
     }
 
@@ -191,20 +220,23 @@ impl Dice {
 
     fn selector(&mut self) -> Value {
         let app = self.pick(["x", "y", "z"]);
-        let others = json!({ "matchExpressions": [{ "key": "app", "operator": "NotIn", "values": [app] }] });
+        let others =
+            json!({ "matchExpressions": [{ "key": "app", "operator": "NotIn", "values": [app] }] });
         self.pick([json!({ "matchLabels": { "app": app } }), others])
     }
 
     fn pod_term(&mut self) -> Value {
-        json!({ "labelSelector": self.selector(), "topologyKey": self.pick([ZONE, HOST]) }).with(self.pick([
-            json!({}),
-            json!({}),
-            json!({ "namespaces": ["other"] }),
-            json!({ "namespaceSelector": {} }),
-            json!({ "namespaceSelector": { "matchLabels": { "team": "x" } } }),
-            json!({ "matchLabelKeys": ["version"] }),
-            json!({ "mismatchLabelKeys": ["version"] }),
-        ]))
+        json!({ "labelSelector": self.selector(), "topologyKey": self.pick([ZONE, HOST]) }).with(
+            self.pick([
+                json!({}),
+                json!({}),
+                json!({ "namespaces": ["other"] }),
+                json!({ "namespaceSelector": {} }),
+                json!({ "namespaceSelector": { "matchLabels": { "team": "x" } } }),
+                json!({ "matchLabelKeys": ["version"] }),
+                json!({ "mismatchLabelKeys": ["version"] }),
+            ]),
+        )
     }
 
     fn spread(&mut self) -> Value {

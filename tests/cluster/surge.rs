@@ -14,8 +14,12 @@ const SOLO: &str = "/apis/apps/v1/namespaces/default/deployments/solo";
 #[test]
 fn available_replicas_never_reach_zero_even_across_a_kill() {
     let plane = ControlPlane::lease();
-    let solo = labelled(deployment("solo", 1), READY_AFTER_MS, "800").with(json!({ "spec": { "minReadySeconds": 1 } }));
-    two_pools(&plane, [solo, budget("solo", json!({ "minAvailable": 1 })), slow(deployment("other", 1))]);
+    let solo = labelled(deployment("solo", 1), READY_AFTER_MS, "800")
+        .with(json!({ "spec": { "minReadySeconds": 1 } }));
+    two_pools(
+        &plane,
+        [solo, budget("solo", json!({ "minAvailable": 1 })), slow(deployment("other", 1))],
+    );
     let (before, pods) = (plane.undoable_state(), plane.record("/api/v1/pods"));
     let deployments = plane.record("/apis/apps/v1/deployments");
     let running = on(&plane, SURGE).start();
@@ -26,7 +30,10 @@ fn available_replicas_never_reach_zero_even_across_a_kill() {
 
     assert_eq!((plane.apps_on("old").len(), plane.apps_on("new").len()), (0, 2));
     assert!(pods.fewest_ready().values().all(|fewest| *fewest == 1));
-    let available = deployments.events().into_iter().map(|it| it["object"]["status"]["availableReplicas"].as_i64());
+    let available = deployments
+        .events()
+        .into_iter()
+        .map(|it| it["object"]["status"]["availableReplicas"].as_i64());
     assert_eq!(available.min(), Some(Some(1)));
     assert_eq!(plane.undoable_state()["deployments"], before["deployments"]);
 }
@@ -55,12 +62,19 @@ fn it_is_refused_where_two_replicas_are_unsafe() {
         "spec": { "accessModes": ["ReadWriteOnce"], "resources": { "requests": { "storage": "1Gi" } } },
     });
     let volumes = json!([{ "name": "data", "persistentVolumeClaim": { "claimName": "data" } }]);
-    two_pools(&plane, [
-        claim,
-        deployment("disk", 1).with_template(json!({ "spec": { "volumes": volumes, "nodeName": "old-0" } })),
-        deployment("solo", 1).with(json!({ "spec": { "strategy": { "type": "Recreate" } } })),
-    ]);
+    two_pools(
+        &plane,
+        [
+            claim,
+            deployment("disk", 1)
+                .with_template(json!({ "spec": { "volumes": volumes, "nodeName": "old-0" } })),
+            deployment("solo", 1).with(json!({ "spec": { "strategy": { "type": "Recreate" } } })),
+        ],
+    );
     let before = plane.undoable_state();
-    on(&plane, SURGE).exits(3).says("its strategy is Recreate").says("its claim data is ReadWriteOnce");
+    on(&plane, SURGE)
+        .exits(3)
+        .says("its strategy is Recreate")
+        .says("its claim data is ReadWriteOnce");
     assert_eq!(plane.undoable_state(), before);
 }

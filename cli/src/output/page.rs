@@ -69,7 +69,10 @@ impl Page {
                 Severity::Warning => (Tone::Doubtful, "warning"),
                 Severity::Info => (Tone::Faint, "info"),
             };
-            let object = finding.object.iter().filter(|object| !finding.message.to_lowercase().contains(&object.to_lowercase()));
+            let object = finding
+                .object
+                .iter()
+                .filter(|object| !finding.message.to_lowercase().contains(&object.to_lowercase()));
             let line = finding.line.map(|line| format!("line {line}"));
             let parts: Vec<_> =
                 object.chain(&line).chain([&finding.message]).map(String::as_str).collect();

@@ -12,7 +12,7 @@ use crate::{
     undo::{Restoration, Undone, history, record::Records},
 };
 
-const MANAGER: &str = "k8s-nodepool-cordon";
+pub(crate) const MANAGER: &str = "k8s-nodepool-cordon";
 
 /// What that program's `-undo` should have done.
 #[derive(Debug)]

@@ -82,7 +82,7 @@ pub fn fit(snapshot: &Snapshot, request: &FitRequest) -> Result<FitReport> {
         (Some(name), None) => named(snapshot, name)?.clone(),
         (None, Some(manifest)) => described(manifest)?,
         _ => {
-            return Err(Error::input("invalid-request", "name exactly one pod to ask about")
+            return Err(Error::input("invalid-argument", "name exactly one pod to ask about")
                 .with_help("give either `pod`, as namespace/name, or `manifest`"));
         }
     };
@@ -142,7 +142,7 @@ fn described(manifest: &str) -> Result<Pod> {
     }
     let count = pods.len();
     pods.pop().filter(|_| count == 1).ok_or_else(|| {
-        Error::input("invalid-request", format!("the manifest describes {count} pods, not one"))
+        Error::input("invalid-argument", format!("the manifest describes {count} pods, not one"))
             .with_help("give one Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet or Job")
     })
 }

@@ -95,7 +95,7 @@ pub fn remove(snapshot: Option<&Snapshot>, request: &EditTextRequest) -> Result<
 }
 
 /// What `cordon` would do to the priorities in a text, with no cluster.
-pub fn preview(request: &PriorityPreviewRequest) -> Result<PriorityChange> {
+pub fn preview(request: &PriorityPreviewRequest) -> Result<EditedPriorities> {
     let input = Input::open(None, Some(&request.text), request.autoscaler_version.as_deref())?;
     let edit = Edit {
         lift: &request.prioritize,
@@ -104,7 +104,7 @@ pub fn preview(request: &PriorityPreviewRequest) -> Result<PriorityChange> {
         priority: request.priority.unwrap_or(DEFAULT_PRIORITY),
         ..Edit::default()
     };
-    edit.plan(&input, &request.groups)
+    EditedPriorities::new(&request.text, &input, edit.plan(&input, &request.groups)?)
 }
 
 /// Plans `priorities add` or `priorities remove` on the snapshot's ConfigMap.
@@ -129,15 +129,17 @@ fn edit_text(
         priority: *priority,
         dry_run: false,
     };
-    let change = plan(&input, groups, &rules, adding)?;
-    if !change.is_needed() {
-        return Ok(EditedPriorities { text: text.clone(), change });
+    EditedPriorities::new(text, &input, plan(&input, groups, &rules, adding)?)
+}
+
+impl EditedPriorities {
+    fn new(text: &str, input: &Input, change: PriorityChange) -> Result<Self> {
+        if !change.is_needed() {
+            return Ok(Self { text: text.into(), change });
+        }
+        let byte_order_mark = &text[..text.len() - input.file.unwrap_or(text).len()];
+        Ok(Self { text: [byte_order_mark, &input.file_with(&change.after)?].concat(), change })
     }
-    let byte_order_mark = &text[..text.len() - input.file.unwrap_or(text).len()];
-    Ok(EditedPriorities {
-        text: [byte_order_mark, &input.file_with(&change.after)?].concat(),
-        change,
-    })
 }
 
 fn plan(

@@ -276,7 +276,7 @@ impl<'a> Input<'a> {
     }
 
     /// The line, column and length, in the user's file, of some bytes of the text.
-    fn position(&self, range: Range<usize>) -> Option<(usize, usize, usize)> {
+    pub fn position(&self, range: Range<usize>) -> Option<(usize, usize, usize)> {
         let manifest = match &self.origin {
             Origin::Bare => return Some(measure(self.text.as_deref()?, range)),
             Origin::Manifest(manifest) => manifest,

@@ -46,6 +46,8 @@ pub struct RankedGroup {
     pub priority: Option<i64>,
     /// The first pattern at that priority that matches it.
     pub pattern: Option<String>,
+    /// That pattern's line in the text. Null in the rankings of an edit.
+    pub line: Option<usize>,
     /// Whether it is among the winners.
     pub wins: bool,
 }
@@ -61,6 +63,11 @@ pub fn rank(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<
         ));
     }
     let mut ranking = PriorityRanking::new(&input.rules, &candidates);
+    for group in &mut ranking.groups {
+        let rule = group.priority.zip(group.pattern.as_deref());
+        let rule = rule.and_then(|(priority, pattern)| input.rules.find(priority, pattern));
+        group.line = rule.and_then(|rule| Some(input.position(rule.item.range.clone())?.0));
+    }
     ranking.findings.splice(..0, input.findings(Vec::new()));
     Ok(ranking)
 }
@@ -76,6 +83,7 @@ impl PriorityRanking {
                 pool,
                 priority: None,
                 pattern: None,
+                line: None,
                 wins: false,
             });
         }

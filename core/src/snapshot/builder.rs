@@ -14,7 +14,9 @@ use super::{
     save::{FORMAT, Header},
     yaml,
 };
-use crate::{Error, Labels, Result, Timestamp, autoscaler::Autoscaler, labels, text};
+use crate::{
+    Error, Labels, Result, Timestamp, autoscaler::Autoscaler, labels, migration::legacy, text,
+};
 
 /// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
 pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
@@ -240,8 +242,11 @@ impl SnapshotBuilder {
     }
 
     fn tidy(&mut self, kind: Kind, metadata: &mut Metadata) {
-        if kind != Kind::ConfigMap {
-            metadata.managed_fields = Box::default();
+        // Who wrote matters for a ConfigMap, and for a node only if the old program cordoned it.
+        if kind != Kind::ConfigMap && !metadata.managed_fields.is_empty() {
+            let all = std::mem::take(&mut metadata.managed_fields).into_iter();
+            metadata.managed_fields =
+                all.filter(|entry| entry.manager == legacy::MANAGER).collect();
         }
         // A priority ConfigMap's manifest often leaves its namespace to `kubectl -n`.
         if !kind.is_namespaced() {

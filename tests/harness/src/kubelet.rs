@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use http::Method;
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::{api::core::v1::Pod, apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use kube::{ResourceExt, runtime::watcher};
 use serde_json::json;
 
@@ -52,8 +52,9 @@ async fn tend(api: &Api, pod: Pod) {
     } else if is_bound && is_pending {
         let delay = pod.labels().get(READY_AFTER_MS).map_or(0, |millis| millis.parse().unwrap());
         tokio::time::sleep(Duration::from_millis(delay)).await;
-        let ready =
-            json!({ "type": "Ready", "status": if has(NEVER_READY) { "False" } else { "True" } });
+        let (is_ready, now) =
+            (if has(NEVER_READY) { "False" } else { "True" }, Time(Timestamp::now()));
+        let ready = json!({ "type": "Ready", "status": is_ready, "lastTransitionTime": now });
         let status = json!({ "phase": "Running", "conditions": [ready], "startTime": pod.creation_timestamp() });
         let metadata = json!({ "resourceVersion": pod.resource_version() });
         (Method::PATCH, path + "/status", json!({ "metadata": metadata, "status": status }))

@@ -14,7 +14,9 @@ impl Api {
     /// All that `undo` must give back: the nodes, the priorities and the Deployments' replicas.
     pub fn undoable_state(&self) -> Value {
         let named = |path, part: fn(&Value) -> Value| {
-            Value::from_iter(self.list(path).iter().map(|it| (text(&it["metadata"]["name"]), part(it))))
+            Value::from_iter(
+                self.list(path).iter().map(|it| (text(&it["metadata"]["name"]), part(it))),
+            )
         };
         json!({
             "nodes": named("/api/v1/nodes", |node| json!([node["spec"], node["metadata"]["annotations"]])),
@@ -55,7 +57,10 @@ impl Recording {
             let is_ready = conditions.any(|it| it["type"] == "Ready" && it["status"] == "True");
             let app = text(&pod["metadata"]["labels"]["app"]);
             let pods: &mut BTreeMap<_, _> = ready.entry(app.clone()).or_default();
-            pods.insert(text(&pod["metadata"]["uid"]), is_ready && !is_gone && pod["metadata"]["deletionTimestamp"].is_null());
+            pods.insert(
+                text(&pod["metadata"]["uid"]),
+                is_ready && !is_gone && pod["metadata"]["deletionTimestamp"].is_null(),
+            );
             (app, pods.values().filter(|is_ready| **is_ready).count())
         };
         let mut fewest: BTreeMap<_, _> = self.initial.iter().map(|pod| note(pod, false)).collect();

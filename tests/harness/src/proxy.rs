@@ -156,7 +156,8 @@ async fn serve(
     let action = tokio::task::spawn_blocking(move || rule(&seen)).await?;
     if let Action::ForwardInPages(size) = action {
         // The server takes the first of a repeated parameter.
-        head.uri = head.uri.to_string().replacen('?', &format!("?limit={size}&"), 1).parse().unwrap();
+        head.uri =
+            head.uri.to_string().replacen('?', &format!("?limit={size}&"), 1).parse().unwrap();
     }
     head.headers.remove(header::HOST);
     head.headers.remove(header::ACCEPT_ENCODING);

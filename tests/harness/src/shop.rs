@@ -117,6 +117,11 @@ pub fn create(api: &Api) {
     ]);
 }
 
+/// Adds the nodes that the spot pool needs to take all of the default pool's pods.
+pub fn grow_spot_pool(api: &Api) {
+    api.create_all(Pool { nodes: &["k2hs", "p7dm"], ..SPOT }.nodes());
+}
+
 fn on_demand() -> Vec<Value> {
     let deployment = |name, replicas, cpu, memory| {
         sized(fixtures::deployment(name, replicas), "shop", cpu, memory)

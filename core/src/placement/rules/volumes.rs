@@ -38,13 +38,15 @@ impl<'a> Mounts<'a> {
 
     fn follow(&mut self, snapshot: &'a Snapshot, claim: &Claim) {
         let (name, volume) = (&claim.metadata.name, &claim.spec.volume_name);
+        // The scheduler goes by this annotation, which is written before the phase.
+        let is_bound = claim.metadata.annotations.get("pv.kubernetes.io/bind-completed").is_some();
         if claim.status.phase == "Lost" {
             self.fault = Some(format!("the claim {name} has lost its volume"));
         } else if claim.metadata.deletion_timestamp.is_some() {
             self.fault = Some(format!("the claim {name} is being deleted"));
         } else if volume.is_empty() && !claim.spec.storage_class_name.is_empty() {
             self.unknown.push(format!("the claim {name}, whose volume is yet to be provisioned"));
-        } else if volume.is_empty() || claim.status.phase == "Pending" {
+        } else if volume.is_empty() || claim.status.phase == "Pending" && !is_bound {
             self.fault = Some(format!("the claim {name} is not bound"));
         } else {
             match find(&snapshot.volumes, "", volume) {

@@ -1,0 +1,37 @@
+//! The boundary between poolwright and its Python, Node and Wasm packages.
+//!
+//! `operations.rs` holds the one table of operations. The packages' functions and types are
+//! generated from it (see `tests/generated`), and their native halves only pass JSON text: a request
+//! in, and a message out, which is an object with one of these keys.
+//!
+//! | Key | Holds |
+//! |---|---|
+//! | `answer` | What the operation returned |
+//! | `error` | Why it failed |
+//! | `progress` | An event of a job that is still running |
+//! | `log` | The `level` and `message` of a line that a running job logged |
+
+#[cfg(feature = "client")]
+mod description;
+#[cfg(feature = "client")]
+mod job;
+#[cfg(feature = "client")]
+mod log;
+mod message;
+mod operations;
+mod primitives;
+mod table;
+#[cfg(feature = "client")]
+mod work;
+
+#[cfg(feature = "client")]
+pub use crate::{
+    description::{Description, Receiver},
+    job::{Event, Job},
+    operations::describe,
+    work::{Call, Handle},
+};
+pub use crate::{
+    message::{decode, reply},
+    operations::{call_pure, call_snapshot},
+};

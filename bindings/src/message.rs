@@ -1,0 +1,44 @@
+//! Requests from JSON text, and messages to it.
+
+use poolwright_core::{Error, ErrorKind, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+/// Reads a request. The error's message starts with the path of the argument at fault.
+pub fn decode<T: DeserializeOwned>(request: &str) -> Result<T> {
+    let mut json = serde_json::Deserializer::from_str(request);
+    serde_path_to_error::deserialize(&mut json)
+        .map_err(|error| invalid_argument(error.path(), error.inner()))
+}
+
+fn invalid_argument(path: &serde_path_to_error::Path, cause: &serde_json::Error) -> Error {
+    // The caller never saw the JSON text, so a place in it would only mislead.
+    let place = format!(" at line {} column {}", cause.line(), cause.column());
+    let cause = cause.to_string();
+    Error::input("invalid-request", cause.strip_suffix(&place).unwrap_or(&cause)).about(path)
+}
+
+pub(crate) fn encode(answer: &impl Serialize) -> Result<String> {
+    serde_json::to_string(answer).map_err(internal)
+}
+
+/// The message that ends an operation, given its answer as JSON.
+pub fn reply(outcome: Result<String>) -> String {
+    match outcome {
+        Ok(answer) => format!(r#"{{"answer":{answer}}}"#),
+        Err(error) => {
+            let mut details = serde_json::to_value(&error).unwrap_or(Value::Null);
+            details["message"] = error.to_string().into();
+            json!({ "error": details }).to_string()
+        }
+    }
+}
+
+pub(crate) fn unknown_operation(name: &str) -> Error {
+    internal(format!("there is no operation {name:?}"))
+}
+
+pub(crate) fn internal(cause: impl ToString) -> Error {
+    Error::new(ErrorKind::Incomplete, "internal-error", cause.to_string())
+        .with_help("this is a fault in poolwright; please report it")
+}

@@ -1,0 +1,160 @@
+//! The table of operations. One entry adds an operation to Python, Node and Wasm; then run
+//! `UPDATE_GENERATED=1 cargo test --workspace --test generated`. `table.rs` explains the syntax.
+
+#[cfg(feature = "client")]
+use poolwright_client::{Cluster, Control, Scope, nodes};
+use poolwright_core::{
+    Result, Snapshot, annotator, conditions, controllers, cost, kubelet, migration, placement,
+    pools, priorities, resizer, scale_down, taints, topology, undo,
+};
+
+#[cfg(feature = "client")]
+use crate::{Description, Receiver};
+use crate::{
+    message::{decode, encode, unknown_operation},
+    primitives,
+    table::{Nothing, operations},
+};
+
+operations! {
+    pure |request| {
+        /// Gives the rules in a text as the autoscaler reads them.
+        show_priorities(text): priorities::PrioritiesRequest = priorities::show(None, request);
+        /// Finds what is wrong or doubtful in some priorities, each with its line and column.
+        lint_priorities(text): priorities::PrioritiesRequest = priorities::lint(None, request);
+        /// Gives each group's priority, the rule that gives it, and who wins.
+        rank_priorities(text): priorities::PrioritiesRequest = priorities::rank(None, request);
+        /// Adds rules to a text. Comments, order, quoting and line ends stay.
+        add_priorities(text): priorities::EditTextRequest = priorities::add(None, request);
+        /// Removes rules from a text.
+        remove_priorities(text): priorities::EditTextRequest = priorities::remove(None, request);
+        /// Says what cordoning would do to the priorities in a text.
+        preview_priorities(text): priorities::PriorityPreviewRequest = priorities::preview(request);
+        /// Gives the simplest pattern that matches one pool's groups, and no others.
+        pool_pattern(pool): priorities::PoolPatternRequest = priorities::pattern_for(None, request);
+        /// Reads and checks taints in kubectl's syntax.
+        parse_taints(specs): taints::ParseTaintsRequest = taints::parse_taints(request);
+        /// Says what some specs do to a list of taints.
+        diff_taints(taints, specs): taints::DiffTaintsRequest = taints::diff_taints(request);
+        /// Says what an edit does to a list of node conditions.
+        diff_conditions(conditions, edit): conditions::DiffConditionsRequest =
+            conditions::diff_conditions(request);
+        /// Reads the reply of a kubelet's `/configz`.
+        parse_kubelet_config(text): kubelet::ParseKubeletConfigRequest =
+            kubelet::parse_kubelet_config(request);
+        /// Finds the settings in which some kubelets differ.
+        compare_kubelets(nodes): kubelet::CompareKubeletsRequest = kubelet::compare_kubelets(request);
+        /// Reads crane's topology-awareness attribute.
+        topology_awareness(attributes): topology::TopologyAwarenessRequest =
+            topology::topology_awareness(request);
+        /// Gives the name of a NUMA zone.
+        numa_zone(id): topology::NumaZoneRequest = topology::numa_zone(request);
+        /// Works out what a container needs in a cluster of some size.
+        estimate_resources(policy, size): resizer::EstimateRequest =
+            resizer::estimate_resources(request);
+        /// Decides one pass of a resizer.
+        decide_resize(policy, size, current): resizer::DecideResizeRequest =
+            resizer::decide_resize(request);
+        /// Lays a `NannyConfiguration` over a resizer's policy.
+        apply_nanny_config(text): resizer::NannyConfigRequest = resizer::apply_nanny_config(request);
+        /// Reads and checks the configuration of `poolwright run`.
+        parse_controllers_config(text): controllers::ParseConfigRequest =
+            controllers::parse_controllers_config(request);
+        /// Reads a `CostManagerConfiguration` as a configuration of ours.
+        parse_cost_manager_config(text): controllers::ParseConfigRequest =
+            controllers::parse_cost_manager_config(request);
+        /// Turns pages of Google's Billing Catalog into a price file.
+        parse_catalog(pages): cost::CatalogRequest = cost::parse_catalog(request);
+        /// Reads the project, location and cluster out of a context name of gcloud's.
+        parse_gke_context(name): cost::GkeContextRequest = cost::parse_gke_context(request);
+        /// Reads a Kubernetes quantity exactly.
+        parse_quantity(text): primitives::ParseQuantityRequest =
+            primitives::parse_quantity(request);
+        /// Adds quantities exactly.
+        sum_quantities(quantities): primitives::SumQuantitiesRequest =
+            primitives::sum_quantities(request);
+        /// Gives -1, 0 or 1 as the first quantity is less than, equal to or more than the second.
+        compare_quantities(left, right): primitives::CompareQuantitiesRequest =
+            primitives::compare_quantities(request);
+        /// Says whether labels meet a selector.
+        matches_selector(selector, labels): primitives::MatchSelectorRequest =
+            primitives::matches_selector(request);
+    }
+
+    snapshot |snapshot, request| {
+        /// Writes the snapshot as JSON text: a Kubernetes `List` with no secrets in it.
+        dump(): Nothing = primitives::dump(snapshot);
+        /// Describes each pool.
+        pools(): Nothing = pools::pools(snapshot), live Scope::Pools;
+        /// Gives the rules of the priority ConfigMap as the autoscaler reads them.
+        show_priorities(): priorities::PrioritiesRequest =
+            priorities::show(Some(snapshot), request), live Scope::Priorities;
+        /// Finds what is wrong or doubtful in the priorities.
+        lint_priorities(): priorities::PrioritiesRequest =
+            priorities::lint(Some(snapshot), request), live Scope::Priorities;
+        /// Gives each group's priority, the rule that gives it, and who wins.
+        rank_priorities(): priorities::PrioritiesRequest =
+            priorities::rank(Some(snapshot), request), live Scope::Priorities;
+        /// Gives the simplest pattern that matches one pool's groups, and no others.
+        pool_pattern(pool): priorities::PoolPatternRequest =
+            priorities::pattern_for(Some(snapshot), request), live Scope::Priorities;
+        /// Says what cordoning would do.
+        plan_cordon(pools): migration::CordonRequest = migration::plan_cordon(snapshot, request);
+        /// Says what uncordoning would do.
+        plan_uncordon(pools): migration::UncordonRequest = migration::plan_uncordon(snapshot, request);
+        /// Says where each pod would go, how many nodes that takes, and what would go wrong.
+        plan_migration(pools; to): migration::MigrationRequest =
+            migration::plan_migration(snapshot, request);
+        /// Says what a taint edit would do.
+        plan_taints(specs): taints::TaintRequest = taints::plan_taints(snapshot, request);
+        /// Says which pods the annotator would mark.
+        plan_annotations(): annotator::AnnotateRequest = annotator::plan_annotations(snapshot, request);
+        /// Lists the operations that can be undone.
+        history(): Nothing = Result::<_>::Ok(undo::history(snapshot));
+        /// Says on which nodes a pod fits, and why not on the others.
+        fit(): placement::FitRequest = placement::fit(snapshot, request), live Scope::Everything;
+        /// Says for each node whether the autoscaler could remove it and, if not, why.
+        blockers(): scale_down::BlockersRequest =
+            scale_down::blockers(snapshot, request), live Scope::Everything;
+        /// Prices the nodes, and shares that out by their pods' requests.
+        cost(): cost::CostRequest = cost::cost(snapshot, request), live Scope::Everything;
+        /// Prices the pods on GKE Autopilot.
+        autopilot(): cost::AutopilotRequest = cost::autopilot(snapshot, request),
+            live if request.usage { Scope::EverythingWithUsage } else { Scope::Pools };
+    }
+
+    cluster |cluster, request| {
+        /// Lists the operations that can be undone, the latest first.
+        history(): Nothing = cluster.history();
+        /// Reads kubelets' running settings, and says where they differ.
+        kubelet_configs(): nodes::KubeletRequest = cluster.kubelet_configs(request);
+        /// Makes one pass of a resizer.
+        resize(deployment, container; policy): resizer::ResizeRequest = cluster.resize(request);
+    }
+
+    followed |cluster, request, control| {
+        /// Lifts some pools in the priority ConfigMap, and then cordons others.
+        cordon(pools): migration::CordonRequest = cluster.cordon(request, control);
+        /// Uncordons every node of some pools, whoever cordoned it.
+        uncordon(pools): migration::UncordonRequest = cluster.uncordon(request, control);
+        /// Lifts the target pools, cordons the others, and evicts their pods. If it is cut short,
+        /// the same call carries on.
+        migrate(pools; to): migration::MigrationRequest = cluster.migrate(request, control);
+        /// Takes back what one operation changed, and only that. Pods do not move back.
+        undo(id): undo::UndoRequest = cluster.undo(request, control);
+        /// Undoes a cordon that is known by its pools, even one that k8s-nodepool-cordon made.
+        undo_cordon(pools): migration::CordonRequest = cluster.undo_cordon(request, control);
+        /// Adds rules to the priority ConfigMap.
+        add_priorities(pools): priorities::EditRequest = cluster.add_priorities(request, control);
+        /// Removes rules from the priority ConfigMap.
+        remove_priorities(pools): priorities::EditRequest = cluster.remove_priorities(request, control);
+        /// Adds and removes taints.
+        taint(specs): taints::TaintRequest = cluster.taint(request, control);
+        /// Sets or removes a node condition.
+        set_condition(edit): nodes::ConditionRequest = cluster.set_condition(request, control);
+        /// Marks pods as safe for the autoscaler to evict, in one pass.
+        annotate(): annotator::AnnotateRequest = cluster.annotate(request, control);
+        /// Runs the annotator and resizers until it is stopped.
+        run_controllers(): controllers::ControllersConfig = cluster.run_controllers(request, control);
+    }
+}

@@ -1,0 +1,147 @@
+//! Reads the JSON schemas that schemars derives into the model.
+
+use serde_json::{Map, Value};
+
+use crate::{
+    model::{Definition, Field, Shape, Type},
+    prose,
+};
+
+pub struct Reader<'a> {
+    inputs: &'a Map<String, Value>,
+    outputs: &'a Map<String, Value>,
+    pub definitions: Vec<Definition>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(inputs: &'a Map<String, Value>, outputs: &'a Map<String, Value>) -> Self {
+        Self { inputs, outputs, definitions: Vec::new() }
+    }
+
+    /// `name` is what to call the type if it is a record that has no name of its own.
+    pub fn kind(&mut self, schema: &Value, name: &str, is_input: bool) -> Type {
+        if schema.get("properties").is_some() {
+            return self.define(schema, name, is_input);
+        }
+        if let Some(reference) = schema["$ref"].as_str() {
+            return self.reference(reference.trim_start_matches("#/$defs/"), is_input);
+        }
+        if let Some(value) = schema.get("const") {
+            return Type::Constant(value.clone());
+        }
+        if let Some(values) = schema["enum"].as_array() {
+            return union(values.iter().cloned().map(Type::Constant));
+        }
+        if let Some(options) = schema["oneOf"].as_array().or(schema["anyOf"].as_array()) {
+            let kind = |option| self.kind(option, &format!("{name}{}", tag(option)), is_input);
+            return union(options.iter().map(kind));
+        }
+        assert!(schema.get("allOf").is_none(), "{name}: cannot translate {schema}");
+        let mut plain = |word: &Value| match word.as_str() {
+            Some("null") => Type::Null,
+            Some("boolean") => Type::Boolean,
+            Some("integer") => Type::Integer,
+            Some("number") => Type::Float,
+            Some("string") => Type::Text,
+            Some("array") => match schema["prefixItems"].as_array() {
+                Some(items) => {
+                    Type::Tuple(items.iter().map(|item| self.kind(item, name, is_input)).collect())
+                }
+                None => Type::List(self.kind(&schema["items"], name, is_input).into()),
+            },
+            Some("object") => {
+                // A map whose keys are numbers has a pattern for them.
+                let patterned = schema["patternProperties"].as_object();
+                let values = patterned.and_then(|patterns| patterns.values().next());
+                let values = values.unwrap_or(&schema["additionalProperties"]);
+                Type::Map(self.kind(values, name, is_input).into())
+            }
+            _ => Type::Open,
+        };
+        match &schema["type"] {
+            Value::Array(words) => union(words.iter().map(plain)),
+            word => plain(word),
+        }
+    }
+
+    pub fn fields(&mut self, schema: &Value, owner: &str, is_input: bool) -> Vec<Field> {
+        let is_plain = ["oneOf", "anyOf", "allOf", "$ref"].iter().all(|key| schema[key].is_null());
+        assert!(is_plain, "{owner}: cannot translate a flattened enum: {schema}");
+        let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+        let rank = |name: &str| required.iter().position(|known| known == name);
+        let mut fields = Vec::new();
+        for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
+            fields.push(Field {
+                name: name.clone(),
+                docs: docs(schema),
+                kind: self.kind(schema, &format!("{owner}{}", prose::pascal_case(name)), is_input),
+                is_required: rank(name).is_some(),
+                default: schema.get("default").cloned(),
+            });
+        }
+        // Only the list of required fields keeps the order of the Rust source.
+        fields.sort_by_key(|field| rank(&field.name).unwrap_or(usize::MAX));
+        fields
+    }
+
+    /// A record that goes both ways gets two definitions, since callers may leave fields out.
+    fn reference(&mut self, name: &str, is_input: bool) -> Type {
+        let (input, output) = (self.inputs.get(name), self.outputs.get(name));
+        match (input.filter(|_| is_input), output) {
+            (Some(input), Some(output)) if input.get("properties").is_some() => {
+                let full = self.define(output, name, false);
+                union([self.define(input, &format!("{name}Input"), true), full])
+            }
+            (_, Some(output)) => self.define(output, name, false),
+            (input, None) => self.define(input.unwrap(), name, true),
+        }
+    }
+
+    fn define(&mut self, schema: &Value, name: &str, is_input: bool) -> Type {
+        assert!(!name.ends_with(char::is_numeric), "two Rust types share the name of {name}");
+        if self.definitions.iter().all(|known| known.name != name) {
+            let shape = match schema.get("properties") {
+                Some(_) => Shape::Record {
+                    fields: self.fields(schema, name, is_input),
+                    is_open: schema.get("additionalProperties").is_some_and(|more| more != false),
+                },
+                None => Shape::Alias(self.kind(schema, name, is_input)),
+            };
+            let docs = docs(schema) + &choices(schema);
+            self.definitions.push(Definition { name: name.into(), docs, shape, is_input });
+        }
+        Type::Named(name.into())
+    }
+}
+
+fn union(options: impl IntoIterator<Item = Type>) -> Type {
+    let mut flat = Vec::new();
+    for option in options {
+        match option {
+            Type::Union(nested) => flat.extend(nested),
+            Type::Constant(Value::Null) => flat.push(Type::Null),
+            single => flat.push(single),
+        }
+    }
+    if flat.len() == 1 { flat.remove(0) } else { Type::Union(flat) }
+}
+
+/// What tells one variant of an enum from the others.
+fn tag(variant: &Value) -> String {
+    let fields = || variant["properties"].as_object().into_iter().flatten();
+    let constant = fields().find_map(|(_, field)| field["const"].as_str());
+    prose::pascal_case(constant.or(fields().next().map(|(name, _)| name.as_str())).unwrap_or(""))
+}
+
+fn docs(schema: &Value) -> String {
+    prose::plain(schema["description"].as_str().unwrap_or_default())
+}
+
+/// The documentation of an enum's values, as a list.
+fn choices(schema: &Value) -> String {
+    let variants = schema["oneOf"].as_array().into_iter().flatten();
+    let item =
+        |variant: &Value| Some(format!("\n- `{}`: {}", variant["const"].as_str()?, docs(variant)));
+    let list: String = variants.filter_map(item).collect();
+    if list.is_empty() { list } else { format!("\n{list}") }
+}

@@ -1,0 +1,48 @@
+import type { ErrorKind, Finding } from "./types.js";
+
+/** A failure, as the native side reports it. */
+export interface Failure {
+  kind: ErrorKind;
+  code: string;
+  message: string;
+  help?: string | null;
+  line?: number | null;
+  column?: number | null;
+  findings?: Finding[];
+}
+
+/** Any failure of poolwright's. An argument of the wrong shape is a `TypeError` instead. */
+export class PoolwrightError extends Error {
+  /** The stable, kebab-case name of the failure. */
+  readonly code: string;
+  /** What sort of failure it is. */
+  readonly kind: ErrorKind;
+  /** What can be done about it. */
+  readonly help: string | null;
+  /** The line at fault in a text, counted from 1. */
+  readonly line: number | null;
+  /** The column in that line. */
+  readonly column: number | null;
+  /** The findings that explain it. */
+  readonly findings: Finding[];
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.name = failure.kind === "cancelled" ? "AbortError" : "PoolwrightError";
+    this.code = failure.code;
+    this.kind = failure.kind;
+    this.help = failure.help ?? null;
+    this.line = failure.line ?? null;
+    this.column = failure.column ?? null;
+    this.findings = failure.findings ?? [];
+  }
+}
+
+export function wrongArgument(message: string): TypeError {
+  return Object.assign(new TypeError(message), { code: "invalid-request" });
+}
+
+export function cancelled(): PoolwrightError {
+  const message = "stopped before the work began";
+  return new PoolwrightError({ kind: "cancelled", code: "cancelled", message });
+}

@@ -1,0 +1,1799 @@
+// Generated from bindings/src/operations.rs. Do not edit.
+
+/** Any JSON value. */
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** What a snapshot cannot always tell for itself. */
+export interface SnapshotOptions {
+  /** Where the cluster autoscaler keeps its ConfigMaps. Detected when absent. */
+  autoscalerNamespace?: string | null | undefined;
+  /** The cluster autoscaler's version, such as `1.34`. Read from its image when absent. */
+  autoscalerVersion?: string | null | undefined;
+  /** The node label that names a pool. Detected when absent. */
+  poolLabel?: string | null | undefined;
+}
+
+/** How to reach a cluster, and what it cannot always tell about itself. */
+export interface ConnectOptions {
+  /** Where the cluster autoscaler keeps its ConfigMaps. Detected when absent. */
+  autoscalerNamespace?: string | null | undefined;
+  /** The cluster autoscaler's version, such as `1.34`. Read from its image when absent. */
+  autoscalerVersion?: string | null | undefined;
+  /** How many writes may be in flight at once. By default 16. */
+  concurrency?: number | null | undefined;
+  /** The kubeconfig context. By default its current one. */
+  context?: string | null | undefined;
+  /**
+   * The kubeconfig file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's own
+   * service account.
+   */
+  kubeconfig?: string | null | undefined;
+  /** The node label that names a pool. Detected when absent. */
+  poolLabel?: string | null | undefined;
+  /** How long to wait for one reply, such as `1m`. By default `30s`. */
+  requestTimeout?: string | null | undefined;
+}
+
+/**
+ * How much of a cluster to read. Less is quicker, and needs fewer permissions.
+ *
+ * - `nodes`: Only the nodes.
+ * - `priorities`: The nodes, and the autoscaler's Deployment and ConfigMaps.
+ * - `pools`: Those and the pods.
+ * - `everything`: All that any plan or report uses, but for measured usage.
+ * - `everything_with_usage`: Everything, and the pods' usage if the cluster has a metrics API.
+ */
+export type Scope = "nodes" | "priorities" | "pools" | "everything" | "everything_with_usage";
+
+/**
+ * How much a `Finding` matters. The gravest sorts first.
+ *
+ * - `error`: Stops an operation before it writes.
+ * - `warning`: Probably not what was meant, but stops nothing.
+ * - `info`: Good to know.
+ */
+export type Severity = "error" | "warning" | "info";
+
+/** One observation about an object, or about a place in a text. */
+export interface Finding {
+  /** The stable, kebab-case name of this sort of finding. */
+  code: string;
+  /** How much it matters. */
+  severity: Severity;
+  /** What was found. */
+  message: string;
+  /** What the user can do about it. */
+  help: string | null;
+  /** The object concerned, such as `Pod shop/web-0` or `Node a`. */
+  object: string | null;
+  /** The line in the user's own text, counted from 1. */
+  line: number | null;
+  /** The column in that line, in characters, counted from 1. */
+  column: number | null;
+  /** How many characters the finding covers from there. */
+  length: number | null;
+}
+
+/**
+ * What sort of failure an `Error` is, for callers that do not need its exact code.
+ *
+ * - `input`: An argument or a file is wrong. Nothing was written.
+ * - `blocked`: Findings of severity `error` stopped the operation. Nothing was written.
+ * - `cluster`: A server could not be reached, or refused a request.
+ * - `incomplete`: Some of the work is done. Running the operation again carries on.
+ * - `cancelled`: The caller cancelled the operation. Running it again carries on.
+ */
+export type ErrorKind = "input" | "blocked" | "cluster" | "incomplete" | "cancelled";
+
+/**
+ * What a `Progress` event reports.
+ *
+ * - `prioritized`: The priority ConfigMap was edited.
+ * - `cordoned`: A node was cordoned.
+ * - `uncordoned`: A node was uncordoned.
+ * - `surged`: A Deployment was given an extra replica.
+ * - `evicted`: A pod's eviction was accepted.
+ * - `waiting`: Nothing has moved for a while; the message says why.
+ * - `drained`: A node has no more pods to move.
+ * - `restored`: An object was put back as it was.
+ * - `fetched`: A page of prices was read.
+ * - `changed`: An object was changed in some other way.
+ */
+export type Step = "prioritized" | "cordoned" | "uncordoned" | "surged" | "evicted" | "waiting" | "drained" | "restored" | "fetched" | "changed";
+
+/** One event in a long operation. */
+export interface Progress {
+  /** What happened. */
+  step: Step;
+  /** The object that it happened to, such as `Node a`. */
+  object: string;
+  /** The event in words. */
+  message: string;
+  /** How many steps of this sort are done. */
+  done: number;
+  /** How many are expected; 0 if there is no telling. */
+  total: number;
+}
+
+/** The rules that the autoscaler goes by. */
+export interface PriorityList {
+  /** The patterns at each priority that has any. */
+  priorities: Record<string, string[]>;
+  /** Where the text is missing, or is read differently by different versions. */
+  findings: Finding[];
+}
+
+/** All that is wrong or doubtful about some priorities. */
+export interface PriorityLint {
+  /** In the order of the file. With any error, the autoscaler ignores every rule. */
+  findings: Finding[];
+}
+
+/**
+ * How a group's id is known.
+ *
+ * - `given`: The caller gave it.
+ * - `status`: The autoscaler's status ConfigMap lists it.
+ * - `nodes`: Its nodes' provider ids or annotations spell it out.
+ * - `guessed`: Only its shape is known: `<…>` stands for the parts that its nodes do not
+ * tell.
+ */
+export type GroupSource = "given" | "status" | "nodes" | "guessed";
+
+/** One group's place in a `PriorityRanking`. */
+export interface RankedGroup {
+  /** What the patterns are matched against. */
+  id: string;
+  /** How the id is known. */
+  source: GroupSource;
+  /** The pool that it scales, if that is known. */
+  pool: string | null;
+  /** The highest priority that it matches, if any. */
+  priority: number | null;
+  /** The first pattern at that priority that matches it. */
+  pattern: string | null;
+  /** That pattern's line in the text. Null in the rankings of an edit. */
+  line: number | null;
+  /** Whether it is among the winners. */
+  wins: boolean;
+}
+
+/** Every group's priority, and who wins if all of them could take the pending pods. */
+export interface PriorityRanking {
+  /** The groups, highest priority first. */
+  groups: RankedGroup[];
+  /** The ids that the expander passes on: those tied at the top or, if no rule decides, all. */
+  winners: string[];
+  /** Whether a rule chose the winners. */
+  is_decided: boolean;
+  /** What bears on reading this ranking. */
+  findings: Finding[];
+}
+
+/** An edit of the priorities, and what it does. */
+export interface PriorityChange {
+  /** The `priorities` text as it is. Absent if there is no ConfigMap, or it lacks the key. */
+  before: string | null;
+  /** The text after the edit. Empty if there was none and none is needed. */
+  after: string;
+  /** A unified diff of the two. Empty if nothing changes. */
+  diff: string;
+  /** How the groups rank now. */
+  ranking_before: PriorityRanking;
+  /** How they rank after the edit. */
+  ranking_after: PriorityRanking;
+  /** Why the edit may not do what is meant. */
+  findings: Finding[];
+}
+
+/** A file's text after an edit. */
+export interface EditedPriorities {
+  /** The whole file. Only the lines concerned differ. */
+  text: string;
+  /** What changed in its priorities. */
+  change: PriorityChange;
+}
+
+/** A pattern for a pool. */
+export interface PoolPattern {
+  /** `.*name.*`, unless that would miss one of the pool's groups or match another's. */
+  pattern: string;
+  /** The ids of the known groups that it matches. */
+  matches: string[];
+  /** Why it may be wrong all the same. */
+  findings: Finding[];
+}
+
+/**
+ * What a taint does to the pods that do not tolerate it.
+ *
+ * - `NoSchedule`: They are not scheduled on the node.
+ * - `PreferNoSchedule`: They are scheduled elsewhere if possible.
+ * - `NoExecute`: They are not scheduled on the node, and those that run there are evicted.
+ */
+export type TaintEffect = "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+
+/** A taint. Its identity is its key plus its effect. */
+export interface Taint {
+  /** A name, with an optional DNS prefix and `/`. */
+  key: string;
+  /** May be empty. */
+  value: string;
+  /** What it does to pods. */
+  effect: TaintEffect;
+  /** When it was added, if its writer said so. Kubernetes' `timeAdded` is read too. */
+  time_added: string | null;
+}
+
+/** The taints that a spec ending in `-` takes away. */
+export interface TaintRemoval {
+  /** Their key. */
+  key: string;
+  /** Their effect, or null for every effect. */
+  effect: TaintEffect | null;
+}
+
+/** Valid taint specs, none of which contradicts another. */
+export interface TaintEdit {
+  /** The taints to add. */
+  add: Taint[];
+  /** The taints to take away. */
+  remove: TaintRemoval[];
+}
+
+/** A taint. Its identity is its key plus its effect. */
+export interface TaintInput {
+  /** A name, with an optional DNS prefix and `/`. */
+  key: string;
+  /** What it does to pods. */
+  effect: TaintEffect;
+  /** When it was added, if its writer said so. Kubernetes' `timeAdded` is read too. */
+  time_added?: string | null | undefined;
+  /** May be empty. */
+  value?: string | undefined;
+}
+
+/** What an edit does to a list of taints. */
+export interface TaintDiff {
+  /** Whether the list is any different. */
+  changed: boolean;
+  /** The new list: the added taints, then the rest in their old order. */
+  taints: Taint[];
+  /** The taints that are new, or have a new value. */
+  added: Taint[];
+  /** The taints that are gone, or were replaced. */
+  removed: Taint[];
+}
+
+/** A node condition. Kubernetes' camel-case names are read too. */
+export interface NodeCondition {
+  /** What it is about, such as `KernelDeadlock`. A node has one condition of each type. */
+  type: string;
+  /** `True`, `False` or `Unknown`. */
+  status: string;
+  /** Why, in one word for programs. */
+  reason: string;
+  /** Why, for people. */
+  message: string;
+  /** When it was last written. */
+  last_heartbeat_time: string | null;
+  /** When its status last changed. */
+  last_transition_time: string | null;
+}
+
+/** A node condition. Kubernetes' camel-case names are read too. */
+export interface NodeConditionInput {
+  /** When it was last written. */
+  last_heartbeat_time?: string | null | undefined;
+  /** When its status last changed. */
+  last_transition_time?: string | null | undefined;
+  /** Why, for people. */
+  message?: string | undefined;
+  /** Why, in one word for programs. */
+  reason?: string | undefined;
+  /** `True`, `False` or `Unknown`. */
+  status?: string | undefined;
+  /** What it is about, such as `KernelDeadlock`. A node has one condition of each type. */
+  type?: string | undefined;
+}
+
+/** A change to one condition. */
+export interface ConditionEdit {
+  /** Allow one of the kubelet's own types, such as `Ready`. */
+  force?: boolean | undefined;
+  /** Move the heartbeat time even when nothing else changes. */
+  heartbeat?: boolean | undefined;
+  /** Why, for people. If left out, the old one stays until the status changes. */
+  message?: string | null | undefined;
+  /** Why, in one word for programs. If left out, the old one stays until the status changes. */
+  reason?: string | null | undefined;
+  /** Take the condition away. */
+  remove?: boolean | undefined;
+  /** `True`, `False` or `Unknown`, in any case. Required unless `remove` is set. */
+  status?: string | null | undefined;
+  /** The condition's type. */
+  type?: string | undefined;
+}
+
+/** What an edit does to a list of conditions. */
+export interface ConditionDiff {
+  /** Whether the list is any different. */
+  changed: boolean;
+  /** The new list, in the old order. A new type goes last. */
+  conditions: NodeCondition[];
+  /** The edited condition as it was, if the node had it. */
+  before: NodeCondition | null;
+  /** The edited condition as it becomes, unless it is removed. */
+  after: NodeCondition | null;
+}
+
+/**
+ * A kubelet's configuration: typed fields for what bears on capacity and placement, and every
+ * setting, known or not, under `settings`.
+ */
+export interface KubeletConfig {
+  /** The most pods that it runs. */
+  max_pods: number | null;
+  /** The most pods that it runs for each core. */
+  pods_per_core: number | null;
+  /** `cgroupfs` or `systemd`. */
+  cgroup_driver: string | null;
+  /** `none` or `static`. */
+  cpu_manager_policy: string | null;
+  /** `None` or `Static`. */
+  memory_manager_policy: string | null;
+  /** `none`, `best-effort`, `restricted` or `single-numa-node`. */
+  topology_manager_policy: string | null;
+  /** `container` or `pod`. */
+  topology_manager_scope: string | null;
+  /** The CPUs kept for the system, such as `0-1`. */
+  reserved_system_cpus: string | null;
+  /** The resources kept for Kubernetes' daemons. */
+  kube_reserved: Record<string, string>;
+  /** The resources kept for the system's daemons. */
+  system_reserved: Record<string, string>;
+  /** The levels at which it evicts pods at once. */
+  eviction_hard: Record<string, string>;
+  /** The levels at which it evicts pods after a grace period. */
+  eviction_soft: Record<string, string>;
+  /** The feature gates that are set. */
+  feature_gates: Record<string, boolean>;
+  /** Every setting, under the kubelet's own names. */
+  settings: Record<string, Json>;
+}
+
+/** One value of a setting, and who has it. */
+export interface KubeletValue {
+  /** Null where the setting is absent. */
+  value: Json;
+  /** The nodes with that value, sorted. */
+  nodes: string[];
+}
+
+/** One setting that is not the same on every node. */
+export interface KubeletDifference {
+  /** Its path, joined with dots: `evictionHard.memory.available`. */
+  setting: string;
+  /** Its values, the most common first. */
+  values: KubeletValue[];
+}
+
+/** The settings in which some kubelets differ. */
+export interface KubeletComparison {
+  /** Sorted by setting. */
+  differences: KubeletDifference[];
+}
+
+/** Whether an object wants NUMA-aware placement. */
+export interface TopologyAwareness {
+  /** Null if the attribute is absent or is not one of Go's spellings of a boolean. */
+  aware: boolean | null;
+}
+
+/** A zone of a `NodeResourceTopology`. */
+export interface NumaZone {
+  /** Such as `node0`. */
+  name: string;
+}
+
+/**
+ * How the cluster's size becomes an amount.
+ *
+ * - `range`: Accepts the amounts for a range of sizes around the real one, as addon-resizer 2
+ * does.
+ * - `linear`: The amount for the exact size, give or take a threshold, as addon-resizer 1.8
+ * does.
+ * - `exponential`: Like `linear`, with the size rounded up to steps that each grow by half.
+ */
+export type Estimator = "range" | "linear" | "exponential";
+
+/**
+ * What the cluster's size is a count of.
+ *
+ * - `node-proportional`: Every node, ready or not.
+ * - `container-proportional`: The regular, init and ephemeral containers of every unfinished
+ * pod.
+ */
+export type ScalingMode = "node-proportional" | "container-proportional";
+
+/**
+ * How much a container needs: a base, plus an extra for each node or container.
+ *
+ * A resource without a base is not managed.
+ */
+export interface ResizePolicy {
+  /** The base amount of CPU, such as `100m`. */
+  cpu: string | null;
+  /** The CPU to add for each node or container. */
+  extra_cpu: string | null;
+  /** The base amount of memory, such as `64Mi`. */
+  memory: string | null;
+  /** The memory to add for each node or container. */
+  extra_memory: string | null;
+  /** The base amount of `ephemeral-storage`. */
+  storage: string | null;
+  /** The `ephemeral-storage` to add for each node or container. */
+  extra_storage: string | null;
+  /** Default: `linear` if there is a threshold, or else `range`. */
+  estimator: Estimator | null;
+  /** For `range`: by what percentage the size may be off before a resize. Default: 20. */
+  acceptance_offset: number | null;
+  /** For `range`: by what percentage the size that a resize aims at is off. Default: 10. */
+  recommendation_offset: number | null;
+  /** For `linear` and `exponential`: by what percentage an amount may be off. Default: 0. */
+  threshold: number | null;
+  /** For `exponential`: the first step, at least 2. Default: 16. */
+  min_cluster_size: number | null;
+  /** What to count. */
+  scaling_mode: ScalingMode;
+  /** Manage requests and leave limits alone. By default limits are set equal to requests. */
+  requests_only: boolean;
+  /** How long after the last change to put off growing, such as `1m30s`. */
+  scale_up_delay: string | null;
+  /** How long after the last change to put off shrinking. */
+  scale_down_delay: string | null;
+}
+
+/**
+ * How much a container needs: a base, plus an extra for each node or container.
+ *
+ * A resource without a base is not managed.
+ */
+export interface ResizePolicyInput {
+  /** For `range`: by what percentage the size may be off before a resize. Default: 20. */
+  acceptance_offset?: number | null | undefined;
+  /** The base amount of CPU, such as `100m`. */
+  cpu?: string | null | undefined;
+  /** Default: `linear` if there is a threshold, or else `range`. */
+  estimator?: Estimator | null | undefined;
+  /** The CPU to add for each node or container. */
+  extra_cpu?: string | null | undefined;
+  /** The memory to add for each node or container. */
+  extra_memory?: string | null | undefined;
+  /** The `ephemeral-storage` to add for each node or container. */
+  extra_storage?: string | null | undefined;
+  /** The base amount of memory, such as `64Mi`. */
+  memory?: string | null | undefined;
+  /** For `exponential`: the first step, at least 2. Default: 16. */
+  min_cluster_size?: number | null | undefined;
+  /** For `range`: by what percentage the size that a resize aims at is off. Default: 10. */
+  recommendation_offset?: number | null | undefined;
+  /** Manage requests and leave limits alone. By default limits are set equal to requests. */
+  requests_only?: boolean | undefined;
+  /** How long after the last change to put off shrinking. */
+  scale_down_delay?: string | null | undefined;
+  /** How long after the last change to put off growing, such as `1m30s`. */
+  scale_up_delay?: string | null | undefined;
+  /** What to count. */
+  scaling_mode?: ScalingMode | undefined;
+  /** The base amount of `ephemeral-storage`. */
+  storage?: string | null | undefined;
+  /** For `linear` and `exponential`: by what percentage an amount may be off. Default: 0. */
+  threshold?: number | null | undefined;
+}
+
+/** A range of amounts, both ends included. */
+export interface ResourceRange {
+  /** The least of each resource. */
+  lower: Record<string, string>;
+  /** The most of each resource. */
+  upper: Record<string, string>;
+}
+
+/** What a container needs in a cluster of a given size. */
+export interface ResourceEstimate {
+  /** Amounts within this range are left alone. */
+  acceptable: ResourceRange;
+  /** A container that is too small gets the lower end; one that is too large, the upper. */
+  recommended: ResourceRange;
+}
+
+/** A container's `resources`. */
+export interface ContainerResources {
+  /** What it asks for. */
+  requests: Record<string, string>;
+  /** What it may use. */
+  limits: Record<string, string>;
+}
+
+/** A container's `resources`. */
+export interface ContainerResourcesInput {
+  /** What it may use. */
+  limits?: Record<string, string> | undefined;
+  /** What it asks for. */
+  requests?: Record<string, string> | undefined;
+}
+
+/** What a resizer remembers between passes. The default is that of one just started. */
+export interface ResizerState {
+  /** When it last wrote. */
+  last_change_ms: number;
+  /** What it last wrote, until that is seen to be undone. */
+  written: ContainerResources | null;
+  /** How many of its writes in a row were undone. */
+  reverts: number;
+  /** It writes nothing before this time. */
+  backoff_until_ms: number;
+}
+
+/** What a resizer remembers between passes. The default is that of one just started. */
+export interface ResizerStateInput {
+  /** It writes nothing before this time. */
+  backoff_until_ms?: number | undefined;
+  /** When it last wrote. */
+  last_change_ms?: number | undefined;
+  /** How many of its writes in a row were undone. */
+  reverts?: number | undefined;
+  /** What it last wrote, until that is seen to be undone. */
+  written?: ContainerResourcesInput | ContainerResources | null | undefined;
+}
+
+/**
+ * What the container's amounts call for.
+ *
+ * - `keep`: They are acceptable.
+ * - `up`: One is too small.
+ * - `down`: One is too large.
+ * - `set`: One is missing. No delay applies.
+ */
+export type ResizeAction = "keep" | "up" | "down" | "set";
+
+/**
+ * Why a resize is put off.
+ *
+ * - `delay`: The scale-up or scale-down delay has not run out.
+ * - `backoff`: Something keeps undoing the resizer's writes.
+ * - `no_nodes`: The cluster has no nodes, which the range estimator takes for a fault.
+ */
+export type ResizeWait = "delay" | "backoff" | "no_nodes";
+
+/** The outcome of one pass. */
+export interface ResizeDecision {
+  /** What the amounts call for. */
+  action: ResizeAction;
+  /** The amounts to merge into the container's now. Null to keep them, or to wait. */
+  write: ContainerResources | null;
+  /** Why the action is put off, if it is. */
+  wait: ResizeWait | null;
+  /** How much longer a delay or a back-off lasts. */
+  wait_ms: number;
+  /** Whether this pass found the last write undone. */
+  reverted: boolean;
+  /** The ranges for this size. */
+  estimate: ResourceEstimate;
+  /** What to pass next time. If the write fails, pass the old state again. */
+  state: ResizerState;
+}
+
+/** The annotator as a controller. */
+export interface AnnotatorConfig {
+  /** Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all. */
+  namespace_selector: string | null;
+  /** Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods. */
+  all_pods: boolean;
+}
+
+/** How replicas agree, through a Lease, on which of them acts. */
+export interface LeaderElectionConfig {
+  /** Default: true. Without an election, every replica acts. */
+  enabled: boolean;
+  /** The Lease's namespace. Default: that of the context, or of the pod. */
+  namespace: string | null;
+  /** The Lease's name. Default: `poolwright`. */
+  name: string | null;
+  /** How soon another replica takes over from a leader that has died. Default: `15s`. */
+  lease_duration: string | null;
+  /** How long a leader that cannot renew the Lease keeps acting. Default: `10s`. */
+  renew_deadline: string | null;
+  /** The time between attempts to take or renew the Lease. Default: `2s`. */
+  retry_period: string | null;
+}
+
+/** Asks for a container of a Deployment to be sized by a policy. */
+export interface ResizeRequest {
+  /** The Deployment's namespace. Default: that of the context, or of the pod. */
+  namespace: string | null;
+  /** The Deployment's name. */
+  deployment: string;
+  /** The name of one of its containers or init containers. */
+  container: string;
+  /** How much the container needs. */
+  policy: ResizePolicy;
+  /** The time between passes, for a resizer that keeps going. Default: `10s`. */
+  poll_period: string | null;
+  /** Take the number of nodes from the API server's `/metrics`, and read no nodes. */
+  use_metrics: boolean;
+  /**
+   * A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's
+   * amounts.
+   */
+  nanny_config_map: string | null;
+  /** Say what would change, and write nothing. */
+  dry_run: boolean;
+}
+
+/** The controllers to run in one process. */
+export interface ControllersConfig {
+  /** The version of this format: 1. */
+  version: number;
+  /** Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere. */
+  listen: string | null;
+  /** A second address at which to serve the same. */
+  metrics_listen: string | null;
+  /** How replicas agree on which of them acts. */
+  leader_election: LeaderElectionConfig;
+  /** The safe-to-evict annotator, if it is to run. */
+  annotator: AnnotatorConfig | null;
+  /** The containers to resize. */
+  resizers: ResizeRequest[];
+  /** Log what would change, write nothing, and take no part in the election. */
+  dry_run: boolean;
+}
+
+/** A price file. */
+export interface PriceList {
+  /** Its text, for `--prices` or `pricing.prices`. */
+  text: string;
+  /** How many rates it holds. */
+  rates: number;
+  /** The day on which the newest of them took effect. */
+  date: string | null;
+  /** The rates that were left out, and why. */
+  findings: Finding[];
+}
+
+/** Where a GKE cluster is. */
+export interface GkeContext {
+  /** The project's id. */
+  project: string;
+  /** A zone or a region. */
+  location: string;
+  /** That region, or the zone's. */
+  region: string;
+  /** The cluster's name. */
+  cluster: string;
+}
+
+/** A Kubernetes quantity. JavaScript rounds numbers above 2^53; `canonical` is always exact. */
+export interface ParsedQuantity {
+  /** As the API server would write it. */
+  canonical: string;
+  /** In thousandths, such as millicores, rounded away from zero. */
+  millis: number;
+  /** In whole units, such as bytes, rounded away from zero. */
+  units: number;
+}
+
+/** How much of a resource pods ask for, against how much there is. */
+export interface Load {
+  /** The pods' requests. Null if the input holds no pods. */
+  requested: string | null;
+  /** What pods may ask for. */
+  allocatable: string;
+  /** The one over the other. */
+  share: number | null;
+}
+
+/** One node of a `Pool`. */
+export interface PoolNode {
+  /** The node's name. */
+  name: string;
+  /** Whether it is cordoned. */
+  cordoned: boolean;
+  /** Whether it is spot or preemptible. */
+  spot: boolean;
+  /** How many unfinished pods it has. */
+  pods: number;
+  /** Its CPU. */
+  cpu: Load;
+  /** Its memory. */
+  memory: Load;
+}
+
+/** One pool. */
+export interface Pool {
+  /** The value of its nodes' pool label. */
+  name: string | null;
+  /** Its nodes. A pool that only the autoscaler's status tells of has none. */
+  nodes: PoolNode[];
+  /** How many are cordoned. */
+  cordoned: number;
+  /** How many are spot or preemptible. */
+  spot: number;
+  /** Its CPU. */
+  cpu: Load;
+  /** Its memory. */
+  memory: Load;
+  /** The ids of the autoscaler's groups for it, as far as they are known. */
+  groups: string[];
+  /** The highest priority that one of its groups has. */
+  priority: number | null;
+}
+
+/** A cluster's pools. */
+export interface PoolReport {
+  /** Sorted by name. Nodes with no pool label come first, under a null name. */
+  pools: Pool[];
+  /** What the input leaves unknown. */
+  findings: Finding[];
+}
+
+/** One node of a cordoned or uncordoned pool. */
+export interface NodeCordon {
+  /** The node's name. */
+  name: string;
+  /** Its pool. */
+  pool: string;
+  /** False if it already was as asked. */
+  changed: boolean;
+}
+
+/** What a cordon or an uncordon did, or would do. */
+export interface Cordon {
+  /** The id to give to `undo`. */
+  id: string;
+  /** Whether `undo` will know that id: not if everything was already as asked. */
+  undoable: boolean;
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** Every node of the pools. */
+  nodes: NodeCordon[];
+  /** The edit of the priority ConfigMap. Null if none is asked for. */
+  priorities: PriorityChange | null;
+  /** What to know first. */
+  findings: Finding[];
+}
+
+/** Where prices come from, beyond the built-in list rates. */
+export interface Pricing {
+  /** A percentage to take off every rate, from 0 to below 100. */
+  discount?: number | undefined;
+  /**
+   * The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
+   * one, and any file over the built-in rates.
+   */
+  prices?: readonly string[] | undefined;
+}
+
+/** What all of a cluster's nodes cost before and after a change, in US dollars. */
+export interface CostChange {
+  /** A month of the priced nodes, as they are. */
+  monthly_before: number;
+  /** A month of the priced nodes, once the change is made. */
+  monthly_after: number;
+  /** Whether a node has no price, and is left out of these amounts. */
+  partial: boolean;
+  /** Whether every removed and added node has a price, so that the difference is right. */
+  difference_known: boolean;
+  /** The date of the oldest rate used. */
+  rates_date: string;
+}
+
+/** How far one pool has to grow. */
+export interface Growth {
+  /** The pool's name. */
+  pool: string;
+  /** How many nodes it must add, allowing for their DaemonSets. */
+  nodes: number;
+  /** How many of those the autoscaler's limits forbid. */
+  beyond_maximum: number;
+  /** How many nodes it has now. */
+  current: number;
+  /** The most that it may have, where the autoscaler's status ConfigMap tells. */
+  maximum: number | null;
+}
+
+/**
+ * What becomes of a pod when its node is drained.
+ *
+ * - `existing_node`: Its replacement fits on an existing node.
+ * - `new_node`: Its replacement fits on a node that has to be added.
+ * - `unknown`: Whether its replacement fits cannot be told. A warning says why.
+ * - `not_replaced`: It has finished, is terminating or has no controller, so it needs no new
+ * home.
+ * - `blocked`: It cannot be evicted, or its replacement fits nowhere. An error says why.
+ */
+export type MoveOutcome = "existing_node" | "new_node" | "unknown" | "not_replaced" | "blocked";
+
+/** Where one pod can go. The scheduler may well choose another node that fits. */
+export interface Move {
+  /** The pod, as `namespace/name`. */
+  pod: string;
+  /** The node that it is on. */
+  from: string;
+  /** An existing node with room for its replacement. `outcome` says why there is none. */
+  to: string | null;
+  /** The pool of that node, or of the new node that it needs. */
+  pool: string | null;
+  /** What becomes of it. */
+  outcome: MoveOutcome;
+}
+
+/** A migration's plan and, once it has run, its result. */
+export interface Migration {
+  /** The id to give to `undo`. */
+  id: string;
+  /** Whether `undo` will know that id: not if the pools were already cordoned and lifted. */
+  undoable: boolean;
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** Every node of the pools to empty. */
+  nodes: NodeCordon[];
+  /** The edit of the priority ConfigMap. Null if Karpenter scales every target. */
+  priorities: PriorityChange | null;
+  /** Where each pod can go. */
+  moves: Move[];
+  /** The pools that must add nodes. */
+  growth: Growth[];
+  /** The Deployments that get an extra replica meanwhile, as `namespace/name`. */
+  surges: string[];
+  /** The cost now, and once the emptied nodes are gone and the new ones there. */
+  cost: CostChange;
+  /** What would go wrong, the gravest first. An error stops the migration before any write. */
+  findings: Finding[];
+  /** The pods that this run moved off the pools, as `namespace/name`. */
+  evicted: string[];
+  /** The pods that `skip_blocked` leaves where they are. */
+  stayed: string[];
+}
+
+/** What a taint edit does to one node. */
+export interface NodeTaints {
+  /** The node's name. */
+  name: string;
+  /** Whether its taints are any different. */
+  changed: boolean;
+  /** Its taints after the edit. */
+  taints: Taint[];
+  /** The taints that are new, or have a new value. */
+  added: Taint[];
+  /** The taints that are gone, or were replaced. */
+  removed: Taint[];
+}
+
+/** What a taint edit did, or would do. */
+export interface TaintReport {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** The id to give to `undo`, if anything was written. */
+  id: string | null;
+  /** Each chosen node, sorted by name. */
+  nodes: NodeTaints[];
+}
+
+/** What one pass did, or would do. */
+export interface AnnotateReport {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** Whether the pass takes annotations away. */
+  undo: boolean;
+  /** The pods that changed, as `namespace/name`, sorted. */
+  changed: string[];
+  /** How many pods already had a value or, in an undo, had none of ours. */
+  unchanged: number;
+  /** How many pods were left alone, by reason. */
+  skipped: Record<string, number>;
+}
+
+/** An operation whose records are in the cluster. */
+export interface PastOperation {
+  /** What to give to `undo`. */
+  id: string;
+  /** The command that it was, such as `cordon old --prioritize new`. */
+  command: string;
+  /** When it last changed something. */
+  time: string;
+  /** The nodes that it holds a record on. */
+  nodes: string[];
+  /** Whether it edited the priority ConfigMap. */
+  priorities: boolean;
+  /** The Deployments that still have its extra replica, as `namespace/name`. */
+  surged: string[];
+}
+
+/** The operations that can be undone. */
+export interface History {
+  /** The latest first. */
+  operations: PastOperation[];
+  /** Records that cannot be read. */
+  findings: Finding[];
+}
+
+/** Why one node would not take a pod. */
+export interface NodeRefusal {
+  /** The node's name. */
+  node: string;
+  /** The stable name of the first rule that fails, such as `taint` or `topology-spread`. */
+  rule: string;
+  /** The reason, as the scheduler words it. */
+  reason: string;
+}
+
+/**
+ * Whether any node would take a pod.
+ *
+ * - `fits`: At least one would.
+ * - `does_not_fit`: None would.
+ * - `unknown`: Some pass every rule that is modelled, but the pod uses something that is not.
+ */
+export type FitVerdict = "fits" | "does_not_fit" | "unknown";
+
+/** Where a pod fits. */
+export interface FitReport {
+  /** The pod, as `namespace/name`. */
+  pod: string;
+  /** Whether any node would take it. */
+  verdict: FitVerdict;
+  /** One line in the scheduler's style: `0/3 nodes are available: 3 Insufficient cpu`. */
+  summary: string;
+  /** The nodes that pass every rule that is modelled. */
+  nodes: string[];
+  /** The other nodes. */
+  refusals: NodeRefusal[];
+  /** What the pod uses that is not modelled, or not in the snapshot. */
+  unmodelled: string[];
+}
+
+/**
+ * Where a flag's value comes from.
+ *
+ * - `given`: The request.
+ * - `cluster`: The autoscaler's command line in the snapshot.
+ * - `default`: The autoscaler's own default.
+ */
+export type FlagSource = "given" | "cluster" | "default";
+
+/** One flag of the autoscaler. */
+export interface AutoscalerFlag {
+  /** Its name, without dashes in front. */
+  name: string;
+  /** The value that was used. */
+  value: string;
+  /** Where that value comes from. */
+  source: FlagSource;
+}
+
+/** The autoscaler that a report assumes. */
+export interface AutoscalerSettings {
+  /**
+   * What runs it, such as `Deployment kube-system/cluster-autoscaler`, if the snapshot has
+   * that.
+   */
+  object: string | null;
+  /** Its version. */
+  version: string;
+  /** Whether the version is unknown, so that the newest rules were followed. */
+  version_assumed: boolean;
+  /** Every flag that bears on the answer. */
+  flags: AutoscalerFlag[];
+}
+
+/** A change to one object. */
+export interface BlockerFix {
+  /** The object to change or create. */
+  object: string;
+  /** A JSON merge patch or, for an object to create, its whole manifest. */
+  patch: string;
+  /** A `kubectl` line for a POSIX shell. None for a Job, whose pod template cannot be changed. */
+  command: string | null;
+}
+
+/** One thing that holds underused nodes. A node with several causes counts in each. */
+export interface BlockerCause {
+  /** The code of the reason that these nodes share. */
+  code: string;
+  /** The object at fault, such as `Deployment shop/web`. */
+  object: string | null;
+  /** What holds them, such as ``the emptyDir `cache` of Deployment shop/web``. */
+  held_by: string;
+  /** The nodes' names. */
+  nodes: string[];
+  /** How many of them nothing else holds. */
+  only_cause_of: number;
+  /** What those that have a price cost a month, in dollars. */
+  monthly: number;
+  /** How many have no price. */
+  unpriced: number;
+  /** What the user can do about it. */
+  help: string | null;
+  /** The narrowest change that lifts it, where there is one. */
+  fix: BlockerFix | null;
+}
+
+/**
+ * Where a node stands with the autoscaler.
+ *
+ * - `removable`: Nothing keeps it.
+ * - `held`: It is underused, but something keeps it.
+ * - `busy`: It is used too well to be removed, whatever else keeps it.
+ * - `leaving`: It is being removed already.
+ * - `unknown`: Nothing is known to keep it, but whether its pods fit elsewhere cannot be told.
+ */
+export type ScaleDownState = "removable" | "held" | "busy" | "leaving" | "unknown";
+
+/** Whether one node could be removed. */
+export interface ScaleDownNode {
+  /** The node's name. */
+  name: string;
+  /** Its pool. */
+  pool: string | null;
+  /** Whether it could go, along with every other removable node. */
+  removable: boolean;
+  /** The same in more detail. */
+  state: ScaleDownState;
+  /** Requests over allocatable, from 0 to 1, as the autoscaler reckons it. */
+  utilization: number | null;
+  /** What it costs a month, in dollars, if it has a price. */
+  monthly: number | null;
+  /** Every reason for which it stays, in the autoscaler's order. Empty if it is removable. */
+  reasons: Finding[];
+}
+
+/** Which nodes the autoscaler could remove, and what holds the others. */
+export interface BlockersReport {
+  /** The version and flags whose rules were followed. */
+  autoscaler: AutoscalerSettings;
+  /** Each node, sorted by name. */
+  nodes: ScaleDownNode[];
+  /** What holds the nodes whose state is `held`, the dearest first. */
+  causes: BlockerCause[];
+  /** Annotations that have no effect, and what could not be checked. */
+  findings: Finding[];
+  /** What the removable nodes cost a month, in dollars. */
+  removable_monthly: number;
+  /** What the held nodes cost a month, in dollars, counting each once. */
+  held_monthly: number;
+}
+
+/**
+ * What to share the cost out by.
+ *
+ * - `pool`: The pool of a pod's node.
+ * - `node`: A pod's node.
+ * - `namespace`: A pod's namespace.
+ * - `workload`: A pod's Deployment, StatefulSet or other owner.
+ */
+export type CostGrouping = "pool" | "node" | "namespace" | "workload";
+
+/** What one node is, and what it costs. */
+export interface NodeCost {
+  /** The node's name. */
+  name: string;
+  /** Its pool. */
+  pool: string | null;
+  /** Its machine type. */
+  machine_type: string | null;
+  /** Its region. */
+  region: string | null;
+  /** Whether it is spot or preemptible. */
+  spot: boolean;
+  /** The model of its GPUs or TPUs. */
+  accelerator: string | null;
+  /** How many GPUs it has. */
+  gpus: number;
+  /** An hour of it. Null if it is unpriced. */
+  hourly: number | null;
+  /** The same for 730 hours. */
+  monthly: number | null;
+  /** The part of an hour that no pod asks for. */
+  idle_hourly: number | null;
+}
+
+/** What one pool's nodes cost. */
+export interface PoolCost {
+  /** Its name, or `(no pool)`. */
+  name: string;
+  /** How many nodes it has. */
+  nodes: number;
+  /** How many of them are unpriced. */
+  unpriced: number;
+  /** The priced ones, for an hour. Null if there are none. */
+  hourly: number | null;
+  /** The same for 730 hours. */
+  monthly: number | null;
+  /** The part of an hour that no pod asks for. */
+  idle_hourly: number | null;
+}
+
+/** One group's share of the nodes' cost. */
+export interface CostRow {
+  /** The pool, node, namespace or workload. */
+  name: string;
+  /** Its pods' requests, for an hour. Null if they are all on unpriced nodes. */
+  hourly: number | null;
+  /** The same for 730 hours. */
+  monthly: number | null;
+  /** How many pods it has. */
+  pods: number;
+  /** How many of them are on unpriced nodes. */
+  unpriced_pods: number;
+}
+
+/** What a cluster's nodes cost, in US dollars. Unpriced nodes are in none of the sums. */
+export interface CostReport {
+  /** All the priced nodes, for an hour. */
+  total_hourly: number;
+  /** The same for 730 hours. */
+  total_monthly: number;
+  /** The part of an hour that no pod asks for. Null if the input holds no pods. */
+  idle_hourly: number | null;
+  /** That part, from 0 to 1. */
+  idle_share: number | null;
+  /** Whether a node is unpriced, so that the real total is higher. */
+  partial: boolean;
+  /** The date of the oldest rate used. */
+  rates_date: string;
+  /** What `rows` go by. */
+  by: CostGrouping;
+  /** What the pods ask for, the dearest first. With `idle_hourly`, these add up to the total. */
+  rows: CostRow[];
+  /** Each pool, sorted by name. */
+  pools: PoolCost[];
+  /** Each node, sorted by name. */
+  nodes: NodeCost[];
+  /** The names of the nodes that have no price. */
+  unpriced: string[];
+  /** Why they have none, and what else is unknown. */
+  findings: Finding[];
+}
+
+/**
+ * An Autopilot compute class.
+ *
+ * - `general-purpose`: The default, on x86 or Arm. Billed by the pod.
+ * - `balanced`: For larger pods. Billed by the pod.
+ * - `scale-out`: One thread a core, on x86. Billed by the pod.
+ * - `scale-out-arm64`: The same on Arm.
+ * - `performance`: A chosen machine series. Billed by the node.
+ * - `accelerator`: GPUs and TPUs, including all that the retired GPU Pod class ran. Billed by
+ * the node.
+ */
+export type ComputeClass = "general-purpose" | "balanced" | "scale-out" | "scale-out-arm64" | "performance" | "accelerator";
+
+/** One pod on Autopilot. */
+export interface AutopilotPod {
+  /** The pod, as `namespace/name`. */
+  pod: string;
+  /** Its Deployment or other owner, such as `Deployment shop/web`. */
+  workload: string;
+  /** The node that it is on today. */
+  node: string;
+  /** How many containers it has, apart from init containers. */
+  containers: number;
+  /** The class that it selects, or needs. */
+  class: ComputeClass;
+  /** Whether it is priced as a Spot pod. */
+  spot: boolean;
+  /** Its CPU request, as Autopilot would adjust it. */
+  cpu: string;
+  /** Its memory request, likewise. */
+  memory: string;
+  /** Its ephemeral storage request, likewise. */
+  ephemeral_storage: string;
+  /** How many GPUs it asks for. */
+  gpus: number;
+  /** Their model. */
+  accelerator: string | null;
+  /** In a class that is billed by the node, the machine that it would pay its share of. */
+  machine: string | null;
+  /** What it would cost. Null if it is unpriced or rejected. */
+  hourly: number | null;
+  /** What was adjusted or assumed, and why. */
+  adjustments: string[];
+}
+
+/** What a cluster's pods would cost on GKE Autopilot, in US dollars an hour. */
+export interface AutopilotReport {
+  /** The priced pods and the cluster fee. */
+  total_hourly: number;
+  /** The same for 730 hours. */
+  total_monthly: number;
+  /** The total with a flexible commitment for one year. */
+  one_year_hourly: number;
+  /** The total with one for three years. */
+  three_year_hourly: number;
+  /** The part of the total that is Spot pods' CPU, memory and machines. */
+  spot_hourly: number;
+  /** The part that is ephemeral storage. */
+  storage_hourly: number;
+  /** The part that is the cluster fee. */
+  cluster_fee_hourly: number;
+  /** Whether a pod is unpriced or rejected, so that the real total is higher. */
+  partial: boolean;
+  /** Today's priced nodes and the same fee. Null if no node is priced. */
+  standard_hourly: number | null;
+  /** Whether one of today's nodes is unpriced. */
+  standard_partial: boolean;
+  /** The date of the oldest rate used. */
+  rates_date: string;
+  /** Whether measured usage went into it. */
+  usage: boolean;
+  /** How many pods are in system namespaces, and so left out. */
+  system_pods: number;
+  /** Each billable pod, sorted by namespace and name. */
+  pods: AutopilotPod[];
+  /** The pods that have no price, as `namespace/name`, apart from the rejected. */
+  unpriced: string[];
+  /** The pods that Autopilot would reject, and why. */
+  rejected: Finding[];
+  /** What else to know. */
+  findings: Finding[];
+}
+
+/** Some kubelets' settings, and where they differ. */
+export interface KubeletReport {
+  /** By node name. */
+  nodes: Record<string, KubeletConfig>;
+  /** The settings that are not the same on all of them. */
+  differences: KubeletDifference[];
+  /** An error for each kubelet that could not be read. */
+  findings: Finding[];
+}
+
+/** What one pass of a resizer did, or would do. */
+export interface ResizeReport {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** The Deployment, as `namespace/name`. */
+  deployment: string;
+  /** Its container. */
+  container: string;
+  /** How many nodes, or containers, the cluster has. */
+  size: number;
+  /** What the container had. */
+  before: ContainerResources;
+  /** What that called for. */
+  decision: ResizeDecision;
+  /** The field managers that had set its amounts, the latest first. */
+  managers: string[];
+}
+
+/** What an undo does to one object. */
+export interface Restoration {
+  /** Such as `Node a`. */
+  object: string;
+  /** Such as `uncordoned`. */
+  change: string;
+}
+
+/** What an undo restored, or would restore. */
+export interface Undone {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** The operation. Null if there was none to undo. */
+  id: string | null;
+  /** The command that it was. */
+  command: string | null;
+  /** What happens to each object. */
+  changes: Restoration[];
+  /** What undoing does not bring back. */
+  findings: Finding[];
+}
+
+/** What an edit does to one node. */
+export interface ConditionChange {
+  /** The node's name. */
+  name: string;
+  /** Whether the condition is any different. */
+  changed: boolean;
+  /** The condition as it was, if the node had it. */
+  before: NodeCondition | null;
+  /** The condition as it becomes, unless it is removed. */
+  after: NodeCondition | null;
+}
+
+/** What a condition edit did, or would do. */
+export interface ConditionReport {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** Each chosen node, sorted by name. */
+  nodes: ConditionChange[];
+}
+
+/** The annotator as a controller. */
+export interface AnnotatorConfigInput {
+  /** Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods. */
+  all_pods?: boolean | undefined;
+  /** Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all. */
+  namespace_selector?: string | null | undefined;
+}
+
+/** How replicas agree, through a Lease, on which of them acts. */
+export interface LeaderElectionConfigInput {
+  /** Default: true. Without an election, every replica acts. */
+  enabled?: boolean | undefined;
+  /** How soon another replica takes over from a leader that has died. Default: `15s`. */
+  lease_duration?: string | null | undefined;
+  /** The Lease's name. Default: `poolwright`. */
+  name?: string | null | undefined;
+  /** The Lease's namespace. Default: that of the context, or of the pod. */
+  namespace?: string | null | undefined;
+  /** How long a leader that cannot renew the Lease keeps acting. Default: `10s`. */
+  renew_deadline?: string | null | undefined;
+  /** The time between attempts to take or renew the Lease. Default: `2s`. */
+  retry_period?: string | null | undefined;
+}
+
+/** Asks for a container of a Deployment to be sized by a policy. */
+export interface ResizeRequestInput {
+  /** The name of one of its containers or init containers. */
+  container?: string | undefined;
+  /** The Deployment's name. */
+  deployment?: string | undefined;
+  /** Say what would change, and write nothing. */
+  dry_run?: boolean | undefined;
+  /** The Deployment's namespace. Default: that of the context, or of the pod. */
+  namespace?: string | null | undefined;
+  /**
+   * A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's
+   * amounts.
+   */
+  nanny_config_map?: string | null | undefined;
+  /** How much the container needs. */
+  policy?: ResizePolicyInput | ResizePolicy | undefined;
+  /** The time between passes, for a resizer that keeps going. Default: `10s`. */
+  poll_period?: string | null | undefined;
+  /** Take the number of nodes from the API server's `/metrics`, and read no nodes. */
+  use_metrics?: boolean | undefined;
+}
+
+/** What the controllers did before they were stopped. */
+export interface ControllersReport {
+  /** How many pods they annotated. */
+  annotated: number;
+  /** How many times they resized a container. */
+  resized: number;
+}
+
+/** The options of `showPriorities`. */
+export interface ShowPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+}
+
+/** The options of `lintPriorities`. */
+export interface LintPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+}
+
+/** The options of `rankPriorities`. */
+export interface RankPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+}
+
+/** The options of `addPriorities`. */
+export interface AddPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+  /** Patterns, exactly as they are to be read. */
+  patterns?: readonly string[] | undefined;
+  /** Pools, each of which stands for the pattern that matches its groups. */
+  pools?: readonly string[] | undefined;
+  /** Where to add them (100 when absent) or to remove them (everywhere when absent). */
+  priority?: number | null | undefined;
+}
+
+/** The options of `removePriorities`. */
+export interface RemovePrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+  /** Patterns, exactly as they are to be read. */
+  patterns?: readonly string[] | undefined;
+  /** Pools, each of which stands for the pattern that matches its groups. */
+  pools?: readonly string[] | undefined;
+  /** Where to add them (100 when absent) or to remove them (everywhere when absent). */
+  priority?: number | null | undefined;
+}
+
+/** The options of `previewPriorities`. */
+export interface PreviewPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The pools to cordon. Their own rules at `priority` go. */
+  cordon?: readonly string[] | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+  /** The pools to give `priority`. */
+  prioritize?: readonly string[] | undefined;
+  /** 100 when absent. */
+  priority?: number | null | undefined;
+}
+
+/** The options of `poolPattern`. */
+export interface PoolPatternOptions {
+  /** The ids of all groups, this pool's and the others'. The snapshot's when empty. */
+  groups?: readonly string[] | undefined;
+}
+
+/** The options of `diffTaints`. */
+export interface DiffTaintsOptions {
+  /** Let a taint replace one with the same key and effect but another value. */
+  overwrite?: boolean | undefined;
+  /** Let a taint replace every other with its key, whatever their effect. */
+  replaceByKey?: boolean | undefined;
+}
+
+/** The options of `diffConditions`. */
+export interface DiffConditionsOptions {
+  /** The time to write. Required unless the edit removes. */
+  now?: string | null | undefined;
+}
+
+/** The options of `decideResize`. */
+export interface DecideResizeOptions {
+  /** The time, in milliseconds since the resizer started. */
+  nowMs?: number | undefined;
+  /** The `state` of the last decision that was carried out. */
+  state?: ResizerStateInput | ResizerState | undefined;
+}
+
+/** The options of `applyNannyConfig`. */
+export interface ApplyNannyConfigOptions {
+  /** The policy that the flags give. */
+  policy?: ResizePolicyInput | ResizePolicy | undefined;
+}
+
+/** The options of `parseCatalog`. */
+export interface ParseCatalogOptions {
+  /** Write YAML in place of CSV. */
+  yaml?: boolean | undefined;
+}
+
+/** The options of `showPriorities`. */
+export interface SnapshotShowPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  text?: string | null | undefined;
+}
+
+/** The options of `lintPriorities`. */
+export interface SnapshotLintPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  text?: string | null | undefined;
+}
+
+/** The options of `rankPriorities`. */
+export interface SnapshotRankPrioritiesOptions {
+  /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
+  autoscalerVersion?: string | null | undefined;
+  /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
+  groups?: readonly string[] | undefined;
+  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  text?: string | null | undefined;
+}
+
+/** The options of `poolPattern`. */
+export interface SnapshotPoolPatternOptions {
+  /** The ids of all groups, this pool's and the others'. The snapshot's when empty. */
+  groups?: readonly string[] | undefined;
+}
+
+/** The options of `planCordon`. */
+export interface SnapshotPlanCordonOptions {
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Accept a pool to lift that has no nodes, no known group, and nearly another's name. */
+  force?: boolean | undefined;
+  /** The pools to lift in the priority ConfigMap. With none, it is left alone. */
+  prioritize?: readonly string[] | undefined;
+  /** The priority to lift them to. 100 when absent. */
+  priority?: number | null | undefined;
+}
+
+/** The options of `planUncordon`. */
+export interface SnapshotPlanUncordonOptions {
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+}
+
+/** The options of `planMigration`. */
+export interface SnapshotPlanMigrationOptions {
+  /** The pools for the autoscaler to prefer. They need have no nodes yet. */
+  to: readonly string[];
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /**
+   * Evict bare pods and pods that ask not to be, and accept a new pool with nearly another's
+   * name. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** The priority to lift them to. 100 when absent. */
+  priority?: number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
+  timeout?: string | null | undefined;
+}
+
+/** The options of `planTaints`. */
+export interface SnapshotPlanTaintsOptions {
+  /** Say what would change, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The nodes, by name. Give these, or else `pools` or `selector`. */
+  nodes?: readonly string[] | undefined;
+  /** Let a taint replace one with the same key and effect but another value. */
+  overwrite?: boolean | undefined;
+  /** The nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** Let a taint replace every other with its key, whatever their effect. */
+  replaceByKey?: boolean | undefined;
+  /** How often to read a node again and retry after a conflict. Default: 50. */
+  retries?: number | null | undefined;
+  /** The nodes with these labels, written as for `kubectl -l`. */
+  selector?: string | null | undefined;
+}
+
+/** The options of `planAnnotations`. */
+export interface SnapshotPlanAnnotationsOptions {
+  /** Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods. */
+  allPods?: boolean | undefined;
+  /** Say what would change, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all. */
+  namespaceSelector?: string | null | undefined;
+  /** Take away the annotations that poolwright added, and add none. */
+  undo?: boolean | undefined;
+}
+
+/** The options of `fit`. */
+export interface SnapshotFitOptions {
+  /** The YAML or JSON of one Pod, or of one workload whose pod template is meant. */
+  manifest?: string | null | undefined;
+  /** A pod in the snapshot, as `namespace/name`. It is taken off its node first. */
+  pod?: string | null | undefined;
+}
+
+/** The options of `blockers`. */
+export interface SnapshotBlockersOptions {
+  /**
+   * Autoscaler flags to assume over those in the snapshot, such as
+   * `{"skip-nodes-with-local-storage": "false"}`.
+   */
+  flags?: Record<string, string> | undefined;
+  /** The time, for a dump that does not record its own. Without it, that of its newest object. */
+  now?: string | null | undefined;
+  /** The nodes or pools to report on; all if empty. The whole cluster is simulated regardless. */
+  only?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+}
+
+/** The options of `cost`. */
+export interface SnapshotCostOptions {
+  /** What `rows` go by. Default: `pool`. */
+  by?: CostGrouping | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+}
+
+/** The options of `autopilot`. */
+export interface SnapshotAutopilotOptions {
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** The Google Cloud region to price in. That of each pod's node when absent. */
+  region?: string | null | undefined;
+  /**
+   * The namespaces that are not billed; a last `*` stands for any ending. When absent:
+   * `kube-system`, `gke-gmp-system`, `gmp-system` and `gke-managed-*`.
+   */
+  systemNamespaces?: readonly string[] | null | undefined;
+  /** Take the greater of each container's request and its measured usage. */
+  usage?: boolean | undefined;
+}
+
+/** The options of `kubeletConfigs`. */
+export interface ClusterKubeletConfigsOptions {
+  /** The nodes, by name. Give these, or else `pools` or `selector`. */
+  nodes?: readonly string[] | undefined;
+  /** The nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** The nodes with these labels, written as for `kubectl -l`. */
+  selector?: string | null | undefined;
+}
+
+/** The options of `resize`. */
+export interface ClusterResizeOptions {
+  /** How much the container needs. */
+  policy: ResizePolicyInput | ResizePolicy;
+  /** Say what would change, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The Deployment's namespace. Default: that of the context, or of the pod. */
+  namespace?: string | null | undefined;
+  /**
+   * A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's
+   * amounts.
+   */
+  nannyConfigMap?: string | null | undefined;
+  /** The time between passes, for a resizer that keeps going. Default: `10s`. */
+  pollPeriod?: string | null | undefined;
+  /** Take the number of nodes from the API server's `/metrics`, and read no nodes. */
+  useMetrics?: boolean | undefined;
+}
+
+/** The options of `cordon`. */
+export interface ClusterCordonOptions {
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Accept a pool to lift that has no nodes, no known group, and nearly another's name. */
+  force?: boolean | undefined;
+  /** The pools to lift in the priority ConfigMap. With none, it is left alone. */
+  prioritize?: readonly string[] | undefined;
+  /** The priority to lift them to. 100 when absent. */
+  priority?: number | null | undefined;
+}
+
+/** The options of `uncordon`. */
+export interface ClusterUncordonOptions {
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+}
+
+/** The options of `migrate`. */
+export interface ClusterMigrateOptions {
+  /** The pools for the autoscaler to prefer. They need have no nodes yet. */
+  to: readonly string[];
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /**
+   * Evict bare pods and pods that ask not to be, and accept a new pool with nearly another's
+   * name. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** The priority to lift them to. 100 when absent. */
+  priority?: number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
+  timeout?: string | null | undefined;
+}
+
+/** The options of `undo`. */
+export interface ClusterUndoOptions {
+  /** Say what would be restored, and write nothing. */
+  dryRun?: boolean | undefined;
+}
+
+/** The options of `undoCordon`. */
+export interface ClusterUndoCordonOptions {
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Accept a pool to lift that has no nodes, no known group, and nearly another's name. */
+  force?: boolean | undefined;
+  /** The pools to lift in the priority ConfigMap. With none, it is left alone. */
+  prioritize?: readonly string[] | undefined;
+  /** The priority to lift them to. 100 when absent. */
+  priority?: number | null | undefined;
+}
+
+/** The options of `addPriorities`. */
+export interface ClusterAddPrioritiesOptions {
+  /** Whether to work out the change and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Patterns, exactly as they are to be read. */
+  patterns?: readonly string[] | undefined;
+  /** Where to add them (100 when absent) or to remove them (everywhere when absent). */
+  priority?: number | null | undefined;
+}
+
+/** The options of `removePriorities`. */
+export interface ClusterRemovePrioritiesOptions {
+  /** Whether to work out the change and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Patterns, exactly as they are to be read. */
+  patterns?: readonly string[] | undefined;
+  /** Where to add them (100 when absent) or to remove them (everywhere when absent). */
+  priority?: number | null | undefined;
+}
+
+/** The options of `taint`. */
+export interface ClusterTaintOptions {
+  /** Say what would change, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The nodes, by name. Give these, or else `pools` or `selector`. */
+  nodes?: readonly string[] | undefined;
+  /** Let a taint replace one with the same key and effect but another value. */
+  overwrite?: boolean | undefined;
+  /** The nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** Let a taint replace every other with its key, whatever their effect. */
+  replaceByKey?: boolean | undefined;
+  /** How often to read a node again and retry after a conflict. Default: 50. */
+  retries?: number | null | undefined;
+  /** The nodes with these labels, written as for `kubectl -l`. */
+  selector?: string | null | undefined;
+}
+
+/** The options of `setCondition`. */
+export interface ClusterSetConditionOptions {
+  /** Say what would change, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The nodes, by name. Give these, or else `pools` or `selector`. */
+  nodes?: readonly string[] | undefined;
+  /** The nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** How often to read a node again and retry after a conflict. Default: 50. */
+  retries?: number | null | undefined;
+  /** The nodes with these labels, written as for `kubectl -l`. */
+  selector?: string | null | undefined;
+}
+
+/** The options of `annotate`. */
+export interface ClusterAnnotateOptions {
+  /** Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods. */
+  allPods?: boolean | undefined;
+  /** Say what would change, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all. */
+  namespaceSelector?: string | null | undefined;
+  /** Take away the annotations that poolwright added, and add none. */
+  undo?: boolean | undefined;
+}
+
+/** The options of `runControllers`. */
+export interface ClusterRunControllersOptions {
+  /** The safe-to-evict annotator, if it is to run. */
+  annotator?: AnnotatorConfigInput | AnnotatorConfig | null | undefined;
+  /** Log what would change, write nothing, and take no part in the election. */
+  dryRun?: boolean | undefined;
+  /** How replicas agree on which of them acts. */
+  leaderElection?: LeaderElectionConfigInput | LeaderElectionConfig | undefined;
+  /** Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere. */
+  listen?: string | null | undefined;
+  /** A second address at which to serve the same. */
+  metricsListen?: string | null | undefined;
+  /** The containers to resize. */
+  resizers?: readonly (ResizeRequestInput | ResizeRequest)[] | undefined;
+  /** The version of this format: 1. */
+  version?: number | undefined;
+}

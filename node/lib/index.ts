@@ -1,0 +1,75 @@
+import { fileURLToPath } from "node:url";
+
+import { PoolwrightError } from "../../bindings/typescript/errors.js";
+import { ask, bytesOf, type CallOptions, type Source } from "../../bindings/typescript/receiver.js";
+import { SnapshotMethods } from "../../bindings/typescript/snapshot-methods.js";
+import type { ConnectOptions, Scope, SnapshotOptions } from "../../bindings/typescript/types.js";
+import { ClusterMethods } from "./cluster-methods.js";
+import { type Handle, sender } from "./native.js";
+
+export * from "../../bindings/typescript/index.js";
+
+type Path = string | URL;
+
+const toPath = (path: Path) => (path instanceof URL ? fileURLToPath(path) : path);
+
+let snapshotOf: (handle: Handle) => Snapshot;
+
+/** A cluster at one moment. It is parsed once, and can be asked any number of questions. */
+export class Snapshot extends SnapshotMethods {
+  readonly #held: { handle: Handle | null };
+
+  static {
+    snapshotOf = (handle) => new Snapshot({ handle });
+  }
+
+  private constructor(held: { handle: Handle | null }) {
+    super((...call) => {
+      if (!held?.handle) {
+        throw new PoolwrightError({ kind: "input", code: "freed", message: "the snapshot is freed" });
+      }
+      return sender(held.handle)(...call);
+    });
+    this.#held = held;
+  }
+
+  /** Reads files that `poolwright snapshot` or `kubectl get -o json|yaml` wrote. */
+  static async load(
+    paths: Path | readonly Path[],
+    options?: SnapshotOptions & CallOptions,
+  ): Promise<Snapshot> {
+    return snapshotOf(await ask(sender(null), "load", { paths: [paths].flat().map(toPath) }, options));
+  }
+
+  /** Reads the text or bytes of such files, or Kubernetes objects. */
+  static async parse(
+    sources: Source | readonly Source[],
+    options?: SnapshotOptions & CallOptions,
+  ): Promise<Snapshot> {
+    return snapshotOf(await ask(sender(null, bytesOf(sources)), "parse", {}, options));
+  }
+
+  /** Writes it to a file, as a Kubernetes `List` with no secrets in it. */
+  async save(path: Path, options?: CallOptions): Promise<void> {
+    await this.ask("save", { path: toPath(path) }, options);
+  }
+
+  /** Gives back its memory now. The garbage collector cannot tell how large it is. */
+  free(): void {
+    this.#held.handle?.free();
+    this.#held.handle = null;
+  }
+}
+
+/** A live cluster. It holds nothing open that would keep the process alive. */
+export class Cluster extends ClusterMethods {
+  /** Finds credentials as kubectl does. The server is not contacted yet. */
+  static async connect(options?: ConnectOptions & CallOptions): Promise<Cluster> {
+    return new Cluster(sender(await ask<Handle>(sender(null), "connect", {}, options)));
+  }
+
+  /** Reads the cluster, or as much of it as `scope` says. */
+  async snapshot(options?: { scope?: Scope | undefined } & CallOptions): Promise<Snapshot> {
+    return snapshotOf(await this.ask("snapshot", {}, options));
+  }
+}

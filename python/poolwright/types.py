@@ -1,0 +1,1537 @@
+# Generated from bindings/src/operations.rs. Do not edit.
+"""The types of arguments and answers."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+__all__ = [
+    "AnnotateReport",
+    "AnnotatorConfig",
+    "AnnotatorConfigInput",
+    "AutopilotPod",
+    "AutopilotReport",
+    "AutoscalerFlag",
+    "AutoscalerSettings",
+    "BlockerCause",
+    "BlockerFix",
+    "BlockersReport",
+    "ComputeClass",
+    "ConditionChange",
+    "ConditionDiff",
+    "ConditionEdit",
+    "ConditionReport",
+    "ConnectOptions",
+    "ContainerResources",
+    "ContainerResourcesInput",
+    "ControllersConfig",
+    "ControllersReport",
+    "Cordon",
+    "CostChange",
+    "CostGrouping",
+    "CostReport",
+    "CostRow",
+    "EditedPriorities",
+    "ErrorKind",
+    "Estimator",
+    "Finding",
+    "FitReport",
+    "FitVerdict",
+    "FlagSource",
+    "GkeContext",
+    "GroupSource",
+    "Growth",
+    "History",
+    "Json",
+    "KubeletComparison",
+    "KubeletConfig",
+    "KubeletDifference",
+    "KubeletReport",
+    "KubeletValue",
+    "LeaderElectionConfig",
+    "LeaderElectionConfigInput",
+    "Load",
+    "Migration",
+    "Move",
+    "MoveOutcome",
+    "NodeCondition",
+    "NodeConditionInput",
+    "NodeCordon",
+    "NodeCost",
+    "NodeRefusal",
+    "NodeTaints",
+    "NumaZone",
+    "ParsedQuantity",
+    "PastOperation",
+    "Pool",
+    "PoolCost",
+    "PoolNode",
+    "PoolPattern",
+    "PoolReport",
+    "PriceList",
+    "Pricing",
+    "PriorityChange",
+    "PriorityLint",
+    "PriorityList",
+    "PriorityRanking",
+    "Progress",
+    "RankedGroup",
+    "ResizeAction",
+    "ResizeDecision",
+    "ResizePolicy",
+    "ResizePolicyInput",
+    "ResizeReport",
+    "ResizeRequest",
+    "ResizeRequestInput",
+    "ResizeWait",
+    "ResizerState",
+    "ResizerStateInput",
+    "ResourceEstimate",
+    "ResourceRange",
+    "Restoration",
+    "ScaleDownNode",
+    "ScaleDownState",
+    "ScalingMode",
+    "Scope",
+    "Severity",
+    "SnapshotOptions",
+    "Step",
+    "Taint",
+    "TaintDiff",
+    "TaintEdit",
+    "TaintEffect",
+    "TaintInput",
+    "TaintRemoval",
+    "TaintReport",
+    "TopologyAwareness",
+    "Undone",
+]
+
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+"""Any JSON value."""
+
+
+class SnapshotOptions(TypedDict):
+    """What a snapshot cannot always tell for itself."""
+
+    autoscaler_namespace: NotRequired[str | None]
+    """Where the cluster autoscaler keeps its ConfigMaps. Detected when absent."""
+    autoscaler_version: NotRequired[str | None]
+    """The cluster autoscaler's version, such as `1.34`. Read from its image when absent."""
+    pool_label: NotRequired[str | None]
+    """The node label that names a pool. Detected when absent."""
+
+
+class ConnectOptions(TypedDict):
+    """How to reach a cluster, and what it cannot always tell about itself."""
+
+    autoscaler_namespace: NotRequired[str | None]
+    """Where the cluster autoscaler keeps its ConfigMaps. Detected when absent."""
+    autoscaler_version: NotRequired[str | None]
+    """The cluster autoscaler's version, such as `1.34`. Read from its image when absent."""
+    concurrency: NotRequired[int | None]
+    """How many writes may be in flight at once. By default 16."""
+    context: NotRequired[str | None]
+    """The kubeconfig context. By default its current one."""
+    kubeconfig: NotRequired[PathLike[str] | str | None]
+    """The kubeconfig file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's own
+    service account.
+    """
+    pool_label: NotRequired[str | None]
+    """The node label that names a pool. Detected when absent."""
+    request_timeout: NotRequired[str | None]
+    """How long to wait for one reply, such as `1m`. By default `30s`."""
+
+
+Scope: TypeAlias = Literal["nodes", "priorities", "pools", "everything", "everything_with_usage"]
+"""How much of a cluster to read. Less is quicker, and needs fewer permissions.
+
+- `nodes`: Only the nodes.
+- `priorities`: The nodes, and the autoscaler's Deployment and ConfigMaps.
+- `pools`: Those and the pods.
+- `everything`: All that any plan or report uses, but for measured usage.
+- `everything_with_usage`: Everything, and the pods' usage if the cluster has a metrics API.
+"""
+
+
+Severity: TypeAlias = Literal["error", "warning", "info"]
+"""How much a `Finding` matters. The gravest sorts first.
+
+- `error`: Stops an operation before it writes.
+- `warning`: Probably not what was meant, but stops nothing.
+- `info`: Good to know.
+"""
+
+
+class Finding(TypedDict):
+    """One observation about an object, or about a place in a text."""
+
+    code: str
+    """The stable, kebab-case name of this sort of finding."""
+    severity: Severity
+    """How much it matters."""
+    message: str
+    """What was found."""
+    help: str | None
+    """What the user can do about it."""
+    object: str | None
+    """The object concerned, such as `Pod shop/web-0` or `Node a`."""
+    line: int | None
+    """The line in the user's own text, counted from 1."""
+    column: int | None
+    """The column in that line, in characters, counted from 1."""
+    length: int | None
+    """How many characters the finding covers from there."""
+
+
+ErrorKind: TypeAlias = Literal["input", "blocked", "cluster", "incomplete", "cancelled"]
+"""What sort of failure an `Error` is, for callers that do not need its exact code.
+
+- `input`: An argument or a file is wrong. Nothing was written.
+- `blocked`: Findings of severity `error` stopped the operation. Nothing was written.
+- `cluster`: A server could not be reached, or refused a request.
+- `incomplete`: Some of the work is done. Running the operation again carries on.
+- `cancelled`: The caller cancelled the operation. Running it again carries on.
+"""
+
+
+Step: TypeAlias = Literal["prioritized", "cordoned", "uncordoned", "surged", "evicted", "waiting", "drained", "restored", "fetched", "changed"]
+"""What a `Progress` event reports.
+
+- `prioritized`: The priority ConfigMap was edited.
+- `cordoned`: A node was cordoned.
+- `uncordoned`: A node was uncordoned.
+- `surged`: A Deployment was given an extra replica.
+- `evicted`: A pod's eviction was accepted.
+- `waiting`: Nothing has moved for a while; the message says why.
+- `drained`: A node has no more pods to move.
+- `restored`: An object was put back as it was.
+- `fetched`: A page of prices was read.
+- `changed`: An object was changed in some other way.
+"""
+
+
+class Progress(TypedDict):
+    """One event in a long operation."""
+
+    step: Step
+    """What happened."""
+    object: str
+    """The object that it happened to, such as `Node a`."""
+    message: str
+    """The event in words."""
+    done: int
+    """How many steps of this sort are done."""
+    total: int
+    """How many are expected; 0 if there is no telling."""
+
+
+class PriorityList(TypedDict):
+    """The rules that the autoscaler goes by."""
+
+    priorities: dict[str, list[str]]
+    """The patterns at each priority that has any."""
+    findings: list[Finding]
+    """Where the text is missing, or is read differently by different versions."""
+
+
+class PriorityLint(TypedDict):
+    """All that is wrong or doubtful about some priorities."""
+
+    findings: list[Finding]
+    """In the order of the file. With any error, the autoscaler ignores every rule."""
+
+
+GroupSource: TypeAlias = Literal["given", "status", "nodes", "guessed"]
+"""How a group's id is known.
+
+- `given`: The caller gave it.
+- `status`: The autoscaler's status ConfigMap lists it.
+- `nodes`: Its nodes' provider ids or annotations spell it out.
+- `guessed`: Only its shape is known: `<…>` stands for the parts that its nodes do not tell.
+"""
+
+
+class RankedGroup(TypedDict):
+    """One group's place in a `PriorityRanking`."""
+
+    id: str
+    """What the patterns are matched against."""
+    source: GroupSource
+    """How the id is known."""
+    pool: str | None
+    """The pool that it scales, if that is known."""
+    priority: int | None
+    """The highest priority that it matches, if any."""
+    pattern: str | None
+    """The first pattern at that priority that matches it."""
+    line: int | None
+    """That pattern's line in the text. Null in the rankings of an edit."""
+    wins: bool
+    """Whether it is among the winners."""
+
+
+class PriorityRanking(TypedDict):
+    """Every group's priority, and who wins if all of them could take the pending pods."""
+
+    groups: list[RankedGroup]
+    """The groups, highest priority first."""
+    winners: list[str]
+    """The ids that the expander passes on: those tied at the top or, if no rule decides, all."""
+    is_decided: bool
+    """Whether a rule chose the winners."""
+    findings: list[Finding]
+    """What bears on reading this ranking."""
+
+
+class PriorityChange(TypedDict):
+    """An edit of the priorities, and what it does."""
+
+    before: str | None
+    """The `priorities` text as it is. Absent if there is no ConfigMap, or it lacks the key."""
+    after: str
+    """The text after the edit. Empty if there was none and none is needed."""
+    diff: str
+    """A unified diff of the two. Empty if nothing changes."""
+    ranking_before: PriorityRanking
+    """How the groups rank now."""
+    ranking_after: PriorityRanking
+    """How they rank after the edit."""
+    findings: list[Finding]
+    """Why the edit may not do what is meant."""
+
+
+class EditedPriorities(TypedDict):
+    """A file's text after an edit."""
+
+    text: str
+    """The whole file. Only the lines concerned differ."""
+    change: PriorityChange
+    """What changed in its priorities."""
+
+
+class PoolPattern(TypedDict):
+    """A pattern for a pool."""
+
+    pattern: str
+    """`.*name.*`, unless that would miss one of the pool's groups or match another's."""
+    matches: list[str]
+    """The ids of the known groups that it matches."""
+    findings: list[Finding]
+    """Why it may be wrong all the same."""
+
+
+TaintEffect: TypeAlias = Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+"""What a taint does to the pods that do not tolerate it.
+
+- `NoSchedule`: They are not scheduled on the node.
+- `PreferNoSchedule`: They are scheduled elsewhere if possible.
+- `NoExecute`: They are not scheduled on the node, and those that run there are evicted.
+"""
+
+
+class Taint(TypedDict):
+    """A taint. Its identity is its key plus its effect."""
+
+    key: str
+    """A name, with an optional DNS prefix and `/`."""
+    value: str
+    """May be empty."""
+    effect: TaintEffect
+    """What it does to pods."""
+    time_added: str | None
+    """When it was added, if its writer said so. Kubernetes' `timeAdded` is read too."""
+
+
+class TaintRemoval(TypedDict):
+    """The taints that a spec ending in `-` takes away."""
+
+    key: str
+    """Their key."""
+    effect: TaintEffect | None
+    """Their effect, or null for every effect."""
+
+
+class TaintEdit(TypedDict):
+    """Valid taint specs, none of which contradicts another."""
+
+    add: list[Taint]
+    """The taints to add."""
+    remove: list[TaintRemoval]
+    """The taints to take away."""
+
+
+class TaintInput(TypedDict):
+    """A taint. Its identity is its key plus its effect."""
+
+    key: str
+    """A name, with an optional DNS prefix and `/`."""
+    effect: TaintEffect
+    """What it does to pods."""
+    time_added: NotRequired[str | None]
+    """When it was added, if its writer said so. Kubernetes' `timeAdded` is read too."""
+    value: NotRequired[str]
+    """May be empty."""
+
+
+class TaintDiff(TypedDict):
+    """What an edit does to a list of taints."""
+
+    changed: bool
+    """Whether the list is any different."""
+    taints: list[Taint]
+    """The new list: the added taints, then the rest in their old order."""
+    added: list[Taint]
+    """The taints that are new, or have a new value."""
+    removed: list[Taint]
+    """The taints that are gone, or were replaced."""
+
+
+class NodeCondition(TypedDict):
+    """A node condition. Kubernetes' camel-case names are read too."""
+
+    type: str
+    """What it is about, such as `KernelDeadlock`. A node has one condition of each type."""
+    status: str
+    """`True`, `False` or `Unknown`."""
+    reason: str
+    """Why, in one word for programs."""
+    message: str
+    """Why, for people."""
+    last_heartbeat_time: str | None
+    """When it was last written."""
+    last_transition_time: str | None
+    """When its status last changed."""
+
+
+class NodeConditionInput(TypedDict):
+    """A node condition. Kubernetes' camel-case names are read too."""
+
+    last_heartbeat_time: NotRequired[str | None]
+    """When it was last written."""
+    last_transition_time: NotRequired[str | None]
+    """When its status last changed."""
+    message: NotRequired[str]
+    """Why, for people."""
+    reason: NotRequired[str]
+    """Why, in one word for programs."""
+    status: NotRequired[str]
+    """`True`, `False` or `Unknown`."""
+    type: NotRequired[str]
+    """What it is about, such as `KernelDeadlock`. A node has one condition of each type."""
+
+
+class ConditionEdit(TypedDict):
+    """A change to one condition."""
+
+    force: NotRequired[bool]
+    """Allow one of the kubelet's own types, such as `Ready`."""
+    heartbeat: NotRequired[bool]
+    """Move the heartbeat time even when nothing else changes."""
+    message: NotRequired[str | None]
+    """Why, for people. If left out, the old one stays until the status changes."""
+    reason: NotRequired[str | None]
+    """Why, in one word for programs. If left out, the old one stays until the status changes."""
+    remove: NotRequired[bool]
+    """Take the condition away."""
+    status: NotRequired[str | None]
+    """`True`, `False` or `Unknown`, in any case. Required unless `remove` is set."""
+    type: NotRequired[str]
+    """The condition's type."""
+
+
+class ConditionDiff(TypedDict):
+    """What an edit does to a list of conditions."""
+
+    changed: bool
+    """Whether the list is any different."""
+    conditions: list[NodeCondition]
+    """The new list, in the old order. A new type goes last."""
+    before: NodeCondition | None
+    """The edited condition as it was, if the node had it."""
+    after: NodeCondition | None
+    """The edited condition as it becomes, unless it is removed."""
+
+
+class KubeletConfig(TypedDict):
+    """A kubelet's configuration: typed fields for what bears on capacity and placement, and every
+    setting, known or not, under `settings`.
+    """
+
+    max_pods: int | None
+    """The most pods that it runs."""
+    pods_per_core: int | None
+    """The most pods that it runs for each core."""
+    cgroup_driver: str | None
+    """`cgroupfs` or `systemd`."""
+    cpu_manager_policy: str | None
+    """`none` or `static`."""
+    memory_manager_policy: str | None
+    """`None` or `Static`."""
+    topology_manager_policy: str | None
+    """`none`, `best-effort`, `restricted` or `single-numa-node`."""
+    topology_manager_scope: str | None
+    """`container` or `pod`."""
+    reserved_system_cpus: str | None
+    """The CPUs kept for the system, such as `0-1`."""
+    kube_reserved: dict[str, str]
+    """The resources kept for Kubernetes' daemons."""
+    system_reserved: dict[str, str]
+    """The resources kept for the system's daemons."""
+    eviction_hard: dict[str, str]
+    """The levels at which it evicts pods at once."""
+    eviction_soft: dict[str, str]
+    """The levels at which it evicts pods after a grace period."""
+    feature_gates: dict[str, bool]
+    """The feature gates that are set."""
+    settings: dict[str, Json]
+    """Every setting, under the kubelet's own names."""
+
+
+class KubeletValue(TypedDict):
+    """One value of a setting, and who has it."""
+
+    value: Json
+    """Null where the setting is absent."""
+    nodes: list[str]
+    """The nodes with that value, sorted."""
+
+
+class KubeletDifference(TypedDict):
+    """One setting that is not the same on every node."""
+
+    setting: str
+    """Its path, joined with dots: `evictionHard.memory.available`."""
+    values: list[KubeletValue]
+    """Its values, the most common first."""
+
+
+class KubeletComparison(TypedDict):
+    """The settings in which some kubelets differ."""
+
+    differences: list[KubeletDifference]
+    """Sorted by setting."""
+
+
+class TopologyAwareness(TypedDict):
+    """Whether an object wants NUMA-aware placement."""
+
+    aware: bool | None
+    """Null if the attribute is absent or is not one of Go's spellings of a boolean."""
+
+
+class NumaZone(TypedDict):
+    """A zone of a `NodeResourceTopology`."""
+
+    name: str
+    """Such as `node0`."""
+
+
+Estimator: TypeAlias = Literal["range", "linear", "exponential"]
+"""How the cluster's size becomes an amount.
+
+- `range`: Accepts the amounts for a range of sizes around the real one, as addon-resizer 2
+does.
+- `linear`: The amount for the exact size, give or take a threshold, as addon-resizer 1.8 does.
+- `exponential`: Like `linear`, with the size rounded up to steps that each grow by half.
+"""
+
+
+ScalingMode: TypeAlias = Literal["node-proportional", "container-proportional"]
+"""What the cluster's size is a count of.
+
+- `node-proportional`: Every node, ready or not.
+- `container-proportional`: The regular, init and ephemeral containers of every unfinished pod.
+"""
+
+
+class ResizePolicy(TypedDict):
+    """How much a container needs: a base, plus an extra for each node or container.
+
+    A resource without a base is not managed.
+    """
+
+    cpu: str | None
+    """The base amount of CPU, such as `100m`."""
+    extra_cpu: str | None
+    """The CPU to add for each node or container."""
+    memory: str | None
+    """The base amount of memory, such as `64Mi`."""
+    extra_memory: str | None
+    """The memory to add for each node or container."""
+    storage: str | None
+    """The base amount of `ephemeral-storage`."""
+    extra_storage: str | None
+    """The `ephemeral-storage` to add for each node or container."""
+    estimator: Estimator | None
+    """Default: `linear` if there is a threshold, or else `range`."""
+    acceptance_offset: int | None
+    """For `range`: by what percentage the size may be off before a resize. Default: 20."""
+    recommendation_offset: int | None
+    """For `range`: by what percentage the size that a resize aims at is off. Default: 10."""
+    threshold: int | None
+    """For `linear` and `exponential`: by what percentage an amount may be off. Default: 0."""
+    min_cluster_size: int | None
+    """For `exponential`: the first step, at least 2. Default: 16."""
+    scaling_mode: ScalingMode
+    """What to count."""
+    requests_only: bool
+    """Manage requests and leave limits alone. By default limits are set equal to requests."""
+    scale_up_delay: str | None
+    """How long after the last change to put off growing, such as `1m30s`."""
+    scale_down_delay: str | None
+    """How long after the last change to put off shrinking."""
+
+
+class ResizePolicyInput(TypedDict):
+    """How much a container needs: a base, plus an extra for each node or container.
+
+    A resource without a base is not managed.
+    """
+
+    acceptance_offset: NotRequired[int | None]
+    """For `range`: by what percentage the size may be off before a resize. Default: 20."""
+    cpu: NotRequired[str | None]
+    """The base amount of CPU, such as `100m`."""
+    estimator: NotRequired[Estimator | None]
+    """Default: `linear` if there is a threshold, or else `range`."""
+    extra_cpu: NotRequired[str | None]
+    """The CPU to add for each node or container."""
+    extra_memory: NotRequired[str | None]
+    """The memory to add for each node or container."""
+    extra_storage: NotRequired[str | None]
+    """The `ephemeral-storage` to add for each node or container."""
+    memory: NotRequired[str | None]
+    """The base amount of memory, such as `64Mi`."""
+    min_cluster_size: NotRequired[int | None]
+    """For `exponential`: the first step, at least 2. Default: 16."""
+    recommendation_offset: NotRequired[int | None]
+    """For `range`: by what percentage the size that a resize aims at is off. Default: 10."""
+    requests_only: NotRequired[bool]
+    """Manage requests and leave limits alone. By default limits are set equal to requests."""
+    scale_down_delay: NotRequired[str | None]
+    """How long after the last change to put off shrinking."""
+    scale_up_delay: NotRequired[str | None]
+    """How long after the last change to put off growing, such as `1m30s`."""
+    scaling_mode: NotRequired[ScalingMode]
+    """What to count."""
+    storage: NotRequired[str | None]
+    """The base amount of `ephemeral-storage`."""
+    threshold: NotRequired[int | None]
+    """For `linear` and `exponential`: by what percentage an amount may be off. Default: 0."""
+
+
+class ResourceRange(TypedDict):
+    """A range of amounts, both ends included."""
+
+    lower: dict[str, str]
+    """The least of each resource."""
+    upper: dict[str, str]
+    """The most of each resource."""
+
+
+class ResourceEstimate(TypedDict):
+    """What a container needs in a cluster of a given size."""
+
+    acceptable: ResourceRange
+    """Amounts within this range are left alone."""
+    recommended: ResourceRange
+    """A container that is too small gets the lower end; one that is too large, the upper."""
+
+
+class ContainerResources(TypedDict):
+    """A container's `resources`."""
+
+    requests: dict[str, str]
+    """What it asks for."""
+    limits: dict[str, str]
+    """What it may use."""
+
+
+class ContainerResourcesInput(TypedDict):
+    """A container's `resources`."""
+
+    limits: NotRequired[Mapping[str, str]]
+    """What it may use."""
+    requests: NotRequired[Mapping[str, str]]
+    """What it asks for."""
+
+
+class ResizerState(TypedDict):
+    """What a resizer remembers between passes. The default is that of one just started."""
+
+    last_change_ms: int
+    """When it last wrote."""
+    written: ContainerResources | None
+    """What it last wrote, until that is seen to be undone."""
+    reverts: int
+    """How many of its writes in a row were undone."""
+    backoff_until_ms: int
+    """It writes nothing before this time."""
+
+
+class ResizerStateInput(TypedDict):
+    """What a resizer remembers between passes. The default is that of one just started."""
+
+    backoff_until_ms: NotRequired[int]
+    """It writes nothing before this time."""
+    last_change_ms: NotRequired[int]
+    """When it last wrote."""
+    reverts: NotRequired[int]
+    """How many of its writes in a row were undone."""
+    written: NotRequired[ContainerResourcesInput | ContainerResources | None]
+    """What it last wrote, until that is seen to be undone."""
+
+
+ResizeAction: TypeAlias = Literal["keep", "up", "down", "set"]
+"""What the container's amounts call for.
+
+- `keep`: They are acceptable.
+- `up`: One is too small.
+- `down`: One is too large.
+- `set`: One is missing. No delay applies.
+"""
+
+
+ResizeWait: TypeAlias = Literal["delay", "backoff", "no_nodes"]
+"""Why a resize is put off.
+
+- `delay`: The scale-up or scale-down delay has not run out.
+- `backoff`: Something keeps undoing the resizer's writes.
+- `no_nodes`: The cluster has no nodes, which the range estimator takes for a fault.
+"""
+
+
+class ResizeDecision(TypedDict):
+    """The outcome of one pass."""
+
+    action: ResizeAction
+    """What the amounts call for."""
+    write: ContainerResources | None
+    """The amounts to merge into the container's now. Null to keep them, or to wait."""
+    wait: ResizeWait | None
+    """Why the action is put off, if it is."""
+    wait_ms: int
+    """How much longer a delay or a back-off lasts."""
+    reverted: bool
+    """Whether this pass found the last write undone."""
+    estimate: ResourceEstimate
+    """The ranges for this size."""
+    state: ResizerState
+    """What to pass next time. If the write fails, pass the old state again."""
+
+
+class AnnotatorConfig(TypedDict):
+    """The annotator as a controller."""
+
+    namespace_selector: str | None
+    """Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all."""
+    all_pods: bool
+    """Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods."""
+
+
+class LeaderElectionConfig(TypedDict):
+    """How replicas agree, through a Lease, on which of them acts."""
+
+    enabled: bool
+    """Default: true. Without an election, every replica acts."""
+    namespace: str | None
+    """The Lease's namespace. Default: that of the context, or of the pod."""
+    name: str | None
+    """The Lease's name. Default: `poolwright`."""
+    lease_duration: str | None
+    """How soon another replica takes over from a leader that has died. Default: `15s`."""
+    renew_deadline: str | None
+    """How long a leader that cannot renew the Lease keeps acting. Default: `10s`."""
+    retry_period: str | None
+    """The time between attempts to take or renew the Lease. Default: `2s`."""
+
+
+class ResizeRequest(TypedDict):
+    """Asks for a container of a Deployment to be sized by a policy."""
+
+    namespace: str | None
+    """The Deployment's namespace. Default: that of the context, or of the pod."""
+    deployment: str
+    """The Deployment's name."""
+    container: str
+    """The name of one of its containers or init containers."""
+    policy: ResizePolicy
+    """How much the container needs."""
+    poll_period: str | None
+    """The time between passes, for a resizer that keeps going. Default: `10s`."""
+    use_metrics: bool
+    """Take the number of nodes from the API server's `/metrics`, and read no nodes."""
+    nanny_config_map: str | None
+    """A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's amounts."""
+    dry_run: bool
+    """Say what would change, and write nothing."""
+
+
+class ControllersConfig(TypedDict):
+    """The controllers to run in one process."""
+
+    version: int
+    """The version of this format: 1."""
+    listen: str | None
+    """Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere."""
+    metrics_listen: str | None
+    """A second address at which to serve the same."""
+    leader_election: LeaderElectionConfig
+    """How replicas agree on which of them acts."""
+    annotator: AnnotatorConfig | None
+    """The safe-to-evict annotator, if it is to run."""
+    resizers: list[ResizeRequest]
+    """The containers to resize."""
+    dry_run: bool
+    """Log what would change, write nothing, and take no part in the election."""
+
+
+class PriceList(TypedDict):
+    """A price file."""
+
+    text: str
+    """Its text, for `--prices` or `pricing.prices`."""
+    rates: int
+    """How many rates it holds."""
+    date: str | None
+    """The day on which the newest of them took effect."""
+    findings: list[Finding]
+    """The rates that were left out, and why."""
+
+
+class GkeContext(TypedDict):
+    """Where a GKE cluster is."""
+
+    project: str
+    """The project's id."""
+    location: str
+    """A zone or a region."""
+    region: str
+    """That region, or the zone's."""
+    cluster: str
+    """The cluster's name."""
+
+
+class ParsedQuantity(TypedDict):
+    """A Kubernetes quantity. JavaScript rounds numbers above 2^53; `canonical` is always exact."""
+
+    canonical: str
+    """As the API server would write it."""
+    millis: int
+    """In thousandths, such as millicores, rounded away from zero."""
+    units: int
+    """In whole units, such as bytes, rounded away from zero."""
+
+
+class Load(TypedDict):
+    """How much of a resource pods ask for, against how much there is."""
+
+    requested: str | None
+    """The pods' requests. Null if the input holds no pods."""
+    allocatable: str
+    """What pods may ask for."""
+    share: float | None
+    """The one over the other."""
+
+
+class PoolNode(TypedDict):
+    """One node of a `Pool`."""
+
+    name: str
+    """The node's name."""
+    cordoned: bool
+    """Whether it is cordoned."""
+    spot: bool
+    """Whether it is spot or preemptible."""
+    pods: int
+    """How many unfinished pods it has."""
+    cpu: Load
+    """Its CPU."""
+    memory: Load
+    """Its memory."""
+
+
+class Pool(TypedDict):
+    """One pool."""
+
+    name: str | None
+    """The value of its nodes' pool label."""
+    nodes: list[PoolNode]
+    """Its nodes. A pool that only the autoscaler's status tells of has none."""
+    cordoned: int
+    """How many are cordoned."""
+    spot: int
+    """How many are spot or preemptible."""
+    cpu: Load
+    """Its CPU."""
+    memory: Load
+    """Its memory."""
+    groups: list[str]
+    """The ids of the autoscaler's groups for it, as far as they are known."""
+    priority: int | None
+    """The highest priority that one of its groups has."""
+
+
+class PoolReport(TypedDict):
+    """A cluster's pools."""
+
+    pools: list[Pool]
+    """Sorted by name. Nodes with no pool label come first, under a null name."""
+    findings: list[Finding]
+    """What the input leaves unknown."""
+
+
+class NodeCordon(TypedDict):
+    """One node of a cordoned or uncordoned pool."""
+
+    name: str
+    """The node's name."""
+    pool: str
+    """Its pool."""
+    changed: bool
+    """False if it already was as asked."""
+
+
+class Cordon(TypedDict):
+    """What a cordon or an uncordon did, or would do."""
+
+    id: str
+    """The id to give to `undo`."""
+    undoable: bool
+    """Whether `undo` will know that id: not if everything was already as asked."""
+    dry_run: bool
+    """Whether nothing was written."""
+    nodes: list[NodeCordon]
+    """Every node of the pools."""
+    priorities: PriorityChange | None
+    """The edit of the priority ConfigMap. Null if none is asked for."""
+    findings: list[Finding]
+    """What to know first."""
+
+
+class Pricing(TypedDict):
+    """Where prices come from, beyond the built-in list rates."""
+
+    discount: NotRequired[float]
+    """A percentage to take off every rate, from 0 to below 100."""
+    prices: NotRequired[Sequence[str]]
+    """The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
+    one, and any file over the built-in rates.
+    """
+
+
+class CostChange(TypedDict):
+    """What all of a cluster's nodes cost before and after a change, in US dollars."""
+
+    monthly_before: float
+    """A month of the priced nodes, as they are."""
+    monthly_after: float
+    """A month of the priced nodes, once the change is made."""
+    partial: bool
+    """Whether a node has no price, and is left out of these amounts."""
+    difference_known: bool
+    """Whether every removed and added node has a price, so that the difference is right."""
+    rates_date: str
+    """The date of the oldest rate used."""
+
+
+class Growth(TypedDict):
+    """How far one pool has to grow."""
+
+    pool: str
+    """The pool's name."""
+    nodes: int
+    """How many nodes it must add, allowing for their DaemonSets."""
+    beyond_maximum: int
+    """How many of those the autoscaler's limits forbid."""
+    current: int
+    """How many nodes it has now."""
+    maximum: int | None
+    """The most that it may have, where the autoscaler's status ConfigMap tells."""
+
+
+MoveOutcome: TypeAlias = Literal["existing_node", "new_node", "unknown", "not_replaced", "blocked"]
+"""What becomes of a pod when its node is drained.
+
+- `existing_node`: Its replacement fits on an existing node.
+- `new_node`: Its replacement fits on a node that has to be added.
+- `unknown`: Whether its replacement fits cannot be told. A warning says why.
+- `not_replaced`: It has finished, is terminating or has no controller, so it needs no new home.
+- `blocked`: It cannot be evicted, or its replacement fits nowhere. An error says why.
+"""
+
+
+Move = TypedDict("Move", {
+    # The pod, as `namespace/name`.
+    "pod": str,
+    # The node that it is on.
+    "from": str,
+    # An existing node with room for its replacement. `outcome` says why there is none.
+    "to": str | None,
+    # The pool of that node, or of the new node that it needs.
+    "pool": str | None,
+    # What becomes of it.
+    "outcome": MoveOutcome,
+})
+"""Where one pod can go. The scheduler may well choose another node that fits."""
+
+
+class Migration(TypedDict):
+    """A migration's plan and, once it has run, its result."""
+
+    id: str
+    """The id to give to `undo`."""
+    undoable: bool
+    """Whether `undo` will know that id: not if the pools were already cordoned and lifted."""
+    dry_run: bool
+    """Whether nothing was written."""
+    nodes: list[NodeCordon]
+    """Every node of the pools to empty."""
+    priorities: PriorityChange | None
+    """The edit of the priority ConfigMap. Null if Karpenter scales every target."""
+    moves: list[Move]
+    """Where each pod can go."""
+    growth: list[Growth]
+    """The pools that must add nodes."""
+    surges: list[str]
+    """The Deployments that get an extra replica meanwhile, as `namespace/name`."""
+    cost: CostChange
+    """The cost now, and once the emptied nodes are gone and the new ones there."""
+    findings: list[Finding]
+    """What would go wrong, the gravest first. An error stops the migration before any write."""
+    evicted: list[str]
+    """The pods that this run moved off the pools, as `namespace/name`."""
+    stayed: list[str]
+    """The pods that `skip_blocked` leaves where they are."""
+
+
+class NodeTaints(TypedDict):
+    """What a taint edit does to one node."""
+
+    name: str
+    """The node's name."""
+    changed: bool
+    """Whether its taints are any different."""
+    taints: list[Taint]
+    """Its taints after the edit."""
+    added: list[Taint]
+    """The taints that are new, or have a new value."""
+    removed: list[Taint]
+    """The taints that are gone, or were replaced."""
+
+
+class TaintReport(TypedDict):
+    """What a taint edit did, or would do."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    id: str | None
+    """The id to give to `undo`, if anything was written."""
+    nodes: list[NodeTaints]
+    """Each chosen node, sorted by name."""
+
+
+class AnnotateReport(TypedDict):
+    """What one pass did, or would do."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    undo: bool
+    """Whether the pass takes annotations away."""
+    changed: list[str]
+    """The pods that changed, as `namespace/name`, sorted."""
+    unchanged: int
+    """How many pods already had a value or, in an undo, had none of ours."""
+    skipped: dict[str, int]
+    """How many pods were left alone, by reason."""
+
+
+class PastOperation(TypedDict):
+    """An operation whose records are in the cluster."""
+
+    id: str
+    """What to give to `undo`."""
+    command: str
+    """The command that it was, such as `cordon old --prioritize new`."""
+    time: str
+    """When it last changed something."""
+    nodes: list[str]
+    """The nodes that it holds a record on."""
+    priorities: bool
+    """Whether it edited the priority ConfigMap."""
+    surged: list[str]
+    """The Deployments that still have its extra replica, as `namespace/name`."""
+
+
+class History(TypedDict):
+    """The operations that can be undone."""
+
+    operations: list[PastOperation]
+    """The latest first."""
+    findings: list[Finding]
+    """Records that cannot be read."""
+
+
+class NodeRefusal(TypedDict):
+    """Why one node would not take a pod."""
+
+    node: str
+    """The node's name."""
+    rule: str
+    """The stable name of the first rule that fails, such as `taint` or `topology-spread`."""
+    reason: str
+    """The reason, as the scheduler words it."""
+
+
+FitVerdict: TypeAlias = Literal["fits", "does_not_fit", "unknown"]
+"""Whether any node would take a pod.
+
+- `fits`: At least one would.
+- `does_not_fit`: None would.
+- `unknown`: Some pass every rule that is modelled, but the pod uses something that is not.
+"""
+
+
+class FitReport(TypedDict):
+    """Where a pod fits."""
+
+    pod: str
+    """The pod, as `namespace/name`."""
+    verdict: FitVerdict
+    """Whether any node would take it."""
+    summary: str
+    """One line in the scheduler's style: `0/3 nodes are available: 3 Insufficient cpu`."""
+    nodes: list[str]
+    """The nodes that pass every rule that is modelled."""
+    refusals: list[NodeRefusal]
+    """The other nodes."""
+    unmodelled: list[str]
+    """What the pod uses that is not modelled, or not in the snapshot."""
+
+
+FlagSource: TypeAlias = Literal["given", "cluster", "default"]
+"""Where a flag's value comes from.
+
+- `given`: The request.
+- `cluster`: The autoscaler's command line in the snapshot.
+- `default`: The autoscaler's own default.
+"""
+
+
+class AutoscalerFlag(TypedDict):
+    """One flag of the autoscaler."""
+
+    name: str
+    """Its name, without dashes in front."""
+    value: str
+    """The value that was used."""
+    source: FlagSource
+    """Where that value comes from."""
+
+
+class AutoscalerSettings(TypedDict):
+    """The autoscaler that a report assumes."""
+
+    object: str | None
+    """What runs it, such as `Deployment kube-system/cluster-autoscaler`, if the snapshot has that."""
+    version: str
+    """Its version."""
+    version_assumed: bool
+    """Whether the version is unknown, so that the newest rules were followed."""
+    flags: list[AutoscalerFlag]
+    """Every flag that bears on the answer."""
+
+
+class BlockerFix(TypedDict):
+    """A change to one object."""
+
+    object: str
+    """The object to change or create."""
+    patch: str
+    """A JSON merge patch or, for an object to create, its whole manifest."""
+    command: str | None
+    """A `kubectl` line for a POSIX shell. None for a Job, whose pod template cannot be changed."""
+
+
+class BlockerCause(TypedDict):
+    """One thing that holds underused nodes. A node with several causes counts in each."""
+
+    code: str
+    """The code of the reason that these nodes share."""
+    object: str | None
+    """The object at fault, such as `Deployment shop/web`."""
+    held_by: str
+    """What holds them, such as ``the emptyDir `cache` of Deployment shop/web``."""
+    nodes: list[str]
+    """The nodes' names."""
+    only_cause_of: int
+    """How many of them nothing else holds."""
+    monthly: float
+    """What those that have a price cost a month, in dollars."""
+    unpriced: int
+    """How many have no price."""
+    help: str | None
+    """What the user can do about it."""
+    fix: BlockerFix | None
+    """The narrowest change that lifts it, where there is one."""
+
+
+ScaleDownState: TypeAlias = Literal["removable", "held", "busy", "leaving", "unknown"]
+"""Where a node stands with the autoscaler.
+
+- `removable`: Nothing keeps it.
+- `held`: It is underused, but something keeps it.
+- `busy`: It is used too well to be removed, whatever else keeps it.
+- `leaving`: It is being removed already.
+- `unknown`: Nothing is known to keep it, but whether its pods fit elsewhere cannot be told.
+"""
+
+
+class ScaleDownNode(TypedDict):
+    """Whether one node could be removed."""
+
+    name: str
+    """The node's name."""
+    pool: str | None
+    """Its pool."""
+    removable: bool
+    """Whether it could go, along with every other removable node."""
+    state: ScaleDownState
+    """The same in more detail."""
+    utilization: float | None
+    """Requests over allocatable, from 0 to 1, as the autoscaler reckons it."""
+    monthly: float | None
+    """What it costs a month, in dollars, if it has a price."""
+    reasons: list[Finding]
+    """Every reason for which it stays, in the autoscaler's order. Empty if it is removable."""
+
+
+class BlockersReport(TypedDict):
+    """Which nodes the autoscaler could remove, and what holds the others."""
+
+    autoscaler: AutoscalerSettings
+    """The version and flags whose rules were followed."""
+    nodes: list[ScaleDownNode]
+    """Each node, sorted by name."""
+    causes: list[BlockerCause]
+    """What holds the nodes whose state is `held`, the dearest first."""
+    findings: list[Finding]
+    """Annotations that have no effect, and what could not be checked."""
+    removable_monthly: float
+    """What the removable nodes cost a month, in dollars."""
+    held_monthly: float
+    """What the held nodes cost a month, in dollars, counting each once."""
+
+
+CostGrouping: TypeAlias = Literal["pool", "node", "namespace", "workload"]
+"""What to share the cost out by.
+
+- `pool`: The pool of a pod's node.
+- `node`: A pod's node.
+- `namespace`: A pod's namespace.
+- `workload`: A pod's Deployment, StatefulSet or other owner.
+"""
+
+
+class NodeCost(TypedDict):
+    """What one node is, and what it costs."""
+
+    name: str
+    """The node's name."""
+    pool: str | None
+    """Its pool."""
+    machine_type: str | None
+    """Its machine type."""
+    region: str | None
+    """Its region."""
+    spot: bool
+    """Whether it is spot or preemptible."""
+    accelerator: str | None
+    """The model of its GPUs or TPUs."""
+    gpus: int
+    """How many GPUs it has."""
+    hourly: float | None
+    """An hour of it. Null if it is unpriced."""
+    monthly: float | None
+    """The same for 730 hours."""
+    idle_hourly: float | None
+    """The part of an hour that no pod asks for."""
+
+
+class PoolCost(TypedDict):
+    """What one pool's nodes cost."""
+
+    name: str
+    """Its name, or `(no pool)`."""
+    nodes: int
+    """How many nodes it has."""
+    unpriced: int
+    """How many of them are unpriced."""
+    hourly: float | None
+    """The priced ones, for an hour. Null if there are none."""
+    monthly: float | None
+    """The same for 730 hours."""
+    idle_hourly: float | None
+    """The part of an hour that no pod asks for."""
+
+
+class CostRow(TypedDict):
+    """One group's share of the nodes' cost."""
+
+    name: str
+    """The pool, node, namespace or workload."""
+    hourly: float | None
+    """Its pods' requests, for an hour. Null if they are all on unpriced nodes."""
+    monthly: float | None
+    """The same for 730 hours."""
+    pods: int
+    """How many pods it has."""
+    unpriced_pods: int
+    """How many of them are on unpriced nodes."""
+
+
+class CostReport(TypedDict):
+    """What a cluster's nodes cost, in US dollars. Unpriced nodes are in none of the sums."""
+
+    total_hourly: float
+    """All the priced nodes, for an hour."""
+    total_monthly: float
+    """The same for 730 hours."""
+    idle_hourly: float | None
+    """The part of an hour that no pod asks for. Null if the input holds no pods."""
+    idle_share: float | None
+    """That part, from 0 to 1."""
+    partial: bool
+    """Whether a node is unpriced, so that the real total is higher."""
+    rates_date: str
+    """The date of the oldest rate used."""
+    by: CostGrouping
+    """What `rows` go by."""
+    rows: list[CostRow]
+    """What the pods ask for, the dearest first. With `idle_hourly`, these add up to the total."""
+    pools: list[PoolCost]
+    """Each pool, sorted by name."""
+    nodes: list[NodeCost]
+    """Each node, sorted by name."""
+    unpriced: list[str]
+    """The names of the nodes that have no price."""
+    findings: list[Finding]
+    """Why they have none, and what else is unknown."""
+
+
+ComputeClass: TypeAlias = Literal["general-purpose", "balanced", "scale-out", "scale-out-arm64", "performance", "accelerator"]
+"""An Autopilot compute class.
+
+- `general-purpose`: The default, on x86 or Arm. Billed by the pod.
+- `balanced`: For larger pods. Billed by the pod.
+- `scale-out`: One thread a core, on x86. Billed by the pod.
+- `scale-out-arm64`: The same on Arm.
+- `performance`: A chosen machine series. Billed by the node.
+- `accelerator`: GPUs and TPUs, including all that the retired GPU Pod class ran. Billed by the
+node.
+"""
+
+
+AutopilotPod = TypedDict("AutopilotPod", {
+    # The pod, as `namespace/name`.
+    "pod": str,
+    # Its Deployment or other owner, such as `Deployment shop/web`.
+    "workload": str,
+    # The node that it is on today.
+    "node": str,
+    # How many containers it has, apart from init containers.
+    "containers": int,
+    # The class that it selects, or needs.
+    "class": ComputeClass,
+    # Whether it is priced as a Spot pod.
+    "spot": bool,
+    # Its CPU request, as Autopilot would adjust it.
+    "cpu": str,
+    # Its memory request, likewise.
+    "memory": str,
+    # Its ephemeral storage request, likewise.
+    "ephemeral_storage": str,
+    # How many GPUs it asks for.
+    "gpus": int,
+    # Their model.
+    "accelerator": str | None,
+    # In a class that is billed by the node, the machine that it would pay its share of.
+    "machine": str | None,
+    # What it would cost. Null if it is unpriced or rejected.
+    "hourly": float | None,
+    # What was adjusted or assumed, and why.
+    "adjustments": list[str],
+})
+"""One pod on Autopilot."""
+
+
+class AutopilotReport(TypedDict):
+    """What a cluster's pods would cost on GKE Autopilot, in US dollars an hour."""
+
+    total_hourly: float
+    """The priced pods and the cluster fee."""
+    total_monthly: float
+    """The same for 730 hours."""
+    one_year_hourly: float
+    """The total with a flexible commitment for one year."""
+    three_year_hourly: float
+    """The total with one for three years."""
+    spot_hourly: float
+    """The part of the total that is Spot pods' CPU, memory and machines."""
+    storage_hourly: float
+    """The part that is ephemeral storage."""
+    cluster_fee_hourly: float
+    """The part that is the cluster fee."""
+    partial: bool
+    """Whether a pod is unpriced or rejected, so that the real total is higher."""
+    standard_hourly: float | None
+    """Today's priced nodes and the same fee. Null if no node is priced."""
+    standard_partial: bool
+    """Whether one of today's nodes is unpriced."""
+    rates_date: str
+    """The date of the oldest rate used."""
+    usage: bool
+    """Whether measured usage went into it."""
+    system_pods: int
+    """How many pods are in system namespaces, and so left out."""
+    pods: list[AutopilotPod]
+    """Each billable pod, sorted by namespace and name."""
+    unpriced: list[str]
+    """The pods that have no price, as `namespace/name`, apart from the rejected."""
+    rejected: list[Finding]
+    """The pods that Autopilot would reject, and why."""
+    findings: list[Finding]
+    """What else to know."""
+
+
+class KubeletReport(TypedDict):
+    """Some kubelets' settings, and where they differ."""
+
+    nodes: dict[str, KubeletConfig]
+    """By node name."""
+    differences: list[KubeletDifference]
+    """The settings that are not the same on all of them."""
+    findings: list[Finding]
+    """An error for each kubelet that could not be read."""
+
+
+class ResizeReport(TypedDict):
+    """What one pass of a resizer did, or would do."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    deployment: str
+    """The Deployment, as `namespace/name`."""
+    container: str
+    """Its container."""
+    size: int
+    """How many nodes, or containers, the cluster has."""
+    before: ContainerResources
+    """What the container had."""
+    decision: ResizeDecision
+    """What that called for."""
+    managers: list[str]
+    """The field managers that had set its amounts, the latest first."""
+
+
+class Restoration(TypedDict):
+    """What an undo does to one object."""
+
+    object: str
+    """Such as `Node a`."""
+    change: str
+    """Such as `uncordoned`."""
+
+
+class Undone(TypedDict):
+    """What an undo restored, or would restore."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    id: str | None
+    """The operation. Null if there was none to undo."""
+    command: str | None
+    """The command that it was."""
+    changes: list[Restoration]
+    """What happens to each object."""
+    findings: list[Finding]
+    """What undoing does not bring back."""
+
+
+class ConditionChange(TypedDict):
+    """What an edit does to one node."""
+
+    name: str
+    """The node's name."""
+    changed: bool
+    """Whether the condition is any different."""
+    before: NodeCondition | None
+    """The condition as it was, if the node had it."""
+    after: NodeCondition | None
+    """The condition as it becomes, unless it is removed."""
+
+
+class ConditionReport(TypedDict):
+    """What a condition edit did, or would do."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    nodes: list[ConditionChange]
+    """Each chosen node, sorted by name."""
+
+
+class AnnotatorConfigInput(TypedDict):
+    """The annotator as a controller."""
+
+    all_pods: NotRequired[bool]
+    """Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods."""
+    namespace_selector: NotRequired[str | None]
+    """Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all."""
+
+
+class LeaderElectionConfigInput(TypedDict):
+    """How replicas agree, through a Lease, on which of them acts."""
+
+    enabled: NotRequired[bool]
+    """Default: true. Without an election, every replica acts."""
+    lease_duration: NotRequired[str | None]
+    """How soon another replica takes over from a leader that has died. Default: `15s`."""
+    name: NotRequired[str | None]
+    """The Lease's name. Default: `poolwright`."""
+    namespace: NotRequired[str | None]
+    """The Lease's namespace. Default: that of the context, or of the pod."""
+    renew_deadline: NotRequired[str | None]
+    """How long a leader that cannot renew the Lease keeps acting. Default: `10s`."""
+    retry_period: NotRequired[str | None]
+    """The time between attempts to take or renew the Lease. Default: `2s`."""
+
+
+class ResizeRequestInput(TypedDict):
+    """Asks for a container of a Deployment to be sized by a policy."""
+
+    container: NotRequired[str]
+    """The name of one of its containers or init containers."""
+    deployment: NotRequired[str]
+    """The Deployment's name."""
+    dry_run: NotRequired[bool]
+    """Say what would change, and write nothing."""
+    namespace: NotRequired[str | None]
+    """The Deployment's namespace. Default: that of the context, or of the pod."""
+    nanny_config_map: NotRequired[str | None]
+    """A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's amounts."""
+    policy: NotRequired[ResizePolicyInput | ResizePolicy]
+    """How much the container needs."""
+    poll_period: NotRequired[str | None]
+    """The time between passes, for a resizer that keeps going. Default: `10s`."""
+    use_metrics: NotRequired[bool]
+    """Take the number of nodes from the API server's `/metrics`, and read no nodes."""
+
+
+class ControllersReport(TypedDict):
+    """What the controllers did before they were stopped."""
+
+    annotated: int
+    """How many pods they annotated."""
+    resized: int
+    """How many times they resized a container."""

@@ -1,5 +1,0 @@
-//! Benchmark: controllers.
-
-use crate::report::Report;
-
-pub fn run(_report: &mut Report) {}

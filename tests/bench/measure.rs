@@ -1,0 +1,53 @@
+//! How long a program takes, and the most memory that it holds.
+
+use std::{fmt, thread::sleep, time::Duration, time::Instant};
+
+use poolwright_harness::{ControlPlane, Program, Running, tool};
+
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub seconds: f64,
+    pub mib: f64,
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2} s, {:.0} MiB", self.seconds, self.mib)
+    }
+}
+
+/// The kernel's high-water mark of a running program's resident memory.
+pub fn peak_mib(running: &Running) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", running.id())).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim().trim_end_matches(" kB").parse::<f64>().ok()? / 1024.0)
+}
+
+/// Runs a program to a successful end.
+pub fn measure(program: Program) -> Usage {
+    let (start, mut running, mut mib) = (Instant::now(), program.start(), 0.0);
+    while running.is_running() {
+        mib = peak_mib(&running).unwrap_or(mib);
+        sleep(Duration::from_millis(4));
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    running.wait().exits(0);
+    Usage { seconds, mib }
+}
+
+pub fn timed(work: impl FnOnce()) -> Usage {
+    let start = Instant::now();
+    work();
+    Usage { seconds: start.elapsed().as_secs_f64(), mib: 0.0 }
+}
+
+/// The run with the median time, out of three.
+pub fn median(mut run: impl FnMut() -> Usage) -> Usage {
+    let mut runs = [run(), run(), run()];
+    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    runs[1]
+}
+
+pub fn kubectl(plane: &ControlPlane, line: &str) -> Program {
+    Program::new(tool("kubectl")).line(line).env("HOME", plane.folder()).on(plane.kubeconfig())
+}

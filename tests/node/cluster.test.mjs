@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { createInterface } from "node:readline";
+import { after, test } from "node:test";
+
+import { Cluster } from "poolwright";
+import { root, target } from "./shared.mjs";
+
+const plane = spawn(`${target}/debug/shop`, { stdio: ["pipe", "pipe", "inherit"] });
+const lines = createInterface(plane.stdout)[Symbol.asyncIterator]();
+await lines.next();
+after(() => plane.stdin.end());
+
+/** Starts the example shop afresh, and gives its kubeconfig. */
+async function shop(kind = "cramped") {
+  plane.stdin.write(`${kind}\n`);
+  return (await lines.next()).value;
+}
+
+const cordoned = async (cluster) => (await cluster.pools()).pools.reduce((sum, it) => sum + it.cordoned, 0);
+
+test("a migration and its undo", async () => {
+  const cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
+  const [rules, steps] = [await cluster.showPriorities(), []];
+  await assert.rejects(cluster.migrate(["spot-pool"], { to: ["default-pool"] }), { code: "migration-blocked" });
+
+  const done = await cluster.migrate(["default-pool"], { to: ["spot-pool"], onProgress: (it) => steps.push(it.step) });
+  assert.deepEqual([done.evicted.length, steps.filter((it) => it === "evicted").length], [18, 18]);
+  assert.equal(await cordoned(cluster), 4);
+  await cluster.undo(done.id);
+  assert.deepEqual([await cordoned(cluster), await cluster.showPriorities()], [0, rules]);
+});
+
+test("a signal or a callback that throws stops it, and leaves one operation", async () => {
+  const cluster = await Cluster.connect({ kubeconfig: await shop() });
+  // With nowhere to go it cannot end by itself, so the timer shows that the loop is free.
+  const stuck = (options) =>
+    cluster.migrate(["default-pool", "spot-pool"], { to: ["none"], deleteEmptydirData: true, ...options });
+  await assert.rejects(stuck({ onProgress: () => JSON.parse("{") }), SyntaxError);
+  await assert.rejects(stuck({ signal: AbortSignal.timeout(500) }), { name: "AbortError", code: "cancelled" });
+  await assert.rejects(stuck({ signal: AbortSignal.abort() }), { code: "cancelled" });
+  assert.equal((await cluster.history()).operations.length, 1);
+  await cluster.undo();
+  assert.equal(await cordoned(cluster), 0);
+});
+
+test("the controllers run until they are stopped, and the example exits by itself", async () => {
+  const [kubeconfig, stop] = [await shop(), new AbortController()];
+  const cluster = await Cluster.connect({ kubeconfig });
+  const report = await cluster.runControllers({ annotator: {}, signal: stop.signal, onProgress: () => stop.abort() });
+  assert.ok(report.annotated > 0);
+
+  const env = { ...process.env, KUBECONFIG: kubeconfig };
+  const run = spawnSync(process.execPath, [`${root}docs/examples/held-nodes.mjs`, "5000"], { env, timeout: 50_000 });
+  assert.equal(run.status, 0, `${run.stderr}`);
+  assert.match(`${run.stdout}`, /a month is held/);
+});

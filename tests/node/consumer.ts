@@ -1,0 +1,15 @@
+// Compiled against the installed packages, to show that their types are exact.
+
+import { Cluster, type Migration, rankPriorities } from "poolwright";
+import * as wasm from "poolwright-wasm";
+
+export const winners: string[] = rankPriorities("", { groups: ["a"] }).winners;
+export const same: typeof rankPriorities = wasm.rankPriorities;
+
+const cluster = await Cluster.connect({ poolLabel: "pool" });
+export const done: Migration = await cluster.migrate(["a"], { to: ["b"], onProgress: (it) => it.done + 1 });
+
+// @ts-expect-error: `to` is required.
+await cluster.migrate(["a"], {});
+// @ts-expect-error: there is no such field.
+export const missing = done.mooves;

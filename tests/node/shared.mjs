@@ -1,0 +1,10 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const target = process.env.CARGO_TARGET_DIR ?? `${root}target`;
+export const examplePath = `${root}docs/examples/cluster.json`;
+export const example = readFileSync(examplePath, "utf8");
+
+process.env.KUBECONFIG = "/nonexistent";
+delete process.env.KUBERNETES_SERVICE_HOST;

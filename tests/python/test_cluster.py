@@ -1,0 +1,69 @@
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from conftest import ROOT
+
+import poolwright
+
+MOVE = {"pools": ["default-pool"], "to": ["spot-pool"]}
+
+
+def cordoned(cluster):
+    return sum(pool["cordoned"] for pool in cluster.pools()["pools"])
+
+
+def test_a_migration_and_its_undo(shop):
+    cluster, events = poolwright.Cluster(kubeconfig=shop("roomy")), []
+    rules = cluster.show_priorities()
+    with pytest.raises(poolwright.BlockedError) as caught:
+        cluster.migrate(["spot-pool"], to=["default-pool"])
+    assert "emptydir-data" in {finding["code"] for finding in caught.value.findings}
+
+    done = cluster.migrate(["default-pool"], to=["spot-pool"], on_progress=events.append)
+    assert len(done["evicted"]) == sum(event["step"] == "evicted" for event in events) == 18
+    assert cordoned(cluster) == 4
+    assert cluster.undo(done["id"])["id"] == done["id"]
+    assert (cordoned(cluster), cluster.show_priorities()) == (0, rules)
+
+
+def test_every_way_of_stopping_leaves_one_operation_to_carry_on(shop):
+    # With too few spot nodes the migration cannot end by itself.
+    kubeconfig = shop()
+    cluster, stop = poolwright.Cluster(kubeconfig=kubeconfig), threading.Event()
+    stuck = {"pools": ["default-pool", "spot-pool"], "to": ["none"], "delete_emptydir_data": True}
+
+    with pytest.raises(ZeroDivisionError):
+        cluster.migrate(**stuck, on_progress=lambda _: 1 / 0)
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        cluster.migrate(**stuck)
+    threading.Timer(0.5, stop.set).start()
+    with pytest.raises(poolwright.CancelledError):
+        cluster.migrate(**stuck, stop=stop)
+
+    async def cancel_then_undo():
+        cluster = await poolwright.AsyncCluster.connect(kubeconfig=kubeconfig)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(cluster.migrate(**stuck), 0.5)
+        assert len((await cluster.history())["operations"]) == 1
+        await cluster.undo()
+
+    asyncio.run(cancel_then_undo())
+    assert cordoned(cluster) == 0
+
+
+def test_the_controllers_run_until_they_are_stopped(shop):
+    cluster, stop = poolwright.Cluster(kubeconfig=shop()), threading.Event()
+    report = cluster.run_controllers(annotator={}, on_progress=lambda _: stop.set(), stop=stop)
+    assert report["annotated"] > 0
+
+
+def test_the_example(shop):
+    command = [sys.executable, ROOT / "docs/examples/move_to_spot.py", *MOVE["pools"], *MOVE["to"]]
+    environment = {**os.environ, "KUBECONFIG": str(shop("roomy"))}
+    assert "Moved 18 pods, to save" in subprocess.check_output(command, env=environment, text=True)

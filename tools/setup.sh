@@ -1,0 +1,90 @@
+# Finds or installs what building and testing need. Source it; each `need_` does nothing the second
+# time. What it installs goes into .tools and node_modules, apart from Chromium.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/.tools
+target=${CARGO_TARGET_DIR:-$root/target}
+
+die() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# from_conda FOLDER PACKAGE...
+from_conda() {
+    local folder=$tools/$1 conda
+    shift
+    [ "$(cat "$folder/.packages" 2>/dev/null)" = "$*" ] && return
+    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+        die "install micromamba, mamba or conda, which is needed to fetch: $*"
+    rm -rf "$folder"
+    "$conda" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+    echo "$*" >"$folder/.packages"
+}
+
+# KUBERNETES_VERSION asks for one release. Without it, whatever is at hand comes first.
+need_kubernetes() {
+    local version=${KUBERNETES_VERSION:-1.34.3} name missing=${KUBERNETES_VERSION:-}
+    for name in etcd kube-apiserver kube-scheduler kube-controller-manager kubectl; do
+        [ -x "${KUBEBUILDER_ASSETS:-/nonexistent}/$name" ] || has "$name" || missing=yes
+    done
+    if [ -n "$missing" ]; then
+        from_conda "kubernetes-$version" etcd "kubernetes-server=$version" "kubernetes-client=$version"
+        export KUBEBUILDER_ASSETS=$tools/kubernetes-$version/bin
+    fi
+}
+
+# need_program NAME PACKAGE
+need_program() {
+    has "$1" && return
+    from_conda "$1" "$2"
+    PATH=$PATH:$tools/$1/bin
+}
+
+need_node_modules() {
+    has npm || die "install Node.js 20 or later"
+    cmp --silent "$root/package-lock.json" "$root/node_modules/.installed" && return
+    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund --include=dev --no-global >&2)
+    cp "$root/package-lock.json" "$root/node_modules/.installed"
+}
+
+need_python() {
+    local folder=$tools/python
+    if ! cmp --silent "$root/tests/python/requirements.txt" "$folder/.installed"; then
+        python3 -m venv --clear "$folder" || die "install Python 3.11 or later, with venv"
+        "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$root/tests/python/requirements.txt"
+        cp "$root/tests/python/requirements.txt" "$folder/.installed"
+    fi
+    export VIRTUAL_ENV=$folder PATH=$folder/bin:$PATH
+}
+
+# Sets `wasm_bin`, a folder to put first on PATH for a cargo that can build for wasm32.
+need_wasm() {
+    wasm_bin=$(dirname "$(command -v cargo)")
+    [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] && return
+    [ ! -d "$tools/wasm-rust" ] && timeout 120 rustup target add wasm32-unknown-unknown 2>/dev/null && return
+    # conda-forge has no wasm32 library for Rust 1.95.
+    from_conda wasm-rust rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+    wasm_bin=$tools/wasm-rust/bin
+}
+
+wasm_cargo() {
+    PATH=$wasm_bin:$PATH CARGO_TARGET_DIR=$target/wasm-build cargo "$@" --locked --target wasm32-unknown-unknown
+}
+
+# CHROMIUM names another browser of that family.
+need_chromium() {
+    if ! has "${CHROMIUM:-chromium}"; then
+        local sudo=
+        [ "$(id -u)" = 0 ] || sudo=sudo
+        has apt-get || die "install Chromium, or name it in CHROMIUM"
+        $sudo apt-get update -qq
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+    fi
+    CHROMIUM=$(command -v "${CHROMIUM:-chromium}")
+    export CHROMIUM
+}

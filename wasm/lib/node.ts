@@ -1,0 +1,12 @@
+// Under Node the module loads by itself, from its file.
+
+import { readFileSync } from "node:fs";
+
+import { setEngine } from "../../bindings/typescript/engine.js";
+import { call, initSync } from "../glue/poolwright.js";
+
+export * from "./index.js";
+export { default } from "./index.js";
+
+initSync({ module: readFileSync(new URL("../glue/poolwright_bg.wasm", import.meta.url)) });
+setEngine(call);

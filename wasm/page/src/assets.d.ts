@@ -1,0 +1,13 @@
+// What build.mjs puts into the bundles.
+
+declare const WORKER_SOURCE: string;
+
+declare module "*.wasm" {
+  const bytes: Uint8Array;
+  export default bytes;
+}
+
+declare module "*/cluster.json" {
+  const text: string;
+  export default text;
+}

@@ -1,21 +1,22 @@
 //! Requests from JSON text, and messages to it.
 
-use poolwright_core::{Error, ErrorKind, Result};
+use poolwright_core::{
+    Error, ErrorKind, Result,
+    steps::{OnlyMap, json_fault},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 /// Reads a request. The error's message starts with the path of the argument at fault.
 pub fn decode<T: DeserializeOwned>(request: &str) -> Result<T> {
-    let mut json = serde_json::Deserializer::from_str(request);
-    serde_path_to_error::deserialize(&mut json)
-        .map_err(|error| invalid_argument(error.path(), error.inner()))
+    let mut json = serde_json::Deserializer::from_slice(request.as_bytes());
+    T::deserialize(OnlyMap(&mut json)).map_err(|error| invalid_request(request, &error))
 }
 
-fn invalid_argument(path: &serde_path_to_error::Path, cause: &serde_json::Error) -> Error {
-    // The caller never saw the JSON text, so a place in it would only mislead.
-    let place = format!(" at line {} column {}", cause.line(), cause.column());
-    let cause = cause.to_string();
-    Error::input("invalid-request", cause.strip_suffix(&place).unwrap_or(&cause)).about(path)
+fn invalid_request(request: &str, error: &serde_json::Error) -> Error {
+    let (path, cause) = json_fault(request.as_bytes(), error);
+    let error = Error::input("invalid-request", cause);
+    if path.is_empty() { error } else { error.about(path) }
 }
 
 pub(crate) fn encode(answer: &impl Serialize) -> Result<String> {

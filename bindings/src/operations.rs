@@ -4,8 +4,8 @@
 #[cfg(feature = "client")]
 use poolwright_client::{Cluster, Control, Scope, nodes};
 use poolwright_core::{
-    Result, Snapshot, annotator, conditions, controllers, cost, kubelet, migration, placement,
-    pools, priorities, resizer, scale_down, taints, topology, undo,
+    Result, Snapshot, annotator, conditions, cost, kubelet, migration, placement, pools,
+    priorities, resizer, scale_down, taints, topology, undo,
 };
 
 #[cfg(feature = "client")]
@@ -57,12 +57,6 @@ operations! {
             resizer::decide_resize(request);
         /// Lays a `NannyConfiguration` over a resizer's policy.
         apply_nanny_config(text): resizer::NannyConfigRequest = resizer::apply_nanny_config(request);
-        /// Reads and checks the configuration of `poolwright run`.
-        parse_controllers_config(text): controllers::ParseConfigRequest =
-            controllers::parse_controllers_config(request);
-        /// Reads a `CostManagerConfiguration` as a configuration of ours.
-        parse_cost_manager_config(text): controllers::ParseConfigRequest =
-            controllers::parse_cost_manager_config(request);
         /// Turns pages of Google's Billing Catalog into a price file.
         parse_catalog(pages): cost::CatalogRequest = cost::parse_catalog(request);
         /// Reads the project, location and cluster out of a context name of gcloud's.
@@ -155,6 +149,6 @@ operations! {
         /// Marks pods as safe for the autoscaler to evict, in one pass.
         annotate(): annotator::AnnotateRequest = cluster.annotate(request, control);
         /// Runs the annotator and resizers until it is stopped.
-        run_controllers(): controllers::ControllersConfig = cluster.run_controllers(request, control);
+        run_controllers(): poolwright_core::controllers::ControllersConfig = cluster.run_controllers(request, control);
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::{Error, Result, order::Arrange};
 
 /// Asks what a kubelet's `/configz` says.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -156,7 +156,7 @@ pub fn compare_kubelets(request: &CompareKubeletsRequest) -> Result<KubeletCompa
         }
         if groups.len() > 1 {
             let mut values: Vec<_> = groups.into_values().collect();
-            values.sort_by_key(|value| std::cmp::Reverse(value.nodes.len()));
+            values.arrange_by_key(|value| std::cmp::Reverse(value.nodes.len()));
             differences.push(KubeletDifference { setting: setting.clone(), values });
         }
     }

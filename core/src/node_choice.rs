@@ -1,6 +1,9 @@
 //! Which nodes an edit or a query is about.
 
-use crate::{Error, Result, Selector, Snapshot, controllers::field::check_name, snapshot::Node};
+use crate::{
+    Error, Result, Selector, Snapshot, controllers::field::check_name, order::Arrange,
+    snapshot::Node,
+};
 
 /// Nodes chosen by name, or else by pool and by label.
 #[derive(Clone, Debug)]
@@ -17,7 +20,7 @@ impl<'a> NodeChoice<'a> {
             ["node/", "nodes/"].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name)
         };
         let mut names: Vec<_> = names.iter().map(bare).collect();
-        names.sort_unstable();
+        names.arrange();
         names.dedup();
         names.iter().try_for_each(|name| check_name(name))?;
         let is_given = selector.is_some();

@@ -1,6 +1,6 @@
-//! The decisions that `poolwright-client` asks for in the middle of an operation.
+//! The decisions that the client and the bindings ask for in the middle of an operation.
 //!
-//! Nothing here is part of the public interface: it changes whenever the client needs it to.
+//! Nothing here is part of the public interface: it changes whenever they need it to.
 
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ pub use crate::{
         lease::{Election, LeaseRecord, LeaseTimes},
     },
     cost::catalog::Catalog,
+    json_fault::json_fault,
     migration::{
         cordon::{CordonWork, RuleEdit},
         drain::{Drain, Eviction, Order, Reply, Verdict},
@@ -20,6 +21,7 @@ pub use crate::{
     },
     node_choice::NodeChoice,
     resizer::{nanny::nodes_in_metrics, target::ResizeTarget},
+    snapshot::lean::OnlyMap,
     undo::{
         operation::Operation,
         revert::{Holder, UndoWork},

@@ -3,8 +3,11 @@
 
 use std::time::Duration;
 
-use poolwright_core::{Snapshot, annotator::*, controllers::*};
+use poolwright_core::{Snapshot, annotator::*, controllers::*, steps::{Election, LeaseRecord}};
 use serde_json::{Value, from_value, json};
+
+const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+const ADDED_MARK: &str = "poolwright/added-safe-to-evict";
 
 fn file(text: &str) -> ParseConfigRequest {
     from_value(json!({ "text": text })).unwrap()

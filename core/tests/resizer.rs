@@ -1,7 +1,7 @@
 //! The estimators, the delays and the back-off.
 #![allow(clippy::unwrap_used)]
 
-use poolwright_core::{Result, resizer::*};
+use poolwright_core::{Result, resizer::*, steps::nodes_in_metrics};
 use serde_json::{Value, from_value, json};
 
 fn estimate(policy: Value, size: u32) -> Result<ResourceEstimate> {

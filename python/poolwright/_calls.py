@@ -68,8 +68,12 @@ def _answer(message: dict[str, Any]) -> object:
         return message["answer"]
     error = message["error"]
     is_shape = error["code"] == "invalid-request"
-    kind = _errors.ArgumentError if is_shape else _ERRORS.get(error["kind"], _errors.PoolwrightError)
-    exception = kind(*(error[key] for key in ("message", "code", "help", "findings", "line", "column")))
+    kind = (
+        _errors.ArgumentError if is_shape else _ERRORS.get(error["kind"], _errors.PoolwrightError)
+    )
+    exception = kind(
+        *(error[key] for key in ("message", "code", "help", "findings", "line", "column"))
+    )
     for finding in exception.findings[:10]:
         exception.add_note(": ".join(filter(None, [finding["object"], finding["message"]])))
     if exception.help:

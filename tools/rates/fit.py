@@ -99,7 +99,9 @@ def read_catalog(folder: Path) -> defaultdict[str, dict[str, Price]]:
         regions = rates[f"autopilot/{row['class']}/{row['resource']}"]
         known, rate = regions.get(row["region"], Price(None)), float(row["usd_per_hour_per_unit"])
         is_spot = row["spot"] == "true"
-        regions[row["region"]] = Price(known.on_demand, rate) if is_spot else Price(rate, known.spot)
+        regions[row["region"]] = (
+            Price(known.on_demand, rate) if is_spot else Price(rate, known.spot)
+        )
     return rates
 
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use self::judge::{Annotator, Marking};
 use crate::{
     Error, Result, Snapshot,
+    order::Arrange,
     snapshot::{Kind, Metadata, find},
 };
 
@@ -128,6 +129,6 @@ pub fn plan_annotations(snapshot: &Snapshot, request: &AnnotateRequest) -> Resul
             report.record(&pod.metadata, annotator.judge_pod(pod));
         }
     }
-    report.changed.sort();
+    report.changed.arrange();
     Ok(report)
 }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Finding, Result, Snapshot,
+    order::Arrange,
     resources::{CPU, MEMORY},
     snapshot::{Kind, Node, Pod},
     text::{counted, some_of},
@@ -191,7 +192,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     }
 
     let mut rows: Vec<_> = rows.into_iter().map(CostRow::new).collect();
-    rows.sort_by(|a, b| {
+    rows.arrange_by(|a, b| {
         b.hourly.unwrap_or(-1.0).total_cmp(&a.hourly.unwrap_or(-1.0)).then(a.name.cmp(&b.name))
     });
     let idle = nodes.iter().filter_map(|node| node.idle_hourly).sum::<f64>();

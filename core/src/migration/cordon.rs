@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Error, Finding, Result, Snapshot,
+    order::Arrange,
     pools::Groups,
     priorities::{self, DEFAULT_PRIORITY, EditRequest, PriorityChange, RuleChange},
     snapshot::{Kind, Node},
@@ -180,8 +181,8 @@ impl<'a> CordonWork<'a> {
 impl CordonRequest {
     pub(super) fn intent(&self, verb: &str, targets_flag: &str) -> Intent {
         let (mut lowers, mut raises) = (distinct(&self.pools), distinct(&self.prioritize));
-        lowers.sort();
-        raises.sort();
+        lowers.arrange();
+        raises.arrange();
         let mut words = vec![verb.to_owned()];
         words.extend(lowers.iter().cloned());
         if !raises.is_empty() {

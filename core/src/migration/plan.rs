@@ -15,6 +15,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Finding, Result, Severity, Snapshot,
     cost::{self, CostChange, Pricing, Rates},
+    order::Arrange,
     parse_duration,
     placement::{Departure, Growth, Move, MoveOutcome, forecast},
     priorities::PriorityChange,
@@ -133,7 +134,7 @@ impl<'a> MigrationWork<'a> {
             &Departure { pools, targets, pods, force, delete_emptydir_data, surged },
         );
         forecast.moves.extend(refused.into_iter().map(Move::blocked));
-        forecast.moves.sort_by(|a, b| a.pod.cmp(&b.pod));
+        forecast.moves.arrange_by(|a, b| a.pod.cmp(&b.pod));
 
         let blocked = || forecast.moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked);
         let held: BTreeSet<_> =
@@ -150,7 +151,7 @@ impl<'a> MigrationWork<'a> {
             stayed.extend(blocked().map(|step| step.pod.clone()));
         }
         findings.append(&mut obstacles);
-        findings.sort_by_key(|finding| finding.severity);
+        findings.arrange_by_key(|finding| finding.severity);
         let is_staying = |surge: &Surge| !surge.is_raised && stayed.contains(&surge.pod);
         let surges: Vec<_> = surging.surges.into_iter().filter(|s| !is_staying(s)).collect();
         let answer = Migration {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::selector_index::SelectorIndex;
 use crate::{
     Snapshot,
+    order::Arrange,
     snapshot::{Budget, BudgetStatus, CountOrPercent, Kind, Owner, Pod, find},
 };
 
@@ -119,7 +120,7 @@ impl<'a> Budgets<'a> {
             .filter(|status| **status != BudgetStatus::default() && !budget.is_stale());
         let counted = status.filter(|status| status.expected_pods > 0);
         let mut owners = coverage.owners.clone();
-        owners.sort();
+        owners.arrange();
         owners.dedup();
         let is_by_count = matches!(budget.spec.min_available, Some(CountOrPercent::Count(_)));
         let missing: i64 = owners.iter().map(|&o| (self.replicas(o) - self.live(o)).max(0)).sum();

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::group_id::{self, GroupId};
-use crate::{Snapshot, autoscaler::GroupStatus, snapshot::Node};
+use crate::{Snapshot, autoscaler::GroupStatus, order::Arrange, snapshot::Node};
 
 /// How a group's id is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -59,7 +59,7 @@ impl Groups {
         let clusters =
             members.keys().filter_map(|(id, pool)| group_id::gke_cluster(&id.text, (*pool)?));
         let mut gke_clusters: Vec<String> = clusters.map(String::from).collect();
-        gke_clusters.sort();
+        gke_clusters.arrange();
         gke_clusters.dedup();
 
         let listed = snapshot.autoscaler.groups.as_ref();
@@ -82,7 +82,7 @@ impl Groups {
             }
             let mut candidates: Vec<_> = all.iter_mut().filter(|group| fits(group)).collect();
             // A pool may have one group a zone, told apart only by the zone in their ids.
-            candidates.sort_by_key(|group| !zone.is_some_and(|zone| group.id().contains(zone)));
+            candidates.arrange_by_key(|group| !zone.is_some_and(|zone| group.id().contains(zone)));
             for group in &mut candidates {
                 group.pool = group.pool.take().or(pool.map(String::from));
             }

@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use super::{advice::shown, pattern};
 use crate::{
     Error, Result, Snapshot,
+    order::Arrange,
     pools::{GroupSource, Groups},
 };
 
@@ -71,7 +72,7 @@ impl Candidates {
         pools.extend(named.iter().map(|pool| pool.as_str()).filter(|p| !with_nodes.contains(p)));
         // The longest name has the best claim to an id that holds several.
         let mut pools = Vec::from_iter(pools);
-        pools.sort_by_key(|pool| Reverse(pool.len()));
+        pools.arrange_by_key(|pool| Reverse(pool.len()));
 
         let mut all = Vec::new();
         for group in &groups.all {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use similar::TextDiff;
 
 use super::{
     advice::{self, shown},
     candidates::Candidates,
     dialect::Dialect,
+    diff,
     editor::Editor,
     input::Input,
     pattern,
@@ -92,7 +92,7 @@ impl Edit<'_> {
         let scalable = candidates.scalable();
         let mut change = PriorityChange {
             before: input.text.clone(),
-            diff: diff(before, &after),
+            diff: diff::unified(PRIORITIES_KEY, before, &after),
             after,
             ranking_before: PriorityRanking::new(&input.rules, &scalable),
             ranking_after: PriorityRanking::new(&editor.rules, &scalable),
@@ -237,14 +237,4 @@ impl Edit<'_> {
             format!("the cordoned pool {pool} {cause}, so the autoscaler may add nodes to it");
         Some(Finding::warning("cordoned-pool-wins", message).with_help(help))
     }
-}
-
-fn diff(before: &str, after: &str) -> String {
-    // Most of these texts lack a last line break, which would show as a change to the last line.
-    let [before, after] =
-        [before, after].map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());
-    TextDiff::from_lines(&before, &after)
-        .unified_diff()
-        .header(PRIORITIES_KEY, PRIORITIES_KEY)
-        .to_string()
 }

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
     autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, Version},
+    order::Arrange,
     snapshot::{self, Kind, SnapshotBuilder, SnapshotOptions},
     text,
 };
@@ -249,10 +250,10 @@ impl<'a> Input<'a> {
     /// What reading found, and `more` about the text, in the order of the file.
     pub fn findings(&self, mut more: Vec<Placed>) -> Vec<Finding> {
         more.extend(self.rules.findings.iter().cloned());
-        more.sort_by_key(|(finding, range)| (finding.severity, range.start));
+        more.arrange_by_key(|(finding, range)| (finding.severity, range.start));
         let left_out = more.len().saturating_sub(MAX_FINDINGS);
         more.truncate(MAX_FINDINGS);
-        more.sort_by_key(|(_, range)| range.start);
+        more.arrange_by_key(|(_, range)| range.start);
         let around = self.faults.iter().map(|(finding, range)| {
             (
                 finding.clone(),

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::{
+    diff::changed_lines,
     editor::double_quoted,
-    text_edit::changed_lines,
     tree::{Node, Reader, Style, SyntaxError, line_break, line_end, line_start},
 };
 use crate::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME};

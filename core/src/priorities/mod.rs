@@ -18,6 +18,7 @@ mod advice;
 mod candidates;
 mod change;
 mod dialect;
+mod diff;
 mod edit;
 mod editor;
 mod input;

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Error, Finding, Result, Snapshot,
+    order::Arrange,
     pools::{GroupSource, Groups},
 };
 
@@ -95,7 +96,7 @@ impl PriorityRanking {
                 }
             }
         }
-        groups.sort_by_key(|group| Reverse(group.priority));
+        groups.arrange_by_key(|group| Reverse(group.priority));
         let top =
             groups.first().and_then(|first| first.priority).filter(|top| *top >= LOWEST_WINNER);
         groups.iter_mut().for_each(|group| group.wins = top.is_none() || group.priority == top);

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use similar::{DiffTag, TextDiff};
 
 use super::{
     dialect::Dialect,
+    diff::changed_lines,
     editor::{Editor, RuleSet},
     input::Input,
     tree::{line_end, line_start},
@@ -209,24 +209,6 @@ impl Lines {
             _ => editor.accept(editor.spliced(at..at, &lines), wanted),
         })
     }
-}
-
-/// The runs of whole lines that differ, as byte ranges of the old and of the new text.
-pub(super) fn changed_lines(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
-    let diff = TextDiff::from_lines(old, new);
-    let (mut old_at, mut new_at, mut runs) = (0, 0, Vec::new());
-    for step in diff.ops() {
-        let (tag, old_lines, new_lines) = step.as_tag_tuple();
-        let old_end =
-            old_at + old_lines.filter_map(|n| diff.old_slice(n)).map(str::len).sum::<usize>();
-        let new_end =
-            new_at + new_lines.filter_map(|n| diff.new_slice(n)).map(str::len).sum::<usize>();
-        if tag != DiffTag::Equal {
-            runs.push((old_at..old_end, new_at..new_end));
-        }
-        (old_at, new_at) = (old_end, new_end);
-    }
-    runs
 }
 
 fn checksum(text: &str) -> String {

@@ -10,6 +10,7 @@ use super::{ContainerResources, ResizePolicy, ScalingMode, policy::invalid};
 use crate::{
     Error, ErrorKind, Result, Timestamp,
     controllers::field::{Checked, InField, Invalid, check_name, period},
+    order::Arrange,
 };
 
 /// Asks for a container of a Deployment to be sized by a policy.
@@ -126,7 +127,7 @@ impl ResizeTarget {
             })
             .map(|(entry, _)| (text(&entry["time"]), text(&entry["manager"])))
             .collect();
-        owners.sort_by(|a, b| b.cmp(a));
+        owners.arrange_by(|a, b| b.cmp(a));
         owners.into_iter().map(|(_, manager)| manager).collect()
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::report::{BlockerCause, BlockerFix, ScaleDownNode, ScaleDownState};
 use crate::{
     Finding,
+    order::Arrange,
     snapshot::{Node, Pod},
 };
 
@@ -110,7 +111,7 @@ pub(super) fn group(nodes: &[(ScaleDownNode, Reasons<'_>)]) -> Vec<BlockerCause>
     }
     let mut causes: Vec<_> = causes.into_values().collect();
     causes.iter_mut().for_each(|cause| cause.monthly = to_cents(cause.monthly));
-    causes.sort_by(|a, b| {
+    causes.arrange_by(|a, b| {
         let by_size = (b.nodes.len(), b.only_cause_of).cmp(&(a.nodes.len(), a.only_cause_of));
         b.monthly.total_cmp(&a.monthly).then(by_size).then_with(|| a.held_by.cmp(&b.held_by))
     });

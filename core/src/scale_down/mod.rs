@@ -28,6 +28,7 @@ use self::{
 use crate::{
     Error, Result, Snapshot, Timestamp,
     cost::{self, Pricing, Rates},
+    order::Arrange,
     placement::{Budgets, Simulation},
     snapshot::{Kind, Node, Pod},
     text,
@@ -82,7 +83,8 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
     findings.extend(rulings.gaps(snapshot));
     findings.extend(rulings.doomed(snapshot, &budgets));
     findings.extend(annotations::slips(snapshot, &settings, &rulings.samples()));
-    findings.sort_by(|a, b| (a.code, &a.object, &a.message).cmp(&(b.code, &b.object, &b.message)));
+    findings
+        .arrange_by(|a, b| (a.code, &a.object, &a.message).cmp(&(b.code, &b.object, &b.message)));
     findings.dedup();
 
     let (shares, mut reasons) = inspect(&rules, &simulation, &rulings, &floors);
@@ -175,7 +177,7 @@ fn removal_order(
         !matches!(state, ScaleDownState::Busy | ScaleDownState::Leaving)
     };
     let mut order: Vec<_> = (0..reasons.len()).filter(is_underused).collect();
-    order.sort_by_cached_key(|&host| {
+    order.arrange_by_key(|&host| {
         let is_occupied = simulation.residents(host).iter().any(|&pod| rulings.of(pod).needs_home);
         // The bits of floats that are not negative sort as the floats do.
         (is_occupied, shares[host].map(f64::to_bits))

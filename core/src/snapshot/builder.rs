@@ -6,8 +6,8 @@ use std::{
 };
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Deserializer, Value, de::SliceRead};
 
 use super::{
     ConfigMap, Kind, Metadata, Object, Pod, PodSpec, Snapshot, SnapshotOptions, Workload, json,
@@ -15,7 +15,8 @@ use super::{
     yaml,
 };
 use crate::{
-    Error, Labels, Result, Timestamp, autoscaler::Autoscaler, labels, migration::legacy, text,
+    Error, Labels, Result, Timestamp, autoscaler::Autoscaler, json_fault::json_fault, labels,
+    migration::legacy, order::Arrange, text,
 };
 
 /// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
@@ -184,20 +185,21 @@ impl SnapshotBuilder {
         let name = value["metadata"]["name"].as_str().unwrap_or("with no name").to_owned();
         // Any other ConfigMap is dropped anyway, and need not be well formed.
         let is_lenient = kind == Kind::ConfigMap && !name.contains("autoscaler");
-        let mut track = serde_path_to_error::Track::new();
-        match self.add_typed(kind, serde_path_to_error::Deserializer::new(value, &mut track)) {
+        let json = serde_json::to_vec(&value).map_err(|error| invalid_object(&name, &error))?;
+        match self.add_typed(kind, &mut Deserializer::from_slice(&json)) {
             Err(error) if !is_lenient => {
-                Err(invalid_object(&format!("{kind} {name}, at {}", track.path()), &error))
+                let (path, cause) = json_fault(&json, &error);
+                Err(invalid_object(&format!("{kind} {name}, at {path}"), &cause))
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn add_typed<'de, D: Deserializer<'de>>(
+    pub(super) fn add_typed(
         &mut self,
         kind: Kind,
-        input: D,
-    ) -> Result<(), D::Error> {
+        input: &mut Deserializer<SliceRead<'_>>,
+    ) -> serde_json::Result<()> {
         macro_rules! read {
             ($type:ty) => {{
                 let mut object = <$type>::deserialize(input)?;
@@ -283,18 +285,7 @@ fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut T) {
 }
 
 fn sort<T: Object>(objects: &mut Vec<T>) {
-    let mut order: Vec<usize> = (0..objects.len()).collect();
-    order.sort_by_key(|&index| objects[index].metadata().key());
-    // Permuting in place, because a stable sort of the objects would copy half of them.
-    for place in 0..order.len() {
-        let mut at = place;
-        while order[at] != place {
-            let from = std::mem::replace(&mut order[at], at);
-            objects.swap(at, from);
-            at = from;
-        }
-        order[at] = at;
-    }
+    objects.arrange_by(|a, b| a.metadata().key().cmp(&b.metadata().key()));
     objects.dedup_by(|later, earlier| {
         let is_repeat = later.metadata().key() == earlier.metadata().key();
         if is_repeat {
@@ -325,7 +316,7 @@ pub(super) fn not_an_object() -> Error {
     )
 }
 
-fn invalid_object(place: &str, error: &serde_json::Error) -> Error {
+fn invalid_object(place: &str, error: &dyn std::fmt::Display) -> Error {
     Error::input("invalid-object", format!("{place}: {error}"))
         .with_help("correct that field, or save the dump again")
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::record::{FORMAT, Record, Records};
 use crate::{
     Finding, Snapshot, Timestamp,
+    order::Arrange,
     snapshot::{Kind, Metadata},
 };
 
@@ -151,7 +152,7 @@ fn traces(snapshot: &Snapshot) -> (Vec<Trace<'_>>, Vec<Finding>) {
         }
     }
     let mut traces: Vec<_> = by_id.into_values().collect();
-    traces.sort_by_key(|trace| std::cmp::Reverse((trace.latest.at, trace.id)));
+    traces.arrange_by_key(|trace| std::cmp::Reverse((trace.latest.at, trace.id)));
     (traces, findings.into_values().collect())
 }
 

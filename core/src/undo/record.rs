@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
+    order::Arrange,
     priorities::TextEdit,
     snapshot::{Metadata, lean::is_default},
     taints::TaintUndo,
@@ -78,7 +79,7 @@ impl<'a> Records<'a> {
                 _ => unreadable.push((id, heading(text))),
             }
         }
-        all.sort_by_key(|(id, record)| (record.at, *id));
+        all.arrange_by_key(|(id, record)| (record.at, *id));
         Self { metadata, all, unreadable, changes: Map::new() }
     }
 

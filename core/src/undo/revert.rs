@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
     autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+    order::Arrange,
     priorities,
     snapshot::{ConfigMap, Kind, Node, Workload},
     steps::Write,
@@ -86,7 +87,7 @@ impl UndoWork {
             vec![Holder { kind: Kind::ConfigMap, namespace, name }]
         });
         let mut marks: Vec<_> = trace.marks.iter().filter(|m| m.kind != Kind::ConfigMap).collect();
-        marks.sort_by_key(|mark| mark.at);
+        marks.arrange_by_key(|mark| mark.at);
         let (earlier, last) = marks.split_at(marks.partition_point(|m| m.at < trace.latest.at));
         let waves = [earlier, last].into_iter().filter(|wave| !wave.is_empty()).map(|wave| {
             let holder = |mark: &&super::Mark<'_>| {

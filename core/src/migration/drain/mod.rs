@@ -20,6 +20,7 @@ use self::{
 use super::{MigrationRequest, plan::MigrationWork};
 use crate::{
     Error, ErrorKind, Result, Snapshot, Timestamp,
+    order::Arrange,
     snapshot::{Budget, Kind, Node, Pod, find},
 };
 
@@ -309,7 +310,7 @@ impl Drain {
             host.was_cordoned && !host.is_reported && !occupied.contains(*name)
         };
         let mut due: Vec<_> = self.hosts.iter_mut().filter(is_due).collect();
-        due.sort_by_key(|(name, _)| *name);
+        due.arrange_by_key(|(name, _)| *name);
         let report = |(name, host): (&Str, &mut Host)| {
             (host.is_reported, done) = (true, done + 1);
             (name.to_string(), (done, total))

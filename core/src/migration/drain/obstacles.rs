@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Finding, Severity,
+    order::Arrange,
     placement::objection,
     snapshot::{Kind, Pod},
     text::some_of,
@@ -157,7 +158,7 @@ impl Drain {
             (pod.metadata.full_name(), finding)
         };
         let mut obstacles: Vec<_> = self.residents().map(explain).collect();
-        obstacles.sort_by(|a, b| a.0.cmp(&b.0));
+        obstacles.arrange_by(|a, b| a.0.cmp(&b.0));
         obstacles
     }
 

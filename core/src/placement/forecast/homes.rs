@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Finding, Snapshot,
+    order::Arrange,
     placement::{
         misfit::Misfit,
         rules::{node_affinity::NodeDemands, taints::CORDON},
@@ -104,7 +105,7 @@ impl<'a> Homes<'a> {
                 _ => waiting.push(traveller),
             }
         }
-        waiting.sort_by_cached_key(|traveller| self.turn(traveller));
+        waiting.arrange_by_key(|traveller| self.turn(traveller));
         for _ in 0..MAX_ROUNDS {
             let before = waiting.len();
             waiting.retain_mut(|traveller| !self.place(traveller, notes));

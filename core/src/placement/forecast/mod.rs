@@ -16,6 +16,7 @@ use self::{eviction::Evictions, homes::Homes, notes::Notes};
 use super::simulation::{HostId, PodId};
 use crate::{
     Finding, Snapshot,
+    order::Arrange,
     snapshot::{Kind, Node, Pod},
 };
 
@@ -139,7 +140,7 @@ fn travellers<'a>(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Vec<Trav
         Some(Traveller { id, pod, origin, is_surged, outcome, host: None })
     };
     let mut travellers: Vec<_> = departure.pods.iter().filter_map(traveller).collect();
-    travellers.sort_by_key(|traveller| traveller.id);
+    travellers.arrange_by_key(|traveller| traveller.id);
     travellers
 }
 

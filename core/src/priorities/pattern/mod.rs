@@ -8,7 +8,8 @@ mod syntax;
 
 use std::ops::Range;
 
-use regex::RegexBuilder;
+// Ids are short, so the one engine that handles every pattern is quick enough, and much smaller.
+use regex_automata::nfa::thompson::pikevm::PikeVM;
 
 use self::class::Alphabet;
 
@@ -35,11 +36,17 @@ pub(super) fn search(pattern: &str, ids: &[&str]) -> Vec<bool> {
     if ids.is_empty() {
         return Vec::new();
     }
-    let regex = syntax::translate(pattern, &Alphabet::of(ids)).ok().and_then(|piece| {
+    let compile = |piece: syntax::Piece| {
         // Our own limits on size and depth have been applied, and are the tighter ones.
-        RegexBuilder::new(&piece.text).nest_limit(u32::MAX).size_limit(1 << 28).build().ok()
-    });
-    ids.iter().map(|id| regex.as_ref().is_some_and(|regex| regex.is_match(id))).collect()
+        let syntax = regex_automata::util::syntax::Config::new().nest_limit(u32::MAX);
+        PikeVM::builder().syntax(syntax).build(&piece.text).ok()
+    };
+    let Some(matcher) = syntax::translate(pattern, &Alphabet::of(ids)).ok().and_then(compile)
+    else {
+        return vec![false; ids.len()];
+    };
+    let mut cache = matcher.create_cache();
+    ids.iter().map(|id| matcher.is_match(&mut cache, *id)).collect()
 }
 
 /// A pattern that matches exactly `text`, spelt as Go's `regexp.QuoteMeta` spells it.

@@ -1,0 +1,79 @@
+//! `prices update`, against a stand-in for the Billing Catalog on loopback.
+#![allow(clippy::unwrap_used)]
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    thread::{self, JoinHandle},
+};
+
+use poolwright_harness::{Program, poolwright};
+use serde_json::{Value, json};
+
+/// Gives each reply in turn, and then the heads of the requests.
+fn catalog(replies: Vec<(u16, Value)>) -> (Program, JoinHandle<Vec<String>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut update =
+        poolwright!(format!("prices update --endpoint http://{}", listener.local_addr().unwrap()));
+    update.0.env_remove("GOOGLE_API_KEY").env_remove("GOOGLE_OAUTH_ACCESS_TOKEN");
+    let answer = move |(status, body): (u16, Value)| {
+        let (socket, _) = listener.accept().unwrap();
+        let head =
+            BufReader::new(&socket).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let head = Vec::from_iter(head).join("\n");
+        write!(&socket, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}").unwrap();
+        head
+    };
+    (update, thread::spawn(|| replies.into_iter().map(answer).collect()))
+}
+
+fn page(description: &str, token: &str) -> (u16, Value) {
+    let expression = json!({ "usageUnit": "h", "tieredRates": [{ "unitPrice": { "units": "1", "nanos": 250_000_000 } }] });
+    let sku = json!({ "description": description, "serviceRegions": ["r1"], "pricingInfo": [{ "pricingExpression": expression }] });
+    (200, json!({ "skus": [sku], "nextPageToken": token }))
+}
+
+#[test]
+fn it_follows_pages_and_tries_again() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let (update, server) = catalog(vec![
+        page("Autopilot Arm Pod CPU (r1)", ""),
+        page("Nvidia L4 GPU running in X", "a+b/="),
+        (503, json!({})),
+        page("Nvidia Tesla T4 GPU running in X", ""),
+    ]);
+    update
+        .arg(file.path())
+        .env("GOOGLE_OAUTH_ACCESS_TOKEN", "s3cret\n")
+        .exits(0)
+        .says("Wrote 3 rates");
+    assert!(fs::read_to_string(file).unwrap().ends_with("gpu/nvidia-tesla-t4,r1,1.25,\n"));
+    let last = server.join().unwrap().pop().unwrap();
+    assert!(
+        last.contains("6F81-5844-456A/skus?") && last.contains("pageToken=a%2Bb%2F%3D"),
+        "{last}"
+    );
+    assert!(last.contains("authorization: Bearer s3cret"));
+}
+
+#[test]
+fn a_failure_leaves_the_old_file_and_never_shows_the_key() {
+    let refusal = (403, json!({ "error": { "message": "the key s3cret is not valid" } }));
+    let first = || page("Autopilot Arm Pod CPU (r1)", "again");
+    for (replies, cause) in [
+        (vec![first(), refusal], "is not valid"),
+        (vec![first(), (200, json!({ "skus": "s3cret" }))], "invalid-catalog"),
+        (vec![first(), first()], "never end"),
+        (vec![(200, json!({})); 2], "no rate"),
+    ] {
+        let (file, (update, server)) = (tempfile::NamedTempFile::new().unwrap(), catalog(replies));
+        fs::write(&file, "old").unwrap();
+        let failed = update.arg(file.path()).line("-vv --api-key s3cret").exits(1).says(cause);
+        assert!(
+            !failed.stderr.contains("s3cret") && server.join().unwrap()[0].contains("&key=s3cret")
+        );
+        assert_eq!(fs::read(file).unwrap(), b"old");
+    }
+    catalog(Vec::new()).0.exits(2).says("no-credentials");
+}

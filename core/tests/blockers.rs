@@ -1,0 +1,127 @@
+//! The autoscaler's scale-down rules.
+#![allow(clippy::unwrap_used)]
+
+mod objects;
+
+use objects::*;
+use poolwright_core::scale_down::{BlockersReport, blockers};
+
+const SAFE: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
+/// Node `a` has the objects, and `b` has room and may not go.
+fn report(objects: Vec<Value>, flags: Value) -> BlockersReport {
+    let kept = json!({ "metadata": { "annotations": { "cluster-autoscaler.kubernetes.io/scale-down-disabled": "true" } } });
+    let nodes = [node("a", "p"), node("b", "p").with(kept)];
+    let pricing = json!({ "prices": ["item,monthly\npool/p,100"] });
+    blockers(
+        &snapshot(nodes.into_iter().chain(objects)),
+        &request(json!({ "flags": flags, "pricing": pricing })),
+    )
+    .unwrap()
+}
+
+fn web(template: Value) -> Vec<Value> {
+    running("web", 1, "a", &template)
+}
+
+fn cache(medium: &str, annotations: Value) -> Value {
+    json!({ "metadata": { "annotations": annotations }, "spec": { "volumes": [{ "name": "cache", "emptyDir": { "medium": medium } }] } })
+}
+
+#[test]
+fn each_rule_holds_a_node_or_lets_it_go() {
+    let bare = |more| vec![pod("x").with(json!({ "spec": { "nodeName": "a" } })).with(more)];
+    let with_budget =
+        |template| [web(template), vec![budget("web", json!({ "minAvailable": 1 }))]].concat();
+    let marked = |value| json!({ "metadata": { "annotations": { SAFE: value } } });
+    for (objects, expected) in [
+        (web(json!({})), vec![]),
+        (web(asking(json!({ "cpu": "2" }))), vec![]),
+        (web(asking(json!({ "cpu": "2001m" }))), vec!["not-underused"]),
+        (web(cache("", json!({}))), vec!["local-storage"]),
+        (web(cache("Memory", json!({}))), vec![]),
+        (web(cache("", json!({ SAFE: "true" }))), vec![]),
+        (web(cache("", json!({ SAFE: "True" }))), vec!["local-storage"]),
+        (web(cache("", json!({ format!("{SAFE}-local-volumes"): "x,cache" }))), vec![]),
+        (
+            web(cache("", json!({ format!("{SAFE}-local-volumes"): "x, cache" }))),
+            vec!["local-storage"],
+        ),
+        (web(marked("false")), vec!["do-not-evict"]),
+        (bare(json!({})), vec!["not-replicated"]),
+        (bare(json!({ "spec": { "priority": -11 } })), vec![]),
+        (bare(json!({ "status": { "phase": "Succeeded" } })), vec![]),
+        (with_budget(json!({})), vec!["budget-never-allows"]),
+        (with_budget(marked("true")), vec![]),
+        (
+            web(json!({ "spec": { "nodeSelector": { "kubernetes.io/hostname": "a" } } })),
+            vec!["no-place"],
+        ),
+        // Its ReplicaSet is not in the dump, which does not mean that it is gone.
+        (web(json!({}))[..1].into(), vec![]),
+    ] {
+        let node = &report(objects.clone(), json!({})).nodes[0];
+        assert_eq!(
+            Vec::from_iter(node.reasons.iter().map(|it| it.code)),
+            expected,
+            "{}",
+            objects[0]
+        );
+        assert_eq!(node.removable, expected.is_empty());
+    }
+}
+
+#[test]
+fn a_cause_has_its_money_and_the_narrowest_fix() {
+    let held = report(web(cache("", json!({}))), json!({}));
+    let cause = held.causes.iter().find(|cause| cause.code == "local-storage").unwrap();
+    assert_eq!(
+        (&*cause.held_by, cause.monthly),
+        ("the emptyDir `cache` of Deployment default/web", 100.0)
+    );
+    let patch: Value = serde_json::from_str(&cause.fix.as_ref().unwrap().patch).unwrap();
+    let fixed = cache("", json!({})).with(patch["spec"]["template"].clone());
+    assert_eq!(
+        fixed["metadata"]["annotations"],
+        json!({ format!("{SAFE}-local-volumes"): "cache" })
+    );
+    assert!(report(web(fixed), json!({})).nodes[0].removable);
+}
+
+#[test]
+fn flags_and_version_come_from_the_autoscalers_deployment() {
+    let container = json!({ "name": "cluster-autoscaler", "image": "ca:v1.31.0", "args": ["--skip-nodes-with-local-storage=false"] });
+    let autoscaler =
+        deployment("ca", 1).with_template(json!({ "spec": { "containers": [container] } }));
+    let with = |template, flags| report([web(template), vec![autoscaler.clone()]].concat(), flags);
+    let lenient = with(cache("", json!({})), json!({}));
+    assert!(lenient.nodes[0].removable && lenient.autoscaler.version == "1.31.0");
+    assert!(
+        !with(cache("", json!({})), json!({ "skip-nodes-with-local-storage": "true" })).nodes[0]
+            .removable
+    );
+    // Before 1.32.6, exactly at the threshold is not below it.
+    assert!(!with(asking(json!({ "cpu": "2" })), json!({})).nodes[0].removable);
+}
+
+#[test]
+fn annotations_that_do_nothing_are_spotted() {
+    let mut objects = web(cache("", json!({ SAFE: "True" })));
+    objects.push(job("nightly").with(json!({ "metadata": { "annotations": { SAFE: "false" } } })));
+    let found = codes(&report(objects, json!({})).findings);
+    assert!(
+        ["warning annotation-misplaced", "warning annotation-value"]
+            .iter()
+            .all(|it| found.contains(&it.to_string())),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn two_nodes_cannot_both_count_on_each_other() {
+    let pods = ["a", "b"].into_iter().flat_map(|name| running(name, 1, name, &json!({})));
+    let report =
+        blockers(&snapshot(pods.chain([node("a", "p"), node("b", "p")])), &Default::default())
+            .unwrap();
+    assert_eq!(report.nodes.iter().filter(|node| node.removable).count(), 1);
+}

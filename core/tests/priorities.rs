@@ -1,0 +1,189 @@
+//! The priorities, against Go's own answers; and edits of them.
+#![allow(clippy::unwrap_used)]
+
+mod objects;
+
+use std::time::SystemTime;
+
+use objects::*;
+use poolwright_core::{
+    priorities::{self, quote_meta},
+    snapshot::Kind,
+    steps::{RuleEdit, UndoWork, Write},
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+fn lines(text: &str) -> impl Iterator<Item = Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap())
+}
+
+#[test]
+fn patterns_are_accepted_matched_and_quoted_as_in_go() {
+    let mut cases = lines(include_str!("vectors/regex.jsonl"));
+    let ids = cases.next().unwrap()["ids"].take();
+    for case in cases {
+        let question = json!({ "text": format!("1: [{}]", case["pattern"]), "groups": ids });
+        let ranking = priorities::rank(None, &request(question));
+        assert_eq!(ranking.is_ok(), case["valid"], "{case}");
+        if let Ok(ranking) = ranking {
+            let matched = ranking.groups.iter().filter(|group| group.priority.is_some());
+            let places =
+                matched.map(|group| ids.as_array().unwrap().iter().position(|id| *id == group.id));
+            assert_eq!(json!(Vec::from_iter(places)), case["matches"], "{case}");
+        }
+    }
+    for case in lines(include_str!("vectors/regex-quote.jsonl")) {
+        assert_eq!(quote_meta(case["text"].as_str().unwrap()), case["quoted"]);
+    }
+}
+
+#[test]
+fn both_dialects_read_as_the_autoscaler_does() {
+    for case in lines(include_str!("vectors/priorities.jsonl")) {
+        let manifest = priorities(case["yaml"].as_str().unwrap());
+        let read = |version: Value| {
+            let list = priorities::show(
+                Some(&snapshot([manifest.clone()])),
+                &request(json!({ "autoscaler_version": version })),
+            );
+            list.map_or(json!("invalid"), |list| json!(list.priorities))
+        };
+        assert_eq!(
+            (read("1.34".into()), read("1.35".into())),
+            (case["until_1_34"].clone(), case["from_1_35"].clone()),
+            "{case}"
+        );
+        let is_refused = case["until_1_34"] == "invalid" || case["from_1_35"] == "invalid";
+        assert_eq!(read(Value::Null) == "invalid", is_refused, "{case}");
+    }
+}
+
+#[test]
+fn lint_points_into_the_users_own_file() {
+    let manifest = |key: &str, rules: &str| {
+        let head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: cluster-autoscaler-priority-expander\n";
+        format!("{head}data:\n  {key}: |-\n    {}\n", rules.replace('\n', "\n    "))
+    };
+    for (text, code, place) in [
+        (manifest("priorities", "10:\n- .*\n- 'é(('"), "invalid-pattern", (9, 7)),
+        (manifest("priority", "10: [a]"), "wrong-data-key", (6, 3)),
+        ("10:\n- *spot*".into(), "invalid-pattern", (2, 3)),
+        ("10: [a\n".into(), "invalid-yaml", (0, 0)),
+        ("'10': [.*]".into(), "quoted-priority", (1, 1)),
+        ("10: [a]\n10: [.*]".into(), "repeated-priority", (2, 1)),
+        ("10:\n  -\n".into(), "empty-pattern", (2, 3)),
+        ("-2: [.*]".into(), "never-wins", (1, 1)),
+        ("10: [.*, gpu]".into(), "unmatched-rule", (1, 10)),
+        ("20: [.*]\n10: [spot]".into(), "shadowed-rule", (2, 6)),
+        ("10: [spot]".into(), "unmatched-group", (0, 0)),
+        ("10:\n- 010\n- .*".into(), "version-dependent", (2, 3)),
+    ] {
+        let findings =
+            priorities::lint(None, &request(json!({ "text": text, "groups": ["spot-a", "base"] })))
+                .unwrap()
+                .findings;
+        let found = findings.iter().find(|it| it.code == code);
+        assert!(found.is_some_and(|it| it.help.is_some()), "{text}: {findings:?}");
+        assert!(
+            place == (0, 0)
+                || found.unwrap().line == Some(place.0) && found.unwrap().column >= Some(place.1),
+            "{text}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn lint_knows_who_reads_and_who_owns_the_config_map() {
+    let container = json!({ "name": "cluster-autoscaler", "args": ["--expander", "least-waste"] });
+    let autoscaler =
+        deployment("ca", 1).with_template(json!({ "spec": { "containers": [container] } }));
+    let owned = priorities("10: [.*]")
+        .with(json!({ "metadata": { "labels": { "app.kubernetes.io/managed-by": "Helm" } } }));
+    let lint = priorities::lint(Some(&snapshot([autoscaler, owned])), &Default::default()).unwrap();
+    assert_eq!(
+        codes(&lint.findings),
+        ["warning expander-not-priority", "warning managed-config-map"]
+    );
+}
+
+#[test]
+fn a_pools_pattern_matches_a_shortened_gke_name_and_no_other_pool() {
+    let gke = |name: &str, pool| {
+        node(name, pool)
+            .with(json!({ "spec": { "providerID": format!("gce://p/us-east1-b/{name}") } }))
+    };
+    let cluster = snapshot([
+        gke("gke-shop-primary-node-poo-f37b357d-x1y2", "primary-node-pool"),
+        gke("gke-shop-pool-1-0a1b2c3d-abcd", "pool-1"),
+        gke("gke-shop-pool-10-9f8e7d6c-abcd", "pool-10"),
+    ]);
+    for pool in ["primary-node-pool", "pool-1", "pool-10"] {
+        let found =
+            priorities::pattern_for(Some(&cluster), &request(json!({ "pool": pool }))).unwrap();
+        assert!(
+            matches!(&found.matches[..], [only] if only.contains(&pool[..pool.len().min(16)])),
+            "{found:?}"
+        );
+        assert_eq!(found.pattern == format!(".*{pool}.*"), pool == "pool-10");
+    }
+}
+
+#[test]
+fn an_edit_of_a_manifest_changes_only_the_lines_concerned() {
+    let before = "\u{feff}# top\r\nkind: ConfigMap\r\nmetadata: {name: cluster-autoscaler-priority-expander}\r\ndata:\r\n  priorities: |\r\n    10:   # low\r\n        - '.*a.*'\r\n  other: x\r\n";
+    let added =
+        priorities::add(None, &request(json!({ "text": before, "pools": ["b"], "priority": 10 })))
+            .unwrap()
+            .text;
+    assert_eq!(added, before.replace("  other", "        - '.*b.*'\r\n  other"));
+    assert_eq!(
+        priorities::remove(None, &request(json!({ "text": added, "pools": ["b"] }))).unwrap().text,
+        before
+    );
+}
+
+fn any_rules() -> impl Strategy<Value = String> {
+    let item = r#"(\.\*[abc]\.\*|'\.\*[abc]\.\*'|"[abc]")"#;
+    let list = format!(
+        "( # note)?\n(# above\n)?(  - {item}( # why)?\n){{1,3}}\n?| \\[{item}(, {item})?\\]\n|\n"
+    );
+    let entry = move |key: u8| {
+        proptest::option::of(proptest::string::string_regex(&format!("{key}:({list})")).unwrap())
+    };
+    (entry(100), entry(5), entry(20), "(# head\n|---\n)?", any::<[bool; 2]>()).prop_map(
+        |(a, b, c, head, [crlf, trim])| {
+            let text = head + &[a, b, c].into_iter().flatten().collect::<String>() + "1: [z]\n";
+            let text = if trim { text.trim_end() } else { &text };
+            text.replace('\n', if crlf { "\r\n" } else { "\n" })
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn an_edit_then_its_undo_is_the_identity(text in any_rules(), pool in "[abcd]", is_adding: bool, theirs in "(\n7: \\[gpu\\])?") {
+        let apply = |object: Value, write| match write {
+            Some(Write::Patch(patch)) => object.with(patch),
+            _ => object,
+        };
+        let (original, edit) = (priorities(&text), request(json!({ "pools": [pool] })));
+        let before = snapshot([original.clone()]);
+        let work = RuleEdit::by_hand(&before, &edit, is_adding, SystemTime::UNIX_EPOCH).unwrap();
+        let change = work.answer.priorities.unwrap();
+        let edited = apply(original, work.operation.prioritize(&before, &change));
+        let edited = edited.with(json!({ "data": { "priorities": change.after + &theirs } }));
+
+        let undo = UndoWork::new(&snapshot([edited.clone()]), &Default::default()).unwrap();
+        let write = undo.revert(Kind::ConfigMap, &edited).unwrap().map(|(write, _)| write);
+        let undone = apply(edited, write);
+        let rules = |text: &Value| {
+            let mut rules = priorities::show(None, &request(json!({ "text": text }))).unwrap().priorities;
+            rules.values_mut().for_each(|list| { list.sort(); list.dedup(); });
+            rules
+        };
+        prop_assert_eq!(rules(&undone["data"]["priorities"]), rules(&json!(text.clone() + &theirs)));
+        prop_assert!(!theirs.is_empty() || undone["data"]["priorities"] == text);
+    }
+}

@@ -1,0 +1,94 @@
+//! Reading dumps, and finding the pools in them.
+#![allow(clippy::unwrap_used)]
+
+mod objects;
+
+use objects::*;
+use poolwright_core::{Snapshot, pools::pools, snapshot::SnapshotBuilder};
+
+const EXAMPLE: &str = include_str!("../../docs/examples/cluster.json");
+
+fn read(bytes: &[u8]) -> poolwright_core::Result<Snapshot> {
+    let mut builder = SnapshotBuilder::default();
+    builder.read(bytes)?;
+    builder.finish(&Default::default())
+}
+
+#[test]
+fn every_way_of_saving_a_dump_reads_the_same() {
+    let whole: Value = serde_json::from_str(EXAMPLE).unwrap();
+    let items = whole["items"].as_array().unwrap();
+    let yaml = |value: &Value| serde_yaml::to_string(value).unwrap();
+    let utf16 = |text: &str| {
+        Vec::from_iter(
+            format!("\u{feff}{text}")
+                .replace('\n', "\r\n")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes),
+        )
+    };
+    let expected = json!(read(EXAMPLE.as_bytes()).unwrap())["items"].take();
+    assert_eq!(expected, whole["items"], "a snapshot of format 1 must read back whole");
+    for bytes in [
+        format!("\u{feff}{whole:#}").into_bytes(),
+        utf16(EXAMPLE),
+        utf16(&yaml(&whole)),
+        items.iter().map(|item| format!("{item}\n")).collect::<String>().into_bytes(),
+        items
+            .iter()
+            .map(|item| format!("---\n# one\n{}", yaml(item)))
+            .collect::<String>()
+            .into_bytes(),
+    ] {
+        assert_eq!(json!(read(&bytes).unwrap())["items"], expected);
+    }
+    let typed = r#"{"items": [{"metadata": {"name": "a", "labels": null}}], "kind": "NodeList"}"#;
+    assert_eq!(read(typed.as_bytes()).unwrap().nodes().len(), 1);
+}
+
+#[test]
+fn a_wrong_file_is_told_for_what_it_is() {
+    let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+    for (text, code) in [
+        (" \n", "empty-input"),
+        ("NAME   STATUS\nnode-1 Ready\n", "kubectl-table"),
+        ("kind: Pod\nmetadata:\n  name: {{ .Values.name }}\n", "unrendered-template"),
+        (&EXAMPLE[..9000], "truncated-input"),
+        ("apiVersion: v1\nitems:\n- kind: Node\n  metadata: {name: a}\n", "truncated-input"),
+        (r#"{"poolwright": {"format": 2}, "kind": "List", "items": []}"#, "newer-format"),
+        (&format!("a0: &a0 x\n{bomb}"), "input-too-large"),
+        (&"- ".repeat(200), "input-too-large"),
+    ] {
+        assert_eq!(read(text.as_bytes()).unwrap_err().code(), code, "{text}");
+    }
+    let error =
+        read(pod("a").with(asking(json!({ "cpu": "1e9999999999" }))).to_string().as_bytes())
+            .unwrap_err();
+    assert!(
+        error.message().starts_with("Pod a, at spec.containers[0].resources.requests.cpu: "),
+        "{error}"
+    );
+}
+
+#[test]
+fn every_providers_pool_label_and_spot_marker_is_known() {
+    for metadata in [
+        json!({ "labels": { "cloud.google.com/gke-nodepool": "p", "cloud.google.com/gke-provisioning": "spot" } }),
+        json!({ "labels": { "eks.amazonaws.com/nodegroup": "p", "eks.amazonaws.com/capacityType": "SPOT" } }),
+        json!({ "labels": { "alpha.eksctl.io/nodegroup-name": "p", "node-lifecycle": "spot" } }),
+        json!({ "labels": { "kubernetes.azure.com/agentpool": "p", "kubernetes.azure.com/scalesetpriority": "spot" } }),
+        json!({ "labels": { "agentpool": "p", "kubernetes.azure.com/priority": "spot" } }),
+        json!({ "labels": { "kops.k8s.io/instancegroup": "p", "node-role.kubernetes.io/spot-worker": "true" } }),
+        json!({ "labels": { "karpenter.sh/nodepool": "p", "agentpool": "x", "karpenter.sh/capacity-type": "spot" } }),
+        json!({ "labels": { "cluster.x-k8s.io/interruptible": "" }, "annotations": { "cluster.x-k8s.io/owner-name": "p" } }),
+    ] {
+        let node =
+            json!({ "kind": "Node", "metadata": metadata.clone().with(json!({ "name": "a" })) });
+        let pool = pools(&snapshot([node])).unwrap().pools.remove(0);
+        assert_eq!(
+            (pool.name.as_deref(), pool.spot, pool.cpu.requested),
+            (Some("p"), 1, None),
+            "{metadata}"
+        );
+    }
+}

@@ -195,22 +195,6 @@ export function applyNannyConfig(
 }
 
 /**
- * Reads and checks the configuration of `poolwright run`.
- * @param text The file's text, in YAML or JSON.
- */
-export function parseControllersConfig(text: string): types.ControllersConfig {
-  return call("parse_controllers_config", { text });
-}
-
-/**
- * Reads a `CostManagerConfiguration` as a configuration of ours.
- * @param text The file's text, in YAML or JSON.
- */
-export function parseCostManagerConfig(text: string): types.ControllersConfig {
-  return call("parse_cost_manager_config", { text });
-}
-
-/**
  * Turns pages of Google's Billing Catalog into a price file.
  * @param pages The JSON of each page of `services.skus.list`, for Compute Engine and Kubernetes
  * Engine.

@@ -585,71 +585,6 @@ export interface ResizeDecision {
   state: ResizerState;
 }
 
-/** The annotator as a controller. */
-export interface AnnotatorConfig {
-  /** Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all. */
-  namespace_selector: string | null;
-  /** Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods. */
-  all_pods: boolean;
-}
-
-/** How replicas agree, through a Lease, on which of them acts. */
-export interface LeaderElectionConfig {
-  /** Default: true. Without an election, every replica acts. */
-  enabled: boolean;
-  /** The Lease's namespace. Default: that of the context, or of the pod. */
-  namespace: string | null;
-  /** The Lease's name. Default: `poolwright`. */
-  name: string | null;
-  /** How soon another replica takes over from a leader that has died. Default: `15s`. */
-  lease_duration: string | null;
-  /** How long a leader that cannot renew the Lease keeps acting. Default: `10s`. */
-  renew_deadline: string | null;
-  /** The time between attempts to take or renew the Lease. Default: `2s`. */
-  retry_period: string | null;
-}
-
-/** Asks for a container of a Deployment to be sized by a policy. */
-export interface ResizeRequest {
-  /** The Deployment's namespace. Default: that of the context, or of the pod. */
-  namespace: string | null;
-  /** The Deployment's name. */
-  deployment: string;
-  /** The name of one of its containers or init containers. */
-  container: string;
-  /** How much the container needs. */
-  policy: ResizePolicy;
-  /** The time between passes, for a resizer that keeps going. Default: `10s`. */
-  poll_period: string | null;
-  /** Take the number of nodes from the API server's `/metrics`, and read no nodes. */
-  use_metrics: boolean;
-  /**
-   * A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's
-   * amounts.
-   */
-  nanny_config_map: string | null;
-  /** Say what would change, and write nothing. */
-  dry_run: boolean;
-}
-
-/** The controllers to run in one process. */
-export interface ControllersConfig {
-  /** The version of this format: 1. */
-  version: number;
-  /** Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere. */
-  listen: string | null;
-  /** A second address at which to serve the same. */
-  metrics_listen: string | null;
-  /** How replicas agree on which of them acts. */
-  leader_election: LeaderElectionConfig;
-  /** The safe-to-evict annotator, if it is to run. */
-  annotator: AnnotatorConfig | null;
-  /** The containers to resize. */
-  resizers: ResizeRequest[];
-  /** Log what would change, write nothing, and take no part in the election. */
-  dry_run: boolean;
-}
-
 /** A price file. */
 export interface PriceList {
   /** Its text, for `--prices` or `pricing.prices`. */
@@ -1311,7 +1246,7 @@ export interface ConditionReport {
 }
 
 /** The annotator as a controller. */
-export interface AnnotatorConfigInput {
+export interface AnnotatorConfig {
   /** Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods. */
   all_pods?: boolean | undefined;
   /** Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all. */
@@ -1319,7 +1254,7 @@ export interface AnnotatorConfigInput {
 }
 
 /** How replicas agree, through a Lease, on which of them acts. */
-export interface LeaderElectionConfigInput {
+export interface LeaderElectionConfig {
   /** Default: true. Without an election, every replica acts. */
   enabled?: boolean | undefined;
   /** How soon another replica takes over from a leader that has died. Default: `15s`. */
@@ -1335,7 +1270,7 @@ export interface LeaderElectionConfigInput {
 }
 
 /** Asks for a container of a Deployment to be sized by a policy. */
-export interface ResizeRequestInput {
+export interface ResizeRequest {
   /** The name of one of its containers or init containers. */
   container?: string | undefined;
   /** The Deployment's name. */
@@ -1783,17 +1718,17 @@ export interface ClusterAnnotateOptions {
 /** The options of `runControllers`. */
 export interface ClusterRunControllersOptions {
   /** The safe-to-evict annotator, if it is to run. */
-  annotator?: AnnotatorConfigInput | AnnotatorConfig | null | undefined;
+  annotator?: AnnotatorConfig | null | undefined;
   /** Log what would change, write nothing, and take no part in the election. */
   dryRun?: boolean | undefined;
   /** How replicas agree on which of them acts. */
-  leaderElection?: LeaderElectionConfigInput | LeaderElectionConfig | undefined;
+  leaderElection?: LeaderElectionConfig | undefined;
   /** Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere. */
   listen?: string | null | undefined;
   /** A second address at which to serve the same. */
   metricsListen?: string | null | undefined;
   /** The containers to resize. */
-  resizers?: readonly (ResizeRequestInput | ResizeRequest)[] | undefined;
+  resizers?: readonly ResizeRequest[] | undefined;
   /** The version of this format: 1. */
   version?: number | undefined;
 }

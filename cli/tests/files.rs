@@ -78,7 +78,7 @@ fn rules_in_one_file_are_ranked_on_the_groups_of_another() {
 fn csv_adds_up_and_holds_no_formula() {
     let total = on_example("cost -o json").exits(0).json()["total_hourly"].as_f64().unwrap();
     for by in ["pool", "node", "namespace", "workload"] {
-        let text = on_example("cost -o csv --by").arg(by).exits(0).stdout;
+        let text = on_example(&format!("cost -o csv --by {by}")).exits(0).stdout;
         let mut reader = csv::Reader::from_reader(text.as_bytes());
         let column = reader.headers().unwrap().iter().position(|name| name == "hourly").unwrap();
         let sum: f64 =

@@ -10,8 +10,11 @@ pub fn json_fault(json: &[u8], error: &serde_json::Error) -> (String, String) {
         Key(String),
         Index(Option<usize>),
     }
-    let (mut levels, mut text, mut bytes) =
-        (Vec::new(), Vec::new(), json.iter().take(error.column()));
+    let read = json.get(..error.column()).unwrap_or(json);
+    // An error in a map's last value is placed after the map's end.
+    let is_about_map = error.to_string().starts_with("missing field");
+    let read = read.strip_suffix(b"}").filter(|_| !is_about_map).unwrap_or(read);
+    let (mut levels, mut text, mut bytes) = (Vec::new(), Vec::new(), read.iter());
     let mut is_key_next = false;
     while let Some(&byte) = bytes.next() {
         if let Some(Level::Index(index @ None)) = levels.last_mut() {

@@ -3,7 +3,12 @@
 
 use std::time::Duration;
 
-use poolwright_core::{Snapshot, annotator::*, controllers::*, steps::{Election, LeaseRecord}};
+use poolwright_core::{
+    Snapshot,
+    annotator::*,
+    controllers::*,
+    steps::{Election, LeaseRecord},
+};
 use serde_json::{Value, from_value, json};
 
 const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
@@ -74,7 +79,7 @@ fn a_bad_configuration_is_refused_with_its_line() {
     for (text, code) in [
         ("# nothing", "empty-input"),
         ("version: 1", "invalid-config"),
-        (&"[".repeat(100), "input-too-large"),
+        (&("[".repeat(40) + &"]".repeat(40)), "input-too-large"),
         ("a: &a [*a]", "input-too-large"),
     ] {
         assert_eq!(parse_controllers_config(&file(text)).unwrap_err().code(), code, "{text}");

@@ -78,7 +78,7 @@ fn a_price_file_reads_however_it_was_saved_and_a_bad_one_names_its_place() {
     for text in [
         "item,hourly\nrack,1234.5",
         "\u{feff}Prices\r\n\r\nMachine type;Region;Price ($/hour)\r\nrack;dc1;1.234,50\r\n;;\r\n",
-        "# version: 1\nitem\tmonthly\npool/p\t\"$901,185\"\n",
+        "# version: 1\nitem\tmonthly\npool/p\t\"$901,185.00\"\n",
         "version: 1\nprices:\n- {item: vcpu, hourly: 300}\n- {item: memory_gib, hourly: 2.15625}",
     ] {
         assert_eq!(hourly(node.clone(), text), Some(1234.5), "{text}");

@@ -73,7 +73,7 @@ fn each_case_gets_its_finding() {
         (web(2, selecting("old"), &[]), vec!["error unschedulable"]),
         (web(2, asking(json!({ "cpu": "5" })), &[]), vec!["error unschedulable"]),
         (web(3, large.clone(), &[status(3)]), vec!["info needs-more-nodes"]),
-        (web(3, large, &[status(2)]), vec!["error pool-at-maximum"]),
+        (web(3, large, &[status(2)]), vec!["error no-room", "error pool-at-maximum"]),
         (web(2, selecting("third"), &[node("third-0", "third")]), vec!["warning outside-targets"]),
         (
             web(2, annotated("cluster-autoscaler.kubernetes.io/safe-to-evict", "false"), &[]),

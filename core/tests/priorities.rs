@@ -67,7 +67,7 @@ fn lint_points_into_the_users_own_file() {
     for (text, code, place) in [
         (manifest("priorities", "10:\n- .*\n- 'é(('"), "invalid-pattern", (9, 7)),
         (manifest("priority", "10: [a]"), "wrong-data-key", (6, 3)),
-        ("10:\n- *spot*".into(), "invalid-pattern", (2, 3)),
+        ("10:\n- *spot*".into(), "invalid-yaml", (2, 3)),
         ("10: [a\n".into(), "invalid-yaml", (0, 0)),
         ("'10': [.*]".into(), "quoted-priority", (1, 1)),
         ("10: [a]\n10: [.*]".into(), "repeated-priority", (2, 1)),

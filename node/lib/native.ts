@@ -34,7 +34,7 @@ export function sender(receiver: Handle | null, sources: Uint8Array[] = []): Sen
     const thrown: unknown[] = [];
     let cancel = () => {};
     const notify = (callback: () => unknown) => {
-      const called = (async () => callback())().then(
+      const called: Promise<unknown> = (async () => callback())().then(
         () => callbacks.delete(called),
         (error: unknown) => {
           thrown.push(error);

@@ -19,8 +19,6 @@ __all__ = [
     "matches_selector",
     "numa_zone",
     "parse_catalog",
-    "parse_controllers_config",
-    "parse_cost_manager_config",
     "parse_gke_context",
     "parse_kubelet_config",
     "parse_quantity",
@@ -381,28 +379,6 @@ def apply_nanny_config(
     _request: dict[str, object] = {"text": text, "policy": policy}
     _answer = _calls.call("apply_nanny_config", _request)
     return cast("types.ResizePolicy", _answer)
-
-
-def parse_controllers_config(text: str) -> types.ControllersConfig:
-    """Reads and checks the configuration of `poolwright run`.
-
-    Args:
-        text: The file's text, in YAML or JSON.
-    """
-    _request: dict[str, object] = {"text": text}
-    _answer = _calls.call("parse_controllers_config", _request)
-    return cast("types.ControllersConfig", _answer)
-
-
-def parse_cost_manager_config(text: str) -> types.ControllersConfig:
-    """Reads a `CostManagerConfiguration` as a configuration of ours.
-
-    Args:
-        text: The file's text, in YAML or JSON.
-    """
-    _request: dict[str, object] = {"text": text}
-    _answer = _calls.call("parse_cost_manager_config", _request)
-    return cast("types.ControllersConfig", _answer)
 
 
 def parse_catalog(pages: Sequence[str], *, yaml: bool = False) -> types.PriceList:

@@ -8,7 +8,6 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict
 __all__ = [
     "AnnotateReport",
     "AnnotatorConfig",
-    "AnnotatorConfigInput",
     "AutopilotPod",
     "AutopilotReport",
     "AutoscalerFlag",
@@ -24,7 +23,6 @@ __all__ = [
     "ConnectOptions",
     "ContainerResources",
     "ContainerResourcesInput",
-    "ControllersConfig",
     "ControllersReport",
     "Cordon",
     "CostChange",
@@ -49,7 +47,6 @@ __all__ = [
     "KubeletReport",
     "KubeletValue",
     "LeaderElectionConfig",
-    "LeaderElectionConfigInput",
     "Load",
     "Migration",
     "Move",
@@ -82,7 +79,6 @@ __all__ = [
     "ResizePolicyInput",
     "ResizeReport",
     "ResizeRequest",
-    "ResizeRequestInput",
     "ResizeWait",
     "ResizerState",
     "ResizerStateInput",
@@ -719,72 +715,6 @@ class ResizeDecision(TypedDict):
     """The ranges for this size."""
     state: ResizerState
     """What to pass next time. If the write fails, pass the old state again."""
-
-
-class AnnotatorConfig(TypedDict):
-    """The annotator as a controller."""
-
-    namespace_selector: str | None
-    """Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all."""
-    all_pods: bool
-    """Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods."""
-
-
-class LeaderElectionConfig(TypedDict):
-    """How replicas agree, through a Lease, on which of them acts."""
-
-    enabled: bool
-    """Default: true. Without an election, every replica acts."""
-    namespace: str | None
-    """The Lease's namespace. Default: that of the context, or of the pod."""
-    name: str | None
-    """The Lease's name. Default: `poolwright`."""
-    lease_duration: str | None
-    """How soon another replica takes over from a leader that has died. Default: `15s`."""
-    renew_deadline: str | None
-    """How long a leader that cannot renew the Lease keeps acting. Default: `10s`."""
-    retry_period: str | None
-    """The time between attempts to take or renew the Lease. Default: `2s`."""
-
-
-class ResizeRequest(TypedDict):
-    """Asks for a container of a Deployment to be sized by a policy."""
-
-    namespace: str | None
-    """The Deployment's namespace. Default: that of the context, or of the pod."""
-    deployment: str
-    """The Deployment's name."""
-    container: str
-    """The name of one of its containers or init containers."""
-    policy: ResizePolicy
-    """How much the container needs."""
-    poll_period: str | None
-    """The time between passes, for a resizer that keeps going. Default: `10s`."""
-    use_metrics: bool
-    """Take the number of nodes from the API server's `/metrics`, and read no nodes."""
-    nanny_config_map: str | None
-    """A ConfigMap in the same namespace whose `NannyConfiguration` overrides the policy's amounts."""
-    dry_run: bool
-    """Say what would change, and write nothing."""
-
-
-class ControllersConfig(TypedDict):
-    """The controllers to run in one process."""
-
-    version: int
-    """The version of this format: 1."""
-    listen: str | None
-    """Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere."""
-    metrics_listen: str | None
-    """A second address at which to serve the same."""
-    leader_election: LeaderElectionConfig
-    """How replicas agree on which of them acts."""
-    annotator: AnnotatorConfig | None
-    """The safe-to-evict annotator, if it is to run."""
-    resizers: list[ResizeRequest]
-    """The containers to resize."""
-    dry_run: bool
-    """Log what would change, write nothing, and take no part in the election."""
 
 
 class PriceList(TypedDict):
@@ -1481,7 +1411,7 @@ class ConditionReport(TypedDict):
     """Each chosen node, sorted by name."""
 
 
-class AnnotatorConfigInput(TypedDict):
+class AnnotatorConfig(TypedDict):
     """The annotator as a controller."""
 
     all_pods: NotRequired[bool]
@@ -1490,7 +1420,7 @@ class AnnotatorConfigInput(TypedDict):
     """Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all."""
 
 
-class LeaderElectionConfigInput(TypedDict):
+class LeaderElectionConfig(TypedDict):
     """How replicas agree, through a Lease, on which of them acts."""
 
     enabled: NotRequired[bool]
@@ -1507,7 +1437,7 @@ class LeaderElectionConfigInput(TypedDict):
     """The time between attempts to take or renew the Lease. Default: `2s`."""
 
 
-class ResizeRequestInput(TypedDict):
+class ResizeRequest(TypedDict):
     """Asks for a container of a Deployment to be sized by a policy."""
 
     container: NotRequired[str]

@@ -6,9 +6,9 @@ import sys
 import threading
 
 import pytest
-from conftest import ROOT
 
 import poolwright
+from conftest import ROOT
 
 MOVE = {"pools": ["default-pool"], "to": ["spot-pool"]}
 

@@ -4,9 +4,9 @@ import pickle
 import threading
 
 import pytest
-from conftest import EXAMPLE, ROOT, TARGET
 
 import poolwright
+from conftest import EXAMPLE, ROOT, TARGET
 
 CASES = json.loads((ROOT / "tests/cases.json").read_text(encoding="utf-8"))
 REPLIES = json.loads((TARGET / "tmp/replies.json").read_text(encoding="utf-8"))

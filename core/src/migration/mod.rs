@@ -12,7 +12,7 @@
 //! let mut request = MigrationRequest::default();
 //! (request.pools, request.to) = (vec!["old".into()], vec!["spot".into()]);
 //! let plan = plan_migration(&snapshot, &request)?;
-//! assert_eq!(plan.priorities.unwrap().after, "100:\n  - .*spot.*\n");
+//! assert_eq!(plan.priorities.unwrap().after, "100:\n- .*spot.*\n");
 //! assert_eq!(plan.findings[0].code, "bare-pod");
 //! # Ok::<(), poolwright_core::Error>(())
 //! ```

@@ -2,7 +2,7 @@
 
 declare const WORKER_SOURCE: string;
 
-declare module "*.wasm" {
+declare module "poolwright-wasm/poolwright.wasm" {
   const bytes: Uint8Array;
   export default bytes;
 }

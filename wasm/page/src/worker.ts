@@ -1,6 +1,6 @@
 // All of poolwright's work, off the page's thread.
 
-import bytes from "../../glue/poolwright_bg.wasm";
+import bytes from "poolwright-wasm/poolwright.wasm";
 import * as poolwright from "../../lib/index.js";
 
 let snapshot: poolwright.Snapshot;

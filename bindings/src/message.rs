@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 /// Reads a request. The error's message starts with the path of the argument at fault.
 pub fn decode<T: DeserializeOwned>(request: &str) -> Result<T> {
-    let mut json = serde_json::Deserializer::from_slice(request.as_bytes());
+    let mut json = serde_json::Deserializer::from_str(request);
     T::deserialize(OnlyMap(&mut json)).map_err(|error| invalid_request(request, &error))
 }
 

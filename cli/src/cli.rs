@@ -55,7 +55,7 @@ pub enum Command {
     /// Mark pods as safe for the autoscaler to evict
     Annotate(annotate::Args),
     /// Size a container's resources by the size of the cluster
-    Resize(resize::Args),
+    Resize(Box<resize::Args>),
     /// Host the annotator and resizers in one process
     Run(run::Args),
     /// Act as one of the programs that poolwright replaces
@@ -82,7 +82,7 @@ impl Command {
             Self::Cost(args) => cost::run(args, context).await,
             Self::Prices(args) => prices::run(args, context).await,
             Self::Annotate(args) => annotate::run(args, context).await,
-            Self::Resize(args) => resize::run(args, context).await,
+            Self::Resize(args) => resize::run(*args, context).await,
             Self::Run(args) => run::run(args, context).await,
             Self::Compat(program) => program.run(context).await,
             Self::Completions(args) => completions::run(&args),

@@ -91,12 +91,14 @@ impl Context {
         Cluster::connect(&self.connect_options()).await
     }
 
-    /// The files given with `-f` or, with none, that much of the cluster.
-    pub async fn snapshot(&self, scope: Scope) -> Result<Snapshot> {
-        if self.files().is_empty() {
-            return Cluster::connect(&self.connect_options()).await?.snapshot(scope).await;
-        }
-        poolwright_client::read_files(self.files(), &self.snapshot_options())
+    /// The files given with `-f` or, with none, that much of the cluster. It is never freed:
+    /// a large one would take a noticeable time to, just before the process ends.
+    pub async fn snapshot(&self, scope: Scope) -> Result<&'static Snapshot> {
+        let snapshot = match self.files() {
+            [] => Cluster::connect(&self.connect_options()).await?.snapshot(scope).await?,
+            files => poolwright_client::read_files(files, &self.snapshot_options())?,
+        };
+        Ok(Box::leak(Box::new(snapshot)))
     }
 
     /// A control that Ctrl-C and SIGTERM cancel. From this call on they no longer kill the process.

@@ -47,6 +47,15 @@ fn every_way_of_saving_a_dump_reads_the_same() {
 }
 
 #[test]
+fn characters_that_straddle_the_readers_window_stay_whole() {
+    for padding in ["", " ", "  ", "   "] {
+        let text = format!("1: [a] # {}", "😀".repeat(200_000));
+        let dump = format!("{padding}{}", json!([priorities(&text)]));
+        assert!(read(dump.as_bytes()).unwrap().priorities_text() == Some(&text));
+    }
+}
+
+#[test]
 fn a_wrong_file_is_told_for_what_it_is() {
     let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     for (text, code) in [

@@ -1,8 +1,5 @@
 //! Passes JSON text between the Node package and `poolwright-bindings`.
 
-// The items that `#[napi]` adds have no documentation.
-#![allow(missing_docs)]
-
 use napi::{
     Result,
     bindgen_prelude::{FnArgs, Function, Uint8Array},

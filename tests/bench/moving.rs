@@ -1,12 +1,14 @@
 //! Cordoning and draining, beside kubectl.
 
+use std::time::Duration;
+
 use futures::{StreamExt, stream};
-use poolwright_harness::{ControlPlane, fixtures::*, poolwright};
-use serde_json::json;
+use poolwright_harness::{ControlPlane, fixtures::*, poolwright, wait_until};
+use serde_json::{Value, json};
 
 use crate::{
     Report,
-    measure::{kubectl, measure, median, timed},
+    measure::{Usage, kubectl, measure, median, timed},
 };
 
 /// Sixteen PATCHes at a time, with no reading, checking or recording.
@@ -64,9 +66,26 @@ pub fn cordon(report: &mut Report) {
     );
 }
 
+/// Each app's pods in turn, all apps at once, asking again every 100 ms while a budget refuses.
+fn bare_evictions(plane: &ControlPlane) {
+    let pods = plane.list("/api/v1/pods");
+    let evict = async |replicas: &[Value]| {
+        for name in replicas.iter().map(|pod| pod["metadata"]["name"].as_str().unwrap()) {
+            let path = format!("/api/v1/namespaces/default/pods/{name}/eviction");
+            let body = json!({ "apiVersion": "policy/v1", "kind": "Eviction", "metadata": { "name": name } });
+            while plane.send("POST".parse().unwrap(), &path, &body).await.is_err() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    };
+    bare_patches(plane, "old", 20, true);
+    plane.block_on(stream::iter(pods.chunks(5)).for_each_concurrent(None, evict));
+    wait_until("the pods are gone", || plane.apps_on("old").is_empty());
+}
+
 pub fn drain(report: &mut Report) {
     let plane = ControlPlane::start();
-    let run = |program| {
+    let run = |drain: &dyn Fn() -> Usage| {
         plane.wipe();
         plane.create_all(pool("old", 20));
         for name in (0..40).map(|index| format!("app-{index}")) {
@@ -75,18 +94,21 @@ pub fn drain(report: &mut Report) {
         plane.settle();
         plane.create_all(pool("new", 20));
         let pods = plane.record("/api/v1/pods");
-        let usage = measure(program);
+        let usage = drain();
         assert_eq!(plane.apps_on("old").len(), 0);
         (usage, pods.fewest_ready().into_values().all(|fewest| fewest >= 4))
     };
     let mut are_kept = true;
     let us = median(|| {
         let (usage, is_kept) =
-            run(poolwright!("migrate old --to new --yes").on(plane.kubeconfig()));
+            run(&|| measure(poolwright!("migrate old --to new --yes").on(plane.kubeconfig())));
         are_kept &= is_kept;
         usage
     });
-    let (peer, _) = run(kubectl(&plane, &format!("drain -l {POOL_LABEL}=old --ignore-daemonsets")));
+    let (peer, _) = run(&|| {
+        measure(kubectl(&plane, &format!("drain -l {POOL_LABEL}=old --ignore-daemonsets")))
+    });
+    let (bare, _) = run(&|| timed(|| bare_evictions(&plane)));
     let (ratio, budgets) = (
         peer.seconds / us.seconds,
         if are_kept { "no budget exceeded" } else { "a budget exceeded" },
@@ -94,7 +116,7 @@ pub fn drain(report: &mut Report) {
     report.row(
         "Drain 20 nodes: 40 Deployments of 5, each with `maxUnavailable: 1`",
         &format!("{:.1} s, {budgets}", us.seconds),
-        &format!("`kubectl drain -l` {:.1} s", peer.seconds),
+        &format!("`kubectl drain -l` {:.1} s; bare evictions {:.1} s", peer.seconds, bare.seconds),
         &format!("5x faster: {ratio:.1}x"),
         ratio >= 5.0 && are_kept,
     );

@@ -44,7 +44,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     (request.undo, request.dry_run) = (args.undo, args.dry_run);
     let report = match context.files() {
         [] => context.cluster().await?.annotate(&request, &Display::new(context).control).await?,
-        _ => plan_annotations(&context.snapshot(Scope::Everything).await?, &request)?,
+        _ => plan_annotations(context.snapshot(Scope::Everything).await?, &request)?,
     };
     context.print(&report, |page| render(page, &report))?;
     Ok(Status::Done)

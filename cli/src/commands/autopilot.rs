@@ -34,7 +34,7 @@ pub async fn run(args: Args, pricing: Pricing, context: &Context) -> Result<Stat
     (request.usage, request.system_namespaces) = (args.usage, args.system_namespaces);
     (request.region, request.pricing) = (args.region, pricing);
     let scope = if args.usage { Scope::EverythingWithUsage } else { Scope::Pools };
-    let report = autopilot(&context.snapshot(scope).await?, &request)?;
+    let report = autopilot(context.snapshot(scope).await?, &request)?;
     match context.format() {
         Format::Csv => print_csv(&report)?,
         _ => context.print(&report, |page| render(page, &report, context.verbosity() > 0))?,

@@ -40,7 +40,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         let (name, value) = flag.split_once('=').unwrap_or((flag, "true"));
         request.flags.insert(name.into(), value.into());
     }
-    let report = blockers(&context.snapshot(Scope::Everything).await?, &request)?;
+    let report = blockers(context.snapshot(Scope::Everything).await?, &request)?;
     context.print(&report, |page| render(page, &report, !request.only.is_empty()))?;
     Ok(Status::Done)
 }

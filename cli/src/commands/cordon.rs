@@ -55,7 +55,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
 pub async fn cordon(request: &CordonRequest, context: &Context) -> Result<Status> {
     let answer = match context.files() {
         [] => context.cluster().await?.cordon(request, &Display::new(context).control).await?,
-        _ => plan_cordon(&context.snapshot(Scope::Priorities).await?, request)?,
+        _ => plan_cordon(context.snapshot(Scope::Priorities).await?, request)?,
     };
     print(&answer, "cordon", context)
 }
@@ -65,7 +65,7 @@ pub async fn uncordon(args: UncordonArgs, context: &Context) -> Result<Status> {
     (request.pools, request.dry_run) = (args.pools, args.dry_run);
     let answer = match context.files() {
         [] => context.cluster().await?.uncordon(&request, &Display::new(context).control).await?,
-        _ => plan_uncordon(&context.snapshot(Scope::Nodes).await?, &request)?,
+        _ => plan_uncordon(context.snapshot(Scope::Nodes).await?, &request)?,
     };
     print(&answer, "uncordon", context)
 }

@@ -45,7 +45,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     (request.by, request.pricing) = (args.by, pricing);
     let scope = if args.by == CostGrouping::Workload { Scope::Everything } else { Scope::Pools };
     let snapshot = context.snapshot(scope).await?;
-    let report = cost(&snapshot, &request)?;
+    let report = cost(snapshot, &request)?;
     match context.format() {
         Format::Csv => print_csv(&report)?,
         _ => context.print(&report, |page| render(page, &report, snapshot.has(Kind::Pod)))?,

@@ -72,7 +72,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     request.check()?;
     if !context.files().is_empty() {
         return print_plan(
-            &plan_migration(&context.snapshot(Scope::Everything).await?, &request)?,
+            &plan_migration(context.snapshot(Scope::Everything).await?, &request)?,
             context,
         );
     }

@@ -125,7 +125,7 @@ async fn taint(args: TaintArgs, mut request: TaintRequest, context: &Context) ->
     request.choice()?;
     let report = match context.files() {
         [] => context.cluster().await?.taint(&request, &Display::new(context).control).await?,
-        _ => plan_taints(&context.snapshot(Scope::Nodes).await?, &request)?,
+        _ => plan_taints(context.snapshot(Scope::Nodes).await?, &request)?,
     };
     context.print(&report, |page| {
         let list = |taints: &[Taint]| {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub async fn run(context: &Context) -> Result<Status> {
-    let report = pools(&context.snapshot(Scope::Pools).await?)?;
+    let report = pools(context.snapshot(Scope::Pools).await?)?;
     context.print(&report, |page| {
         let headers = [
             "POOL",

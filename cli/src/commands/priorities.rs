@@ -120,7 +120,7 @@ impl Source {
         if context.files().is_empty() {
             return Ok(Self {
                 file: None,
-                snapshot: Some(context.snapshot(Scope::Priorities).await?),
+                snapshot: Some(context.snapshot(Scope::Priorities).await?.clone()),
             });
         }
         let (mut file, mut others) = (None, None::<SnapshotBuilder>);

@@ -21,7 +21,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let snapshot = context.snapshot(scope).await?;
     match context.format() {
         Format::Table => output::write(|out| snapshot.save(out))?,
-        _ => context.print(&snapshot, |_| {})?,
+        _ => context.print(snapshot, |_| {})?,
     }
     Ok(Status::Done)
 }

@@ -27,7 +27,7 @@ pub struct Args {
 pub async fn history(context: &Context) -> Result<Status> {
     let history = match context.files() {
         [] => context.cluster().await?.history().await?,
-        _ => undo::history(&context.snapshot(Scope::Priorities).await?),
+        _ => undo::history(context.snapshot(Scope::Priorities).await?),
     };
     context.print(&history, |page| {
         let mut table = Table::new(&["ID", "TIME", "COMMAND", "CHANGED"]);

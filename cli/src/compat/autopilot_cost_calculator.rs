@@ -70,7 +70,7 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     let mut context = super::with_kubeconfig(context, flags.kubeconfig);
     context.global.files.extend(flags.filename);
     let snapshot = context.snapshot(Scope::Pools).await?;
-    let report = cost::autopilot(&snapshot, &AutopilotRequest::default())?;
+    let report = cost::autopilot(snapshot, &AutopilotRequest::default())?;
     if !flags.json {
         context.print(&report, |page| autopilot::render(page, &report, false))?;
         return Ok(Status::Done);
@@ -80,7 +80,7 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     notes.findings(&report.rejected);
     notes.eprint();
 
-    let today = cost::cost(&snapshot, &CostRequest::default())?;
+    let today = cost::cost(snapshot, &CostRequest::default())?;
     let mut nodes: BTreeMap<_, _> =
         today.nodes.iter().map(|it| (it.name.as_str(), node(it))).collect();
     for pod in &report.pods {

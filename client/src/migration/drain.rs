@@ -34,7 +34,10 @@ pub(super) struct Draining<'a> {
     operation: &'a Operation,
     control: &'a Control,
     began: Instant,
+    report_at: Duration,
     explain_at: Duration,
+    /// How many pods there are to move in all.
+    total: usize,
 }
 
 /// An order's reply or, with no order, whether the server still answers.
@@ -53,6 +56,8 @@ impl<'a> Draining<'a> {
             operation,
             control,
             began: Instant::now(),
+            report_at: Duration::ZERO,
+            total: 0,
             explain_at: QUIET_BEFORE_EXPLAINING,
         }
     }
@@ -72,9 +77,12 @@ impl<'a> Draining<'a> {
         loop {
             if listing.is_empty() {
                 self.drain.check_cordons()?;
-                self.report_state();
                 let now = self.began.elapsed();
-                if running.is_empty() && self.drain.verdict(now) == Verdict::Over {
+                let is_over = running.is_empty() && self.drain.verdict(now) == Verdict::Over;
+                if is_over || now >= self.report_at {
+                    self.report_state(now);
+                }
+                if is_over {
                     return Ok(was_idle);
                 }
                 was_idle = false;
@@ -109,10 +117,14 @@ impl<'a> Draining<'a> {
                         }
                     }
                 },
-                Some((order, reply)) = running.next() => match (order, reply?) {
-                    (Some(order), reply) => self.hear(&order, reply),
-                    (None, _) => is_probing = false,
-                },
+                Some(answers) = next_answers(&mut running) => {
+                    for (order, reply) in answers {
+                        match (order, reply?) {
+                            (Some(order), reply) => self.hear(&order, reply),
+                            (None, _) => is_probing = false,
+                        }
+                    }
+                }
                 () = sleep(TICK) => {}
             }
         }
@@ -126,7 +138,7 @@ impl<'a> Draining<'a> {
                 Step::Evicted,
                 pod.clone(),
                 format!("evicted {pod}"),
-                (done, done + self.drain.left()),
+                (done, self.total.max(done)),
             );
             self.explain_at = now + QUIET_BEFORE_EXPLAINING;
         }
@@ -152,7 +164,9 @@ impl<'a> Draining<'a> {
         }
     }
 
-    fn report_state(&mut self) {
+    /// This looks at every pod, so it is not done at every event.
+    fn report_state(&mut self, now: Duration) {
+        (self.report_at, self.total) = (now + TICK, self.drain.evicted().len() + self.drain.left());
         for (name, count) in self.drain.take_drained() {
             self.control.report(
                 Step::Drained,
@@ -161,7 +175,6 @@ impl<'a> Draining<'a> {
                 count,
             );
         }
-        let now = self.began.elapsed();
         if now < self.explain_at {
             return;
         }
@@ -202,6 +215,15 @@ impl<'a> Draining<'a> {
         answer.findings.extend(self.drain.parting_notes(findings));
         Ok(())
     }
+}
+
+/// All the answers that have come, so that one decision serves them all.
+async fn next_answers(
+    running: &mut FuturesUnordered<BoxFuture<'_, Answer>>,
+) -> Option<Vec<Answer>> {
+    let mut answers = vec![running.next().await?];
+    answers.extend(std::iter::from_fn(|| running.next().now_or_never()?));
+    Some(answers)
 }
 
 /// A watch retries for ever. This fails if the server stays away, and the drain with it.

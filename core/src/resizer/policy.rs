@@ -97,6 +97,9 @@ pub(super) enum Formula {
     Exact { threshold: u64, first_step: Option<u64> },
 }
 
+/// A resource's name, field, base and extra.
+type Amounts = (&'static str, &'static str, Option<Quantity>, Quantity);
+
 impl ResizePolicy {
     /// The rules of a policy that manages something.
     pub(super) fn rules(&self) -> Checked<Rules> {
@@ -125,8 +128,7 @@ impl ResizePolicy {
         self.formula().and(self.delays()).and(self.amounts()).map(drop)
     }
 
-    /// Each resource's name, field, base and extra.
-    fn amounts(&self) -> Checked<Vec<(&'static str, &'static str, Option<Quantity>, Quantity)>> {
+    fn amounts(&self) -> Checked<Vec<Amounts>> {
         let mut amounts = Vec::new();
         for (name, field, base, extra) in [
             ("cpu", "cpu", &self.cpu, &self.extra_cpu),

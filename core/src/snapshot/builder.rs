@@ -7,7 +7,7 @@ use std::{
 
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
-use serde_json::{Deserializer, Value, de::SliceRead};
+use serde_json::{Deserializer, Value, de::StrRead};
 
 use super::{
     ConfigMap, Kind, Metadata, Object, Pod, PodSpec, Snapshot, SnapshotOptions, Workload, json,
@@ -185,10 +185,10 @@ impl SnapshotBuilder {
         let name = value["metadata"]["name"].as_str().unwrap_or("with no name").to_owned();
         // Any other ConfigMap is dropped anyway, and need not be well formed.
         let is_lenient = kind == Kind::ConfigMap && !name.contains("autoscaler");
-        let json = serde_json::to_vec(&value).map_err(|error| invalid_object(&name, &error))?;
-        match self.add_typed(kind, &mut Deserializer::from_slice(&json)) {
+        let json = serde_json::to_string(&value).map_err(|error| invalid_object(&name, &error))?;
+        match self.add_typed(kind, &mut Deserializer::from_str(&json)) {
             Err(error) if !is_lenient => {
-                let (path, cause) = json_fault(&json, &error);
+                let (path, cause) = json_fault(json.as_bytes(), &error);
                 Err(invalid_object(&format!("{kind} {name}, at {path}"), &cause))
             }
             _ => Ok(()),
@@ -198,7 +198,7 @@ impl SnapshotBuilder {
     pub(super) fn add_typed(
         &mut self,
         kind: Kind,
-        input: &mut Deserializer<SliceRead<'_>>,
+        input: &mut Deserializer<StrRead<'_>>,
     ) -> serde_json::Result<()> {
         macro_rules! read {
             ($type:ty) => {{

@@ -1,7 +1,8 @@
 //! Streams a JSON dump, holding one object at a time.
 //!
 //! serde_json reads a slice several times faster than a stream, so this walks the outer list by
-//! hand and gives it each item as a slice of a sliding window.
+//! hand and gives it each item as a slice of a sliding window. The window is checked to be UTF-8
+//! once, which spares checking each string in it.
 
 use std::{fmt, io::Read};
 
@@ -18,7 +19,8 @@ use super::{
 };
 use crate::{Error, Result};
 
-const WINDOW_BYTES: usize = 1 << 20;
+/// Small enough to stay in the processor's cache between reading and parsing.
+const WINDOW_BYTES: usize = 1 << 18;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Whether the text starts as JSON does, rather than as YAML in braces.
@@ -29,9 +31,10 @@ pub(super) fn is_start(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Result<()> {
-    let mut window = Window { source, bytes: Vec::new(), at: 0, line: 1, column: 1 };
+    let mut window =
+        Window { source, text: String::new(), cut: Vec::new(), at: 0, line: 1, column: 1 };
     window.refill()?;
-    if window.bytes.starts_with(BOM) {
+    if window.text.as_bytes().starts_with(BOM) {
         window.at = BOM.len();
     }
     while let Some(first) = window.peek()? {
@@ -84,7 +87,7 @@ fn read_items(
         };
         if let Some(kind) = hint.or_else(|| peek_kind(window.rest())) {
             // The fast path. It adds nothing if it fails, as at the edge of the window.
-            let mut input = Deserializer::from_slice(window.rest());
+            let mut input = Deserializer::from_str(window.rest());
             if builder.add_typed(kind, &mut input).is_ok() {
                 window.at += input.into_iter::<IgnoredAny>().byte_offset();
                 return Ok(());
@@ -104,8 +107,8 @@ fn read_items(
     })
 }
 
-/// The kind of the object that `bytes` start with, reading no further than needed.
-fn peek_kind(bytes: &[u8]) -> Option<Kind> {
+/// The kind of the object that `text` starts with, reading no further than needed.
+fn peek_kind(text: &str) -> Option<Kind> {
     struct Peek<'a>(&'a mut Option<Kind>);
 
     impl<'de> de::Visitor<'de> for Peek<'_> {
@@ -132,44 +135,55 @@ fn peek_kind(bytes: &[u8]) -> Option<Kind> {
 
     let mut kind = None;
     // Stopping early is an error to serde_json; real errors resurface on the slow path.
-    let _ =
-        de::Deserializer::deserialize_map(&mut Deserializer::from_slice(bytes), Peek(&mut kind));
+    let _ = de::Deserializer::deserialize_map(&mut Deserializer::from_str(text), Peek(&mut kind));
     kind
 }
 
 struct Window<'a> {
     source: &'a mut dyn Read,
-    bytes: Vec<u8>,
+    text: String,
+    /// The start of a character that the window's end has cut through.
+    cut: Vec<u8>,
     at: usize,
-    /// Where in the file `bytes` start.
+    /// Where in the file `text` starts.
     line: usize,
     column: usize,
 }
 
 impl Window<'_> {
-    fn rest(&self) -> &[u8] {
-        &self.bytes[self.at..]
+    fn rest(&self) -> &str {
+        self.text.get(self.at..).unwrap_or_default()
     }
 
     /// Drops what has been read and takes in more. False at the end of the input.
     fn refill(&mut self) -> Result<bool> {
         (self.line, self.column) = self.position(self.at);
-        self.bytes.drain(..self.at);
+        self.text.drain(..self.text.len() - self.rest().len());
         self.at = 0;
-        if self.bytes.len() >= MAX_OBJECT_BYTES {
+        if self.text.len() >= MAX_OBJECT_BYTES {
             let error = Error::input("input-too-large", "one object is larger than 64 MiB");
             return Err(self.place(error, 0));
         }
-        let more = WINDOW_BYTES.max(self.bytes.len()) as u64;
-        Ok(self.source.take(more).read_to_end(&mut self.bytes).map_err(unreadable)? > 0)
+        let more = WINDOW_BYTES.max(self.text.len());
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        bytes.append(&mut self.cut);
+        let read = self.source.take(more as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+        if read == more {
+            let unfinished = bytes.iter().rev().take(4).position(|byte| *byte >= 0xc0);
+            self.cut = bytes.split_off(bytes.len() - unfinished.map_or(0, |back| back + 1));
+        }
+        // Stray bytes can only be in free text, such as an annotation in a legacy encoding.
+        self.text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Ok(read > 0)
     }
 
     /// The next byte that is not white space.
     fn peek(&mut self) -> Result<Option<u8>> {
         loop {
-            self.at = self.bytes.len() - self.rest().trim_ascii_start().len();
+            self.at = self.text.len() - self.rest().trim_ascii_start().len();
             if !self.rest().is_empty() || !self.refill()? {
-                return Ok(self.rest().first().copied());
+                return Ok(self.rest().bytes().next());
             }
         }
     }
@@ -212,7 +226,7 @@ impl Window<'_> {
     /// The next value and its length, without moving past it.
     fn parse<T: for<'de> Deserialize<'de>>(&mut self) -> Result<(T, usize)> {
         loop {
-            let mut values = Deserializer::from_slice(self.rest()).into_iter();
+            let mut values = Deserializer::from_str(self.rest()).into_iter();
             match values.next() {
                 // A value that touches the edge could be the first half of a number.
                 Some(Ok(value)) if values.byte_offset() < self.rest().len() => {
@@ -226,8 +240,8 @@ impl Window<'_> {
     }
 
     fn syntax_error(&self, error: &serde_json::Error) -> Error {
-        let lines = self.rest().split_inclusive(|byte| *byte == b'\n');
-        let before: usize = lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
+        let lines = self.rest().split_inclusive('\n');
+        let before: usize = lines.take(error.line().saturating_sub(1)).map(str::len).sum();
         let text = error.to_string();
         let reason = text.split(" at line ").next().unwrap_or_default();
         self.invalid(reason, self.at + before + error.column().saturating_sub(1))
@@ -241,7 +255,7 @@ impl Window<'_> {
     fn truncated(&self) -> Error {
         let error =
             Error::input("truncated-input", "the JSON ends in mid-air: the dump is truncated");
-        self.place(error.with_help("save it again, and let the command finish"), self.bytes.len())
+        self.place(error.with_help("save it again, and let the command finish"), self.text.len())
     }
 
     fn place(&self, error: Error, offset: usize) -> Error {
@@ -250,7 +264,7 @@ impl Window<'_> {
     }
 
     fn position(&self, offset: usize) -> (usize, usize) {
-        let before = &self.bytes[..offset.min(self.bytes.len())];
+        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
         // Summed in byte-sized lots, which the compiler vectorizes.
         let in_lot = |lot: &[u8]| lot.iter().map(|byte| u8::from(*byte == b'\n')).sum::<u8>();
         match before.chunks(255).map(|lot| usize::from(in_lot(lot))).sum() {

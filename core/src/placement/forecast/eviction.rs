@@ -175,7 +175,7 @@ impl<'a> Evictions<'a> {
     fn is_shared_disk(&mut self, pod: &'a Pod, name: &str) -> bool {
         let (snapshot, namespace) = (self.snapshot, pod.metadata.namespace());
         let claim = find(&snapshot.claims, namespace, name);
-        if !claim.is_some_and(|claim| *claim.spec.access_modes == ["ReadWriteOnce"]) {
+        if claim.is_none_or(|claim| *claim.spec.access_modes != ["ReadWriteOnce"]) {
             return false;
         }
         let users = self.claim_users.entry(namespace).or_insert_with(|| {

@@ -95,6 +95,23 @@ pub(crate) fn position(text: &str, offset: usize) -> (usize, usize) {
     (before.matches('\n').count() + 1, last_line.chars().count() + 1)
 }
 
+/// Says what copying from a web page or a chat has left in a text that cannot be read.
+pub(crate) fn pasted(text: &str) -> Option<Error> {
+    let fence = text.trim_start().starts_with("```").then(|| text.find("```")).flatten();
+    let hard_space =
+        || [":\u{a0}", "\n\u{a0}", "-\u{a0}"].iter().filter_map(|it| text.find(it)).min();
+    let (offset, what, help) = match (fence, hard_space()) {
+        (Some(at), _) => (at, "a Markdown fence", "remove the lines of backticks"),
+        (None, at) => (at? + 1, "a no-break space", "replace each with a plain space"),
+    };
+    let (line, column) = position(text, offset);
+    Some(
+        Error::input("pasted-text", format!("there is {what} here"))
+            .at(line, column)
+            .with_help(help),
+    )
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(
     word: &str,

@@ -62,6 +62,9 @@ fn a_wrong_file_is_told_for_what_it_is() {
         (" \n", "empty-input"),
         ("NAME   STATUS\nnode-1 Ready\n", "kubectl-table"),
         ("kind: Pod\nmetadata:\n  name: {{ .Values.name }}\n", "unrendered-template"),
+        ("```yaml\nkind: Pod\n```\n", "pasted-text"),
+        ("kind:\u{a0}Pod\n", "pasted-text"),
+        ("kind: Node\n", "invalid-object"),
         (&EXAMPLE[..9000], "truncated-input"),
         ("apiVersion: v1\nitems:\n- kind: Node\n  metadata: {name: a}\n", "truncated-input"),
         (r#"{"poolwright": {"format": 2}, "kind": "List", "items": []}"#, "newer-format"),
@@ -77,6 +80,15 @@ fn a_wrong_file_is_told_for_what_it_is() {
         error.message().starts_with("Pod a, at spec.containers[0].resources.requests.cpu: "),
         "{error}"
     );
+}
+
+#[test]
+fn pools_say_so_when_the_priorities_are_invalid() {
+    let found = |more: &[Value]| {
+        codes(&pools(&snapshot([&[node("a", "p"), pod("x")], more].concat())).unwrap().findings)
+    };
+    assert_eq!(found(&[priorities("10: ['*']")]), ["warning invalid-priorities"]);
+    assert!(found(&[]).is_empty());
 }
 
 #[test]

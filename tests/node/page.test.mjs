@@ -59,7 +59,7 @@ test("it opens on the example, previews a cordon, and shares that as a link", as
 
 test("findings are underlined as you type, and text is never markup", async (t) => {
   const { page, shows, picture } = await open(t, url, { colorScheme: "dark" });
-  const markup = "<img src=x onerror=alert(1)>";
+  const markup = "<img src=x onerror=alert>";
   await page.locator(".cm-content").fill("10:\n- '*spot*'\n");
   await shows(".cm-lintRange-error", "*spot*");
   await picture("finding-dark");
@@ -90,6 +90,7 @@ test("the cluster view shows a plan, blockers and costs, by keyboard alone", asy
   await shows("#summary", "18 pods to move, and 1 node to add");
   await shows("#costs", "$1,083 a month");
   assert.deepEqual([await page.locator(".node.leaving").count(), await page.locator(".node.new").count()], [4, 1]);
+  await page.locator("h1").click();
   await picture("cluster");
   await page.locator("button.node").first().focus();
   await page.keyboard.press("ArrowRight");

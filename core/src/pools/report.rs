@@ -125,7 +125,12 @@ pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
             pools.entry(Some(name)).or_default().groups.push(group.id().into());
         }
     }
-    let priorities = pool_priorities(snapshot, &groups);
+    let priorities = pool_priorities(snapshot, &groups).unwrap_or_else(|| {
+        let finding =
+            Finding::warning("invalid-priorities", "the autoscaler ignores the priorities");
+        findings.push(finding.with_help("`poolwright priorities lint` says why"));
+        BTreeMap::new()
+    });
     let finish = |(name, pool): (Option<&str>, Pool)| {
         let priority = name.and_then(|name| priorities.get(name).copied());
         Pool { name: name.map(String::from), priority, ..pool }

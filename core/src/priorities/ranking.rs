@@ -123,10 +123,14 @@ impl PriorityRanking {
     }
 }
 
-/// The highest priority of each pool that has one. None has if the autoscaler would refuse them.
-pub(crate) fn pool_priorities(snapshot: &Snapshot, groups: &Groups) -> BTreeMap<String, i64> {
-    let input = Input::open(Some(snapshot), None, None).ok().filter(|input| input.rules.is_valid());
-    let rules = input.map(|input| input.rules).unwrap_or_default();
-    let ranking = PriorityRanking::new(&rules, &Candidates::of(snapshot, groups, &[]).scalable());
-    ranking.groups.into_iter().rev().filter_map(|group| group.pool.zip(group.priority)).collect()
+/// The highest priority of each pool that has one. `None` if the autoscaler would refuse them.
+pub(crate) fn pool_priorities(
+    snapshot: &Snapshot,
+    groups: &Groups,
+) -> Option<BTreeMap<String, i64>> {
+    let input = Input::open(Some(snapshot), None, None).ok().filter(|it| it.rules.is_valid())?;
+    let ranking =
+        PriorityRanking::new(&input.rules, &Candidates::of(snapshot, groups, &[]).scalable());
+    let groups = ranking.groups.into_iter().rev();
+    Some(groups.filter_map(|group| group.pool.zip(group.priority)).collect())
 }

@@ -54,7 +54,14 @@ impl SnapshotBuilder {
         if text::Encoding::detect(&bytes).is_utf8() && json::is_start(&bytes) {
             return json::read(self, &mut bytes.as_slice().chain(source));
         }
-        source.take(MAX_TEXT_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        // In steps, because doubling the buffer could take more memory than the limit promises.
+        while bytes.len() as u64 <= MAX_TEXT_BYTES {
+            let step = bytes.len().min(32 << 20);
+            bytes.try_reserve_exact(step + 1).map_err(|error| unreadable(error.into()))?;
+            if source.take(step as u64).read_to_end(&mut bytes).map_err(unreadable)? == 0 {
+                break;
+            }
+        }
         if bytes.len() as u64 > MAX_TEXT_BYTES {
             return Err(Error::input(
                 "input-too-large",
@@ -212,7 +219,12 @@ impl SnapshotBuilder {
             }};
         }
         match kind {
-            Kind::Node => read!(super::Node => nodes),
+            Kind::Node => match read!(super::Node) {
+                node if node.name().is_empty() => {
+                    return Err(serde::de::Error::missing_field("name"));
+                }
+                node => self.snapshot.nodes.push(node),
+            },
             Kind::Namespace => read!(super::Namespace => namespaces),
             Kind::PodDisruptionBudget => read!(super::Budget => budgets),
             Kind::HorizontalPodAutoscaler => read!(super::Scaler => scalers),

@@ -200,6 +200,9 @@ fn truncated(text: &str) -> Error {
 
 /// Says what unreadable text is, where it is something that people often pass by mistake.
 pub(crate) fn recognize(text: &str) -> Option<Error> {
+    if let Some(error) = crate::text::pasted(text) {
+        return Some(error);
+    }
     let first_word = text.split_whitespace().next()?;
     if matches!(first_word, "NAME" | "NAMESPACE") {
         return Some(

@@ -36,7 +36,9 @@ export function showPriorities(ask: Ask): void {
     const clean = el("ul", "", note("good", "ok", "No problems found."));
     fill(byId("lint"), lint.status === "rejected" ? failure(lint.reason) : found.length ? findings(found) : clean);
     fill(byId("ranking"), ...(ranking.status === "fulfilled" ? rankingOf(ranking.value) : [failure(ranking.reason)]));
-    showChoices([...ranked.flatMap((group) => group.pool ?? []), ...named]);
+    // An id seldom tells its pool for certain, but the usual rule for it does.
+    const pools = ranked.flatMap((it) => it.pool ?? it.pattern?.match(/^\.\*(\w[\w-]*)\.\*$/)?.[1] ?? []);
+    showChoices([...pools, ...named]);
 
     const isAsked = prioritize.length > 0 && preview.status === "fulfilled";
     result = { text: isAsked ? preview.value.text : "", command: commandFor(cordon, prioritize, priority) };

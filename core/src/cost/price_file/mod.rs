@@ -45,6 +45,10 @@ struct Sheet {
 
 impl PriceFile {
     pub fn read(text: &str) -> Result<Self> {
+        Self::parse(text).map_err(|error| crate::text::pasted(text).unwrap_or(error))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
             return Err(Error::input("input-too-large", "is larger than 16 MiB"));
         }

@@ -10,6 +10,8 @@ mod cluster;
 mod control;
 pub mod controllers;
 pub mod cost;
+// For the command line and the bindings; no part of the public interface.
+#[doc(hidden)]
 pub mod files;
 mod kubeconfig;
 mod migration;

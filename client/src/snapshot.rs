@@ -10,7 +10,7 @@ use std::{
 use futures::future::try_join_all;
 use poolwright_core::{
     Error, Result, Snapshot,
-    autoscaler::PRIORITIES_NAME,
+    priorities::PRIORITIES_NAME,
     snapshot::{Kind, SnapshotBuilder, SnapshotOptions},
 };
 use schemars::JsonSchema;

@@ -6,7 +6,7 @@
 //! `poolwright-client` reads live clusters and applies plans.
 
 pub mod annotator;
-pub mod autoscaler;
+mod autoscaler;
 pub mod conditions;
 pub mod controllers;
 pub mod cost;

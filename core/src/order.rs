@@ -6,9 +6,20 @@
 use std::cmp::Ordering;
 
 pub(crate) trait Arrange<T> {
-    fn arrange_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
+    /// By a key that is worked out once for each item and, where keys are equal, by `compare`.
+    fn arrange_by_key_then<K: Ord>(
+        &mut self,
+        key: impl Fn(&T) -> K,
+        compare: impl Fn(&T, &T) -> Ordering,
+    );
 
-    fn arrange_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);
+    fn arrange_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        self.arrange_by_key_then(key, |_, _| Ordering::Equal);
+    }
+
+    fn arrange_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        self.arrange_by_key_then(|_| (), compare);
+    }
 
     fn arrange(&mut self)
     where
@@ -19,14 +30,16 @@ pub(crate) trait Arrange<T> {
 }
 
 impl<T> Arrange<T> for [T] {
-    fn arrange_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
-        let order = order(self.len(), &|a, b| compare(&self[a], &self[b]));
-        permute(order, &mut |a, b| self.swap(a, b));
-    }
-
-    fn arrange_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+    fn arrange_by_key_then<K: Ord>(
+        &mut self,
+        key: impl Fn(&T) -> K,
+        compare: impl Fn(&T, &T) -> Ordering,
+    ) {
         let keys: Vec<K> = self.iter().map(key).collect();
-        permute(order(keys.len(), &|a, b| keys[a].cmp(&keys[b])), &mut |a, b| self.swap(a, b));
+        let order = order(self.len(), &|a, b| {
+            keys[a].cmp(&keys[b]).then_with(|| compare(&self[a], &self[b]))
+        });
+        permute(order, &mut |a, b| self.swap(a, b));
     }
 }
 

@@ -6,7 +6,7 @@ use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright, wait_unt
 
 use crate::{
     Report,
-    measure::{kubectl, measure, median, peak_mib},
+    measure::{measure, median, peak_mib},
     synthetic,
 };
 
@@ -20,7 +20,7 @@ pub fn run(report: &mut Report) {
     plane.create(deployment("addon", 0));
 
     let us = median(|| measure(poolwright!("snapshot").on(plane.kubeconfig())));
-    let peer = measure(kubectl(&plane, "get nodes,pods -A -o json"));
+    let peer = measure(plane.kubectl("get nodes,pods -A -o json"));
     let ratio = peer.seconds / us.seconds;
     report.row(
         "`snapshot` of 5,000 nodes and 10,000 pods",

@@ -2,7 +2,7 @@
 
 use std::{fmt, thread::sleep, time::Duration, time::Instant};
 
-use poolwright_harness::{ControlPlane, Program, Running, tool};
+use poolwright_harness::{Program, Running};
 
 #[derive(Clone, Copy)]
 pub struct Usage {
@@ -46,8 +46,4 @@ pub fn median(mut run: impl FnMut() -> Usage) -> Usage {
     let mut runs = [run(), run(), run()];
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     runs[1]
-}
-
-pub fn kubectl(plane: &ControlPlane, line: &str) -> Program {
-    Program::new(tool("kubectl")).line(line).env("HOME", plane.folder()).on(plane.kubeconfig())
 }

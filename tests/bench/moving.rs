@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Report,
-    measure::{Usage, kubectl, measure, median, timed},
+    measure::{Usage, measure, median, timed},
 };
 
 /// Sixteen PATCHes at a time, with no reading, checking or recording.
@@ -36,7 +36,7 @@ pub fn cordon(report: &mut Report) {
     plane.create_all(pool("small", 200));
     let (us, peer) = (
         ours("small", 200).seconds,
-        measure(kubectl(&plane, &format!("cordon -l {POOL_LABEL}=small"))).seconds,
+        measure(plane.kubectl(&format!("cordon -l {POOL_LABEL}=small"))).seconds,
     );
     let ratio = peer / us;
     report.row(
@@ -105,9 +105,8 @@ pub fn drain(report: &mut Report) {
         are_kept &= is_kept;
         usage
     });
-    let (peer, _) = run(&|| {
-        measure(kubectl(&plane, &format!("drain -l {POOL_LABEL}=old --ignore-daemonsets")))
-    });
+    let (peer, _) =
+        run(&|| measure(plane.kubectl(&format!("drain -l {POOL_LABEL}=old --ignore-daemonsets"))));
     let (bare, _) = run(&|| timed(|| bare_evictions(&plane)));
     let (ratio, budgets) = (
         peer.seconds / us.seconds,

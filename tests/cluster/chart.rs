@@ -18,10 +18,6 @@ fn render(plane: &ControlPlane, values: &Value) -> Program {
     helm.env("HOME", plane.folder()).stdin(values.to_string())
 }
 
-fn kubectl(plane: &ControlPlane, line: &str) -> Program {
-    Program::new(tool("kubectl")).line(line).env("HOME", plane.folder()).on(plane.kubeconfig())
-}
-
 #[test]
 fn the_controllers_run_under_the_charts_own_account_which_may_do_no_more() {
     let plane = ControlPlane::start_bare();
@@ -37,7 +33,7 @@ fn the_controllers_run_under_the_charts_own_account_which_may_do_no_more() {
     let both = json!({ "image": image, "annotator": { "enabled": true, "namespaceSelector": "!frozen" }, "resizers": [resizer] });
     let apply = |values: &Value| {
         let manifests = render(&plane, values).exits(0).stdout;
-        kubectl(&plane, "apply --warnings-as-errors -f -").stdin(manifests).exits(0);
+        plane.kubectl("apply --warnings-as-errors -f -").stdin(manifests).exits(0);
     };
     apply(&both);
 
@@ -55,7 +51,8 @@ fn the_controllers_run_under_the_charts_own_account_which_may_do_no_more() {
     assert!(!running.wait().exits(0).stderr.contains("ERROR"));
 
     let may = |what: &str| {
-        kubectl(&plane, &format!("auth can-i {what} --as system:serviceaccount:ops:pw-poolwright"))
+        plane
+            .kubectl(&format!("auth can-i {what} --as system:serviceaccount:ops:pw-poolwright"))
             .run()
             .status
             == Some(0)

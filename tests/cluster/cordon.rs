@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use poolwright_harness::{Action, ControlPlane, Program, fixtures::*, poolwright, tool};
+use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright};
 use serde_json::json;
 
 use crate::{on, two_pools};
@@ -10,8 +10,7 @@ use crate::{on, two_pools};
 const RULES: &str = "# ours\r\n100:\r\n  - '.*old.*'   # today\r\n  - \"batch\"\r\n10: [.*]";
 
 fn cordon_by_hand(plane: &ControlPlane, verb: &str, node: &str) {
-    let kubectl = Program::new(tool("kubectl")).line(&format!("{verb} {node}"));
-    kubectl.env("HOME", plane.folder()).on(plane.kubeconfig()).exits(0);
+    plane.kubectl(&format!("{verb} {node}")).exits(0);
 }
 
 #[test]

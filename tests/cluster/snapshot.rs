@@ -1,6 +1,6 @@
 //! Reading a cluster.
 
-use poolwright_harness::{Action, ControlPlane, Program, fixtures::*, poolwright, shop, tool};
+use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright, shop};
 use serde_json::{Value, json};
 
 const KINDS: &str = "nodes,pods,ns,cm,pdb,deploy,rs,sts,ds,jobs,hpa,pv,pvc";
@@ -32,8 +32,7 @@ fn a_cluster_and_kubectls_dumps_of_it_give_the_same_snapshot_with_no_secrets() {
     let live = items(poolwright!("snapshot").on(plane.kubeconfig()).exits(0));
     assert!(live.as_array().unwrap().len() > 60);
     for format in ["json", "yaml"] {
-        let kubectl = Program::new(tool("kubectl")).line(&format!("get {KINDS} -A -o {format}"));
-        let dump = kubectl.env("HOME", plane.folder()).on(plane.kubeconfig()).exits(0).stdout;
+        let dump = plane.kubectl(&format!("get {KINDS} -A -o {format}")).exits(0).stdout;
         assert_eq!(items(poolwright!("snapshot -f -").stdin(dump).exits(0)), live, "{format}");
     }
 }

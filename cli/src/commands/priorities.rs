@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use poolwright_client::{Scope, files};
 use poolwright_core::{
     Error, Finding, Result, Snapshot,
-    autoscaler::PRIORITIES_NAME,
     priorities::{
-        self, EditRequest, EditTextRequest, PrioritiesRequest, PriorityChange, PriorityRanking,
-        TextKind,
+        self, EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
+        PriorityRanking, TextKind,
     },
     snapshot::SnapshotBuilder,
     text::{self, Encoding},

@@ -4,9 +4,8 @@ use std::time::SystemTime;
 
 use poolwright_core::{
     Result, Snapshot,
-    autoscaler::PRIORITIES_NAME,
     migration::{Cordon, CordonRequest, UncordonRequest},
-    priorities::EditRequest,
+    priorities::{EditRequest, PRIORITIES_NAME},
     snapshot::{Kind, Node, Object},
     steps::{CordonWork, Operation, RuleEdit, Write},
 };

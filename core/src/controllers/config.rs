@@ -140,6 +140,7 @@ impl ControllersConfig {
 
 impl AnnotatorConfig {
     /// The request for one pass with these settings.
+    #[doc(hidden)]
     pub fn request(&self, dry_run: bool) -> AnnotateRequest {
         let Self { namespace_selector, all_pods } = self.clone();
         AnnotateRequest { namespace_selector, all_pods, dry_run, undo: false }

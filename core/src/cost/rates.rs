@@ -76,12 +76,12 @@ impl Rates {
     }
 
     /// As [`Self::hourly`], but `pool/NAME` prices go by the snapshot's own pool label.
-    pub fn hourly_in(&self, snapshot: &Snapshot, node: &Node) -> Option<f64> {
+    pub(crate) fn hourly_in(&self, snapshot: &Snapshot, node: &Node) -> Option<f64> {
         self.node(node, snapshot.pool_of(node)).ok().map(|quote| tidy(quote.hourly))
     }
 
     /// The date of the newest rates, as `2026-07-30`. Reports give that of the oldest they used.
-    pub fn date(&self) -> &str {
+    fn date(&self) -> &str {
         self.files.iter().filter_map(|file| file.date.as_deref()).fold(CARD.date(), Ord::max)
     }
 

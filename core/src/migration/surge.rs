@@ -7,7 +7,7 @@ use serde_json::json;
 use super::MigrationRequest;
 use crate::{
     Finding, Severity, Snapshot,
-    snapshot::{Kind, Pod, Volume, Workload, find, in_namespace},
+    snapshot::{Kind, Pod, Workload, find, in_namespace},
     steps::{Operation, Write},
     undo::record::Records,
 };
@@ -110,12 +110,7 @@ fn danger(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<Strin
             None => return Some(format!("the access mode of its claim {claim} is unknown")),
         }
     }
-    let is_disk = |v: &&Volume| {
-        [&v.gce_persistent_disk, &v.aws_elastic_block_store, &v.azure_disk, &v.iscsi, &v.rbd]
-            .iter()
-            .any(|source| source.is_some())
-    };
-    if let Some(volume) = pod.spec.volumes.iter().find(is_disk) {
+    if let Some(volume) = pod.spec.volumes.iter().find(|volume| volume.is_inline_disk()) {
         return Some(format!("its volume `{}` attaches to one node at a time", volume.name));
     }
     let scaler = in_namespace(&snapshot.scalers, namespace).iter().find(|scaler| {

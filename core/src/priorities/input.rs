@@ -58,6 +58,7 @@ pub fn show(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<
 
 /// What a text holds, for telling several files apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TextKind {
     /// The `priorities` text alone.
     Bare,

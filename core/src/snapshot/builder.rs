@@ -114,6 +114,7 @@ impl SnapshotBuilder {
 
     /// Where the autoscaler keeps its status, going by the Deployments read so far: the namespace,
     /// which its priorities share, and the ConfigMap's name.
+    #[doc(hidden)]
     pub fn autoscaler_status_place(&self, options: &SnapshotOptions) -> Result<(String, String)> {
         let autoscaler = Autoscaler::find(&self.snapshot, options)?;
         Ok((autoscaler.namespace.clone(), autoscaler.status_name().to_owned()))
@@ -297,7 +298,15 @@ fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut T) {
 }
 
 fn sort<T: Object>(objects: &mut Vec<T>) {
-    objects.arrange_by(|a, b| a.metadata().key().cmp(&b.metadata().key()));
+    // The start of each key, side by side in memory, settles most comparisons.
+    let start = |object: &T| {
+        let (namespace, name) = object.metadata().key();
+        let mut bytes = namespace.bytes().chain([0]).chain(name.bytes());
+        [(); 2].map(|()| {
+            (0..16).fold(0, |word: u128, _| word << 8 | u128::from(bytes.next().unwrap_or(0)))
+        })
+    };
+    objects.arrange_by_key_then(start, |a, b| a.metadata().key().cmp(&b.metadata().key()));
     objects.dedup_by(|later, earlier| {
         let is_repeat = later.metadata().key() == earlier.metadata().key();
         if is_repeat {

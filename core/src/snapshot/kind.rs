@@ -22,6 +22,10 @@ macro_rules! kinds {
                 match self { $(Self::$kind => stringify!($kind),)* }
             }
 
+            fn named(name: &str) -> Option<Self> {
+                match name { $(stringify!($kind) => Some(Self::$kind),)* _ => None }
+            }
+
             /// The object's `apiVersion`.
             pub fn api_version(self) -> &'static str {
                 match self { $(Self::$kind => $api_version,)* }
@@ -61,8 +65,11 @@ impl Kind {
 
     /// Looks at the group too: custom resources reuse names such as `Node` and `Job`.
     pub(crate) fn find(api_version: &str, name: &str) -> Option<Self> {
-        let kind = Self::ALL.iter().copied().find(|kind| kind.name() == name)?;
-        (api_version.is_empty() || group_of(api_version) == kind.group()).then_some(kind)
+        let kind = Self::named(name)?;
+        (api_version.is_empty()
+            || api_version == kind.api_version()
+            || group_of(api_version) == kind.group())
+        .then_some(kind)
     }
 
     pub(crate) fn is_namespaced(self) -> bool {

@@ -66,6 +66,7 @@ lean! {
         labels: Labels,
         #[serde(deserialize_with = "kept_annotations")]
         annotations: Labels,
+        #[serde(deserialize_with = "super::short_list::all")]
         owner_references: Box<[OwnerReference]>,
         #[serde(deserialize_with = "distinct_managers")]
         managed_fields: Box<[FieldManager]>,

@@ -13,6 +13,7 @@ mod node;
 mod pod;
 mod pod_spec;
 mod save;
+mod short_list;
 mod storage;
 mod workload;
 mod yaml;

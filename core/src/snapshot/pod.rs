@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use compact_str::CompactString as Str;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
     ConditionStatus, Container, Metadata, PodSpec, ResourceRequirements,
@@ -33,8 +33,10 @@ lean! {
         phase: Str,
         start_time: Option<Timestamp>,
         /// Only `Ready`, and `PodResizePending`.
+        #[serde(deserialize_with = "telling_conditions")]
         conditions: Box<[ConditionStatus]>,
         /// Only those that an in-place resize has made differ from the spec.
+        #[serde(deserialize_with = "super::short_list::all")]
         container_statuses: Box<[ContainerStatus]>,
         init_container_statuses: Box<[ContainerStatus]>,
     }
@@ -60,9 +62,6 @@ lean! {
 impl From<StoredPod> for Pod {
     fn from(StoredPod { mut metadata, mut spec, mut status }: StoredPod) -> Self {
         metadata.managed_fields = Box::default();
-        retain(&mut status.conditions, |c| {
-            matches!(c.r#type.as_str(), "Ready" | "PodResizePending")
-        });
         retain(&mut status.container_statuses, |state| state.differs_from(&spec.containers));
         retain(&mut status.init_container_statuses, |state| {
             state.differs_from(&spec.init_containers)
@@ -70,6 +69,14 @@ impl From<StoredPod> for Pod {
         let node_name = std::mem::take(&mut spec.node_name);
         Self { metadata, node_name, spec: Arc::new(spec), status }
     }
+}
+
+fn telling_conditions<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Box<[ConditionStatus]>, D::Error> {
+    super::short_list::only(input, |it: &ConditionStatus| {
+        matches!(&*it.r#type, "Ready" | "PodResizePending")
+    })
 }
 
 fn retain<T>(items: &mut Box<[T]>, keep: impl FnMut(&T) -> bool) {

@@ -1,7 +1,7 @@
 //! What a pod or a pod template asks for.
 
 use compact_str::CompactString as Str;
-use serde::{Deserialize, Deserializer};
+use serde::Deserializer;
 
 use super::lean::{Present, lean};
 use crate::{Labels, Selector, autoscaler, resources::Resources, selector::Requirement};
@@ -20,6 +20,7 @@ lean! {
         resource_claims: Box<[Present]>,
         node_selector: Labels,
         affinity: Affinity,
+        #[serde(deserialize_with = "super::short_list::all")]
         tolerations: Box<[Toleration]>,
         topology_spread_constraints: Box<[SpreadConstraint]>,
         #[serde(deserialize_with = "storage_volumes")]
@@ -36,6 +37,7 @@ lean! {
     pub(crate) struct Container {
         name: Str,
         resources: ResourceRequirements,
+        #[serde(deserialize_with = "super::short_list::all")]
         ports: Box<[Port]>,
         restart_policy: Str,
         /// Kept for the cluster autoscaler only, which shows its version there.
@@ -142,7 +144,7 @@ lean! {
 
 /// Command lines can hold secrets, so only the autoscaler's known flags get past this.
 fn containers<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[Container]>, D::Error> {
-    let mut containers = Box::<[Container]>::deserialize(input)?;
+    let mut containers = super::short_list::all::<Container, D>(input)?;
     for container in &mut containers {
         let mut words = std::mem::take(&mut container.command);
         words.append(&mut std::mem::take(&mut container.args));
@@ -157,9 +159,20 @@ fn containers<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[Container]>, D
 
 /// Drops ConfigMap, Secret and token volumes: they decide nothing, and their names vary by pod.
 fn storage_volumes<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[Volume]>, D::Error> {
-    let mut volumes = Vec::<Volume>::deserialize(input)?;
-    volumes.retain(|volume| *volume != Volume { name: volume.name.clone(), ..Volume::default() });
-    Ok(volumes.into())
+    super::short_list::only(input, |it: &Volume| {
+        *it != Volume { name: it.name.clone(), ..Volume::default() }
+    })
+}
+
+impl Volume {
+    /// Whether it attaches a disk to the node without a claim.
+    pub fn is_inline_disk(&self) -> bool {
+        let Self { gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd, .. } =
+            self;
+        [gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd]
+            .iter()
+            .any(|it| it.is_some())
+    }
 }
 
 impl Container {

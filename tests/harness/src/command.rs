@@ -10,7 +10,7 @@ use std::{
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::wait_until;
+use crate::{ControlPlane, tool, wait_until};
 
 /// A [`Program`] for the `poolwright` binary that Cargo built for this test or benchmark.
 #[macro_export]
@@ -80,6 +80,13 @@ impl Program {
     #[track_caller]
     pub fn exits(self, status: i32) -> Finished {
         self.run().exits(status)
+    }
+}
+
+impl ControlPlane {
+    /// kubectl, aimed at this control plane.
+    pub fn kubectl(&self, line: &str) -> Program {
+        Program::new(tool("kubectl")).line(line).env("HOME", self.folder()).on(self.kubeconfig())
     }
 }
 

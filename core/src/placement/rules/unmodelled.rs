@@ -3,7 +3,7 @@
 use crate::{
     Selector, Snapshot,
     placement::census::NAMESPACE_NAME,
-    snapshot::{Kind, Pod, Volume},
+    snapshot::{Kind, Pod},
 };
 
 /// These differ from the default scheduler only in how they score nodes.
@@ -31,7 +31,7 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
     for volume in &spec.volumes {
         if volume.ephemeral.is_some() {
             found.push(format!("the ephemeral volume {}, which is provisioned anew", volume.name));
-        } else if is_inline_disk(volume) {
+        } else if volume.is_inline_disk() {
             found.push(format!("the inline disk {}", volume.name));
         }
     }
@@ -42,14 +42,6 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
         found.push("the labels of namespaces, which are not in the input".into());
     }
     found
-}
-
-fn is_inline_disk(volume: &Volume) -> bool {
-    let Volume { gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd, .. } =
-        volume;
-    [gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd]
-        .iter()
-        .any(|disk| disk.is_some())
 }
 
 fn reads_namespace_labels(selector: &Selector) -> bool {

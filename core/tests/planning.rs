@@ -146,6 +146,18 @@ fn a_partial_dump_says_what_it_could_not_check() {
 }
 
 #[test]
+fn moving_to_a_pool_with_no_nodes_is_not_taken_for_a_saving() {
+    let pricing = json!({ "prices": ["item,monthly\npool/old,100\npool/new,30"] });
+    let cost = |to| plan(web(2, json!({}), &[]), json!({ "to": [to], "pricing": pricing })).cost;
+    let known = cost("new");
+    assert_eq!(
+        (known.monthly_before, known.monthly_after, known.difference_known),
+        (130.0, 30.0, true)
+    );
+    assert!(!cost("unborn").difference_known);
+}
+
+#[test]
 fn a_target_with_no_nodes_is_normal_unless_it_is_nearly_anothers_name() {
     let cluster = snapshot([node("a", "old"), node("b", "spot-pool")]);
     let ask = |to, force| {

@@ -69,9 +69,11 @@ fn a_wrong_file_is_told_for_what_it_is() {
         ("apiVersion: v1\nitems:\n- kind: Node\n  metadata: {name: a}\n", "truncated-input"),
         (r#"{"poolwright": {"format": 2}, "kind": "List", "items": []}"#, "newer-format"),
         (&format!("a0: &a0 x\n{bomb}"), "input-too-large"),
+        (&format!(r#"{{"x": [{}0]}}"#, "0,".repeat(1_000_000)), "input-too-large"),
+        (&format!("x: [{}]", "0,".repeat(1_000_000)), "input-too-large"),
         (&"- ".repeat(200), "input-too-large"),
     ] {
-        assert_eq!(read(text.as_bytes()).unwrap_err().code(), code, "{text}");
+        assert_eq!(read(text.as_bytes()).unwrap_err().code(), code, "{text:.200}");
     }
     let error =
         read(pod("a").with(asking(json!({ "cpu": "1e9999999999" }))).to_string().as_bytes())

@@ -55,6 +55,26 @@ fn the_extra_replica_goes_at_the_deadline_or_with_undo() {
 }
 
 #[test]
+fn a_failed_pod_left_behind_or_a_scaling_by_somebody_else_does_not_hold_it_up() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1).chain([slow(deployment("solo", 1))]));
+    plane.settle();
+    let name = plane.list("/api/v1/pods")[0]["metadata"]["name"].take();
+    let status = format!("/api/v1/namespaces/default/pods/{}/status", name.as_str().unwrap());
+    plane.patch(&status, json!({ "status": { "phase": "Failed" } }));
+    wait_until("it is replaced", || plane.apps_on("old").len() == 2);
+    plane.settle();
+
+    let running = on(&plane, SURGE).start();
+    wait_until("it is surged", || plane.get(SOLO)["spec"]["replicas"] == 2);
+    wait_until("the failed pod is gone", || plane.apps_on("old").len() == 1);
+    plane.patch(SOLO, json!({ "spec": { "replicas": 3 } }));
+    plane.create_all(pool("new", 1));
+    running.wait().exits(0);
+    assert_eq!(plane.undoable_state()["deployments"]["solo"], json!([3, false]));
+}
+
+#[test]
 fn it_is_refused_where_two_replicas_are_unsafe() {
     let plane = ControlPlane::lease();
     let claim = json!({

@@ -206,7 +206,10 @@ fn destination(step: &Move) -> String {
 fn describe_cost(cost: &CostChange) -> String {
     let (before, after) = (money(cost.monthly_before), money(cost.monthly_after));
     let caveat = match (cost.difference_known, cost.partial) {
-        (false, _) => return "unknown, as a node that comes or goes has no price".into(),
+        (false, true) => return "unknown, as a node that comes or goes has no price".into(),
+        (false, false) => {
+            return format!("{before} a month now; what the new nodes add is unknown");
+        }
         (true, true) => "; unpriced nodes left out",
         (true, false) => "",
     };

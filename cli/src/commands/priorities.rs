@@ -1,6 +1,9 @@
 //! `poolwright priorities`.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use poolwright_client::{Scope, files};
 use poolwright_core::{
@@ -20,6 +23,9 @@ use crate::{
     output::{self, Format, Page, Table, Tone, group_name, or_dash},
     progress::Display,
 };
+
+/// A larger file can only be a dump, and is streamed.
+const LARGEST_MANIFEST: u64 = 8 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -124,7 +130,13 @@ impl Source {
         }
         let (mut file, mut others) = (None, None::<SnapshotBuilder>);
         for path in context.files() {
-            let (bytes, name) = (files::read(path)?, files::display_name(path));
+            let name = files::display_name(path);
+            let is_large = path.metadata().is_ok_and(|it| it.len() > LARGEST_MANIFEST);
+            if is_large && let Ok(dump) = File::open(path) {
+                others.get_or_insert_default().read(dump).map_err(|error| error.in_file(&name))?;
+                continue;
+            }
+            let bytes = files::read(path)?;
             let text = text::decode(&bytes).map_err(|error| error.in_file(&name))?;
             let is_alone = context.files().len() == 1;
             if !is_alone && TextKind::of(&text) == TextKind::Objects {

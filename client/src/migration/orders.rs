@@ -85,15 +85,16 @@ impl Cluster {
         (namespace, name): (&str, &str),
         available: i32,
     ) -> Result<Reply> {
-        let (path, mut is_raised) = (deployment(namespace, name), false);
+        let (path, mut is_raised, mut is_single) = (deployment(namespace, name), false, false);
         let decide = |found: &Workload| {
-            is_raised = Surge::is_raised(found);
+            (is_raised, is_single) = (Surge::is_raised(found), Surge::is_single(found));
             Ok(Surge::lower(found, available))
         };
         Ok(match self.api.edit(&path, None, CONFLICT_RETRIES, decide).await? {
             Edited::Unchanged if is_raised => Reply::Later(String::new(), SURGE_POLL),
             Edited::Gone => Reply::Moot,
-            _ => Reply::Done,
+            _ if is_raised || is_single => Reply::Done,
+            _ => Reply::Moot,
         })
     }
 }

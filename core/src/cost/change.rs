@@ -16,7 +16,7 @@ pub struct CostChange {
     pub monthly_after: f64,
     /// Whether a node has no price, and is left out of these amounts.
     pub partial: bool,
-    /// Whether every removed and added node has a price, so that the difference is right.
+    /// Whether every removed and added node is known and has a price, so that the difference is right.
     pub difference_known: bool,
     /// The date of the oldest rate used.
     pub rates_date: String,

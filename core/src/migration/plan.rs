@@ -142,7 +142,10 @@ impl<'a> MigrationWork<'a> {
         let emptied = nodes.iter().filter(|node| !held.contains(node.name.as_str()));
         let emptied: Vec<_> = emptied.filter_map(|node| snapshot.node(&node.name)).collect();
         let added: Vec<_> = forecast.added.iter().map(|&(node, n)| (node, n as usize)).collect();
-        let cost = cost::change(snapshot, &rates, &emptied, &added);
+        let mut cost = cost::change(snapshot, &rates, &emptied, &added);
+        // A pool with no nodes does not tell what its new ones will cost.
+        cost.difference_known &= targets.iter().all(|pool| snapshot.nodes_of(pool).is_ok())
+            || forecast.moves.iter().all(|step| step.outcome != MoveOutcome::Unknown);
 
         let mut obstacles = [surging.findings, forecast.findings].concat();
         let mut stayed = Vec::new();

@@ -142,7 +142,7 @@ fn refusal(deployment: &Workload, danger: &str, is_forced: bool) -> Finding {
 impl Surge {
     /// Adds the extra replica, unless that is done or the Deployment has been scaled since.
     pub fn raise(deployment: &Workload, operation: &Operation) -> Option<Write> {
-        (deployment.spec.replicas == Some(1) && record_of(deployment).is_none()).then(|| {
+        (Self::is_single(deployment) && record_of(deployment).is_none()).then(|| {
             let change = json!({ "spec": { "replicas": 2 } });
             Write::Patch(operation.recorded(&deployment.metadata, change, |r| r.replicas = Some(1)))
         })
@@ -151,6 +151,11 @@ impl Surge {
     /// Whether a Deployment has the extra replica.
     pub fn is_raised(deployment: &Workload) -> bool {
         record_of(deployment).is_some() && deployment.spec.replicas == Some(2)
+    }
+
+    /// Whether a Deployment wants one replica.
+    pub fn is_single(deployment: &Workload) -> bool {
+        deployment.spec.replicas == Some(1)
     }
 
     /// Makes this pod the one that its ReplicaSet removes first.

@@ -184,7 +184,7 @@ impl<'a> Input<'a> {
         };
         match manifests.map(|all| all.into_iter().max_by_key(fit)) {
             Ok(Some(manifest)) => self.read_manifest(manifest),
-            Ok(None) if !self.snapshot.has(Kind::Node) => {
+            Ok(None) if !self.snapshot.has(Kind::Node) && self.snapshot.config_maps.is_empty() => {
                 let message = format!("the input holds no ConfigMap named {PRIORITIES_NAME}");
                 return Err(Error::input("missing-objects", message)
                     .with_help("give its manifest, or the text of its `priorities` key"));

@@ -41,6 +41,10 @@ fn is_wanted(object: &Node) -> bool {
 impl<'a> Manifest<'a> {
     /// The ConfigMaps that have the right name or the right key, in the order written.
     pub fn all(file: &'a str) -> Result<Vec<Self>, SyntaxError> {
+        // Its whole tree is needed to find places in it. A large dump is read as a snapshot alone.
+        if file.len() > 8 << 20 {
+            return Ok(Vec::new());
+        }
         let (mut reader, mut found) = (Reader::new(file, is_wanted), Vec::new());
         while let Some(document) = reader.document()? {
             let items = document.get("items").unwrap_or(&document).items();

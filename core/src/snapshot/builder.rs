@@ -21,6 +21,8 @@ use crate::{
 
 /// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
 pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
+/// In one object. Each takes far more room in memory than in a file.
+pub(super) const MAX_VALUES: usize = 1_000_000;
 const MAX_TEXT_BYTES: u64 = 768 << 20;
 
 /// Gathers objects into a [`Snapshot`]. Of two objects with one name, the later wins.

@@ -15,7 +15,7 @@ use serde_json::{Deserializer, Map, Value};
 
 use super::{
     Kind, SnapshotBuilder,
-    builder::{Items, MAX_OBJECT_BYTES, item_kind, unreadable},
+    builder::{Items, MAX_OBJECT_BYTES, MAX_VALUES, item_kind, unreadable},
 };
 use crate::{Error, Result};
 
@@ -59,7 +59,8 @@ fn read_document(builder: &mut SnapshotBuilder, window: &mut Window<'_>) -> Resu
             let items = item_kind(text("apiVersion"), text("kind"));
             return read_items(builder, window, items, Some(waiting.get_or_insert_default()));
         }
-        let value = window.value()?;
+        let (value, length) = window.parse_value()?;
+        window.at += length;
         if key == "poolwright" {
             return builder.add_header(value);
         }
@@ -87,13 +88,14 @@ fn read_items(
         };
         if let Some(kind) = hint.or_else(|| peek_kind(window.rest())) {
             // The fast path. It adds nothing if it fails, as at the edge of the window.
-            let mut input = Deserializer::from_str(window.rest());
+            let rest = window.rest();
+            let mut input = Deserializer::from_str(&rest[..rest.floor_char_boundary(MAX_VALUES)]);
             if builder.add_typed(kind, &mut input).is_ok() {
                 window.at += input.into_iter::<IgnoredAny>().byte_offset();
                 return Ok(());
             }
         }
-        let (value, length) = window.parse::<Value>()?;
+        let (value, length) = window.parse_value()?;
         match &mut waiting {
             Some(waiting) if hint.is_none() && value.get("kind").is_none() && value.is_object() => {
                 waiting.push(value);
@@ -164,7 +166,7 @@ impl Window<'_> {
             let error = Error::input("input-too-large", "one object is larger than 64 MiB");
             return Err(self.place(error, 0));
         }
-        let more = WINDOW_BYTES.max(self.text.len());
+        let more = self.text.len().min(MAX_OBJECT_BYTES - self.text.len()).max(WINDOW_BYTES);
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
         bytes.append(&mut self.cut);
         let read = self.source.take(more as u64).read_to_end(&mut bytes).map_err(unreadable)?;
@@ -221,6 +223,17 @@ impl Window<'_> {
         let (value, length) = self.parse()?;
         self.at += length;
         Ok(value)
+    }
+
+    /// As [`Self::parse`], once it is clear that the value will fit in memory.
+    fn parse_value(&mut self) -> Result<(Value, usize)> {
+        let (IgnoredAny, length) = self.parse()?;
+        let marks = self.rest().bytes().take(length).filter(|byte| b",{[".contains(byte));
+        if length > MAX_VALUES && marks.take(MAX_VALUES + 1).count() > MAX_VALUES {
+            let error = Error::input("input-too-large", "one object holds over a million values");
+            return Err(self.place(error, self.at));
+        }
+        self.parse()
     }
 
     /// The next value and its length, without moving past it.

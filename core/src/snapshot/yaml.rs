@@ -6,7 +6,10 @@ use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-use super::{SnapshotBuilder, builder::not_an_object};
+use super::{
+    SnapshotBuilder,
+    builder::{MAX_VALUES, not_an_object},
+};
 use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 128;
@@ -21,16 +24,16 @@ fn read_documents(builder: &mut SnapshotBuilder, text: &str) -> Result<()> {
     let options = granit_parser::options! { emit_comments: false };
     let parser = Parser::new_from_str_with_options(text, options);
     let mut reader =
-        Reader { parser, builder, anchors: FxHashMap::default(), aliased: 0, weight: 0 };
+        Reader { parser, builder, anchors: FxHashMap::default(), aliased: 0, weight: 0, held: 0 };
     let mut is_empty = true;
     loop {
         match reader.next()? {
             (Event::StreamEnd { .. }, _) if is_empty => return Err(empty()),
             (Event::StreamEnd { .. }, _) => return Ok(()),
-            (event, span) if event.is_node() => match reader.value(event, span, 0, false)? {
+            (event, span) if event.is_node() => match reader.value(event, span, 0, true)? {
                 Value::Null => {}
                 document => {
-                    is_empty = false;
+                    (is_empty, reader.held) = (false, 0);
                     if is_cut_list(&document) {
                         return Err(truncated(text));
                     }
@@ -49,6 +52,8 @@ struct Reader<'a> {
     anchors: FxHashMap<usize, (Value, usize)>,
     aliased: usize,
     weight: usize,
+    /// How many values are in memory.
+    held: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -74,7 +79,10 @@ impl<'a> Reader<'a> {
             return Err(too_large("it nests more than 128 levels deep", span));
         }
         let (anchor, weight_before) = (event.anchor_id(), self.weight);
-        self.weight += 1;
+        (self.weight, self.held) = (self.weight + 1, self.held + 1);
+        if self.held > MAX_VALUES {
+            return Err(too_large("one object holds over a million values", span));
+        }
         let value = match event {
             Event::Scalar { value, style, tag, .. } => {
                 self.weight += value.len() / 32;
@@ -115,8 +123,10 @@ impl<'a> Reader<'a> {
             if matches!(event, Event::SequenceEnd { .. }) {
                 return Ok(items.into());
             }
+            let held = self.held;
             match self.value(event, span, depth + 1, false)? {
                 item if is_items && item.get("kind").is_some() => {
+                    self.held = held;
                     self.builder.add_document(item, None).map_err(|error| place(error, span))?;
                 }
                 item => items.push(item),

@@ -28,14 +28,12 @@ impl Drain {
             }
             let replicas = self.workloads.entry(key.clone()).or_default();
             let is_here = |pod: &&Pod| self.hosts.contains_key(&pod.node_name);
+            let uids: Vec<_> =
+                replicas.pods.values().filter(is_here).map(|p| p.metadata.uid.clone()).collect();
             if let Some(surge) = self.surges.get_mut(&key) {
                 let old: Vec<_> = replicas.live().filter(is_here).collect();
                 orders.extend(surge.next(&key, replicas, &old, now));
-                continue;
-            }
-            let uids: Vec<_> =
-                replicas.pods.values().filter(is_here).map(|p| p.metadata.uid.clone()).collect();
-            if !uids.is_empty() && replicas.refresh(now) {
+            } else if !uids.is_empty() && replicas.refresh(now) {
                 orders.extend(key.counted_kind().map(|kind| Order::Recount(key.clone(), kind)));
             }
             for uid in uids {

@@ -20,11 +20,12 @@ const RULES: &str = "# ours\n100:\n- .*old.*  # today\n10: [.*]\n";
 const THEIR_RULE: &str = "# theirs\n7:\n- gpu\n";
 /// Enough for bad luck, and few enough to notice a command that never can finish.
 const TRIES: usize = 8;
+/// An eviction that is cut short can count against its budget for two minutes.
 const COMMANDS: [&str; 4] = [
     "cordon old --prioritize new",
-    "migrate old --to new --yes --timeout 60s",
+    "migrate old --to new --yes --timeout 170s",
     "node taint --pool old a=2:NoSchedule b:PreferNoSchedule --overwrite",
-    "migrate old --to new --yes --timeout 60s --surge",
+    "migrate old --to new --yes --timeout 170s --surge",
 ];
 
 #[test]
@@ -212,6 +213,7 @@ impl<'a> Round<'a> {
         for _ in 0..TRIES {
             let finished = self.start(line).wait();
             match finished.status {
+                Some(0) if finished.stderr.contains("waiting: ") => return eprintln!("{finished}"),
                 Some(0) => return,
                 Some(1) if !finished.stderr.contains("error[timeout]") => {
                     failures += &finished.stderr

@@ -146,6 +146,17 @@ fn the_deadline_names_what_is_stuck_and_why() {
 }
 
 #[test]
+fn a_budget_that_an_unfinished_eviction_still_holds_is_explained() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2), budget("web", json!({ "maxUnavailable": 1 }))]);
+    let pod = plane.list("/api/v1/pods")[0]["metadata"].take();
+    let charged = json!({ pod["name"].as_str().unwrap(): pod["creationTimestamp"] });
+    let status = json!({ "status": { "disruptionsAllowed": 0, "disruptedPods": charged } });
+    plane.patch("/apis/policy/v1/namespaces/default/poddisruptionbudgets/web/status", status);
+    on(&plane, MIGRATE).line("--timeout 3s").exits(1).says("an eviction that was cut short");
+}
+
+#[test]
 fn a_node_that_joins_is_drained_too_and_a_bare_pod_on_it_is_not_lost() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [slow(deployment("web", 3))]);

@@ -183,6 +183,7 @@ impl<'a> Draining<'a> {
         if let Some((pod, finding)) = obstacles.iter().find(|(_, finding)| finding.is_error()) {
             let message =
                 format!("{} left; Pod {pod}: {}", counted(obstacles.len(), "pod"), finding.message);
+            let message = finding.help.iter().fold(message, |text, help| format!("{text}; {help}"));
             self.control.report(Step::Waiting, format!("Pod {pod}"), message, (0, obstacles.len()));
         }
     }

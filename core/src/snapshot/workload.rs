@@ -6,7 +6,7 @@ use compact_str::CompactString as Str;
 use serde::{Deserialize, Serialize};
 
 use super::{Metadata, OwnerReference, Pod, PodSpec, lean::lean};
-use crate::Selector;
+use crate::{Labels, Selector};
 
 lean! {
     /// A Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or ReplicationController.
@@ -70,6 +70,8 @@ lean! {
         current_healthy: i32,
         desired_healthy: i32,
         expected_pods: i32,
+        /// Those whose eviction was allowed, but which the controller has not seen go.
+        disrupted_pods: Labels,
     }
 }
 

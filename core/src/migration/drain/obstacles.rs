@@ -17,6 +17,8 @@ use crate::{
     text::some_of,
 };
 
+const CHARGED: &str = "an eviction that was cut short counts against the budget for two minutes";
+
 pub(super) enum Gate<'a> {
     /// It may go, at the cost of this budget.
     Open(Option<Str>),
@@ -180,7 +182,13 @@ impl Drain {
                     status.current_healthy, status.desired_healthy
                 );
                 let message = format!("{name} allows no eviction ({counts}){}", laggard(replicas));
-                Finding::error("waiting-for-budget", message)
+                let finding = Finding::error("waiting-for-budget", message);
+                let is_charged =
+                    |pod: &Pod| status.disrupted_pods.get(&pod.metadata.name).is_some();
+                match replicas.live().any(is_charged) {
+                    true => finding.with_help(CHARGED),
+                    false => finding,
+                }
             }
             Wait::Replacement | Wait::Surge => {
                 let message = format!("{key} is waiting for a replacement{}", laggard(replicas));

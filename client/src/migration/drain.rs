@@ -24,15 +24,16 @@ const TICK: Duration = Duration::from_millis(100);
 const QUIET_BEFORE_EXPLAINING: Duration = Duration::from_secs(5);
 const EXPLAIN_EVERY: Duration = Duration::from_secs(30);
 const EVENTS_PER_DECISION: usize = 4096;
-/// Short, because a cancelled migration must stop within a second.
-const ROLLBACK_ON_CANCEL: Duration = Duration::from_millis(600);
-const ROLLBACK: Duration = Duration::from_secs(10);
+/// For each of the two steps of winding up. A cancelled migration must stop within a second.
+const WIND_UP_ON_CANCEL: Duration = Duration::from_millis(400);
+const WIND_UP: Duration = Duration::from_secs(5);
 
 pub(super) struct Draining<'a> {
     cluster: &'a Cluster,
     drain: Drain,
     operation: &'a Operation,
     control: &'a Control,
+    running: FuturesUnordered<BoxFuture<'a, Answer>>,
     began: Instant,
     report_at: Duration,
     explain_at: Duration,
@@ -55,6 +56,7 @@ impl<'a> Draining<'a> {
             drain,
             operation,
             control,
+            running: FuturesUnordered::new(),
             began: Instant::now(),
             report_at: Duration::ZERO,
             total: 0,
@@ -72,13 +74,12 @@ impl<'a> Draining<'a> {
     async fn follow(&mut self) -> Result<bool> {
         let mut news = mirror::follow(&self.cluster.api).ready_chunks(EVENTS_PER_DECISION);
         let mut listing = BTreeSet::from(mirror::KINDS);
-        let mut running = FuturesUnordered::<BoxFuture<'a, Answer>>::new();
         let (mut was_idle, mut is_probing) = (true, false);
         loop {
             if listing.is_empty() {
                 self.drain.check_cordons()?;
                 let now = self.began.elapsed();
-                let is_over = running.is_empty() && self.drain.verdict(now) == Verdict::Over;
+                let is_over = self.running.is_empty() && self.drain.verdict(now) == Verdict::Over;
                 if is_over || now >= self.report_at {
                     self.report_state(now);
                 }
@@ -88,9 +89,9 @@ impl<'a> Draining<'a> {
                 was_idle = false;
                 let (cluster, operation) = (self.cluster, self.operation);
                 for order in
-                    self.drain.orders(now, cluster.concurrency.saturating_sub(running.len()))
+                    self.drain.orders(now, cluster.concurrency.saturating_sub(self.running.len()))
                 {
-                    running.push(
+                    self.running.push(
                         async move {
                             let reply = cluster.obey(&order, operation).await;
                             (Some(order), reply)
@@ -112,12 +113,12 @@ impl<'a> Draining<'a> {
                         News::Failed(failure) => {
                             tracing::debug!(action = failure.action, "watching again");
                             if !std::mem::replace(&mut is_probing, true) {
-                                running.push(probe(self.cluster).boxed());
+                                self.running.push(probe(self.cluster).boxed());
                             }
                         }
                     }
                 },
-                Some(answers) = next_answers(&mut running) => {
+                Some(answers) = next_answers(&mut self.running) => {
                     for (order, reply) in answers {
                         match (order, reply?) {
                             (Some(order), reply) => self.hear(&order, reply),
@@ -189,19 +190,25 @@ impl<'a> Draining<'a> {
     }
 
     /// Fills in the result or, if the drain fell short, says what is stuck and why.
-    pub async fn finish(self, outcome: Result<()>, answer: &mut Migration) -> Result<()> {
+    pub async fn finish(mut self, outcome: Result<()>, answer: &mut Migration) -> Result<()> {
         let (pods, findings): (Vec<_>, Vec<Finding>) =
             self.drain.obstacles(self.began.elapsed()).into_iter().unzip();
         if let Err(error) = outcome {
             let is_cancelled = error.kind() == ErrorKind::Cancelled;
+            let limit = if is_cancelled { WIND_UP_ON_CANCEL } else { WIND_UP };
+            // An eviction that is cut short would hold its budget for two minutes.
+            let answered = async {
+                while let Some((order, reply)) = self.running.next().await {
+                    if let Some((order, reply)) = order.zip(reply.ok()) {
+                        self.hear(&order, reply);
+                    }
+                }
+            };
+            let _ = timeout(limit, answered).await;
             // Should this fail, the records are there for the next run, or for `undo`.
             let lowering: Vec<_> =
                 self.drain.open_surges().map(|place| self.cluster.lower(place, 0)).collect();
-            let _ = timeout(
-                if is_cancelled { ROLLBACK_ON_CANCEL } else { ROLLBACK },
-                join_all(lowering),
-            )
-            .await;
+            let _ = timeout(limit, join_all(lowering)).await;
             return Err(if is_cancelled { error } else { error.with_findings(findings) });
         }
         if !self.drain.may_leave(&findings) {

@@ -106,6 +106,7 @@ impl<'a> Draining<'a> {
                         News::Listing(kind) => drop(listing.insert(kind)),
                         News::Listed(kind, update) => {
                             listing.remove(&kind);
+                            self.explain_at = self.began.elapsed() + QUIET_BEFORE_EXPLAINING;
                             update(&mut self.drain);
                         }
                         News::Changed(update) => update(&mut self.drain),

@@ -718,7 +718,10 @@ export interface CostChange {
   monthly_after: number;
   /** Whether a node has no price, and is left out of these amounts. */
   partial: boolean;
-  /** Whether every removed and added node has a price, so that the difference is right. */
+  /**
+   * Whether every removed and added node is known and has a price, so that the difference is
+   * right.
+   */
   difference_known: boolean;
   /** The date of the oldest rate used. */
   rates_date: string;

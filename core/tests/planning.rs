@@ -133,6 +133,17 @@ fn flags_overrule_only_what_they_name() {
 }
 
 #[test]
+fn a_rollout_stops_a_surge_but_an_unfinished_scale_down_does_not() {
+    let surge = |updated: u32| {
+        let mut objects = web(1, json!({}), &[]);
+        objects[2]["status"] = json!({ "replicas": 2, "updatedReplicas": updated });
+        plan(objects, json!({ "surge": true }))
+    };
+    assert!(codes(&surge(1).findings).contains(&"error surge-unsafe".into()));
+    assert!(surge(2).require_clear().is_ok() && surge(2).surges.len() == 1);
+}
+
+#[test]
 fn a_partial_dump_says_what_it_could_not_check() {
     let pods = running("web", 2, "old-0", &json!({})).into_iter().take(2);
     let cluster = snapshot(pods.chain([node("old-0", "old"), node("new-0", "new")]));

@@ -861,7 +861,9 @@ class CostChange(TypedDict):
     partial: bool
     """Whether a node has no price, and is left out of these amounts."""
     difference_known: bool
-    """Whether every removed and added node has a price, so that the difference is right."""
+    """Whether every removed and added node is known and has a price, so that the difference is
+    right.
+    """
     rates_date: str
     """The date of the oldest rate used."""
 

@@ -213,7 +213,6 @@ impl<'a> Round<'a> {
         for _ in 0..TRIES {
             let finished = self.start(line).wait();
             match finished.status {
-                Some(0) if finished.stderr.contains("waiting: ") => return eprintln!("{finished}"),
                 Some(0) => return,
                 Some(1) if !finished.stderr.contains("error[timeout]") => {
                     failures += &finished.stderr

@@ -123,7 +123,9 @@ fn danger(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<Strin
             scaler.metadata.name
         ));
     }
-    (deployment.status.replicas > 1).then(|| "it is in the middle of a rollout".into())
+    // Two replicas of the same revision are only a scale-down that has not finished.
+    let is_rolling = deployment.status.replicas > deployment.status.updated_replicas.max(1);
+    is_rolling.then(|| "it is in the middle of a rollout".into())
 }
 
 fn refusal(deployment: &Workload, danger: &str, is_forced: bool) -> Finding {

@@ -245,3 +245,29 @@ fn pods_that_keep_coming_back_do_not_keep_it_going_for_ever() {
     plane.settle();
     on(&plane, "migrate old --to spot --yes").exits(1).says("keeps-returning");
 }
+
+#[test]
+fn a_replacement_that_is_slow_to_land_on_the_old_pool_is_not_missed() {
+    let plane = ControlPlane::lease();
+    let set = stateful_set("db", 1)
+        .with(json!({ "spec": { "updateStrategy": { "type": "OnDelete" } } }))
+        .with_template(json!({ "spec": { "tolerations": [{ "operator": "Exists" }] } }));
+    plane.create_all(pool("old", 1).chain([set]));
+    plane.settle();
+    let (set, pod) = (
+        "/apis/apps/v1/namespaces/default/statefulsets/db",
+        "/api/v1/namespaces/default/pods/db-0",
+    );
+    let gates = |gates| json!({ "spec": { "schedulingGates": gates } });
+    let gated = gates(json!([{ "name": "example.com/slow" }]));
+    let generation =
+        &plane.patch(set, json!({ "spec": { "template": gated } }))["metadata"]["generation"];
+    wait_until("it is seen", || &plane.get(set)["status"]["observedGeneration"] == generation);
+
+    let running = on(&plane, "migrate old --to spot --yes").start();
+    wait_until("the node is empty", || running.stderr().contains("drained Node"));
+    wait_until("it is replaced", || plane.find(pod).is_some());
+    plane.patch(set, json!({ "spec": { "template": gates(json!(null)) } }));
+    plane.patch(pod, gates(json!(null)));
+    running.wait().exits(1).says("keeps-returning");
+}

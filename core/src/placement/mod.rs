@@ -18,6 +18,7 @@ pub(crate) use self::{
     misfit::Misfit,
     objections::objection,
     protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    rules::taints::tolerates_cordon,
     simulation::{HostId, PodId, Presence, Simulation},
 };
 pub use self::{

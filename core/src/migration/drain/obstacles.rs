@@ -125,11 +125,13 @@ impl Drain {
 
     /// Whether there is anything left to do or to wait for.
     pub fn verdict(&self, now: Duration) -> Verdict {
+        let may_return = |key| self.workloads.get(key).is_some_and(|it| it.may_return(now));
         let is_going = self.hosts.values().any(|host| !host.was_cordoned)
             || self.surges.values().any(|surge| surge.is_open())
             || (self.residents()).any(|(key, replicas, pod)| {
                 !matches!(self.gate(key, replicas, pod, now), Gate::Shut(_))
-            });
+            })
+            || self.touched.iter().any(may_return);
         if is_going { Verdict::Going } else { Verdict::Over }
     }
 

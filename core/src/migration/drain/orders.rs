@@ -47,12 +47,12 @@ impl Drain {
                     (pod.metadata.namespace().into(), pod.metadata.name().into());
                 let tries = self.attempts.get(&uid).map_or(0, |(_, tries)| *tries) + 1;
                 let eviction = Eviction { namespace, name, uid: uid.clone(), tries, budget };
-                self.attempts.insert(uid, (Attempt::Sent, tries));
+                self.attempts.insert(uid.clone(), (Attempt::Sent, tries));
                 if let Some(allowance) = self.allowance_of(&eviction) {
                     allowance.spent += 1;
                     allowance.in_flight += 1;
                 }
-                self.workloads.entry(key.clone()).or_default().note_eviction(now);
+                self.workloads.entry(key.clone()).or_default().note_eviction(&uid, now);
                 orders.push(Order::Evict(eviction));
             }
         }

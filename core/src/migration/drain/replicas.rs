@@ -4,11 +4,14 @@ use std::{collections::BTreeMap, time::Duration};
 
 use compact_str::CompactString as Str;
 
-use crate::snapshot::{Kind, Pod};
+use crate::{
+    placement::tolerates_cordon,
+    snapshot::{Kind, Pod},
+};
 
 /// How often to ask a workload that is short of pods how many it wants by now.
 const RECOUNT_EVERY: Duration = Duration::from_secs(5);
-/// How long a controller that states no number of replicas gets to make a replacement.
+/// How long to wait for a replacement that nothing promises.
 const REPLACEMENT_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A pod's owner, as far as the pod alone tells.
@@ -59,6 +62,8 @@ pub(super) struct Replicas {
     pub arrivals: usize,
     /// When a pod was last on its way out, or the workload last asked.
     busy_at: Duration,
+    /// Until when a replacement that has no node yet is expected back on the pools.
+    expected_until: Duration,
 }
 
 impl Replicas {
@@ -77,14 +82,26 @@ impl Replicas {
         self.shortfall() <= self.tolerated
     }
 
-    pub fn note_eviction(&mut self, now: Duration) {
+    /// Whether a replacement that tolerates the cordon may be about to land on the pools.
+    pub fn may_return(&self, now: Duration) -> bool {
+        now < self.expected_until
+            && self.live().filter(|pod| !pod.node_name.is_empty()).count() < self.wanted
+    }
+
+    pub fn note_eviction(&mut self, uid: &str, now: Duration) {
         (self.wanted, self.busy_at) = (self.wanted.max(self.live().count()), now);
+        if self.pods.get(uid).is_some_and(is_replaced_anywhere) {
+            self.expected_until = now + REPLACEMENT_PATIENCE;
+        }
     }
 
     /// Moves with the times, and says whether to ask the workload for its replicas again: a pod
     /// that is missing may not be wanted any more.
     pub fn refresh(&mut self, now: Duration) -> bool {
         self.tolerated = self.tolerated.min(self.shortfall());
+        if self.pods.values().any(|pod| pod.is_terminating() && is_replaced_anywhere(pod)) {
+            self.expected_until = now + REPLACEMENT_PATIENCE;
+        }
         let live = self.live().count();
         if live >= self.wanted || !self.is_counted && self.pods.values().any(Pod::is_terminating) {
             self.busy_at = now;
@@ -99,4 +116,8 @@ impl Replicas {
         }
         false
     }
+}
+
+fn is_replaced_anywhere(pod: &Pod) -> bool {
+    pod.metadata.controller().is_some() && tolerates_cordon(&pod.spec.tolerations)
 }

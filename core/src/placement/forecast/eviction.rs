@@ -151,7 +151,7 @@ impl<'a> Evictions<'a> {
             };
             notes.about(pod, Finding::warning("single-replica", message).with_help(help));
         }
-        if taints::tolerates_key(&pod.spec.tolerations, taints::CORDON) {
+        if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
             let help = format!("narrow its tolerations so that none covers {}", taints::CORDON);
             notes.about(pod, Finding::warning("tolerates-cordon", message).with_help(help));

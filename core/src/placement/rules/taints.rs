@@ -10,7 +10,7 @@ pub(crate) const CORDON: &str = "node.kubernetes.io/unschedulable";
 const NO_SCHEDULE: &str = "NoSchedule";
 
 pub(crate) fn check<'a>(tolerations: &[Toleration], node: &'a Node) -> Result<(), Misfit<'a>> {
-    if node.spec.unschedulable && !tolerates_key(tolerations, CORDON) {
+    if node.spec.unschedulable && !tolerates_cordon(tolerations) {
         return Err(Misfit::Cordoned);
     }
     untolerated(tolerations, node).map_or(Ok(()), |taint| Err(Misfit::Taint(taint)))
@@ -27,6 +27,11 @@ pub(crate) fn untolerated<'a>(tolerations: &[Toleration], node: &'a Node) -> Opt
 /// Whether the pod tolerates `key:NoSchedule`.
 pub(crate) fn tolerates_key(tolerations: &[Toleration], key: &str) -> bool {
     tolerates(tolerations, key, "", NO_SCHEDULE)
+}
+
+/// Whether the scheduler may put a pod with these on a cordoned node.
+pub(crate) fn tolerates_cordon(tolerations: &[Toleration]) -> bool {
+    tolerates_key(tolerations, CORDON)
 }
 
 fn tolerates(tolerations: &[Toleration], key: &str, value: &str, effect: &str) -> bool {

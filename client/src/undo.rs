@@ -106,8 +106,8 @@ impl Cluster {
             (undo.id, undo.dry_run) = (Some(id), request.dry_run);
             return self.undo(&undo, control).await;
         }
-        let (work, rules) =
-            (LegacyUndo::new(&snapshot, request)?, LegacyUndo::rules(&snapshot, request)?);
+        let mut work = LegacyUndo::new(&snapshot, request)?;
+        let rules = work.rules.take();
         let apply = async {
             let mut needs =
                 Vec::from_iter(rules.iter().map(|write| priorities_need(&snapshot, write)));

@@ -5,6 +5,13 @@
 
 use std::cmp::Ordering;
 
+/// Collects into a `BTreeMap` or `BTreeSet`, whose own `collect` brings a sort for each type.
+pub(crate) fn gather<T, C: Default + Extend<T>>(items: impl IntoIterator<Item = T>) -> C {
+    let mut all = C::default();
+    all.extend(items);
+    all
+}
+
 pub(crate) trait Arrange<T> {
     /// By a key that is worked out once for each item and, where keys are equal, by `compare`.
     fn arrange_by_key_then<K: Ord>(

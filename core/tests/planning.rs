@@ -144,6 +144,27 @@ fn a_rollout_stops_a_surge_but_an_unfinished_scale_down_does_not() {
 }
 
 #[test]
+fn a_claim_is_safe_to_surge_with_only_if_two_nodes_may_use_it_alike() {
+    let volume = json!({ "name": "data", "persistentVolumeClaim": { "claimName": "data" } });
+    let surges = |modes: &[&str]| {
+        let claim = json!({ "kind": "PersistentVolumeClaim", "metadata": { "name": "data", "namespace": "default" }, "spec": { "accessModes": modes } });
+        let objects = web(1, json!({ "spec": { "volumes": [volume] } }), &[claim]);
+        plan(objects, json!({ "surge": true })).surges.len()
+    };
+    assert_eq!([surges(&["ReadOnlyMany"]), surges(&["ReadWriteOnce", "ReadWriteMany"])], [1, 1]);
+    assert_eq!(surges(&["ReadWriteOnce", "ReadOnlyMany"]), 0);
+    let unchecked = plan(web(1, json!({}), &[]), json!({ "surge": true })).findings;
+    assert!(unchecked.iter().any(|it| it.message.contains("no HorizontalPodAutoscalers")));
+}
+
+#[test]
+fn the_last_ready_replica_is_warned_of() {
+    let mut objects = web(2, json!({}), &[]);
+    objects[1]["status"]["conditions"][0]["status"] = "False".into();
+    assert_eq!(codes(&plan(objects, json!({})).findings), ["warning single-replica"]);
+}
+
+#[test]
 fn a_partial_dump_says_what_it_could_not_check() {
     let pods = running("web", 2, "old-0", &json!({})).into_iter().take(2);
     let cluster = snapshot(pods.chain([node("old-0", "old"), node("new-0", "new")]));

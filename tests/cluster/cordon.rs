@@ -91,6 +91,32 @@ fn a_command_that_was_reversed_meanwhile_is_a_new_operation() {
 }
 
 #[test]
+fn the_priorities_are_restored_though_a_later_run_had_no_need_of_them() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1));
+    on(&plane, "cordon old --prioritize new").exits(0);
+    let karpenters = json!({ "metadata": { "labels": { "karpenter.sh/nodepool": "new" } } });
+    plane.create_all([node("old-9", "old"), node("new-0", "new").with(karpenters)]);
+    on(&plane, "cordon old --prioritize new").exits(0).says("karpenter-pool");
+    on(&plane, "undo").exits(0);
+    assert_eq!((plane.cordoned().len(), plane.find(PRIORITIES)), (0, None));
+}
+
+#[test]
+fn one_who_cannot_see_every_operation_must_name_the_one_to_undo() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, []);
+    let done = on(&plane, "cordon old -o json").exits(0).json();
+    on(&plane, "priorities add batch").exits(0);
+    let (limited, id) =
+        (plane.kubeconfig_allowed(&[("get list patch", "nodes")]), done["id"].as_str().unwrap());
+    poolwright!("undo").on(&limited).exits(1).says(&format!("poolwright undo {id}"));
+    assert_eq!(plane.cordoned().len(), 2);
+    poolwright!("undo").arg(id).on(&limited).exits(0);
+    assert_eq!(plane.cordoned().len(), 0);
+}
+
+#[test]
 fn an_edit_that_comes_between_our_read_and_our_write_is_kept() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [priorities("10:\n- a\n")]);
@@ -155,7 +181,7 @@ fn records_of_format_1_still_undo_and_a_later_format_is_refused() {
     let plane = ControlPlane::lease();
     let stored: serde_json::Value = serde_json::from_str(include_str!("records-v1.json")).unwrap();
     plane.try_send("POST", "/api/v1/nodes?fieldManager=poolwright", &stored["items"][0]).unwrap();
-    plane.create(stored["items"][1].clone());
+    plane.create_all([1, 2].map(|at| stored["items"][at].clone()));
     (0..2).for_each(|_| drop(on(&plane, "undo").exits(0)));
     let state = plane.undoable_state();
     assert_eq!(
@@ -163,6 +189,7 @@ fn records_of_format_1_still_undo_and_a_later_format_is_refused() {
         json!([{ "taints": [{ "key": "a", "value": "1", "effect": "NoSchedule" }] }, null])
     );
     assert_eq!(state["priorities"], json!([{ "priorities": "100: # top\n- .*old.*\n" }, null]));
+    assert_eq!(state["deployments"]["solo"], json!([1, false]));
 
     let later = json!({ "format": 2, "command": "teleport", "at": 1, "cordon": "?" }).to_string();
     plane.patch(
@@ -176,7 +203,7 @@ fn records_of_format_1_still_undo_and_a_later_format_is_refused() {
 #[test]
 fn compat_undoes_its_own_run_exactly_and_the_old_programs_as_far_as_it_can() {
     let plane = ControlPlane::lease();
-    two_pools(&plane, [priorities("100:\n- .*old.*\n")]);
+    two_pools(&plane, [priorities("100:\n- .*old.*\n- .*new.*\n")]);
     cordon_by_hand(&plane, "cordon", "old-1");
     let (before, line) = (
         plane.undoable_state(),
@@ -189,14 +216,18 @@ fn compat_undoes_its_own_run_exactly_and_the_old_programs_as_far_as_it_can() {
         assert_eq!(plane.undoable_state(), before);
     }
 
-    let manager = "?fieldManager=k8s-nodepool-cordon";
-    let rules = json!({ "data": { "priorities": "10:\n- a\n100:\n- .*new.*\n- .*pool\\.2.*\n" } });
-    plane.patch(&format!("{PRIORITIES}{manager}"), rules);
-    plane.patch(
-        &format!("/api/v1/nodes/old-0{manager}"),
-        json!({ "spec": { "unschedulable": true } }),
-    );
-    on(&plane, line).arg("-undo").exits(0);
-    assert_eq!((plane.priorities(), plane.cordoned()), ("10:\n- a\n".into(), vec!["old-1".into()]));
+    // That program names itself to the ConfigMap, but to the nodes only through its file's name.
+    for binary in ["k8s-nodepool-cordon", "main"] {
+        let rules =
+            json!({ "data": { "priorities": "10:\n- a\n100:\n- .*new.*\n- .*pool\\.2.*\n" } });
+        plane.patch(&format!("{PRIORITIES}?fieldManager=k8s-nodepool-cordon"), rules);
+        let cordon = json!({ "spec": { "unschedulable": true } });
+        plane.patch(&format!("/api/v1/nodes/old-0?fieldManager={binary}"), cordon);
+        on(&plane, line).arg("-undo").exits(0);
+        assert_eq!(
+            (plane.priorities(), plane.cordoned()),
+            ("10:\n- a\n".into(), vec!["old-1".into()])
+        );
+    }
     on(&plane, "compat k8s-nodepool-cordon").exits(2).says("no pool is named");
 }

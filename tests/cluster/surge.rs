@@ -1,6 +1,8 @@
 //! Moving single replicas with no downtime.
 
-use poolwright_harness::{ControlPlane, READY_AFTER_MS, fixtures::*, wait_until};
+use poolwright_harness::{
+    Action, ControlPlane, READY_AFTER_MS, fixtures::*, poolwright, wait_until,
+};
 use serde_json::json;
 
 use crate::{
@@ -36,6 +38,38 @@ fn available_replicas_never_reach_zero_even_across_a_kill() {
         .map(|it| it["object"]["status"]["availableReplicas"].as_i64());
     assert_eq!(available.min(), Some(Some(1)));
     assert_eq!(plane.undoable_state()["deployments"], before["deployments"]);
+    // A rollback would bring back whatever the ReplicaSet had been given.
+    assert!(!plane.get("/apis/apps/v1/replicasets").to_string().contains("poolwright/"));
+}
+
+#[test]
+fn a_surge_that_somebody_has_scaled_back_is_begun_again() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1).chain([deployment("solo", 1)]));
+    plane.settle();
+    let running = on(&plane, SURGE).start();
+    wait_until("it is surged", || plane.apps_on("").len() == 2);
+    drop(running);
+    plane.patch(SOLO, json!({ "spec": { "replicas": 1 } }));
+    wait_until("it is scaled back", || plane.apps_on("").len() == 1);
+    plane.create_all(pool("new", 1));
+    on(&plane, SURGE).exits(0).says("an extra replica");
+    assert_eq!(plane.undoable_state()["deployments"]["solo"], json!([1, false]));
+}
+
+#[test]
+fn a_step_that_the_server_refuses_is_named_and_leaves_no_extra_replica() {
+    let plane = ControlPlane::lease();
+    for status in [403, 422] {
+        two_pools(&plane, [deployment("solo", 1)]);
+        let proxy = plane.proxy(move |request| match request.path.contains("/pods/solo-") {
+            true => Action::Refuse(status),
+            false => Action::Forward,
+        });
+        poolwright!(SURGE).on(&proxy.kubeconfig).exits(1).says("surge-failed");
+        assert_eq!(plane.undoable_state()["deployments"]["solo"], json!([1, false]));
+        plane.wipe();
+    }
 }
 
 #[test]

@@ -207,10 +207,12 @@ impl<'a> Draining<'a> {
             };
             let _ = timeout(limit, answered).await;
             // Should this fail, the records are there for the next run, or for `undo`.
-            let lowering: Vec<_> =
-                self.drain.open_surges().map(|place| self.cluster.lower(place, 0)).collect();
-            let _ = timeout(limit, join_all(lowering)).await;
+            let _ = timeout(limit, self.lower_surges()).await;
             return Err(if is_cancelled { error } else { error.with_findings(findings) });
+        }
+        // A surge that was given up on still has its extra replica.
+        for outcome in self.lower_surges().await {
+            outcome.map_err(|error| error.with_findings(findings.clone()))?;
         }
         if !self.drain.may_leave(&findings) {
             let message = format!("{} could not be moved", counted(pods.len(), "pod"));
@@ -223,6 +225,10 @@ impl<'a> Draining<'a> {
         answer.stayed = pods;
         answer.findings.extend(self.drain.parting_notes(findings));
         Ok(())
+    }
+
+    fn lower_surges(&self) -> impl Future<Output = Vec<Result<Reply>>> {
+        join_all(self.drain.open_surges().map(|place| self.cluster.lower(place, 0)))
     }
 }
 

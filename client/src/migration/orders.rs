@@ -36,8 +36,9 @@ impl Cluster {
             }
             Order::Lower(key, available) => self.lower(key.place(), *available).await,
         };
+        // What the server answers in passing has been tried again already.
         Ok(surge_step.unwrap_or_else(|error| match error.code() {
-            "forbidden" => Reply::Refused(error.to_string()),
+            "forbidden" | "api-error" => Reply::Refused(error.to_string()),
             _ => Reply::Later(error.to_string(), Duration::from_secs(1)),
         }))
     }

@@ -12,7 +12,9 @@ use crate::{
     undo::{Restoration, Undone, history, record::Records},
 };
 
-pub(crate) const MANAGER: &str = "k8s-nodepool-cordon";
+const MANAGER: &str = "k8s-nodepool-cordon";
+/// The field managers that `kubectl cordon` and `kubectl drain` write as.
+const BY_HAND: [&str; 3] = ["kubectl", "kubectl-cordon", "kubectl-drain"];
 
 /// What that program's `-undo` should have done.
 #[derive(Debug)]
@@ -21,6 +23,8 @@ pub struct LegacyUndo<'a> {
     pub answer: Undone,
     /// The nodes to uncordon.
     pub nodes: Vec<&'a Node>,
+    /// The edit of the priority ConfigMap.
+    pub rules: Option<Write>,
 }
 
 impl<'a> LegacyUndo<'a> {
@@ -36,30 +40,35 @@ impl<'a> LegacyUndo<'a> {
         let is_in_pools =
             |node: &&Node| request.pools.iter().any(|pool| snapshot.pool_of(node) == Some(pool));
         let mut nodes: Vec<_> = snapshot.nodes.iter().filter(is_in_pools).collect();
-        if let Some(pool) = request.pools.first().filter(|_| nodes.is_empty())
-            && Self::rules(snapshot, request)?.is_none()
-        {
+        let rules = Self::rules(snapshot, request)?;
+        if let Some(pool) = request.pools.first().filter(|_| nodes.is_empty() && rules.is_none()) {
             return Err(snapshot.unknown_pool(pool));
         }
         nodes.retain(|node| Self::uncordon(node).is_some());
         let config_map = snapshot.priority_config_map().map(|config_map| &config_map.metadata);
-        let has_rules = Self::rules(snapshot, request)?.is_some();
-        // Nodes bear its name only if the binary had it. If none does, its rules are the evidence.
-        let has_run =
-            has_rules || request.prioritize.is_empty() && config_map.is_some_and(is_its_work);
-        if nodes.iter().any(|node| is_its_work(&node.metadata)) || !has_run {
-            nodes.retain(|node| is_its_work(&node.metadata));
-        }
+        // Nodes bear its name only if the binary had it. Rules like its own may be anybody's.
+        let has_signed_nodes = nodes.iter().any(|node| is_its_work(&node.metadata));
+        let has_signed_rules = config_map.is_some_and(is_its_work)
+            && (rules.is_some() || request.prioritize.is_empty());
+        let rules = rules.filter(|_| has_signed_nodes || has_signed_rules);
+        nodes.retain(|node| match has_signed_rules && !has_signed_nodes {
+            true => !is_managed_by(&node.metadata, &BY_HAND),
+            false => is_its_work(&node.metadata),
+        });
 
         let restored = |object, change: &str| Restoration { object, change: change.into() };
         let mut changes: Vec<_> =
             nodes.iter().map(|n| restored(n.metadata.describe(Kind::Node), "uncordoned")).collect();
-        let config_map = config_map.filter(|_| has_rules).map(|c| c.describe(Kind::ConfigMap));
+        let config_map =
+            config_map.filter(|_| rules.is_some()).map(|c| c.describe(Kind::ConfigMap));
         changes.extend(config_map.map(|object| restored(object, "rules removed")));
         let finding = match changes.is_empty() {
             true => Finding::info(
                 "nothing-to-undo",
                 "nothing shows that these pools were cordoned this way",
+            )
+            .with_help(
+                "if they were, run `poolwright uncordon` and `poolwright priorities remove`",
             ),
             false => Finding::warning(
                 "no-record",
@@ -72,7 +81,7 @@ impl<'a> LegacyUndo<'a> {
             findings: vec![finding],
             ..Undone::default()
         };
-        Ok(Self { answer, nodes })
+        Ok(Self { answer, nodes, rules })
     }
 
     /// Uncordons a node, unless one of poolwright's own operations holds it.
@@ -101,6 +110,15 @@ impl<'a> LegacyUndo<'a> {
     }
 }
 
+/// Whether a node's field manager tells who cordoned it.
+pub(crate) fn may_cordon(manager: &str) -> bool {
+    manager == MANAGER || BY_HAND.contains(&manager)
+}
+
 fn is_its_work(metadata: &Metadata) -> bool {
-    metadata.managed_fields.iter().any(|entry| entry.manager == MANAGER)
+    is_managed_by(metadata, &[MANAGER])
+}
+
+fn is_managed_by(metadata: &Metadata, managers: &[&str]) -> bool {
+    metadata.managed_fields.iter().any(|entry| managers.contains(&entry.manager.as_str()))
 }

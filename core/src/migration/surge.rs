@@ -9,7 +9,7 @@ use crate::{
     Finding, Severity, Snapshot,
     snapshot::{Kind, Pod, Workload, find, in_namespace},
     steps::{Operation, Write},
-    undo::record::Records,
+    undo::surge_label,
 };
 
 pub(super) const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
@@ -85,13 +85,16 @@ pub(super) fn plan(
     if request.surge && !leaving.is_empty() {
         surging.findings.extend(snapshot.gap(Kind::Deployment, "none can be surged"));
     }
+    if !surging.surges.is_empty() {
+        let gap = snapshot.gap(Kind::HorizontalPodAutoscaler, "one may work against a surge");
+        surging.findings.extend(gap);
+    }
     surging
 }
 
 /// The operation that has given a Deployment its extra replica.
 fn record_of(deployment: &Workload) -> Option<&str> {
-    let records = Records::of(&deployment.metadata).all;
-    records.into_iter().find(|(_, record)| record.replicas.is_some()).map(|(id, _)| id)
+    surge_label::read(deployment).map(|(id, _)| id)
 }
 
 /// Why two replicas at once could do harm, or could not both run.
@@ -103,9 +106,9 @@ fn danger(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<Strin
         );
     }
     for claim in pod.claim_names() {
-        let is_shared = |mode: &_| mode == "ReadWriteMany" || mode == "ReadOnlyMany";
         match find(&snapshot.claims, namespace, claim).map(|found| &found.spec.access_modes) {
-            Some(modes) if modes.iter().any(is_shared) => {}
+            Some(modes) if modes.iter().any(|mode| mode == "ReadWriteMany") => {}
+            Some(modes) if **modes == ["ReadOnlyMany"] => {}
             Some(modes) => return Some(format!("its claim {claim} is {}", modes.join(" and "))),
             None => return Some(format!("the access mode of its claim {claim} is unknown")),
         }
@@ -144,10 +147,7 @@ fn refusal(deployment: &Workload, danger: &str, is_forced: bool) -> Finding {
 impl Surge {
     /// Adds the extra replica, unless that is done or the Deployment has been scaled since.
     pub fn raise(deployment: &Workload, operation: &Operation) -> Option<Write> {
-        (Self::is_single(deployment) && record_of(deployment).is_none()).then(|| {
-            let change = json!({ "spec": { "replicas": 2 } });
-            Write::Patch(operation.recorded(&deployment.metadata, change, |r| r.replicas = Some(1)))
-        })
+        Self::is_single(deployment).then(|| operation.surge(deployment))
     }
 
     /// Whether a Deployment has the extra replica.
@@ -168,12 +168,8 @@ impl Surge {
 
     /// Takes the extra replica away, once so many are available. Its record goes in any case.
     pub fn lower(deployment: &Workload, available: i32) -> Option<Write> {
-        let mut records = Records::of(&deployment.metadata);
-        records.remove(record_of(deployment)?);
-        if !Self::is_raised(deployment) {
-            return Some(Write::Patch(records.with(json!({}))));
-        }
-        (deployment.status.available_replicas >= available)
-            .then(|| Write::Patch(records.with(json!({ "spec": { "replicas": 1 } }))))
+        record_of(deployment)?;
+        (!Self::is_raised(deployment) || deployment.status.available_replicas >= available)
+            .then(|| Write::Patch(surge_label::lower(deployment)))
     }
 }

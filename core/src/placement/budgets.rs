@@ -39,7 +39,8 @@ pub(crate) struct Budgets<'a> {
     snapshot: &'a Snapshot,
     index: SelectorIndex<'a>,
     coverage: Vec<Coverage<'a>>,
-    live_pods: FxHashMap<Owner<'a>, i64>,
+    /// How many pods each owner has, and how many of them are healthy.
+    live_pods: FxHashMap<Owner<'a>, (i64, i64)>,
     allowances: Vec<OnceCell<Allowance>>,
 }
 
@@ -70,7 +71,8 @@ impl<'a> Budgets<'a> {
         let live = replicas.iter().filter(|pod| !pod.is_finished() && !pod.is_terminating());
         let (healthy, live) = (live.clone().filter(|pod| pod.is_healthy()).count(), live.count());
         let owner = self.snapshot.owner_of(first);
-        *self.live_pods.entry(owner).or_default() += live as i64;
+        let counts = self.live_pods.entry(owner).or_default();
+        *counts = (counts.0 + live as i64, counts.1 + healthy as i64);
         for id in self.covering(first) {
             let coverage = &mut self.coverage[id];
             coverage.live += live as i64;
@@ -105,7 +107,12 @@ impl<'a> Budgets<'a> {
     }
 
     fn live(&self, owner: Owner<'a>) -> i64 {
-        self.live_pods.get(&owner).copied().unwrap_or_default()
+        self.live_pods.get(&owner).map_or(0, |(live, _)| *live)
+    }
+
+    /// Whether an owner has several pods, of which only one is healthy.
+    pub fn is_down_to_one(&self, owner: Owner<'a>) -> bool {
+        matches!(self.live_pods.get(&owner), Some((2.., 1)))
     }
 
     pub fn allowance(&self, id: usize) -> Allowance {

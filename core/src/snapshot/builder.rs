@@ -259,11 +259,11 @@ impl SnapshotBuilder {
     }
 
     fn tidy(&mut self, kind: Kind, metadata: &mut Metadata) {
-        // Who wrote matters for a ConfigMap, and for a node only if the old program cordoned it.
+        // Who wrote matters for a ConfigMap, and for a node only as to who cordoned it.
         if kind != Kind::ConfigMap && !metadata.managed_fields.is_empty() {
             let all = std::mem::take(&mut metadata.managed_fields).into_iter();
             metadata.managed_fields =
-                all.filter(|entry| entry.manager == legacy::MANAGER).collect();
+                all.filter(|entry| legacy::may_cordon(&entry.manager)).collect();
         }
         // A priority ConfigMap's manifest often leaves its namespace to `kubectl -n`.
         if !kind.is_namespaced() {

@@ -6,6 +6,7 @@
 pub(crate) mod operation;
 pub(crate) mod record;
 pub(crate) mod revert;
+pub(crate) mod surge_label;
 
 use std::collections::BTreeMap;
 
@@ -113,6 +114,7 @@ pub fn history(snapshot: &Snapshot) -> History {
 /// All that one operation has left in a cluster.
 struct Trace<'a> {
     id: &'a str,
+    /// What its records have in common, with the latest time of them all.
     latest: Record,
     marks: Vec<Mark<'a>>,
 }
@@ -126,30 +128,32 @@ struct Mark<'a> {
 
 /// The latest operation first.
 fn traces(snapshot: &Snapshot) -> (Vec<Trace<'_>>, Vec<Finding>) {
-    let deployments = snapshot.workloads(Kind::Deployment).iter();
     let objects = (snapshot.priority_config_map().into_iter())
         .map(|config_map| (Kind::ConfigMap, &config_map.metadata))
-        .chain(deployments.map(|deployment| (Kind::Deployment, &deployment.metadata)))
         .chain(snapshot.nodes.iter().map(|node| (Kind::Node, &node.metadata)));
     let (mut by_id, mut findings) = (BTreeMap::<&str, Trace<'_>>::new(), BTreeMap::new());
+    let mut note = |id, record: Record, kind, metadata, is_readable| {
+        let new = || Trace { id, latest: record.clone(), marks: Vec::new() };
+        let Trace { latest, marks, .. } = by_id.entry(id).or_insert_with(new);
+        marks.push(Mark { kind, metadata, at: record.at, is_readable });
+        (latest.at, latest.format) = (latest.at.max(record.at), latest.format.max(record.format));
+        // A later run of it may have had no need of the ConfigMap.
+        latest.namespace = latest.namespace.take().or(record.namespace);
+    };
     for (kind, metadata) in objects {
         let Records { all, unreadable, .. } = Records::of(metadata);
         for (id, heading) in &unreadable {
             let finding = || unreadable_record(id, heading.as_ref()).on(metadata.describe(kind));
             findings.entry(*id).or_insert_with(finding);
         }
-        let listable =
-            unreadable.into_iter().filter_map(|(id, heading)| Some((id, heading?, false)));
-        for (id, record, is_readable) in
-            all.into_iter().map(|(id, r)| (id, r, true)).chain(listable)
-        {
-            let new = || Trace { id, latest: record.clone(), marks: Vec::new() };
-            let trace = by_id.entry(id).or_insert_with(new);
-            trace.marks.push(Mark { kind, metadata, at: record.at, is_readable });
-            if record.at > trace.latest.at {
-                trace.latest = record;
-            }
-        }
+        all.into_iter().for_each(|(id, record)| note(id, record, kind, metadata, true));
+        let listable = unreadable.into_iter().filter_map(|(id, heading)| Some((id, heading?)));
+        listable.for_each(|(id, heading)| note(id, heading, kind, metadata, false));
+    }
+    for deployment in snapshot.workloads(Kind::Deployment) {
+        let Some((id, at)) = surge_label::read(deployment) else { continue };
+        let record = Record { command: "migrate --surge".into(), at, ..Record::default() };
+        note(id, record, Kind::Deployment, &deployment.metadata, true);
     }
     let mut traces: Vec<_> = by_id.into_values().collect();
     traces.arrange_by_key(|trace| std::cmp::Reverse((trace.latest.at, trace.id)));

@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::{
     record::{CordonUndo, Created, FORMAT, Record, Records},
-    traces,
+    surge_label, traces,
 };
 use crate::{
     Result, Snapshot, Timestamp,
     autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
     priorities::{PriorityChange, TextEdit},
-    snapshot::{Metadata, Node},
+    snapshot::{Metadata, Node, Workload},
     steps::Write,
     taints::{Taint, TaintRequest, TaintUndo},
     text::fingerprint,
@@ -162,8 +162,13 @@ impl Operation {
         Some(Write::Create(self.recorded(&Metadata::default(), object, note)))
     }
 
+    /// Gives a Deployment of one replica a second.
+    pub(crate) fn surge(&self, deployment: &Workload) -> Write {
+        Write::Patch(surge_label::raise(deployment, &self.id, self.blank.at))
+    }
+
     /// `change`, with this operation's record as `note` leaves it.
-    pub(crate) fn recorded(
+    fn recorded(
         &self,
         metadata: &Metadata,
         change: Value,

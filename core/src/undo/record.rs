@@ -40,9 +40,6 @@ pub(crate) struct Record {
     /// Whether the ConfigMap, or else only its key, was made for this edit.
     #[serde(skip_serializing_if = "is_default")]
     pub created: Option<Created>,
-    /// How many replicas a surged Deployment had.
-    #[serde(skip_serializing_if = "is_default")]
-    pub replicas: Option<i32>,
 }
 
 /// `spec.unschedulable`, before and after.

@@ -7,7 +7,7 @@ use super::{
     Restoration, UndoRequest, Undone,
     operation::with_taints,
     record::{CordonUndo, Created, Record, Records},
-    traces, unreadable_record,
+    surge_label, traces, unreadable_record,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
@@ -66,6 +66,12 @@ impl UndoWork {
             findings.push(Finding::info("nothing-to-undo", "there is no operation to undo"));
             return Ok(Self { answer: Undone { findings, ..answer }, waves: Vec::new() });
         };
+        if wanted.is_none() && !snapshot.has(Kind::ConfigMap) {
+            let message = "the priority ConfigMap cannot be read, and may hold a later operation";
+            let (id, command) = (trace.id, &trace.latest.command);
+            return Err(Error::new(ErrorKind::Cluster, "forbidden", message)
+                .with_help(format!("to take back `{command}`, run `poolwright undo {id}`")));
+        }
         if trace.marks.iter().any(|mark| !mark.is_readable) {
             let Finding { code, message, help, .. } =
                 unreadable_record(trace.id, Some(&trace.latest));
@@ -77,6 +83,7 @@ impl UndoWork {
             let message = "undo does not move pods back: they stay where they are now";
             let finding = Finding::info("pods-stay", message);
             findings.push(finding.with_help("to move them back, migrate the other way"));
+            findings.extend(snapshot.gap(Kind::Deployment, "a surge's extra replica would stay"));
         }
         answer.id = Some(trace.id.into());
         answer.command = Some(trace.latest.command.clone());
@@ -222,12 +229,10 @@ fn holds_nothing_else(config_map: &Value) -> bool {
 }
 
 fn deployment(id: &str, deployment: &Workload) -> Reverted {
-    let mut records = Records::of(&deployment.metadata);
-    let before = records.get(id)?.replicas?;
-    records.remove(id);
-    let (change, outcome) = match deployment.spec.replicas == before.checked_add(1) {
-        true => (json!({ "spec": { "replicas": before } }), "extra replica removed"),
-        false => (json!({}), "left as it is: it has been scaled since"),
+    surge_label::read(deployment).filter(|(owner, _)| *owner == id)?;
+    let outcome = match deployment.spec.replicas {
+        Some(2) => "extra replica removed",
+        _ => "left as it is: it has been scaled since",
     };
-    Some((Write::Patch(records.with(change)), outcome))
+    Some((Write::Patch(surge_label::lower(deployment)), outcome))
 }

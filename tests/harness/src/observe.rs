@@ -22,7 +22,7 @@ impl Api {
             "nodes": named("/api/v1/nodes", |node| json!([node["spec"], node["metadata"]["annotations"]])),
             "priorities": self.find(PRIORITIES).map(|it| json!([it["data"], it["metadata"]["annotations"]])),
             "deployments": named("/apis/apps/v1/deployments", |it| {
-                json!([it["spec"]["replicas"], it["metadata"]["annotations"].to_string().contains("poolwright")])
+                json!([it["spec"]["replicas"], it["metadata"]["labels"].to_string().contains("poolwright")])
             }),
         })
     }

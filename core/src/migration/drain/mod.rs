@@ -26,8 +26,7 @@ use crate::{
 
 /// A scheduler that has yet to hear of a cordon may bind a few more pods.
 const SPARE_RETURNS: usize = 3;
-/// A run that writes nothing cannot tell whether it resumes another, so it takes pods this young
-/// for that one's replacements.
+/// A pod this young that is not Ready may be starting, as another migration's last replacement is.
 const YOUNG_SECONDS: i64 = 300;
 
 /// A request to send. Its [`Reply`] goes to [`Drain::hear`].
@@ -168,21 +167,31 @@ impl Drain {
         drain.touched.extend(drain.surges.keys().cloned());
 
         let young = Timestamp::from_unix_seconds(drain.began.unix_seconds() - YOUNG_SECONDS);
-        let since = work.cordon.operation.resumed_from.or((!work.answer.undoable).then_some(young));
+        let resumed_from = work.cordon.operation.resumed_from;
         for (key, replicas) in &mut drain.workloads {
             let workloads = key.counted_kind().map(|kind| snapshot.workloads(kind));
             let stated =
                 workloads.and_then(|all| find(all, &key.namespace, &key.name)?.spec.replicas);
-            replicas.is_counted = stated.is_some();
-            replicas.wanted = stated.and_then(|count| count.try_into().ok()).unwrap_or_default();
-            let is_chronic = |pod: &&Pod| {
-                !pod.is_ready()
-                    && !pod.node_name.is_empty()
-                    && pod.metadata.creation_timestamp < since
+            let unfinished = replicas.pods.values().filter(|pod| !pod.is_finished());
+            replicas.wanted = match stated {
+                Some(count) => count.try_into().unwrap_or_default(),
+                None => unfinished.count(),
             };
-            replicas.tolerated = match since {
-                Some(_) => replicas.live().filter(is_chronic).count(),
-                None => replicas.shortfall(),
+            let down = || replicas.live().filter(|pod| !pod.is_ready());
+            let made = |pod: &Pod| pod.metadata.creation_timestamp;
+            (replicas.tolerated, replicas.tolerated_from) = match resumed_from {
+                Some(_) => (down().filter(|pod| made(pod) < resumed_from).count(), Duration::ZERO),
+                // A run that writes nothing cannot tell whether it resumes another.
+                None if !work.answer.undoable => {
+                    let placed = down().filter(|pod| !pod.node_name.is_empty());
+                    (placed.filter(|pod| made(pod) < Some(young)).count(), Duration::ZERO)
+                }
+                None => {
+                    let newest = down().filter_map(made).max().unwrap_or(young);
+                    let seconds = newest.unix_seconds() - young.unix_seconds();
+                    let grace = Duration::from_secs(seconds.clamp(0, YOUNG_SECONDS).unsigned_abs());
+                    (replicas.shortfall(), grace)
+                }
             };
             replicas.arrivals = 0;
         }
@@ -228,7 +237,8 @@ impl Drain {
             return;
         }
         let (key, uid) = (Key::of(&pod), pod.metadata.uid.clone());
-        let replicas = self.workloads.entry(key.clone()).or_default();
+        let replicas =
+            self.workloads.entry(key.clone()).or_insert_with(|| Replicas::new(&key, &pod));
         if let Some(host) = self.hosts.get(&pod.node_name) {
             self.touched.insert(key.clone());
             if self.met.insert(uid.clone()) && host.was_cordoned {
@@ -294,10 +304,7 @@ impl Drain {
 
     /// The Deployments that have, or may have, their extra replica.
     pub fn open_surges(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.surges
-            .iter()
-            .filter(|(_, surge)| surge.is_busy || surge.stage == surging::Stage::Raised)
-            .map(|(key, _)| key.place())
+        self.surges.iter().filter(|(_, surge)| surge.is_recorded).map(|(key, _)| key.place())
     }
 
     /// The nodes that have fallen empty since the last call, each with how many are, out of all.

@@ -6,7 +6,7 @@ use compact_str::CompactString as Str;
 
 use super::{
     Allowance, Attempt, Drain, Verdict,
-    replicas::{Key, Replicas},
+    replicas::{Count, Key, Replicas},
     surging::Stage,
 };
 use crate::{
@@ -96,7 +96,7 @@ impl Drain {
                             .is_some_and(|attempt| !matches!(attempt, Attempt::Refused(_)))
                 };
                 let is_turn = attempt(pod).is_some() || !replicas.live().any(is_going);
-                match is_turn && replicas.is_whole() {
+                match is_turn && replicas.is_whole(now) {
                     true => Gate::Open(None),
                     false => Gate::Waiting(Wait::Replacement),
                 }
@@ -212,7 +212,8 @@ impl Drain {
         let mut notes: Vec<_> =
             new.map(|it| Finding { severity: Severity::Warning, ..it }).collect();
         let touched = self.touched.iter().filter_map(|key| Some((key, self.workloads.get(key)?)));
-        let short = touched.filter(|(_, replicas)| !replicas.is_whole() && replicas.is_counted);
+        let short =
+            touched.filter(|(_, it)| it.count != Count::Unpromised && !it.is_whole(Duration::MAX));
         let names: Vec<_> = short.map(|(key, _)| key.to_string()).collect();
         if !names.is_empty() {
             let message = format!("the last replacements are not Ready yet: {}", some_of(&names));

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Attempt, Drain, Eviction, Order, Reply, obstacles::Gate, surging::Stage};
+use super::{
+    Attempt, Drain, Eviction, Order, Reply, obstacles::Gate, replicas::Count, surging::Stage,
+};
 use crate::snapshot::Pod;
 
 /// A refusal that looks final is still tried again: a webhook's may be a hiccup.
@@ -70,9 +72,13 @@ impl Drain {
             Order::Recount(key, _) => {
                 let replicas = self.workloads.get_mut(key)?;
                 match reply {
-                    Reply::Replicas(count) => replicas.wanted = count,
+                    Reply::Replicas(count) => {
+                        replicas.wanted = count;
+                        self.surges.get_mut(key)?.see_count(count);
+                    }
                     Reply::Later(..) => {}
-                    _ => replicas.is_counted = false,
+                    Reply::Refused(_) => replicas.count = Count::Unstated,
+                    Reply::Moot | Reply::Done => replicas.count = Count::Unpromised,
                 }
                 None
             }
@@ -122,11 +128,15 @@ impl Drain {
                 (surge.stage, surge.rounds) = (Stage::Raised, surge.rounds + 1)
             }
             (Order::Lower(..), Reply::Done) => {
-                surge.stage = Stage::Lowered;
-                let mut live = self.workloads.get(key)?.pods.values();
-                let old = live.find(|pod| self.hosts.contains_key(&pod.node_name))?;
+                (surge.stage, surge.is_recorded) = (Stage::Lowered, false);
+                let replicas = self.workloads.get_mut(key)?;
+                replicas.wanted = 1;
+                let old =
+                    replicas.pods.values().find(|pod| self.hosts.contains_key(&pod.node_name))?;
                 return Some(old.metadata.full_name()).filter(|name| !self.evicted.contains(name));
             }
+            // A record of an earlier round may be left.
+            (Order::Raise(_), _) => surge.stage = Stage::Rescaled,
             // It has been scaled or deleted meanwhile, so its pods go as any others do.
             _ => drop(self.surges.remove(key)),
         }

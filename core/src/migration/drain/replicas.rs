@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// How often to ask a workload that is short of pods how many it wants by now.
-const RECOUNT_EVERY: Duration = Duration::from_secs(5);
+pub(super) const RECOUNT_EVERY: Duration = Duration::from_secs(5);
 /// How long to wait for a replacement that nothing promises.
 const REPLACEMENT_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -48,6 +48,18 @@ impl std::fmt::Display for Key {
     }
 }
 
+/// How to tell whether a pod that is missing is still wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Count {
+    /// The workload can be asked.
+    Stated,
+    /// It cannot, so a pod that runs for ever is taken to be wanted for ever.
+    #[default]
+    Unstated,
+    /// Its pods run to an end, or it is gone, so it may never be replaced.
+    Unpromised,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Replicas {
     /// By UID, wherever they run.
@@ -56,8 +68,9 @@ pub(super) struct Replicas {
     pub wanted: usize,
     /// How many were down before the drain began, and so are not waited for.
     pub tolerated: usize,
-    /// Whether the workload can be asked how many it wants.
-    pub is_counted: bool,
+    /// Until then those are waited for after all, as they may only be starting.
+    pub tolerated_from: Duration,
+    pub count: Count,
     /// How many pods have turned up on nodes that were already cordoned.
     pub arrivals: usize,
     /// When a pod was last on its way out, or the workload last asked.
@@ -67,6 +80,17 @@ pub(super) struct Replicas {
 }
 
 impl Replicas {
+    /// A workload that is first met through this pod.
+    pub fn new(key: &Key, pod: &Pod) -> Self {
+        let is_run_once = matches!(pod.spec.restart_policy.as_str(), "Never" | "OnFailure");
+        let count = match key.counted_kind() {
+            Some(_) => Count::Stated,
+            None if is_run_once || pod.metadata.controller().is_none() => Count::Unpromised,
+            None => Count::Unstated,
+        };
+        Self { count, ..Self::default() }
+    }
+
     pub fn live(&self) -> impl Iterator<Item = &Pod> {
         self.pods.values().filter(|pod| !pod.is_finished() && !pod.is_terminating())
     }
@@ -78,8 +102,8 @@ impl Replicas {
     }
 
     /// Whether every pod that we took away has a Ready replacement.
-    pub fn is_whole(&self) -> bool {
-        self.shortfall() <= self.tolerated
+    pub fn is_whole(&self, now: Duration) -> bool {
+        self.shortfall() <= if now < self.tolerated_from { 0 } else { self.tolerated }
     }
 
     /// Whether a replacement that tolerates the cordon may be about to land on the pools.
@@ -103,15 +127,16 @@ impl Replicas {
             self.expected_until = now + REPLACEMENT_PATIENCE;
         }
         let live = self.live().count();
-        if live >= self.wanted || !self.is_counted && self.pods.values().any(Pod::is_terminating) {
+        let is_stopping = self.pods.values().any(Pod::is_terminating);
+        if live >= self.wanted || self.count == Count::Unpromised && is_stopping {
             self.busy_at = now;
         }
         let waited = now.saturating_sub(self.busy_at);
-        if self.is_counted && waited >= RECOUNT_EVERY {
+        if self.count == Count::Stated && waited >= RECOUNT_EVERY {
             self.busy_at = now;
             return true;
         }
-        if waited >= REPLACEMENT_PATIENCE {
+        if self.count == Count::Unpromised && waited >= REPLACEMENT_PATIENCE {
             self.wanted = live;
         }
         false

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Departure, MoveOutcome, Traveller, disruption::Disruptions, notes::Notes};
 use crate::{
     Finding, Snapshot, Timestamp,
+    order::gather,
     placement::{objections::Consent, protection::DO_NOT_DISRUPT, rules::taints},
     snapshot::{Kind, Node, Owner, Pod, find, in_namespace},
 };
@@ -71,7 +72,7 @@ impl<'a> Evictions<'a> {
             }
         }
         origins.into_iter().for_each(|host| self.note_node(&self.snapshot.nodes[host], notes));
-        let namespaces = travellers.iter().map(|t| t.pod.metadata.namespace()).collect();
+        let namespaces = gather(travellers.iter().map(|t| t.pod.metadata.namespace()));
         notes.extend(self.disruptions.idle(&namespaces));
     }
 
@@ -150,6 +151,14 @@ impl<'a> Evictions<'a> {
                 _ => "run two replicas, or migrate at a quiet time",
             };
             notes.about(pod, Finding::warning("single-replica", message).with_help(help));
+        } else if pod.is_healthy()
+            && !traveller.is_surged
+            && self.disruptions.budgets.is_down_to_one(owner)
+            && self.disruptions.budgets.covering(pod).is_empty()
+        {
+            let message = "only one of its replicas is Ready, so it may be down briefly";
+            let help = "get the others Ready first";
+            notes.about(pod, Finding::warning("single-replica", message).with_help(help));
         }
         if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
@@ -182,7 +191,7 @@ impl<'a> Evictions<'a> {
             let mut users = FxHashMap::default();
             let pods = in_namespace(&snapshot.pods, namespace).iter();
             for pod in pods.filter(|pod| !pod.is_finished() && !pod.is_terminating()) {
-                let names: BTreeSet<_> = pod.claim_names().collect();
+                let names: BTreeSet<_> = gather(pod.claim_names());
                 names.into_iter().for_each(|name| *users.entry(name).or_default() += 1);
             }
             users

@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::order::gather;
+
 /// An object's labels or annotations. Cheap to clone.
 ///
 /// ```
@@ -43,7 +45,7 @@ impl Labels {
             return Self::default();
         }
         if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries = entries.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect();
+            entries = gather::<_, BTreeMap<_, _>>(entries).into_iter().collect();
         }
         Self(entries.into())
     }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::Quantity;
+use crate::{Quantity, order::gather};
 
 pub(crate) const CPU: &str = "cpu";
 pub(crate) const MEMORY: &str = "memory";
@@ -76,7 +76,7 @@ impl<'de> de::Visitor<'de> for Amounts {
             amounts.push(entry);
         }
         if !amounts.is_sorted_by(|a, b| a.0 < b.0) {
-            amounts = amounts.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect();
+            amounts = gather::<_, BTreeMap<_, _>>(amounts).into_iter().collect();
         }
         Ok(Resources(amounts))
     }

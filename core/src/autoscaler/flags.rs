@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use compact_str::{CompactString as Str, format_compact};
 
+use crate::order::gather;
+
 /// Starts of the flags that bear on our answers. None of them can hold a secret.
 const HARMLESS: &[&str] = &[
     "expander",
@@ -57,7 +59,7 @@ pub(crate) fn harmless_flags(words: &[Str]) -> Vec<Str> {
 /// The last of a repeated flag wins, as in Go.
 pub(super) fn by_name(flags: &[Str]) -> BTreeMap<String, String> {
     let pairs = flags.iter().filter_map(|flag| flag.trim_start_matches('-').split_once('='));
-    pairs.map(|(name, value)| (name.into(), value.into())).collect()
+    gather(pairs.map(|(name, value)| (name.into(), value.into())))
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Finding, Result, Severity, Snapshot,
     cost::{self, CostChange, Pricing, Rates},
-    order::Arrange,
+    order::{Arrange, gather},
     parse_duration,
     placement::{Departure, Growth, Move, MoveOutcome, forecast},
     priorities::PriorityChange,
@@ -138,7 +138,7 @@ impl<'a> MigrationWork<'a> {
 
         let blocked = || forecast.moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked);
         let held: BTreeSet<_> =
-            blocked().filter(|_| request.skip_blocked).map(|m| &*m.from).collect();
+            gather(blocked().filter(|_| request.skip_blocked).map(|m| &*m.from));
         let emptied = nodes.iter().filter(|node| !held.contains(node.name.as_str()));
         let emptied: Vec<_> = emptied.filter_map(|node| snapshot.node(&node.name)).collect();
         let added: Vec<_> = forecast.added.iter().map(|&(node, n)| (node, n as usize)).collect();

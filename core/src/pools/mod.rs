@@ -12,7 +12,7 @@ pub use self::{
     groups::GroupSource,
     report::{Load, Pool, PoolNode, PoolReport, pools},
 };
-use crate::{Error, Result, Snapshot, snapshot::Node, text};
+use crate::{Error, Result, Snapshot, order::gather, snapshot::Node, text};
 
 impl Snapshot {
     /// The pool that a node belongs to, going by this snapshot's options.
@@ -29,7 +29,7 @@ impl Snapshot {
 
     /// The names of the pools that have nodes.
     pub(crate) fn pool_names(&self) -> BTreeSet<&str> {
-        self.nodes.iter().filter_map(|node| self.pool_of(node)).collect()
+        gather(self.nodes.iter().filter_map(|node| self.pool_of(node)))
     }
 
     pub(crate) fn unknown_pool(&self, pool: &str) -> Error {

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use super::{advice::shown, pattern};
 use crate::{
     Error, Result, Snapshot,
-    order::Arrange,
+    order::{Arrange, gather},
     pools::{GroupSource, Groups},
 };
 
@@ -67,7 +67,7 @@ impl Candidates {
 
     pub fn of(snapshot: &Snapshot, groups: &Groups, named: &[&String]) -> Self {
         let scaled = snapshot.nodes.iter().filter(|node| !node.is_karpenter());
-        let mut pools: BTreeSet<_> = scaled.filter_map(|node| snapshot.pool_of(node)).collect();
+        let mut pools: BTreeSet<_> = gather(scaled.filter_map(|node| snapshot.pool_of(node)));
         let with_nodes = snapshot.pool_names();
         pools.extend(named.iter().map(|pool| pool.as_str()).filter(|p| !with_nodes.contains(p)));
         // The longest name has the best claim to an id that holds several.

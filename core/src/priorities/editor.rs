@@ -11,7 +11,7 @@ use super::{
     rules::{Entry, Rules},
     tree::{Node, Style, Value, line_break, line_end, line_start},
 };
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, order::gather};
 
 pub(super) type RuleSet = BTreeSet<(i64, String)>;
 
@@ -285,7 +285,7 @@ impl Editor {
 }
 
 pub(super) fn rule_set(rules: &Rules) -> RuleSet {
-    rules.all().map(|rule| (rule.priority, rule.pattern.clone())).collect()
+    gather(rules.all().map(|rule| (rule.priority, rule.pattern.clone())))
 }
 
 fn needs_escape(character: char) -> bool {

@@ -9,7 +9,7 @@ use super::{
     candidates::{Candidate, Candidates, UNKNOWN_PARTS, gke_name, without_random_part},
     pattern::{self, quote_meta},
 };
-use crate::{Finding, Result, Snapshot, pools::GroupSource, text};
+use crate::{Finding, Result, Snapshot, order::gather, pools::GroupSource, text};
 
 /// Which pool to write a pattern for.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -70,7 +70,8 @@ impl Candidates {
         let name = quote_meta(pool);
         let own: Vec<_> = self.of_pool(pool).collect();
         let any_of = |spell: fn(&Candidate) -> Option<String>| {
-            let all: BTreeSet<_> = own.iter().map(|own| spell(own)).collect::<Option<_>>()?;
+            let all: BTreeSet<_> =
+                gather(own.iter().map(|own| spell(own)).collect::<Option<Vec<_>>>()?);
             Some(Vec::from_iter(all).join("|")).filter(|pattern| !pattern.is_empty())
         };
         let by_shape = any_of(|own| Some(whole(&without_random_part(&own.id)?)));

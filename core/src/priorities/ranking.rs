@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error, Finding, Result, Snapshot,
-    order::Arrange,
+    order::{Arrange, gather},
     pools::{GroupSource, Groups},
 };
 
@@ -132,5 +132,5 @@ pub(crate) fn pool_priorities(
     let ranking =
         PriorityRanking::new(&input.rules, &Candidates::of(snapshot, groups, &[]).scalable());
     let groups = ranking.groups.into_iter().rev();
-    Some(groups.filter_map(|group| group.pool.zip(group.priority)).collect())
+    Some(gather(groups.filter_map(|group| group.pool.zip(group.priority))))
 }

@@ -10,7 +10,7 @@ use super::{
     pattern,
     tree::{Node, Reader, Style, SyntaxError, Value},
 };
-use crate::{Finding, autoscaler::Version};
+use crate::{Finding, autoscaler::Version, order::gather};
 
 /// What a ConfigMap can hold.
 const MAX_BYTES: usize = 1 << 20;
@@ -85,7 +85,7 @@ impl Rules {
 
     /// The entries that count, highest first: a repeated key replaces its earlier list.
     pub fn effective(&self) -> impl Iterator<Item = &Entry> {
-        let last: BTreeMap<_, _> = self.entries.iter().map(|e| (e.priority, e)).collect();
+        let last: BTreeMap<_, _> = gather(self.entries.iter().map(|e| (e.priority, e)));
         last.into_values().rev()
     }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::report::BlockerFix;
 use crate::{
     Snapshot,
+    order::gather,
     snapshot::{Budget, Kind, Owner, Pod, find},
 };
 
@@ -62,7 +63,7 @@ pub(super) fn loosen(budget: &Budget) -> BlockerFix {
 pub(super) fn new_budget(snapshot: &Snapshot, pod: &Pod) -> Option<BlockerFix> {
     let Owner { namespace, name, kind } = snapshot.owner_of(pod);
     let lasting = pod.metadata.labels.iter().filter(|(key, _)| !PASSING_LABELS.contains(key));
-    let labels: BTreeMap<_, _> = lasting.collect();
+    let labels: BTreeMap<_, _> = gather(lasting);
     if labels.is_empty() || find(&snapshot.budgets, namespace, name).is_some() {
         return None;
     }

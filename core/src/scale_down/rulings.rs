@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::pod_rules::{self, PodRules, Ruling};
 use crate::{
     Finding, Snapshot,
+    order::gather,
     placement::{Budgets, PodId, Simulation},
     snapshot::{Kind, Pod},
 };
@@ -86,7 +87,7 @@ impl<'a> Rulings<'a> {
         }
         let orphans = self.distinct.iter().map(|(pod, _)| pod);
         let orphans = orphans.filter(|pod| pod_rules::looked_up(snapshot, pod).is_none());
-        let kinds: BTreeSet<_> = orphans.filter_map(|pod| pod_rules::looked_up_kind(pod)).collect();
+        let kinds: BTreeSet<_> = gather(orphans.filter_map(|pod| pod_rules::looked_up_kind(pod)));
         for kind in kinds.into_iter().filter(|&kind| !snapshot.is_complete(kind)) {
             let effect = "their pods' owners are taken to exist";
             findings.push(snapshot.gap(kind, effect).unwrap_or_else(|| {

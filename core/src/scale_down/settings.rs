@@ -6,6 +6,7 @@ use super::report::{AutoscalerFlag, AutoscalerSettings, FlagSource};
 use crate::{
     Error, Finding, Result,
     autoscaler::{Autoscaler, Version},
+    order::gather,
     parse_duration, text,
 };
 
@@ -41,7 +42,7 @@ impl Settings {
         findings: &mut Vec<Finding>,
     ) -> Result<(Self, AutoscalerSettings)> {
         let given = given.iter().map(|(name, value)| (name.trim_start_matches('-'), &**value));
-        let mut flags = Flags { autoscaler, given: given.collect(), findings, used: Vec::new() };
+        let mut flags = Flags { autoscaler, given: gather(given), findings, used: Vec::new() };
         let version = autoscaler.version.unwrap_or(NEWEST);
         let settings = Self {
             version,

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
 
 use super::{Kind, Snapshot};
-use crate::Timestamp;
+use crate::{Timestamp, order::gather};
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -57,7 +57,7 @@ impl Serialize for Snapshot {
             poolwright: Header,
             items: Items<'a>,
         }
-        let complete = self.complete.iter().map(Kind::to_string).collect();
+        let complete = gather(self.complete.iter().map(Kind::to_string));
         let poolwright = Header { format: FORMAT, taken_at: self.taken_at, complete };
         List { api_version: "v1", kind: "List", poolwright, items: Items(self) }
             .serialize(serializer)

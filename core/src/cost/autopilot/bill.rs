@@ -18,6 +18,7 @@ use crate::{
         report::{nominal_weights, shares_of},
         tidy,
     },
+    order::gather,
     snapshot::{Pod, PodMetrics},
 };
 
@@ -156,7 +157,7 @@ pub(super) fn charge<'a>(bills: &mut [Bill<'a>], rates: &'a Rates) {
     }
     // The node's DaemonSet pods, and whether it has other pods that are billed by the pod.
     let mut neighbours: BTreeMap<_, (Vec<usize>, bool)> =
-        machines.keys().map(|(node, _)| (*node, Default::default())).collect();
+        gather(machines.keys().map(|(node, _)| (*node, Default::default())));
     for (index, bill) in bills.iter().enumerate().filter(|(_, bill)| !bill.choice.is_by_node()) {
         match neighbours.get_mut(bill.pod.node_name.as_str()) {
             Some((daemons, _)) if bill.pod.is_daemon() => daemons.push(index),

@@ -16,7 +16,7 @@ use self::{eviction::Evictions, homes::Homes, notes::Notes};
 use super::simulation::{HostId, PodId};
 use crate::{
     Finding, Snapshot,
-    order::Arrange,
+    order::{Arrange, gather},
     snapshot::{Kind, Node, Pod},
 };
 
@@ -157,7 +157,7 @@ fn note_gaps(snapshot: &Snapshot, travellers: &[Traveller<'_>], notes: &mut Note
         gaps.extend(kinds.map(|kind| (kind, "where volumes can be attached is not checked")));
     }
     let owners = pods().filter_map(|pod| pod.metadata.controller()?.known_kind());
-    for kind in owners.collect::<BTreeSet<_>>() {
+    for kind in gather::<_, BTreeSet<_>>(owners) {
         gaps.push((kind, "their pods are taken to be replaced as they are"));
     }
     for (kind, effect) in gaps {

@@ -31,7 +31,8 @@ export class Editor {
   readonly #winners = new Compartment();
 
   constructor(host: HTMLElement, onChange: (text: string) => void) {
-    // In a shadow root CodeMirror adopts its styles, and so needs no `unsafe-inline`.
+    // In a shadow root CodeMirror adopts its styles, and so needs no inline style sheet.
+    // The policy allows style attributes, which the browser itself sets when typing over a selection.
     const root = host.attachShadow({ mode: "open" });
     const extensions = [
       lineNumbers(),

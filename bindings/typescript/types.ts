@@ -1001,6 +1001,8 @@ export interface BlockersReport {
   removable_monthly: number;
   /** What the held nodes cost a month, in dollars, counting each once. */
   held_monthly: number;
+  /** The date of the oldest rate used. */
+  rates_date: string;
 }
 
 /**

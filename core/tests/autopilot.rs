@@ -93,12 +93,42 @@ fn pods_that_share_a_machine_pay_for_it_once() {
 }
 
 #[test]
+fn a_machine_has_room_for_the_systems_daemons_and_only_the_gpus_that_are_shared() {
+    let machine = |objects: Vec<Value>, node: Value| {
+        let cluster = snapshot(objects.into_iter().chain([node]));
+        let report = autopilot(&cluster, &request(json!({ "region": "us-central1" }))).unwrap();
+        (report.pods[0].machine.clone().unwrap(), report.total_hourly - 0.1)
+    };
+    let kind = |name| {
+        node("a", "p")
+            .with(json!({ "metadata": { "labels": { "node.kubernetes.io/instance-type": name } } }))
+    };
+    let mut objects = pods(1, "3800m", "1Gi", json!({}));
+    assert_eq!(machine(objects.clone(), kind("c2-standard-8")).0, "c2-standard-4");
+    let owner =
+        json!({ "apiVersion": "apps/v1", "kind": "DaemonSet", "name": "logs", "controller": true });
+    let system = json!({ "metadata": { "namespace": "kube-system", "ownerReferences": [owner] }, "spec": { "nodeName": "a" } });
+    objects.push(pod("logs").with(asking(json!({ "cpu": "300m" }))).with(system));
+    assert_eq!(machine(objects, kind("c2-standard-8")).0, "c2-standard-8");
+
+    let gpu = asking(json!({ "nvidia.com/gpu": "1" }))
+        .with(selecting(json!({ "cloud.google.com/gke-accelerator": "nvidia-l4" })));
+    let shared =
+        kind("g2-standard-4").with(json!({ "status": { "capacity": { "nvidia.com/gpu": "9" } } }));
+    close(
+        machine(running("web", 9, "a", &gpu), shared).1,
+        0.7068 + 4.0 * 0.003 + 16.0 * 0.00035 + 0.067,
+    );
+}
+
+#[test]
 fn what_autopilot_rejects_or_we_cannot_price_is_never_free() {
     let term = json!({ "topologyKey": "kubernetes.io/hostname", "labelSelector": {} });
     let apart = json!({ "spec": { "affinity": { "podAntiAffinity": { "requiredDuringSchedulingIgnoredDuringExecution": [term] } } } });
     for objects in [
         pods(1, "60", "240Gi", selecting(json!({ CLASS: "Scale-Out" }))),
         pods(1, "100m", "128Mi", apart),
+        pods(1, "1", "4Gi", selecting(json!({ CLASS: "Balanced", "kubernetes.io/arch": "arm64" }))),
         pods(1, "900", "1Ti", json!({})),
     ] {
         let report = report(json!({}), objects, json!({}));

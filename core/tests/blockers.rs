@@ -89,6 +89,38 @@ fn a_cause_has_its_money_and_the_narrowest_fix() {
 }
 
 #[test]
+fn no_budget_is_advised_where_it_would_make_a_passing_block_last() {
+    let has_fix = |medium| {
+        let system = json!({ "metadata": { "namespace": "kube-system" } });
+        let objects = web(cache(medium, json!({}))).into_iter().map(|it| it.with(system.clone()));
+        let causes = report(objects.collect(), json!({})).causes;
+        causes.iter().find(|cause| cause.code == "system-pod").unwrap().fix.is_some()
+    };
+    assert_eq!((has_fix("Memory"), has_fix("")), (true, false));
+}
+
+#[test]
+fn karpenter_minds_pods_of_any_priority() {
+    let template = json!({ "metadata": { "annotations": { "karpenter.sh/do-not-disrupt": "true" } }, "spec": { "priority": -100 } });
+    let own =
+        node("a", "p").with(json!({ "metadata": { "labels": { "karpenter.sh/nodepool": "p" } } }));
+    let cluster = snapshot(web(template).into_iter().chain([own, node("b", "p")]));
+    let report = blockers(&cluster, &Default::default()).unwrap();
+    assert_eq!(codes(&report.nodes[0].reasons), ["warning do-not-evict"]);
+}
+
+#[test]
+fn a_node_that_is_being_deleted_no_longer_counts_towards_its_groups_minimum() {
+    let status = "nodeGroups:\n- name: gke-c-p-0a1b2c3d-grp\n  health: {status: Healthy, cloudProviderTarget: 2, minSize: 1, maxSize: 9}\n";
+    let status = config_map("cluster-autoscaler-status", json!({ "status": status }));
+    let taint = json!({ "key": "ToBeDeletedByClusterAutoscaler", "value": "1767268800", "effect": "NoSchedule" });
+    let leaving = node("a", "p").with(json!({ "spec": { "taints": [taint] } }));
+    let cluster = snapshot([status, leaving, node("b", "p")]);
+    let report = blockers(&cluster, &request(json!({ "now": "2026-01-01T12:00:30Z" }))).unwrap();
+    assert!(!report.nodes[1].removable, "{report:?}");
+}
+
+#[test]
 fn flags_and_version_come_from_the_autoscalers_deployment() {
     let container = json!({ "name": "cluster-autoscaler", "image": "ca:v1.31.0", "args": ["--skip-nodes-with-local-storage=false"] });
     let autoscaler =

@@ -77,6 +77,7 @@ fn a_price_file_reads_however_it_was_saved_and_a_bad_one_names_its_place() {
     let node = machine("a", "rack", "dc1", json!({}));
     for text in [
         "item,hourly\nrack,1234.5",
+        "item,monthly,memory\nrack,901185,128",
         "\u{feff}Prices\r\n\r\nMachine type;Region;Price ($/hour)\r\nrack;dc1;1.234,50\r\n;;\r\n",
         "# version: 1\nitem\tmonthly\npool/p\t\"$901,185.00\"\n",
         "version: 1\nprices:\n- {item: vcpu, hourly: 300}\n- {item: memory_gib, hourly: 2.15625}",
@@ -86,6 +87,11 @@ fn a_price_file_reads_however_it_was_saved_and_a_bad_one_names_its_place() {
     for (text, place) in [
         ("item,region,hourly\na,,1\nb,,-2", (3, 3)),
         ("item,hourly\na,0,5", (2, 3)),
+        ("item,hourly,spot_hourly,monthly\na,,0,089,", (2, 3)),
+        ("item,hourly,note\na,0,31", (2, 2)),
+        ("item,hourly,note\na,2,31,", (2, 2)),
+        ("item,monthly,note\na,1,200", (2, 2)),
+        ("item;monthly\na;1.200", (2, 2)),
         ("# version: 2\nitem,hourly\na,1", (1, 1)),
     ] {
         let error =

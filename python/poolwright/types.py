@@ -1154,6 +1154,8 @@ class BlockersReport(TypedDict):
     """What the removable nodes cost a month, in dollars."""
     held_monthly: float
     """What the held nodes cost a month, in dollars, counting each once."""
+    rates_date: str
+    """The date of the oldest rate used."""
 
 
 CostGrouping: TypeAlias = Literal["pool", "node", "namespace", "workload"]

@@ -57,6 +57,9 @@ fn render(page: &mut Page, report: &BlockersReport, is_detailed: bool) {
     page.gap();
     page.findings(&report.findings);
     page.heading(summary(report));
+    if report.nodes.iter().any(|node| node.monthly.is_some()) {
+        page.toned(Tone::Faint, format!("Rates of {}", report.rates_date));
+    }
     page.toned(Tone::Faint, assumptions(&report.autoscaler));
 }
 

@@ -30,7 +30,11 @@ impl<'a> Floors<'a> {
         }
         let spare = |group: &Group| {
             let size = group.status.target_size.unwrap_or(group.nodes.len() as u32);
-            Some(size.saturating_sub(group.status.min_size?))
+            let leaving = group
+                .nodes
+                .iter()
+                .filter(|&&host| node_rules::is_being_deleted(&snapshot.nodes[host], now));
+            Some(size.saturating_sub(leaving.count() as u32).saturating_sub(group.status.min_size?))
         };
         // A group whose nodes could not be told may own any node that seems to be in none.
         let is_placed = |g: &Group| !g.nodes.is_empty() || g.status.target_size == Some(0);

@@ -73,8 +73,10 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         Settings::read(&snapshot.autoscaler, &request.flags, &mut findings)?;
     let now = snapshot.taken_at.or(request.now).unwrap_or_else(|| snapshot.time());
 
-    let is_seen =
-        |pod: &Pod| pod.spec.priority.is_none_or(|p| i64::from(p) >= settings.expendable_below);
+    let is_seen = |pod: &Pod| {
+        pod.spec.priority.is_none_or(|p| i64::from(p) >= settings.expendable_below)
+            || snapshot.node(&pod.node_name).is_some_and(Node::is_karpenter)
+    };
     let (simulation, budgets) = (Simulation::new(snapshot, None, &is_seen), Budgets::new(snapshot));
     let rules = PodRules { snapshot, settings: &settings, budgets: &budgets, now };
     let rulings = Rulings::new(&rules, &simulation);
@@ -120,7 +122,16 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
     };
     let (removable_monthly, held_monthly) =
         (monthly(ScaleDownState::Removable), monthly(ScaleDownState::Held));
-    Ok(BlockersReport { autoscaler, nodes, causes, findings, removable_monthly, held_monthly })
+    let rates_date = cost::change(snapshot, &rates, &[], &[]).rates_date;
+    Ok(BlockersReport {
+        autoscaler,
+        nodes,
+        causes,
+        findings,
+        removable_monthly,
+        held_monthly,
+        rates_date,
+    })
 }
 
 fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {

@@ -179,13 +179,20 @@ impl<'a> PodRules<'_, 'a> {
             }
             None => {}
         }
-        let finding = Finding::warning("system-pod", message)
-            .with_help("give it a PodDisruptionBudget that lets one pod go");
+        let finding = Finding::warning("system-pod", message).on(owner);
+        let is_kept_later = pod.metadata.annotations.get(SAFE_TO_EVICT) == Some("false")
+            || self.local_storage(pod, owner).is_some();
+        if is_kept_later && self.settings.system_pod_timeout.is_some() {
+            let help =
+                "wait: with a budget, its annotation or its local storage would block for good";
+            return Some(Obstacle::new(
+                finding.with_help(help),
+                format!("the new pods of {owner}"),
+            ));
+        }
+        let finding = finding.with_help("give it a PodDisruptionBudget that lets one pod go");
         let holder = format!("the lack of a PodDisruptionBudget for {owner}");
-        Some(
-            Obstacle::new(finding.on(owner), holder)
-                .fixed_by(fixes::new_budget(self.snapshot, pod)),
-        )
+        Some(Obstacle::new(finding, holder).fixed_by(fixes::new_budget(self.snapshot, pod)))
     }
 
     fn marked(&self, pod: &Pod, key: &str) -> Obstacle {

@@ -21,6 +21,8 @@ pub struct BlockersReport {
     pub removable_monthly: f64,
     /// What the held nodes cost a month, in dollars, counting each once.
     pub held_monthly: f64,
+    /// The date of the oldest rate used.
+    pub rates_date: String,
 }
 
 /// The autoscaler that a report assumes.

@@ -19,6 +19,7 @@ use crate::{
         tidy,
     },
     order::gather,
+    resources::{CPU, MEMORY},
     snapshot::{Pod, PodMetrics},
 };
 
@@ -29,6 +30,8 @@ pub(super) struct Bill<'a> {
     region: &'a str,
     size: Size,
     gpus: u32,
+    /// The part of a whole GPU that each of them is.
+    gpu_share: f64,
     machine: Option<String>,
     notes: Vec<String>,
 }
@@ -73,8 +76,18 @@ impl<'a> Bill<'a> {
             0
         };
         let (gpus, charge) = (gpus.clamp(0, 1 << 16) as u32, Charge::Unpriced(String::new()));
-        let mut bill =
-            Self { pod, choice, charge, region, size: sized.size, gpus, machine: None, notes };
+        let offered = node.and_then(|node| Some(node.gpus()? / node.size_in(GPU)));
+        let gpu_share = offered.unwrap_or(1.0).min(1.0);
+        if gpus > 0 && gpu_share < 1.0 {
+            notes.push("it shares a GPU today, and is taken to keep doing so".into());
+            choice.is_alone = false;
+        }
+        let (size, machine) = (sized.size, None);
+        let mut bill = Self { pod, choice, charge, region, size, gpus, gpu_share, machine, notes };
+        if bill.choice.class == Balanced && bill.choice.is_arm && bill.choice.is_selected {
+            bill.charge = Charge::Rejected("it selects arm64, which Balanced lacks".into());
+            return bill;
+        }
         match sized.rejection {
             Some(rejection) => bill.charge = Charge::Rejected(rejection.reason),
             None if !bill.choice.is_by_node() => {
@@ -114,7 +127,7 @@ impl<'a> Bill<'a> {
     }
 
     fn amounts(&self) -> [f64; 3] {
-        [self.size.vcpus(), self.size.memory_gib(), self.gpus.into()]
+        [self.size.vcpus(), self.size.memory_gib(), f64::from(self.gpus) * self.gpu_share]
     }
 
     pub fn describe(self, snapshot: &Snapshot) -> AutopilotPod {
@@ -141,8 +154,19 @@ impl<'a> Bill<'a> {
     }
 }
 
+/// What else is on a node whose machine is paid for.
+#[derive(Default)]
+struct Neighbours {
+    daemons: Vec<usize>,
+    /// Whether those are paid for already: by another machine, or beside pods that pay by the pod.
+    are_billed: bool,
+    /// What the system's own take, as in [`Bill::amounts`].
+    reserved: [f64; 3],
+}
+
 /// Prices the machines. Pods that share a node today, and may on Autopilot, share one there.
-pub(super) fn charge<'a>(bills: &mut [Bill<'a>], rates: &'a Rates) {
+/// The DaemonSet pods among `system` are free, but take up room.
+pub(super) fn charge<'a>(bills: &mut [Bill<'a>], system: &[&Pod], rates: &'a Rates) {
     let mut machines = BTreeMap::<_, Vec<usize>>::new();
     for (index, Bill { pod, choice, charge, .. }) in bills.iter().enumerate() {
         if choice.is_by_node() && !matches!(charge, Charge::Rejected(_)) {
@@ -155,21 +179,30 @@ pub(super) fn charge<'a>(bills: &mut [Bill<'a>], rates: &'a Rates) {
             machines.entry((pod.node_name.as_str(), kind)).or_default().push(index);
         }
     }
-    // The node's DaemonSet pods, and whether it has other pods that are billed by the pod.
-    let mut neighbours: BTreeMap<_, (Vec<usize>, bool)> =
+    let mut neighbours: BTreeMap<_, Neighbours> =
         gather(machines.keys().map(|(node, _)| (*node, Default::default())));
     for (index, bill) in bills.iter().enumerate().filter(|(_, bill)| !bill.choice.is_by_node()) {
         match neighbours.get_mut(bill.pod.node_name.as_str()) {
-            Some((daemons, _)) if bill.pod.is_daemon() => daemons.push(index),
-            Some((_, is_mixed)) => *is_mixed = true,
+            Some(here) if bill.pod.is_daemon() => here.daemons.push(index),
+            Some(here) => here.are_billed = true,
             None => {}
         }
     }
+    for pod in system.iter().filter(|pod| pod.is_daemon()) {
+        let Some(here) = neighbours.get_mut(pod.node_name.as_str()) else { continue };
+        let requests = pod.spec.effective_requests();
+        here.reserved[0] += requests.amount(CPU).to_f64();
+        here.reserved[1] += requests.amount(MEMORY).to_f64() / f64::from(1 << 30);
+    }
     for ((node, _), mut payers) in machines {
-        let Some((daemons, are_billed)) = neighbours.get_mut(node) else { continue };
-        let amounts = std::array::from_fn(|at| {
-            payers.iter().chain(&*daemons).map(|&it| bills[it].amounts()[at]).sum()
+        let Some(Neighbours { daemons, are_billed, reserved }) = neighbours.get_mut(node) else {
+            continue;
+        };
+        let [vcpus, memory_gib, gpus] = std::array::from_fn(|at| {
+            let own = payers.iter().chain(&*daemons).map(|&it| bills[it].amounts()[at]);
+            reserved[at] + own.sum::<f64>()
         });
+        let amounts = [vcpus, memory_gib, tidy(gpus).ceil()];
         let (first, own) = (&bills[payers[0]], payers.len());
         let Choice { class, family, accelerator, .. } = first.choice;
         let found = match (class, accelerator) {

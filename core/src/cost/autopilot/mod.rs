@@ -52,7 +52,7 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         .iter()
         .map(|pod| Bill::new(snapshot, pod, region.as_deref(), usage_of(pod), &rates));
     let mut bills: Vec<_> = bills.collect();
-    bill::charge(&mut bills, &rates);
+    bill::charge(&mut bills, &system, &rates);
 
     let (mut sum, mut spot, mut storage, mut committable) = (Quote::default(), 0.0, 0.0, 0.0);
     let (mut reasons, mut rejected, mut unpriced) =

@@ -42,7 +42,8 @@ impl Notation {
         if is_ambiguous(&figure) {
             let is_hourly = matches!(column, Column::Hourly | Column::SpotHourly);
             match (mark, self.has_decimal_points, self.has_decimal_commas) {
-                (Some('.'), _, false) | (Some(','), false, true) => {}
+                (Some('.'), true, false) | (Some(','), false, true) => {}
+                (Some('.'), false, false) if !self.has_semicolons || is_hourly => {}
                 (Some(','), false, false) if self.has_semicolons && is_hourly => {}
                 (Some(','), true, false) | (Some('.'), false, true) if !is_hourly => mark = None,
                 _ => {

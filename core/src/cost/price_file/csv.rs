@@ -33,26 +33,35 @@ pub(super) fn read(text: &str) -> Result<Sheet> {
         if let Some(extra) = record.iter().skip(columns.len()).find(|cell| !cell.text.is_empty()) {
             return Err(extra.error("this row has more cells than the header").with_help(QUOTE_IT));
         }
-        let cells = columns.iter().zip(record).filter(|(_, cell)| !cell.text.is_empty());
-        let row: Vec<_> = cells.filter_map(|(column, cell)| Some(((*column)?, cell))).collect();
         if separator == b',' {
-            refuse_split_amount(&row)?;
+            refuse_split_amount(&columns, &record)?;
         }
-        sheet.rows.push(row);
+        let cells = columns.iter().zip(record).filter(|(_, cell)| !cell.text.is_empty());
+        sheet.rows.push(cells.filter_map(|(column, cell)| Some(((*column)?, cell))).collect());
     }
     Ok(sheet)
 }
 
-const QUOTE_IT: &str = "if a price has a decimal comma, put it in quotes or write a point";
+const QUOTE_IT: &str = "if a price has a comma in it, put it in quotes";
 
-/// A bare `0,31` fills two cells, and would read as free on demand and $31 as spot.
-fn refuse_split_amount(row: &[(Column, Cell)]) -> Result<()> {
-    for [(left, whole), (right, fraction)] in row.array_windows() {
-        let numbers = whole.text.parse::<u32>().ok().zip(fraction.text.parse::<u32>().ok());
-        let is_pair = (*left, *right) == (Column::Hourly, Column::SpotHourly);
-        if is_pair && numbers.is_some_and(|(on_demand, spot)| spot > on_demand) {
-            let message = format!("hourly: {},{} reads as two prices", whole.text, fraction.text);
-            return Err(whole.error(message).with_help(QUOTE_IT));
+/// A bare `0,31` or `1,200` fills two cells, and its first half would read as the price.
+fn refuse_split_amount(columns: &[Option<Column>], record: &[Cell]) -> Result<()> {
+    use Column::*;
+    for ([whole, rest], pair) in record.array_windows().zip(columns.array_windows()) {
+        let Some(column) = pair[0].filter(|column| column.is_amount()) else { continue };
+        let numbers = whole.text.parse::<u64>().ok().zip(rest.text.parse::<u64>().ok());
+        let is_split = numbers.is_some_and(|(first, second)| match pair {
+            _ if second > 0 && (first == 0 || rest.text.starts_with('0')) => true,
+            [Some(Hourly), Some(SpotHourly)] | [Some(Monthly), Some(SpotMonthly)] => second > first,
+            [Some(Monthly | SpotMonthly), None] if first < 10 && rest.text.len() == 3 => true,
+            _ => record.len() > columns.len(),
+        });
+        if is_split {
+            let (name, whole_text, rest) = (column.name(), &whole.text, &rest.text);
+            let error = whole.error(format!("{name}: {whole_text},{rest} reads as two cells"));
+            return Err(
+                error.with_help(format!("{QUOTE_IT}; if they are two, write {whole_text}.0"))
+            );
         }
     }
     Ok(())

@@ -8,15 +8,17 @@ use std::{
     thread::{self, JoinHandle},
 };
 
+use poolwright_client::{
+    Control,
+    cost::{FetchPricesRequest, fetch_prices},
+};
 use poolwright_harness::{Program, poolwright};
 use serde_json::{Value, json};
 
 /// Gives each reply in turn, and then the heads of the requests.
-fn catalog(replies: Vec<(u16, Value)>) -> (Program, JoinHandle<Vec<String>>) {
+fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut update =
-        poolwright!(format!("prices update --endpoint http://{}", listener.local_addr().unwrap()));
-    update.0.env_remove("GOOGLE_API_KEY").env_remove("GOOGLE_OAUTH_ACCESS_TOKEN");
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
     let answer = move |(status, body): (u16, Value)| {
         let (socket, _) = listener.accept().unwrap();
         let head =
@@ -25,7 +27,14 @@ fn catalog(replies: Vec<(u16, Value)>) -> (Program, JoinHandle<Vec<String>>) {
         write!(&socket, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}").unwrap();
         head
     };
-    (update, thread::spawn(|| replies.into_iter().map(answer).collect()))
+    (endpoint, thread::spawn(|| replies.into_iter().map(answer).collect()))
+}
+
+fn catalog(replies: Vec<(u16, Value)>) -> (Program, JoinHandle<Vec<String>>) {
+    let (endpoint, server) = serve(replies);
+    let mut update = poolwright!("prices update --endpoint").arg(endpoint);
+    update.0.env_remove("GOOGLE_API_KEY").env_remove("GOOGLE_OAUTH_ACCESS_TOKEN");
+    (update, server)
 }
 
 fn page(description: &str, token: &str) -> (u16, Value) {
@@ -76,4 +85,17 @@ fn a_failure_leaves_the_old_file_and_never_shows_the_key() {
         assert_eq!(fs::read(file).unwrap(), b"old");
     }
     catalog(Vec::new()).0.exits(2).says("no-credentials");
+}
+
+#[tokio::test]
+async fn the_key_stays_out_of_a_program_that_logs_everything() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let everything = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE);
+    everything.with_writer(log.reopen().unwrap()).init();
+    let (endpoint, _server) = serve(vec![page("Autopilot Arm Pod CPU (r1)", ""); 2]);
+    let mut request = FetchPricesRequest::default();
+    (request.api_key, request.endpoint) = (Some("s3cret".into()), Some(endpoint));
+    fetch_prices(&request, &Control::default()).await.unwrap();
+    let log = fs::read_to_string(log).unwrap();
+    assert!(log.contains("DEBUG") && !log.contains("s3cret"), "{log}");
 }

@@ -1,13 +1,16 @@
 //! Fetching list prices from Google's Cloud Billing Catalog.
 
-use std::{fmt, time::Duration};
+use std::{fmt, task, time::Duration};
 
 use http::{Uri, header};
 use http_body_util::{BodyExt, Limited};
+use kube::client::ClientBuilder;
 use poolwright_core::{Error, ErrorKind, Result, cost::PriceList, steps::Catalog};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use tower::{Service, layer::layer_fn};
+use tracing::{Dispatch, dispatcher};
 
 use crate::{
     Control, Step,
@@ -114,9 +117,9 @@ impl<'a> Fetcher<'a> {
             config.proxy_url = proxy.and_then(|url| url.parse().ok());
         }
         // kube's client is a plain HTTP client too, with the system's roots of trust.
-        let client = config
-            .try_into()
+        let builder = ClientBuilder::try_from(config)
             .map_err(|error| failed("unreachable", &format!("cannot set up TLS: {error}")))?;
+        let client = builder.with_layer(&layer_fn(Untraced)).build();
         Ok(Self { client, key, token, quota_project: given(&request.quota_project) })
     }
 
@@ -212,6 +215,23 @@ impl<'a> Fetcher<'a> {
             .fold(error.message().to_owned(), |text, secret: String| text.replace(&secret, "…"));
         let bare = Error::new(error.kind(), error.code(), message);
         error.help().into_iter().fold(bare, Error::with_help)
+    }
+}
+
+/// kube logs each request's URL, which here holds the key.
+struct Untraced<S>(S);
+
+impl<S: Service<R>, R> Service<R> for Untraced<S> {
+    type Response = S::Response;
+    type Error = S::Error;
+    type Future = S::Future;
+
+    fn poll_ready(&mut self, context: &mut task::Context<'_>) -> task::Poll<Result<(), S::Error>> {
+        self.0.poll_ready(context)
+    }
+
+    fn call(&mut self, request: R) -> S::Future {
+        dispatcher::with_default(&Dispatch::none(), || self.0.call(request))
     }
 }
 

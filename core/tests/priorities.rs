@@ -129,6 +129,70 @@ fn a_pools_pattern_matches_a_shortened_gke_name_and_no_other_pool() {
 }
 
 #[test]
+fn an_empty_gke_group_goes_to_the_pool_that_lacks_one_in_its_zone() {
+    let id = |zone, hash| {
+        format!(
+            "https://x/projects/p/zones/{zone}/instanceGroups/gke-primary-gke-clus-primary-node-poo-{hash}-grp"
+        )
+    };
+    let ids = [id("a", "00000001"), id("b", "00000002"), id("a", "00000003")];
+    let status: String = ids.iter().map(|id| format!("- name: {id}\n")).collect();
+    let machine = "gce://p/a/gke-primary-gke-clus-primary-node-poo-00000001-x1y2";
+    let cluster = snapshot([
+        node("a", "primary-node-pool-1").with(json!({ "spec": { "providerID": machine } })),
+        config_map(
+            "cluster-autoscaler-status",
+            json!({ "status": format!("nodeGroups:\n{status}") }),
+        ),
+    ]);
+    let matches = |pool| {
+        priorities::pattern_for(Some(&cluster), &request(json!({ "pool": pool }))).unwrap().matches
+    };
+    assert_eq!(matches("primary-node-pool-1"), ids[..2]);
+    assert_eq!(matches("primary-node-pool-2"), ids[2..]);
+    let pools = poolwright_core::pools::pools(&cluster).unwrap().pools;
+    assert_eq!(pools.last().unwrap().groups, ids[..2]);
+}
+
+#[test]
+fn a_cluster_api_pools_pattern_matches_its_machine_deployment() {
+    let owner = json!({ "cluster.x-k8s.io/owner-kind": "MachineSet", "cluster.x-k8s.io/owner-name": "md-0-abcde" });
+    let cluster =
+        snapshot([json!({ "kind": "Node", "metadata": { "name": "a", "annotations": owner } })]);
+    let found = priorities::pattern_for(Some(&cluster), &request(json!({ "pool": "md-0-abcde" })));
+    assert_eq!(found.unwrap().pattern, "^MachineDeployment/default/md-0$");
+}
+
+#[test]
+fn a_namespace_flag_that_is_a_variable_means_the_autoscalers_own() {
+    let container =
+        json!({ "name": "cluster-autoscaler", "args": ["--namespace=$(POD_NAMESPACE)"] });
+    let autoscaler =
+        deployment("ca", 1).with_template(json!({ "spec": { "containers": [container] } }));
+    let rules = priorities("10: [a]").with(json!({ "metadata": { "namespace": "default" } }));
+    assert_eq!(snapshot([autoscaler, rules]).priorities_text(), Some("10: [a]"));
+}
+
+#[test]
+fn an_edit_that_would_not_do_what_is_meant_says_so() {
+    let groups = ["aks-spot-1-vmss", "aks-spotbig-2-vmss"];
+    let edit = |text: &str| {
+        request(json!({ "text": text, "pools": ["spot"], "groups": groups, "priority": 10 }))
+    };
+    let shared = priorities::remove(None, &edit("10: [.*spot.*]")).unwrap();
+    assert_eq!(
+        (&*shared.text, codes(&shared.change.findings)),
+        ("10: [.*spot.*]", vec!["warning no-such-rule".into()])
+    );
+    let lower = priorities::add(None, &edit("100: [.*spot.*]")).unwrap();
+    assert_eq!(codes(&lower.change.findings), ["warning shadowed-rule"]);
+    let misspelt =
+        priorities("").with(json!({ "data": { "priorities": null, "priority": "5: [a]" } }));
+    let refusal = priorities::add(None, &edit(&misspelt.to_string())).unwrap_err();
+    assert_eq!(codes(refusal.findings()), ["error wrong-data-key"]);
+}
+
+#[test]
 fn an_edit_of_a_manifest_changes_only_the_lines_concerned() {
     let before = "\u{feff}# top\r\nkind: ConfigMap\r\nmetadata: {name: cluster-autoscaler-priority-expander}\r\ndata:\r\n  priorities: |\r\n    10:   # low\r\n        - '.*a.*'\r\n  other: x\r\n";
     let added =

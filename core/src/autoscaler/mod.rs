@@ -75,19 +75,24 @@ impl Autoscaler {
                 (Kind::Deployment, &deployment.metadata, &deployment.spec.template.spec)
             })
             .chain(snapshot.pods.iter().map(|pod| (Kind::Pod, &pod.metadata, &pod.spec)));
+        let wanted = options.autoscaler_namespace.as_deref();
         let mut found = runners.filter_map(|(kind, metadata, spec)| {
             let container = spec.containers.iter().find(|c| is_its_container(&c.name, &c.image))?;
             let tag = container.image.split('@').next().and_then(|name| name.rsplit_once(':'));
             let flags = flags::by_name(&container.args);
+            let namespace = match flags.get("namespace") {
+                // A variable, such as `$(POD_NAMESPACE)`.
+                Some(value) if value.contains('$') => wanted.unwrap_or(metadata.namespace()),
+                value => value.map_or(DEFAULT_NAMESPACE, String::as_str),
+            };
             Some(Self {
                 object: Some(metadata.describe(kind)),
                 version: tag.and_then(|(_, tag)| tag.parse().ok()),
-                namespace: flags.get("namespace").map_or(DEFAULT_NAMESPACE, String::as_str).into(),
+                namespace: namespace.into(),
                 groups: None,
                 flags,
             })
         });
-        let wanted = options.autoscaler_namespace.as_deref();
         if let Some(namespace) = wanted.filter(|namespace| !labels::is_dns_subdomain(namespace)) {
             return Err(Error::input(
                 "invalid-name",

@@ -17,6 +17,14 @@ pub(super) struct GroupId {
 }
 
 impl GroupId {
+    /// The id that the autoscaler most likely uses, where it lists none.
+    pub fn likely(&self) -> Option<(String, GroupSource)> {
+        Some(match machine_deployment_of(&self.text) {
+            Some(id) => (id, GroupSource::Guessed),
+            None => (self.text.clone(), self.source?),
+        })
+    }
+
     /// Whether the autoscaler's id `listed` stands for this group.
     pub fn is(&self, listed: &str, pool: Option<&str>, gke_clusters: &[String]) -> bool {
         // The part of a GCE id before `/projects` is configurable.
@@ -25,7 +33,7 @@ impl GroupId {
             self.source == Some(GroupSource::Nodes) && self.text.contains("/projects/");
         tail(listed).eq_ignore_ascii_case(tail(&self.text))
             || !is_spelt_out && pool.is_some_and(|pool| names(listed, pool, gke_clusters))
-            || is_machine_deployment_of(listed, &self.text)
+            || machine_deployment_of(&self.text).is_some_and(|id| id == listed)
     }
 }
 
@@ -77,9 +85,14 @@ fn spelt_out(node: &Node) -> Option<String> {
 }
 
 /// A MachineDeployment names each of its MachineSets by adding a suffix.
-fn is_machine_deployment_of(listed: &str, machine_set: &str) -> bool {
-    let owner = machine_set.strip_prefix("MachineSet/").and_then(|set| set.rsplit_once('-'));
-    owner.is_some_and(|(owner, _)| listed.strip_prefix("MachineDeployment/") == Some(owner))
+fn machine_deployment_of(machine_set: &str) -> Option<String> {
+    let (owner, suffix) = machine_set.strip_prefix("MachineSet/")?.rsplit_once('-')?;
+    (!suffix.contains('/')).then(|| format!("MachineDeployment/{owner}"))
+}
+
+/// The zone in a GCE id.
+pub(super) fn zone_in(id: &str) -> Option<&str> {
+    id.split_once("/zones/")?.1.split('/').next()
 }
 
 /// `CLUSTER-POOL`, out of `…/gke-CLUSTER-POOL-HASH-grp`.

@@ -73,12 +73,11 @@ impl Groups {
         for ((id, pool), nodes) in members {
             let zone = snapshot.nodes[nodes[0]].zone();
             let fits = |group: &Group| id.is(group.id(), pool, &gke_clusters);
-            if listed.is_none() && !all.iter().any(|group| group.id() == id.text) {
-                let Some(source) = id.source else { continue };
-                all.push(unclaimed(
-                    GroupStatus { id: id.text.clone(), ..Default::default() },
-                    source,
-                ));
+            if listed.is_none() {
+                let Some((id, source)) = id.likely() else { continue };
+                if all.iter().all(|group| group.id() != id) {
+                    all.push(unclaimed(GroupStatus { id, ..Default::default() }, source));
+                }
             }
             let mut candidates: Vec<_> = all.iter_mut().filter(|group| fits(group)).collect();
             // A pool may have one group a zone, told apart only by the zone in their ids.
@@ -90,10 +89,31 @@ impl Groups {
                 group.nodes.extend(nodes);
             }
         }
-        for group in all.iter_mut().filter(|group| group.pool.is_none()) {
-            group.pool = group_id::pool_in(group.id(), &gke_clusters).map(String::from);
+        let (mut groups, pools) = (Self { all, gke_clusters }, snapshot.pool_names());
+        for at in 0..groups.all.len() {
+            let group = &groups.all[at];
+            if group.pool.is_none() {
+                // The id may spell only the start of a pool's name.
+                let written = group_id::pool_in(group.id(), &groups.gke_clusters);
+                let is_its = |pool: &&str| written.is_some() && groups.may_be_of(group, pool);
+                let pool = pools.iter().copied().find(is_its).or(written).map(String::from);
+                groups.all[at].pool = pool;
+            }
         }
-        Self { all, gke_clusters }
+        groups
+    }
+
+    /// Whether a group with no nodes may be this pool's. On GKE a pool has one group a zone.
+    fn may_be_of(&self, group: &Group, pool: &str) -> bool {
+        let is_in_its_place = |other: &Group| {
+            !other.nodes.is_empty()
+                && other.pool.as_deref() == Some(pool)
+                && group_id::zone_in(group.id())
+                    .is_some_and(|zone| group_id::zone_in(other.id()) == Some(zone))
+        };
+        group.nodes.is_empty()
+            && group_id::names(group.id(), pool, &self.gke_clusters)
+            && !self.all.iter().any(is_in_its_place)
     }
 
     /// Exactly the groups with these ids, each with whatever is known about it.
@@ -111,10 +131,9 @@ impl Groups {
 
     /// The groups of a pool, which need not have any nodes.
     pub fn of_pool<'a>(&'a self, pool: &'a str) -> impl Iterator<Item = &'a Group> {
-        self.all.iter().filter(move |group| {
-            group.pool.as_deref() == Some(pool)
-                || group.nodes.is_empty() && group_id::names(group.id(), pool, &self.gke_clusters)
-        })
+        self.all
+            .iter()
+            .filter(move |group| group.pool.as_deref() == Some(pool) || self.may_be_of(group, pool))
     }
 }
 

@@ -13,6 +13,7 @@ use super::{
     editor::Editor,
     input::Input,
     pattern,
+    pool_pattern::usual,
     ranking::{LOWEST_WINNER, PriorityRanking, RankedGroup},
     setup,
 };
@@ -109,6 +110,7 @@ impl Edit<'_> {
         if self.is_adding() && self.priority < LOWEST_WINNER {
             findings.push(advice::never_wins(self.priority));
         }
+        findings.extend(self.lift.iter().filter_map(|pool| self.stays_higher(pool, &change)));
         findings.extend(self.unmatched_patterns(&scalable));
         findings.extend(self.bystanders(&change));
         findings.extend(self.cordoned.iter().filter_map(|pool| self.still_wins(pool, &change)));
@@ -165,11 +167,19 @@ impl Edit<'_> {
             (self.is_everywhere || *priority == self.priority)
                 && !wanted.contains(pattern)
                 && (self.remove_patterns.contains(pattern)
-                    || !self.drop.is_empty() && candidates.is_own_rule(pattern, self.drop))
+                    || !self.drop.is_empty() && candidates.is_own_rule(pattern, self.drop)
+                    // This one would keep a cordoned pool winning, whatever else it matches.
+                    || self.cordoned.iter().any(|pool| *pattern == usual(pool)))
         });
         // Adding first keeps a key, and its comment, that would otherwise fall empty.
         wanted.iter().try_for_each(|pattern| editor.add(self.priority, pattern))?;
         unwanted.iter().try_for_each(|(priority, pattern)| editor.remove(*priority, pattern))
+    }
+
+    fn stays_higher(&self, pool: &str, change: &PriorityChange) -> Option<Finding> {
+        let priority = change.ranking_after.priority_of(pool).filter(|it| *it > self.priority)?;
+        let message = format!("the pool {pool} keeps the priority {priority} of another rule");
+        Some(Finding::warning("shadowed-rule", message).with_help("to lower it, remove that rule"))
     }
 
     fn unmatched_patterns(&self, candidates: &Candidates) -> impl Iterator<Item = Finding> {

@@ -236,7 +236,14 @@ impl<'a> Input<'a> {
 
     /// As [`Self::require_valid`], but an edit can start from an empty text, or from none.
     pub fn require_editable(&self) -> Result<()> {
-        self.refuse_if(|finding| !["empty-priorities", "wrong-data-key"].contains(&finding.code))
+        // Rules under a misspelt key would be hidden for good behind a new one.
+        let has_other_key =
+            self.snapshot.priority_config_map().is_some_and(|it| !it.data.is_empty());
+        self.refuse_if(|finding| match finding.code {
+            "empty-priorities" => false,
+            "wrong-data-key" => has_other_key,
+            _ => true,
+        })
     }
 
     fn refuse_if(&self, counts: impl Fn(&Finding) -> bool) -> Result<()> {

@@ -60,7 +60,7 @@ pub fn pattern_for(
     })
 }
 
-fn usual(pool: &str) -> String {
+pub(super) fn usual(pool: &str) -> String {
     format!(".*{}.*", quote_meta(pool))
 }
 
@@ -75,7 +75,10 @@ impl Candidates {
             Some(Vec::from_iter(all).join("|")).filter(|pattern| !pattern.is_empty())
         };
         let by_shape = any_of(|own| Some(whole(&without_random_part(&own.id)?)));
-        let by_id = any_of(|own| (own.source != GroupSource::Guessed).then(|| whole(&own.id)));
+        let by_id = any_of(|own| {
+            let is_shape = own.source == GroupSource::Guessed && own.id.contains('<');
+            (!is_shape && !own.is_stand_in).then(|| whole(&own.id))
+        });
         // Whatever the platform, one of these follows the pool's name.
         let by_ending = format!(r"\b{name}($|[./]|-[0-9a-f]{{8}}|-NodeGroup-)");
         let by_name = [usual(pool), format!(".*-{name}-.*"), format!(r".*\b{name}\b.*")];
@@ -113,9 +116,8 @@ impl Candidates {
             && (self.is_complete || pools.iter().any(is_named));
         is_only_theirs && is_narrow
             || pools.iter().any(|pool| {
-                pattern == usual(pool)
-                    || (is_only_theirs || found.is_empty())
-                        && self.spellings(pool).iter().any(|ours| ours == pattern)
+                (is_only_theirs || found.is_empty())
+                    && self.spellings(pool).iter().any(|ours| ours == pattern)
             })
     }
 

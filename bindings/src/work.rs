@@ -1,8 +1,8 @@
 //! What a job does: the table's operations, and the few that make or save a handle.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{path::PathBuf, process, sync::Arc};
 
-use poolwright_client::{Cluster, Control, Scope, files, read_files};
+use poolwright_client::{Cluster, ConnectOptions, Control, Scope, files, read_files};
 use poolwright_core::{
     Result, Snapshot,
     snapshot::{SnapshotBuilder, SnapshotOptions},
@@ -20,7 +20,25 @@ pub enum Handle {
     /// A snapshot, parsed once.
     Snapshot(Arc<Snapshot>),
     /// A connection.
-    Cluster(Box<Cluster>),
+    Cluster(Arc<Connection>),
+}
+
+/// A cluster, and what it takes to connect to it again.
+#[derive(Debug)]
+pub struct Connection {
+    cluster: Cluster,
+    options: ConnectOptions,
+    process: u32,
+}
+
+impl Connection {
+    /// A forked child lacks the threads that carry its parent's requests, so it connects anew.
+    async fn cluster(&self) -> Result<Cluster> {
+        match self.process == process::id() {
+            true => Ok(self.cluster.clone()),
+            false => Cluster::connect(&self.options).await,
+        }
+    }
 }
 
 /// A request for work that takes time.
@@ -70,14 +88,17 @@ impl Call {
     pub(crate) async fn run(mut self, control: &Control) -> Result<Output> {
         match (&self.receiver, self.name.as_str()) {
             (None, "connect") => {
-                let cluster = Cluster::connect(&decode(&self.request)?).await?;
-                return Ok(Output::Handle(Handle::Cluster(cluster.into())));
+                let options = decode(&self.request)?;
+                let cluster = Cluster::connect(&options).await?;
+                let connection = Connection { cluster, options, process: process::id() };
+                return Ok(Output::Handle(Handle::Cluster(connection.into())));
             }
-            (Some(Handle::Cluster(cluster)), "snapshot") => {
+            (Some(Handle::Cluster(connection)), "snapshot") => {
                 let Read { scope } = decode(&self.request)?;
-                return Ok(cluster.snapshot(scope).await?.into());
+                return Ok(connection.cluster().await?.snapshot(scope).await?.into());
             }
-            (Some(Handle::Cluster(cluster)), name) => {
+            (Some(Handle::Cluster(connection)), name) => {
+                let cluster = &connection.cluster().await?;
                 let Some(scope) = scope_of(name, &self.request)? else {
                     let answer = call_cluster(cluster, name, &self.request, control).await?;
                     return Ok(Output::Json(answer));

@@ -1,4 +1,5 @@
 import asyncio
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -55,6 +56,16 @@ def test_every_way_of_stopping_leaves_one_operation_to_carry_on(shop):
 
     asyncio.run(cancel_then_undo())
     assert cordoned(cluster) == 0
+
+
+def test_a_cluster_made_before_a_fork_works_in_the_child(shop):
+    cluster = poolwright.Cluster(kubeconfig=shop())
+    cluster.pools()
+    fork = multiprocessing.get_context("fork")
+    child = fork.Process(target=lambda: cluster.cordon(["default-pool"]), daemon=True)
+    child.start()
+    child.join(60)
+    assert (child.exitcode, cordoned(cluster)) == (0, 4)
 
 
 def test_the_controllers_run_until_they_are_stopped(shop):

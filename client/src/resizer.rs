@@ -184,12 +184,16 @@ impl Cluster {
         let Some(path) = self.nanny_config(request) else { return Ok(request.policy.clone()) };
         let config_map: Value = self.api.get(&path).await?.unwrap_or_default();
         let mut nanny = NannyConfigRequest::default();
-        nanny.text = config_map["data"]["NannyConfiguration"].as_str().unwrap_or_default().into();
+        let text = config_map["data"]["NannyConfiguration"].as_str().ok_or_else(|| {
+            Error::input("unknown-config-map", format!("there is no NannyConfiguration in {path}"))
+                .with_help("create the ConfigMap with that key, or do not name it")
+        })?;
+        nanny.text = text.into();
         nanny.policy = request.policy.clone();
         apply_nanny_config(&nanny).map_err(|error| error.in_file(path.to_string()))
     }
 
-    async fn size_from_metrics(&self) -> Result<u32> {
+    pub(crate) async fn size_from_metrics(&self) -> Result<u32> {
         nodes_in_metrics(&self.api.metrics().await?).ok_or_else(|| {
             Error::new(
                 ErrorKind::Cluster,

@@ -51,6 +51,7 @@ fn one_change_is_one_write_and_other_resources_stay() {
         missing("--deployment nope --container main").says("default/nope");
         missing("--deployment addon --container nope").says("its containers are: main");
     }
+    resize("--cpu 1 --nanny-config-map-name typo").exits(2).says("unknown-config-map");
     assert_eq!(proxy.writes().len(), 1);
 }
 
@@ -93,6 +94,8 @@ fn containers_and_the_servers_metrics_can_be_counted_too() {
     };
     assert_eq!(size("--scaling-mode container-proportional"), 2);
     assert!(size("--use-metrics").is_u64());
+    let limited = plane.kubeconfig_allowed(&[("get patch", "deployments")]);
+    poolwright!(RESIZE).line("--cpu 1 --use-metrics --watch").on(limited).exits(1).says("/metrics");
 }
 
 #[test]
@@ -106,7 +109,11 @@ fn compat_takes_the_flags_of_both_lines_and_a_nanny_configuration() {
         "--config-dir={} --minClusterSize=16 --estimator=exponential",
         folder.path().display()
     );
-    for (flags, cpu) in [("-acceptance-offset 20 -logtostderr", "190m"), (&*of_1_8, "560m")] {
+    for (flags, cpu) in [
+        ("-acceptance-offset 20 -logtostderr", "190m"),
+        (&*of_1_8, "560m"),
+        ("--use-metrics=false", "200m"),
+    ] {
         let common = "-deployment addon -container=main -pod x -cpu 100m -extra-cpu 10m -memory MISSING -extra-memory 1Mi";
         let running = on(&plane, "compat pod_nanny")
             .line(common)

@@ -122,15 +122,6 @@ pub struct SizingArgs {
 }
 
 impl SizingArgs {
-    /// Whether one is a flag that only addon-resizer 1.8 has.
-    pub fn has_flag_of_1_8(&self) -> bool {
-        self.threshold.or(self.min_cluster_size).is_some()
-            || self.scaling_mode.is_some()
-            || self.config_dir.is_some()
-            || self.nanny_config_map_name.is_some()
-            || self.use_metrics
-    }
-
     /// With `is_lenient`, addon-resizer's ways hold: an extra with no base is dropped, and the
     /// configuration file need not exist.
     pub fn request(self, is_lenient: bool) -> Result<ResizeRequest> {

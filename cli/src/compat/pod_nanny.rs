@@ -8,6 +8,22 @@ use crate::{
     context::Context,
 };
 
+/// How those flags start. Their names tell, even where they are set to their defaults.
+const ONLY_IN_1_8: &[&str] = &[
+    "threshold",
+    "minClusterSize",
+    "min-cluster-size",
+    "scaling-mode",
+    "config-dir",
+    "nanny-config-map-name",
+    "use-metrics",
+    "run-on-control-plane",
+    "healthcheck-address",
+    "expose-metrics",
+    "address",
+    "leader-election-",
+];
+
 /// Sizes a container by its cluster. With a flag that only addon-resizer 1.8 has, the estimator is
 /// linear by default; otherwise it is 2.x's range estimator.
 #[derive(clap::Parser)]
@@ -60,12 +76,11 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     let mut flags: Flags = super::go_flags::parse(arguments);
     let has_offset =
         flags.sizing.acceptance_offset.or(flags.sizing.recommendation_offset).is_some();
-    let is_1_8 = flags.sizing.has_flag_of_1_8()
-        || flags.sizing.estimator.is_some_and(|estimator| estimator != Estimator::Range)
-        || flags.healthcheck_address.is_some()
-        || flags.run_on_control_plane
-        || flags.expose_metrics
-        || flags.leader_election_enable;
+    let mut names = arguments.iter().filter_map(|word| word.strip_prefix('-'));
+    let is_of_1_8 =
+        |name: &str| ONLY_IN_1_8.iter().any(|it| name.trim_start_matches('-').starts_with(it));
+    let is_1_8 = names.any(is_of_1_8)
+        || flags.sizing.estimator.is_some_and(|estimator| estimator != Estimator::Range);
     if is_1_8 && !has_offset {
         flags.sizing.estimator.get_or_insert(Estimator::Linear);
     }

@@ -223,25 +223,35 @@ fn any_rules() -> impl Strategy<Value = String> {
     )
 }
 
+fn apply(config_map: Value, write: Option<Write>) -> Value {
+    match write {
+        Some(Write::Patch(patch)) => config_map.with(patch),
+        _ => config_map,
+    }
+}
+
+/// The ConfigMap with a pool added or removed, and that operation's id.
+fn edit(config_map: Value, pool: &str, is_adding: bool) -> (Value, String) {
+    let (before, edit) = (snapshot([config_map.clone()]), request(json!({ "pools": [pool] })));
+    let work = RuleEdit::by_hand(&before, &edit, is_adding, SystemTime::UNIX_EPOCH).unwrap();
+    let write = work.operation.prioritize(&before, &work.answer.priorities.unwrap());
+    (apply(config_map, write), work.answer.id)
+}
+
+fn undo(config_map: Value, id: Option<String>) -> Value {
+    let work = UndoWork::new(&snapshot([config_map.clone()]), &request(json!({ "id": id })));
+    let reverted = work.unwrap().revert(Kind::ConfigMap, &config_map).unwrap();
+    apply(config_map, reverted.map(|(write, _)| write))
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn an_edit_then_its_undo_is_the_identity(text in any_rules(), pool in "[abcd]", is_adding: bool, theirs in "(\n7: \\[gpu\\])?") {
-        let apply = |object: Value, write| match write {
-            Some(Write::Patch(patch)) => object.with(patch),
-            _ => object,
-        };
-        let (original, edit) = (priorities(&text), request(json!({ "pools": [pool] })));
-        let before = snapshot([original.clone()]);
-        let work = RuleEdit::by_hand(&before, &edit, is_adding, SystemTime::UNIX_EPOCH).unwrap();
-        let change = work.answer.priorities.unwrap();
-        let edited = apply(original, work.operation.prioritize(&before, &change));
-        let edited = edited.with(json!({ "data": { "priorities": change.after + &theirs } }));
-
-        let undo = UndoWork::new(&snapshot([edited.clone()]), &Default::default()).unwrap();
-        let write = undo.revert(Kind::ConfigMap, &edited).unwrap().map(|(write, _)| write);
-        let undone = apply(edited, write);
+        let (edited, _) = edit(priorities(&text), &pool, is_adding);
+        let after = edited["data"]["priorities"].as_str().unwrap().to_owned();
+        let undone = undo(edited.with(json!({ "data": { "priorities": after + &theirs } })), None);
         let rules = |text: &Value| {
             let mut rules = priorities::show(None, &request(json!({ "text": text }))).unwrap().priorities;
             rules.values_mut().for_each(|list| { list.sort(); list.dedup(); });
@@ -249,5 +259,15 @@ proptest! {
         };
         prop_assert_eq!(rules(&undone["data"]["priorities"]), rules(&json!(text.clone() + &theirs)));
         prop_assert!(!theirs.is_empty() || undone["data"]["priorities"] == text);
+    }
+
+    #[test]
+    fn two_additions_are_undone_in_either_order(text in any_rules(), is_in_order: bool) {
+        let text = text.trim_end().to_owned() + if text.contains('\r') { "\r\n" } else { "\n" };
+        prop_assume!(is_in_order || text.lines().all(|line| line != "100:"));
+        let (edited, first) = edit(priorities(&text), "x", true);
+        let (edited, _) = edit(edited, "y", true);
+        let undone = undo(undo(edited, (!is_in_order).then_some(first)), None);
+        prop_assert_eq!(&undone["data"]["priorities"], &json!(text));
     }
 }

@@ -27,6 +27,9 @@ pub(crate) struct TextEdit {
     added: Vec<(i64, String)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     removed: Vec<Removed>,
+    /// The priorities that had a key, but no rules.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hollow: Vec<i64>,
 }
 
 /// Whole lines that were replaced.
@@ -79,6 +82,7 @@ impl TextEdit {
             hunks: changed_lines(before, after).into_iter().map(hunk).collect(),
             added: new_rules.difference(&old_rules).cloned().collect(),
             removed,
+            hollow: hollow_keys(&old).collect(),
         }
     }
 
@@ -109,7 +113,11 @@ impl TextEdit {
         };
         if let Some(text) = self.undo_hunks(current, find_once) {
             let mut undone = Editor::new(&text, LENIENT);
-            if !text.is_empty() && undone.rules.is_valid() && undone.accept(text.clone(), &wanted) {
+            // The key's other rules may have gone since, and then it goes with the last of them.
+            let is_emptied =
+                |key| !self.hollow.contains(&key) && self.added.iter().any(|it| it.0 == key);
+            let is_tidy = !text.is_empty() && !hollow_keys(&undone).any(is_emptied);
+            if is_tidy && undone.rules.is_valid() && undone.accept(text.clone(), &wanted) {
                 return Ok(text);
             }
         }
@@ -209,6 +217,10 @@ impl Lines {
             _ => editor.accept(editor.spliced(at..at, &lines), wanted),
         })
     }
+}
+
+fn hollow_keys(editor: &Editor) -> impl Iterator<Item = i64> {
+    editor.rules.entries.iter().filter(|entry| entry.rules.is_empty()).map(|entry| entry.priority)
 }
 
 fn checksum(text: &str) -> String {

@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::ArgAction;
 use poolwright_client::{Cluster, ConnectOptions, Control, Scope};
-use poolwright_core::{Error, Result, Snapshot, snapshot::SnapshotOptions};
+use poolwright_core::{Error, Result, Snapshot, snapshot::SnapshotOptions, text::shell_word};
 use serde::Serialize;
 
 use crate::output::{self, Format, Page};
@@ -65,6 +65,17 @@ impl Context {
 
     pub fn verbosity(&self) -> u8 {
         self.global.verbose
+    }
+
+    /// With the flags that lead it to the same cluster and ConfigMap.
+    pub fn undo_command(&self, id: &str) -> String {
+        let GlobalArgs { kubeconfig, context, autoscaler_namespace: namespace, .. } = &self.global;
+        let flags =
+            [("kubeconfig", kubeconfig), ("context", context), ("autoscaler-namespace", namespace)];
+        let given = flags
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!(" --{name}={}", shell_word(value.as_ref()?))));
+        format!("poolwright undo {id}{}", String::from_iter(given))
     }
 
     pub fn connect_options(&self) -> ConnectOptions {

@@ -132,6 +132,15 @@ pub(crate) fn fingerprint(text: &str) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
+/// One word to a POSIX shell.
+#[doc(hidden)]
+pub fn shell_word(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c)) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
 /// A count with its noun, such as `1 node` or `3 nodes`.
 #[doc(hidden)]
 pub fn counted(count: usize, noun: &str) -> String {

@@ -100,6 +100,28 @@ fn a_price_file_reads_however_it_was_saved_and_a_bad_one_names_its_place() {
     }
 }
 
+#[test]
+fn a_pools_price_that_just_misses_is_pointed_out() {
+    let spot = json!({ "cloud.google.com/gke-spot": "true", POOL_LABEL: "batch" });
+    let node = machine("a", "e2-standard-4", "us-central1", spot);
+    for (row, count) in [
+        ("pool/batch,,,1", 0),
+        ("pool/elsewhere,,1,", 0),
+        ("pool/batch,,1,", 1),
+        ("pool/btach,,,1", 1),
+        ("pool/batch,us-central1-a,,1", 1),
+    ] {
+        let prices = [format!("item,region,hourly,spot_hourly\n{row}")];
+        let report =
+            report(vec![node.clone()], json!({ "pricing": { "prices": prices } })).unwrap();
+        assert_eq!(
+            report.findings.iter().filter(|it| it.code == "price-unused").count(),
+            count,
+            "{row}"
+        );
+    }
+}
+
 fn sku(description: &str, unit: &str, display: u32, tiers: &[(&str, u64)]) -> Value {
     let tiers = tiers.iter().map(|(units, nanos)| json!({ "unitPrice": { "currencyCode": "USD", "units": units, "nanos": nanos } }));
     let expression = json!({ "usageUnit": unit, "displayQuantity": display, "tieredRates": Value::from_iter(tiers) });

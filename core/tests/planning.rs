@@ -199,5 +199,8 @@ fn a_target_with_no_nodes_is_normal_unless_it_is_nearly_anothers_name() {
     assert!(
         ask("spot-pol", false).unwrap_err().help().unwrap().starts_with("did you mean spot-pool?")
     );
-    assert!(ask("spot-pol", true).is_ok());
+    assert!(ask("spot-pol", true).is_ok() && ask("spot", false).is_ok());
+    let listed = snapshot([node("a", "old"), node("b", "spot-pool"), status(1)]);
+    let short = plan_migration(&listed, &request(json!({ "pools": ["old"], "to": ["spot"] })));
+    assert!(short.unwrap_err().help().unwrap().starts_with("did you mean spot-pool?"));
 }

@@ -103,6 +103,14 @@ fn the_priorities_are_restored_though_a_later_run_had_no_need_of_them() {
 }
 
 #[test]
+fn the_undo_command_that_is_printed_works() {
+    let plane = ControlPlane::lease();
+    let done = on(&plane, "priorities add batch --autoscaler-namespace default").exits(0);
+    let (_, command) = done.stdout.split_once("To take this back: poolwright ").unwrap();
+    on(&plane, command.trim()).exits(0).says("deleted");
+}
+
+#[test]
 fn one_who_cannot_see_every_operation_must_name_the_one_to_undo() {
     let plane = ControlPlane::lease();
     two_pools(&plane, []);

@@ -146,6 +146,21 @@ fn the_deadline_names_what_is_stuck_and_why() {
 }
 
 #[test]
+fn a_last_replacement_that_fits_nowhere_is_warned_of() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1).chain([labelled(deployment("web", 1), NEVER_STOPS, "")]));
+    plane.settle();
+    let running = on(&plane, "migrate old --to spot --yes").start();
+    wait_until("it is refused a node", || {
+        plane.get("/api/v1/pods").to_string().contains("Unschedulable")
+    });
+    plane.delete(
+        "/api/v1/namespaces/default/pods?fieldSelector=spec.nodeName%3Dold-0&gracePeriodSeconds=0",
+    );
+    running.wait().exits(0).says("replacements-pending");
+}
+
+#[test]
 fn a_budget_that_an_unfinished_eviction_still_holds_is_explained() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [deployment("web", 2), budget("web", json!({ "maxUnavailable": 1 }))]);

@@ -78,7 +78,8 @@ pub fn print(answer: &Cordon, verb: &str, context: &Context) -> Result<Status> {
         page.gap();
         page.findings(&answer.findings);
         page.gap();
-        render_ending(page, answer.dry_run, answer.undoable.then_some(&answer.id));
+        let has_changed = answer.undoable && !answer.dry_run;
+        render_ending(page, has_changed.then(|| context.undo_command(&answer.id)));
     })?;
     Ok(Status::Done)
 }
@@ -100,9 +101,10 @@ pub fn render_nodes(page: &mut Page, nodes: &[NodeCordon], verb: &str) {
     }
 }
 
-pub fn render_ending(page: &mut Page, dry_run: bool, id: Option<&String>) {
-    match id.filter(|_| !dry_run) {
-        Some(id) => page.line(format!("To take this back: poolwright undo {id}")),
+/// `undo` is the command that takes it back, if anything was changed.
+pub fn render_ending(page: &mut Page, undo: Option<String>) {
+    match undo {
+        Some(command) => page.line(format!("To take this back: {command}")),
         None => page.toned(Tone::Faint, "Nothing was changed."),
     }
 }

@@ -116,7 +116,7 @@ async fn migrate(
         }
         page.findings(done.findings.get(planned..).unwrap_or_default());
         if done.undoable {
-            render_ending(page, false, Some(&done.id));
+            render_ending(page, Some(context.undo_command(&done.id)));
         }
     })?;
     Ok(if done.stayed.is_empty() { Status::Done } else { Status::Failed })
@@ -125,7 +125,7 @@ async fn migrate(
 fn print_plan(plan: &Migration, context: &Context) -> Result<Status> {
     context.print(plan, |page| {
         render(page, plan, context);
-        render_ending(page, true, None);
+        render_ending(page, None);
     })?;
     Ok(Status::of(&plan.findings))
 }

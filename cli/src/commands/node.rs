@@ -142,8 +142,9 @@ async fn taint(args: TaintArgs, mut request: TaintRequest, context: &Context) ->
             ]);
         }
         page.table(&table);
-        let has_changed = report.nodes.iter().any(|node| node.changed);
-        render_ending(page, report.dry_run, report.id.as_ref().filter(|_| has_changed));
+        let has_changed = !report.dry_run && report.nodes.iter().any(|node| node.changed);
+        let id = report.id.as_ref().filter(|_| has_changed);
+        render_ending(page, id.map(|id| context.undo_command(id)));
     })?;
     Ok(Status::Done)
 }
@@ -185,7 +186,7 @@ async fn condition(
         }
         page.table(&table);
         if report.dry_run || report.nodes.iter().all(|node| !node.changed) {
-            render_ending(page, true, None);
+            render_ending(page, None);
         }
     })?;
     Ok(Status::Done)

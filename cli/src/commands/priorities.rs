@@ -8,6 +8,7 @@ use std::{
 use poolwright_client::{Scope, files};
 use poolwright_core::{
     Error, Finding, Result, Snapshot,
+    pools::GroupSource,
     priorities::{
         self, EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
         PriorityRanking, TextKind,
@@ -278,11 +279,20 @@ pub fn render_change(page: &mut Page, change: &PriorityChange) {
     });
     page.diff(&change.diff);
     let mut table = Table::new(&["  GROUP", "BEFORE", "AFTER"]);
+    // With only the pools that were named to go by, there is no telling who wins.
+    let is_telling = change
+        .ranking_after
+        .groups
+        .iter()
+        .any(|it| Some(&it.id) != it.pool.as_ref() || it.source != GroupSource::Guessed);
     for after in &change.ranking_after.groups {
         let before = change.ranking_before.groups.iter().find(|before| before.id == after.id);
         let [before, now] = [before, Some(after)].map(|group| {
-            let wins =
-                if group.is_some_and(|it| it.wins && it.priority.is_some()) { " wins" } else { "" };
+            let wins = if group.is_some_and(|it| is_telling && it.wins && it.priority.is_some()) {
+                " wins"
+            } else {
+                ""
+            };
             format!("{}{wins}", or_dash(group.and_then(|group| group.priority)))
         });
         table.row([format!("  {}", group_name(&after.id)), before, now]);

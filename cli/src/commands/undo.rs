@@ -73,7 +73,7 @@ pub fn print(undone: &Undone, context: &Context) -> Result<Status> {
         }
         page.findings(&undone.findings);
         if undone.dry_run {
-            render_ending(page, true, None);
+            render_ending(page, None);
         }
     })?;
     Ok(Status::Done)

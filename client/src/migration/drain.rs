@@ -136,10 +136,11 @@ impl<'a> Draining<'a> {
         let (now, is_done) = (self.began.elapsed(), reply == Reply::Done);
         if let Some(pod) = self.drain.hear(order, reply, now).map(|pod| format!("Pod {pod}")) {
             let done = self.drain.evicted().len();
+            let verb = if matches!(order, Order::Evict(_)) { "evicted" } else { "replaced" };
             self.control.report(
                 Step::Evicted,
                 pod.clone(),
-                format!("evicted {pod}"),
+                format!("{verb} {pod}"),
                 (done, self.total.max(done)),
             );
             self.explain_at = now + QUIET_BEFORE_EXPLAINING;

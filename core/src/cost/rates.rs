@@ -1,12 +1,15 @@
 //! The rates in force: the user's price files over the built-in card, less a discount.
 
-use std::ops::{Add, Mul};
+use std::{
+    collections::BTreeSet,
+    ops::{Add, Mul},
+};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{card::CARD, price_file::PriceFile, tidy};
-use crate::{Error, Result, Snapshot, snapshot::Node};
+use crate::{Error, Finding, Result, Snapshot, order::gather, snapshot::Node, text};
 
 /// Where prices come from, beyond the built-in list rates.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -104,6 +107,30 @@ impl Rates {
             let hourly = file.rate(item, market)?;
             Some(Quote { hourly, date: file.date.as_deref() } * self.paid_share())
         })
+    }
+
+    /// Prices for a pool that are near misses: in its name, or in its nodes' region or market.
+    pub(super) fn unused(&self, snapshot: &Snapshot) -> Vec<Finding> {
+        let items = self.files.iter().flat_map(|file| file.rates.keys());
+        let (named, pools): (BTreeSet<_>, _) = (gather(items), snapshot.pool_names());
+        let miss = |item: &String| {
+            let name = item.strip_prefix("pool/")?;
+            let Some(pool) = pools.iter().find(|pool| pool.eq_ignore_ascii_case(name)) else {
+                let is_free =
+                    |pool: &&str| !named.contains(&format!("pool/{}", pool.to_lowercase()));
+                let nearest = text::nearest(name, pools.iter().copied().filter(is_free))?;
+                return Some((format!("{item} names no pool"), format!("did you mean {nearest}?")));
+            };
+            let mut markets = snapshot.nodes_of(pool).ok()?.into_iter().map(Node::market);
+            let message = markets.find(|market| self.given(item, *market).is_none())?.lacks(item);
+            let help =
+                "spot nodes take spot_hourly or spot_monthly; an empty region means every one";
+            Some((format!("your prices have {message}"), help.into()))
+        };
+        let warn = |(message, help): (String, String)| {
+            Finding::warning("price-unused", message).with_help(help)
+        };
+        named.iter().copied().filter_map(miss).map(warn).collect()
     }
 
     pub(super) fn built_in(&self, item: &str, market: Market<'_>) -> Option<Quote<'_>> {

@@ -201,6 +201,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         nodes.iter().filter(|n| n.hourly.is_none()).map(|n| n.name.clone()).collect();
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "the idle share is unknown"));
     findings.extend(reasons.iter().map(|(why, names)| unpriced_finding("node", why, names)));
+    findings.extend(rates.unused(snapshot));
     Ok(CostReport {
         total_hourly: tidy(total.hourly),
         total_monthly: monthly(total.hourly),

@@ -228,10 +228,13 @@ fn check_pools(snapshot: &Snapshot, request: &CordonRequest) -> Result<Vec<Findi
         findings.push(Finding::info("pool-empty", format!("the pool {pool} has no nodes")));
     }
     for pool in prioritize {
-        let others = with_nodes.iter().copied().filter(|known| !are_siblings(pool, known));
-        if let Some(nearest) =
-            text::nearest(pool, others).filter(|_| !request.force && !is_known(pool))
-        {
+        let mut others = with_nodes.iter().copied().filter(|known| !are_siblings(pool, known));
+        // Where the autoscaler lists every group, half of a name is no new pool either.
+        let is_its_long_form = |known: &&str| {
+            snapshot.autoscaler.groups.is_some() && known.split('-').any(|word| word == pool)
+        };
+        let nearest = text::nearest(pool, others.clone()).or_else(|| others.find(is_its_long_form));
+        if let Some(nearest) = nearest.filter(|_| !request.force && !is_known(pool)) {
             let help = format!("did you mean {nearest}? If it is a new pool, pass --force");
             return Err(snapshot.unknown_pool(pool).with_help(help));
         }

@@ -9,6 +9,7 @@ use crate::{
     Snapshot,
     order::gather,
     snapshot::{Budget, Kind, Owner, Pod, find},
+    text::shell_word,
 };
 
 /// Labels that controllers add, which differ among a workload's pods or revisions.
@@ -81,26 +82,19 @@ pub(super) fn new_budget(snapshot: &Snapshot, pod: &Pod) -> Option<BlockerFix> {
     let patch = manifest.to_string();
     Some(BlockerFix {
         object: format!("PodDisruptionBudget {namespace}/{name}"),
-        command: Some(format!("printf %s {} | kubectl create -f -", quoted(&patch))),
+        command: Some(format!("printf %s {} | kubectl create -f -", shell_word(&patch))),
         patch,
     })
 }
 
 fn patch(object: Owner<'_>, patch: &Value) -> BlockerFix {
-    let target = quoted(&format!("{}/{}", object.kind.to_lowercase(), object.name));
+    let target = shell_word(&format!("{}/{}", object.kind.to_lowercase(), object.name));
     let namespace = match object.namespace {
         "" => String::new(),
-        namespace => format!(" -n {}", quoted(namespace)),
+        namespace => format!(" -n {}", shell_word(namespace)),
     };
     let patch = patch.to_string();
-    let command = format!("kubectl patch {target}{namespace} --type merge -p {}", quoted(&patch));
+    let command =
+        format!("kubectl patch {target}{namespace} --type merge -p {}", shell_word(&patch));
     BlockerFix { object: object.to_string(), patch, command: Some(command) }
-}
-
-/// One word to a POSIX shell.
-fn quoted(word: &str) -> String {
-    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c)) {
-        return word.into();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }

@@ -29,7 +29,8 @@ impl<'a> Floors<'a> {
             group.nodes.iter().for_each(|&host| group_of[host] = Some(id));
         }
         let spare = |group: &Group| {
-            let size = group.status.target_size.unwrap_or(group.nodes.len() as u32);
+            // The status may be a little older than the nodes.
+            let size = group.status.target_size.unwrap_or_default().max(group.nodes.len() as u32);
             let leaving = group
                 .nodes
                 .iter()

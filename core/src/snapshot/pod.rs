@@ -76,6 +76,7 @@ fn telling_conditions<'de, D: Deserializer<'de>>(
 ) -> Result<Box<[ConditionStatus]>, D::Error> {
     super::short_list::only(input, |it: &ConditionStatus| {
         matches!(&*it.r#type, "Ready" | "PodResizePending")
+            || it.r#type == "PodScheduled" && !it.is_true()
     })
 }
 
@@ -135,6 +136,11 @@ impl Pod {
 
     pub(crate) fn is_ready(&self) -> bool {
         self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.is_true())
+    }
+
+    /// Whether the scheduler has tried it, and found no node.
+    pub(crate) fn is_unschedulable(&self) -> bool {
+        self.status.conditions.iter().any(|c| c.r#type == "PodScheduled")
     }
 
     /// Whether it only mirrors a static pod, which the kubelet runs from a file.

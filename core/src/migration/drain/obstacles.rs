@@ -137,13 +137,19 @@ impl Drain {
 
     /// How many pods are yet to be evicted.
     pub fn left(&self) -> usize {
-        let is_accepted = |pod: &Pod| {
-            matches!(self.attempts.get(&pod.metadata.uid), Some((Attempt::Accepted, _)))
+        let is_asked = |pod: &Pod| {
+            matches!(
+                self.attempts.get(&pod.metadata.uid),
+                Some((Attempt::Sent | Attempt::Accepted, _))
+            )
         };
         let waiting =
-            self.residents().filter(|(_, _, pod)| !pod.is_terminating() && !is_accepted(pod));
+            self.residents().filter(|(_, _, pod)| !pod.is_terminating() && !is_asked(pod));
+        // The watch may show one of these gone before its reply has come.
+        let sent = self.attempts.values().filter(|(attempt, _)| matches!(attempt, Attempt::Sent));
         let is_lowered = |key| self.surges.get(key).is_some_and(|it| it.stage == Stage::Lowered);
-        waiting.filter(|(key, ..)| !is_lowered(*key)).count().saturating_sub(self.skipped.len())
+        let waiting = waiting.filter(|(key, ..)| !is_lowered(*key));
+        sent.count() + waiting.count().saturating_sub(self.skipped.len())
     }
 
     /// Each pod that is still on the pools, as `namespace/name`, and why.
@@ -214,9 +220,19 @@ impl Drain {
         let touched = self.touched.iter().filter_map(|key| Some((key, self.workloads.get(key)?)));
         let short =
             touched.filter(|(_, it)| it.count != Count::Unpromised && !it.is_whole(Duration::MAX));
-        let names: Vec<_> = short.map(|(key, _)| key.to_string()).collect();
-        if !names.is_empty() {
-            let message = format!("the last replacements are not Ready yet: {}", some_of(&names));
+        let (mut homeless, mut starting) = (Vec::new(), Vec::new());
+        for (key, replicas) in short {
+            let is_homeless = replicas.live().any(Pod::is_unschedulable);
+            if is_homeless { &mut homeless } else { &mut starting }.push(key.to_string());
+        }
+        if !homeless.is_empty() {
+            let message = format!("some replacements fit on no node yet: {}", some_of(&homeless));
+            let help = "check that the autoscaler adds nodes to the target";
+            notes.push(Finding::warning("replacements-pending", message).with_help(help));
+        }
+        if !starting.is_empty() {
+            let message =
+                format!("the last replacements are not Ready yet: {}", some_of(&starting));
             notes.push(Finding::info("replacements-starting", message));
         }
         notes

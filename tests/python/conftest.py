@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,8 @@ EXAMPLE = ROOT / "docs/examples/cluster.json"
 
 os.environ["KUBECONFIG"] = "/nonexistent"
 os.environ.pop("KUBERNETES_SERVICE_HOST", None)
+# A shell's background job inherits an ignored SIGINT, and Python then sets no handler for it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,13 @@ import { chromium } from "playwright-core";
 
 import { example, root } from "./shared.mjs";
 
-const server = spawn(process.execPath, [`${root}wasm/page/build.mjs`, "serve", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+async function serve() {
+  const server = spawn(process.execPath, [`${root}wasm/page/build.mjs`, "serve", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+  return { server, url: `${await once(server.stdout, "data")}`.trim() };
+}
+
+const { server, url } = await serve();
 after(() => server.kill());
-const url = `${await once(server.stdout, "data")}`.trim();
 const args = ["--disable-gpu", "--disable-background-networking"];
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
 after(() => browser.close());
@@ -151,4 +155,12 @@ test("the resizer's ranges are plotted, and every view fits a narrow screen", as
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), tab);
     await picture(`narrow-${tab}`);
   }
+});
+
+test("a server that is told to end leaves nothing listening", async () => {
+  const other = await serve();
+  const { status } = await fetch(other.url);
+  other.server.kill();
+  assert.deepEqual([status, await once(other.server, "exit")], [200, [0, null]]);
+  await assert.rejects(fetch(other.url));
 });

@@ -31,6 +31,8 @@ await page.rebuild();
 const [command, wanted = "8000"] = process.argv.slice(2);
 if (command === "serve") {
   const { port } = await page.serve({ host: "127.0.0.1", port: Number(wanted), servedir: "dist" });
+  // The server is esbuild's own process, which can outlive this one unless it is told to stop.
+  process.once("SIGTERM", () => page.dispose());
   console.log(`http://127.0.0.1:${port}/`);
 } else {
   await page.dispose();

@@ -86,7 +86,9 @@ impl Cluster {
         let mut needs = vec![("get", self.deployment(request))];
         needs.extend((!dry_run).then(|| ("patch", self.deployment(request))));
         needs.extend(self.nanny_config(request).map(|path| ("get", path)));
-        if !request.use_metrics {
+        if request.use_metrics {
+            needs.push(("get", Path::metrics()));
+        } else {
             needs.extend(
                 ["list", "watch"]
                     .map(|verb| (verb, Path::of(counted(request.policy.scaling_mode)))),
@@ -193,7 +195,7 @@ impl Cluster {
         apply_nanny_config(&nanny).map_err(|error| error.in_file(path.to_string()))
     }
 
-    pub(crate) async fn size_from_metrics(&self) -> Result<u32> {
+    async fn size_from_metrics(&self) -> Result<u32> {
         nodes_in_metrics(&self.api.metrics().await?).ok_or_else(|| {
             Error::new(
                 ErrorKind::Cluster,

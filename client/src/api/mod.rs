@@ -124,7 +124,7 @@ impl Api {
 
     /// The API server's own metrics.
     pub async fn metrics(&self) -> Result<String, Failure> {
-        let path = Path::new("", "/metrics");
+        let path = Path::metrics();
         let text = self.fetch(&Call { accept: "text/plain", ..Call::get(&path) }).await?;
         Ok(String::from_utf8_lossy(&text).into())
     }

@@ -21,6 +21,10 @@ impl Path {
         Self { api_version, plural, namespace: None, name: None, subresource: None }
     }
 
+    pub fn metrics() -> Self {
+        Self::new("", "/metrics")
+    }
+
     pub fn of(kind: Kind) -> Self {
         Self::new(kind.api_version(), kind.plural())
     }
@@ -46,6 +50,10 @@ impl Path {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
+    pub fn is_resource(&self) -> bool {
+        !self.api_version.is_empty()
+    }
+
     /// The subresource as a Role names it.
     pub fn role_subresource(&self) -> Option<&'static str> {
         self.subresource?.split('/').next()
@@ -53,7 +61,7 @@ impl Path {
 
     /// `None` if a name would address some other path than its own.
     pub fn url(&self) -> Option<String> {
-        if self.api_version.is_empty() {
+        if !self.is_resource() {
             return Some(self.plural.into());
         }
         let root = if self.group().is_empty() { "api" } else { "apis" };

@@ -35,17 +35,22 @@ impl Api {
     }
 
     async fn may(&self, verb: &str, path: &Path) -> Result<bool, Failure> {
-        let review = json!({
-            "apiVersion": "authorization.k8s.io/v1",
-            "kind": "SelfSubjectAccessReview",
-            "spec": { "resourceAttributes": {
+        let spec = if path.is_resource() {
+            json!({ "resourceAttributes": {
                 "verb": verb,
                 "group": path.group(),
                 "resource": path.plural,
                 "subresource": path.role_subresource(),
                 "namespace": path.namespace,
                 "name": path.name,
-            }},
+            }})
+        } else {
+            json!({ "nonResourceAttributes": { "verb": verb, "path": path.url() } })
+        };
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": spec,
         });
         let reviews = Path::new("authorization.k8s.io/v1", "selfsubjectaccessreviews");
         let answer: Value = self.send(Call::create(&reviews, &review)).await?;

@@ -65,12 +65,6 @@ impl Cluster {
         let listeners = server::bind(config).await?;
         let work = async {
             self.api.require(&needs).await?;
-            if resizers.iter().any(|resizer| resizer.use_metrics)
-                && let Err(error) = self.size_from_metrics().await
-                && error.code() == "forbidden"
-            {
-                return Err(error);
-            }
             loop {
                 let act = self.act(annotator.as_ref(), &resizers, config.dry_run, &status);
                 match &mut elector {

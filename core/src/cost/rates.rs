@@ -78,9 +78,13 @@ impl Rates {
         self.node(node, node.pool(None)).ok().map(|quote| tidy(quote.hourly))
     }
 
-    /// As [`Self::hourly`], but `pool/NAME` prices go by the snapshot's own pool label.
-    pub(crate) fn hourly_in(&self, snapshot: &Snapshot, node: &Node) -> Option<f64> {
-        self.node(node, snapshot.pool_of(node)).ok().map(|quote| tidy(quote.hourly))
+    /// [`Self::hourly`] for each node, and the date of the oldest rate used. `pool/NAME` prices go
+    /// by the snapshot's own pool label.
+    pub(crate) fn hourly_of_all(&self, snapshot: &Snapshot) -> (Vec<Option<f64>>, String) {
+        let quote = |node| self.node(node, snapshot.pool_of(node)).ok();
+        let quotes: Vec<_> = snapshot.nodes.iter().map(quote).collect();
+        let total = quotes.iter().flatten().fold(Quote::default(), |sum, quote| sum + *quote);
+        (quotes.iter().map(|quote| quote.map(|it| tidy(it.hourly))).collect(), self.date_of(total))
     }
 
     /// The date of the newest rates, as `2026-07-30`. Reports give that of the oldest they used.

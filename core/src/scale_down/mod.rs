@@ -100,15 +100,16 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         let is_named = |name: &String| name == node.name() || snapshot.pool_of(node) == Some(name);
         request.only.is_empty() || request.only.iter().any(is_named)
     };
-    let judged = snapshot.nodes.iter().zip(shares).zip(reasons);
-    let judged = judged.filter(|((node, _), _)| is_wanted(node)).map(|((node, share), reasons)| {
+    let (hourly, rates_date) = rates.hourly_of_all(snapshot);
+    let judged = snapshot.nodes.iter().zip(reasons).enumerate();
+    let judged = judged.filter(|(_, (node, _))| is_wanted(node)).map(|(host, (node, reasons))| {
         let described = ScaleDownNode {
             name: node.name().into(),
             pool: snapshot.pool_of(node).map(String::from),
             removable: reasons.is_empty(),
             state: reasons.state(node),
-            utilization: share,
-            monthly: rates.hourly_in(snapshot, node).map(cost::monthly),
+            utilization: shares[host],
+            monthly: hourly[host].map(cost::monthly),
             reasons: reasons.findings(),
         };
         (described, reasons)
@@ -122,7 +123,6 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
     };
     let (removable_monthly, held_monthly) =
         (monthly(ScaleDownState::Removable), monthly(ScaleDownState::Held));
-    let rates_date = cost::change(snapshot, &rates, &[], &[]).rates_date;
     Ok(BlockersReport {
         autoscaler,
         nodes,

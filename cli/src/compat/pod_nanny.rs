@@ -8,7 +8,7 @@ use crate::{
     context::Context,
 };
 
-/// How those flags start. Their names tell, even where they are set to their defaults.
+/// How the flags that only 1.8 has begin. Their names tell, even where they are set to defaults.
 const ONLY_IN_1_8: &[&str] = &[
     "threshold",
     "minClusterSize",

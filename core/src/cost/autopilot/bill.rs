@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Quantity, Snapshot,
     cost::{
-        Rates,
+        GIB, Rates,
         machine::GPU,
         rates::{Market, Quote},
         report::{nominal_weights, shares_of},
@@ -192,7 +192,7 @@ pub(super) fn charge<'a>(bills: &mut [Bill<'a>], system: &[&Pod], rates: &'a Rat
         let Some(here) = neighbours.get_mut(pod.node_name.as_str()) else { continue };
         let requests = pod.spec.effective_requests();
         here.reserved[0] += requests.amount(CPU).to_f64();
-        here.reserved[1] += requests.amount(MEMORY).to_f64() / f64::from(1 << 30);
+        here.reserved[1] += requests.amount(MEMORY).to_f64() / GIB;
     }
     for ((node, _), mut payers) in machines {
         let Some(Neighbours { daemons, are_billed, reserved }) = neighbours.get_mut(node) else {

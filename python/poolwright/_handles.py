@@ -5,7 +5,9 @@ from os import PathLike
 from typing import Self, Unpack
 
 from . import _calls, _native
-from ._methods import AsyncClusterMethods, ClusterMethods, SnapshotMethods
+from ._async_methods import AsyncClusterMethods
+from ._cluster_methods import ClusterMethods
+from ._snapshot_methods import SnapshotMethods
 from .types import ConnectOptions, Scope, SnapshotOptions
 
 

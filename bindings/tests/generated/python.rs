@@ -24,11 +24,10 @@ enum Home {
 pub fn files(model: &Model) -> Vec<(&'static str, String)> {
     let functions: Vec<_> = model.functions().map(|f| function(f, Home::Module)).collect();
     let functions = exports(model.functions().map(|f| f.name)) + "\n\n" + &functions.join("\n\n");
-    let classes = [
-        class("SnapshotMethods", Home::Snapshot, model.snapshot_methods()),
-        class("ClusterMethods", Home::Cluster, model.cluster_methods()),
-        class("AsyncClusterMethods", Home::AsyncCluster, model.cluster_methods()),
-    ];
+    let snapshot = class("SnapshotMethods", Home::Snapshot, model.snapshot_methods());
+    let cluster = class("ClusterMethods", Home::Cluster, model.cluster_methods());
+    let async_cluster = class("AsyncClusterMethods", Home::AsyncCluster, model.cluster_methods());
+    let methods = |of, class| module(&format!("The operations on {of}."), &format!("\n{class}"));
     let definitions: Vec<_> = model.definitions.iter().map(definition).collect();
     let names = model.definitions.iter().map(|definition| definition.name.as_str());
     let types = format!(
@@ -40,13 +39,9 @@ pub fn files(model: &Model) -> Vec<(&'static str, String)> {
     vec![
         ("python/poolwright/types.py", module("The types of arguments and answers.", &types)),
         ("python/poolwright/_functions.py", module("The plain functions.", &functions)),
-        (
-            "python/poolwright/_methods.py",
-            module(
-                "The operations on snapshots and clusters.",
-                &format!("\n{}", classes.join("\n\n")),
-            ),
-        ),
+        ("python/poolwright/_snapshot_methods.py", methods("a snapshot", snapshot)),
+        ("python/poolwright/_cluster_methods.py", methods("a cluster", cluster)),
+        ("python/poolwright/_async_methods.py", methods("a cluster, for asyncio", async_cluster)),
     ]
 }
 

@@ -1,0 +1,354 @@
+# Generated from bindings/src/operations.rs. Do not edit.
+"""The operations on a snapshot."""
+
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from . import _calls, types
+
+
+class SnapshotMethods(_calls.Receiver):
+    __slots__ = ()
+
+    def dump(self) -> str:
+        """Writes the snapshot as JSON text: a Kubernetes `List` with no secrets in it."""
+        _request: dict[str, object] = {}
+        _answer = _calls.run(self._handle, "dump", _request)
+        return cast("str", _answer)
+
+    def pools(self) -> types.PoolReport:
+        """Describes each pool."""
+        _request: dict[str, object] = {}
+        _answer = _calls.run(self._handle, "pools", _request)
+        return cast("types.PoolReport", _answer)
+
+    def show_priorities(
+        self,
+        *,
+        autoscaler_version: str | None = None,
+        groups: Sequence[str] | None = None,
+        text: str | None = None,
+    ) -> types.PriorityList:
+        """Gives the rules of the priority ConfigMap as the autoscaler reads them.
+
+        Args:
+            autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the
+                rules must suit every one.
+            groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
+                the nodes.
+            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+                absent.
+        """
+        _request: dict[str, object] = {
+            "autoscaler_version": autoscaler_version,
+            "groups": groups,
+            "text": text,
+        }
+        _answer = _calls.run(self._handle, "show_priorities", _request)
+        return cast("types.PriorityList", _answer)
+
+    def lint_priorities(
+        self,
+        *,
+        autoscaler_version: str | None = None,
+        groups: Sequence[str] | None = None,
+        text: str | None = None,
+    ) -> types.PriorityLint:
+        """Finds what is wrong or doubtful in the priorities.
+
+        Args:
+            autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the
+                rules must suit every one.
+            groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
+                the nodes.
+            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+                absent.
+        """
+        _request: dict[str, object] = {
+            "autoscaler_version": autoscaler_version,
+            "groups": groups,
+            "text": text,
+        }
+        _answer = _calls.run(self._handle, "lint_priorities", _request)
+        return cast("types.PriorityLint", _answer)
+
+    def rank_priorities(
+        self,
+        *,
+        autoscaler_version: str | None = None,
+        groups: Sequence[str] | None = None,
+        text: str | None = None,
+    ) -> types.PriorityRanking:
+        """Gives each group's priority, the rule that gives it, and who wins.
+
+        Args:
+            autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the
+                rules must suit every one.
+            groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
+                the nodes.
+            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+                absent.
+        """
+        _request: dict[str, object] = {
+            "autoscaler_version": autoscaler_version,
+            "groups": groups,
+            "text": text,
+        }
+        _answer = _calls.run(self._handle, "rank_priorities", _request)
+        return cast("types.PriorityRanking", _answer)
+
+    def pool_pattern(
+        self,
+        pool: str,
+        *,
+        groups: Sequence[str] | None = None,
+    ) -> types.PoolPattern:
+        """Gives the simplest pattern that matches one pool's groups, and no others.
+
+        Args:
+            pool: The pool's name.
+            groups: The ids of all groups, this pool's and the others'. The snapshot's when
+                empty.
+        """
+        _request: dict[str, object] = {"pool": pool, "groups": groups}
+        _answer = _calls.run(self._handle, "pool_pattern", _request)
+        return cast("types.PoolPattern", _answer)
+
+    def plan_cordon(
+        self,
+        pools: Sequence[str],
+        *,
+        dry_run: bool = False,
+        force: bool = False,
+        prioritize: Sequence[str] | None = None,
+        priority: int | None = None,
+    ) -> types.Cordon:
+        """Says what cordoning would do.
+
+        Args:
+            pools: The pools whose nodes take no more pods.
+            dry_run: Plan, and write nothing.
+            force: Accept a pool to lift that has no nodes, no known group, and nearly another's
+                name.
+            prioritize: The pools to lift in the priority ConfigMap. With none, it is left
+                alone.
+            priority: The priority to lift them to. 100 when absent.
+        """
+        _request: dict[str, object] = {
+            "pools": pools,
+            "dry_run": dry_run,
+            "force": force,
+            "prioritize": prioritize,
+            "priority": priority,
+        }
+        _answer = _calls.run(self._handle, "plan_cordon", _request)
+        return cast("types.Cordon", _answer)
+
+    def plan_uncordon(self, pools: Sequence[str], *, dry_run: bool = False) -> types.Cordon:
+        """Says what uncordoning would do.
+
+        Args:
+            pools: The pools whose nodes take pods again, whoever cordoned them.
+            dry_run: Plan, and write nothing.
+        """
+        _request: dict[str, object] = {"pools": pools, "dry_run": dry_run}
+        _answer = _calls.run(self._handle, "plan_uncordon", _request)
+        return cast("types.Cordon", _answer)
+
+    def plan_migration(
+        self,
+        pools: Sequence[str],
+        *,
+        to: Sequence[str],
+        delete_emptydir_data: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+        pricing: types.Pricing | None = None,
+        priority: int | None = None,
+        skip_blocked: bool = False,
+        surge: bool = False,
+        timeout: str | None = None,
+    ) -> types.Migration:
+        """Says where each pod would go, how many nodes that takes, and what would go wrong.
+
+        Args:
+            pools: The pools to cordon and drain.
+            to: The pools for the autoscaler to prefer. They need have no nodes yet.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            dry_run: Plan, and write nothing.
+            force: Evict bare pods and pods that ask not to be, and accept a new pool with
+                nearly another's name. Disruption budgets still hold.
+            pricing: Prices and a discount, over the built-in rates.
+            priority: The priority to lift them to. 100 when absent.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            surge: Start a single-replica Deployment's replacement before its old pod goes.
+            timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
+                absent.
+        """
+        _request: dict[str, object] = {
+            "pools": pools,
+            "to": to,
+            "delete_emptydir_data": delete_emptydir_data,
+            "dry_run": dry_run,
+            "force": force,
+            "pricing": pricing,
+            "priority": priority,
+            "skip_blocked": skip_blocked,
+            "surge": surge,
+            "timeout": timeout,
+        }
+        _answer = _calls.run(self._handle, "plan_migration", _request)
+        return cast("types.Migration", _answer)
+
+    def plan_taints(
+        self,
+        specs: Sequence[str],
+        *,
+        dry_run: bool = False,
+        nodes: Sequence[str] | None = None,
+        overwrite: bool = False,
+        pools: Sequence[str] | None = None,
+        replace_by_key: bool = False,
+        retries: int | None = None,
+        selector: str | None = None,
+    ) -> types.TaintReport:
+        """Says what a taint edit would do.
+
+        Args:
+            specs: As for kubectl: `key=value:Effect` or `key:Effect` adds, `key:Effect-` or
+                `key-` removes.
+            dry_run: Say what would change, and write nothing.
+            nodes: The nodes, by name. Give these, or else `pools` or `selector`.
+            overwrite: Let a taint replace one with the same key and effect but another value.
+            pools: The nodes of these pools.
+            replace_by_key: Let a taint replace every other with its key, whatever their effect.
+            retries: How often to read a node again and retry after a conflict. Default: 50.
+            selector: The nodes with these labels, written as for `kubectl -l`.
+        """
+        _request: dict[str, object] = {
+            "specs": specs,
+            "dry_run": dry_run,
+            "nodes": nodes,
+            "overwrite": overwrite,
+            "pools": pools,
+            "replace_by_key": replace_by_key,
+            "retries": retries,
+            "selector": selector,
+        }
+        _answer = _calls.run(self._handle, "plan_taints", _request)
+        return cast("types.TaintReport", _answer)
+
+    def plan_annotations(
+        self,
+        *,
+        all_pods: bool = False,
+        dry_run: bool = False,
+        namespace_selector: str | None = None,
+        undo: bool = False,
+    ) -> types.AnnotateReport:
+        """Says which pods the annotator would mark.
+
+        Args:
+            all_pods: Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods.
+            dry_run: Say what would change, and write nothing.
+            namespace_selector: Only pods whose namespace has these labels, written as for
+                `kubectl -l`. Default: all.
+            undo: Take away the annotations that poolwright added, and add none.
+        """
+        _request: dict[str, object] = {
+            "all_pods": all_pods,
+            "dry_run": dry_run,
+            "namespace_selector": namespace_selector,
+            "undo": undo,
+        }
+        _answer = _calls.run(self._handle, "plan_annotations", _request)
+        return cast("types.AnnotateReport", _answer)
+
+    def history(self) -> types.History:
+        """Lists the operations that can be undone."""
+        _request: dict[str, object] = {}
+        _answer = _calls.run(self._handle, "history", _request)
+        return cast("types.History", _answer)
+
+    def fit(self, *, manifest: str | None = None, pod: str | None = None) -> types.FitReport:
+        """Says on which nodes a pod fits, and why not on the others.
+
+        Args:
+            manifest: The YAML or JSON of one Pod, or of one workload whose pod template is
+                meant.
+            pod: A pod in the snapshot, as `namespace/name`. It is taken off its node first.
+        """
+        _request: dict[str, object] = {"manifest": manifest, "pod": pod}
+        _answer = _calls.run(self._handle, "fit", _request)
+        return cast("types.FitReport", _answer)
+
+    def blockers(
+        self,
+        *,
+        flags: Mapping[str, str] | None = None,
+        now: str | None = None,
+        only: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+    ) -> types.BlockersReport:
+        """Says for each node whether the autoscaler could remove it and, if not, why.
+
+        Args:
+            flags: Autoscaler flags to assume over those in the snapshot, such as
+                `{"skip-nodes-with-local-storage": "false"}`.
+            now: The time, for a dump that does not record its own. Without it, that of its
+                newest object.
+            only: The nodes or pools to report on; all if empty. The whole cluster is simulated
+                regardless.
+            pricing: Prices and a discount, over the built-in rates.
+        """
+        _request: dict[str, object] = {
+            "flags": flags,
+            "now": now,
+            "only": only,
+            "pricing": pricing,
+        }
+        _answer = _calls.run(self._handle, "blockers", _request)
+        return cast("types.BlockersReport", _answer)
+
+    def cost(
+        self,
+        *,
+        by: types.CostGrouping | None = None,
+        pricing: types.Pricing | None = None,
+    ) -> types.CostReport:
+        """Prices the nodes, and shares that out by their pods' requests.
+
+        Args:
+            by: What `rows` go by. Default: `pool`.
+            pricing: Prices and a discount, over the built-in rates.
+        """
+        _request: dict[str, object] = {"by": by, "pricing": pricing}
+        _answer = _calls.run(self._handle, "cost", _request)
+        return cast("types.CostReport", _answer)
+
+    def autopilot(
+        self,
+        *,
+        pricing: types.Pricing | None = None,
+        region: str | None = None,
+        system_namespaces: Sequence[str] | None = None,
+        usage: bool = False,
+    ) -> types.AutopilotReport:
+        """Prices the pods on GKE Autopilot.
+
+        Args:
+            pricing: Prices and a discount, over the built-in rates.
+            region: The Google Cloud region to price in. That of each pod's node when absent.
+            system_namespaces: The namespaces that are not billed; a last `*` stands for any
+                ending. When absent: `kube-system`, `gke-gmp-system`, `gmp-system` and
+                `gke-managed-*`.
+            usage: Take the greater of each container's request and its measured usage.
+        """
+        _request: dict[str, object] = {
+            "pricing": pricing,
+            "region": region,
+            "system_namespaces": system_namespaces,
+            "usage": usage,
+        }
+        _answer = _calls.run(self._handle, "autopilot", _request)
+        return cast("types.AutopilotReport", _answer)

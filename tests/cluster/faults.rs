@@ -30,13 +30,22 @@ const COMMANDS: [&str; 4] = [
 
 #[test]
 fn every_round_finishes_loses_nothing_and_is_undone() {
-    let (plane, first) = (ControlPlane::start(), how_many("FIRST_ROUND", 0));
+    let (mut plane, first) = (ControlPlane::start(), how_many("FIRST_ROUND", 0));
     for seed in first..first + how_many("ROUNDS", 8) {
         let start = Instant::now();
         Round::new(&plane, seed).play();
         eprintln!("round {seed} passed in {:.1?}", start.elapsed());
-        plane.wipe();
+        if has_restart(seed) {
+            // Its scheduler and controllers may lag for minutes, which is no part of the next round.
+            plane = ControlPlane::start();
+        } else {
+            plane.wipe();
+        }
     }
+}
+
+fn has_restart(seed: u64) -> bool {
+    matches!(seed % 23, 7 | 9)
 }
 
 struct Round<'a> {
@@ -86,7 +95,7 @@ impl<'a> Round<'a> {
         drop(doomed);
 
         // A restart breaks off the recording, so that has its own turn.
-        let is_restarted = self.seed % 23 == 7 || self.seed % 23 == 9;
+        let is_restarted = has_restart(self.seed);
         if is_restarted {
             pods.iter().for_each(|pods| self.check_availability(pods));
             let interrupted = self.start(self.command);

@@ -6,8 +6,11 @@ use std::{
 };
 
 use poolwright_client::{Control, Error, ErrorKind, Result};
+use poolwright_core::codes;
 use serde_json::{Value, json};
-use tokio::runtime::{self, Runtime};
+use tokio::runtime::{
+    Runtime, {self},
+};
 use tokio_util::sync::CancellationToken;
 use tracing::instrument::WithSubscriber;
 
@@ -43,7 +46,7 @@ impl Job {
             abandon.run_until_cancelled(call.run(&control)).await.unwrap_or_else(|| {
                 Err(Error::new(
                     ErrorKind::Cancelled,
-                    "cancelled",
+                    codes::CANCELLED,
                     "stopped before the work was done",
                 ))
             })

@@ -24,13 +24,22 @@ mod table;
 #[cfg(feature = "client")]
 mod work;
 
+pub use poolwright_core::steps::options::Language;
+
 #[cfg(feature = "client")]
-pub use crate::{
-    description::{Description, Receiver},
-    job::{Event, Job},
-    operations::describe,
-    work::{Call, Handle},
-};
+pub use crate::description::Description;
+#[cfg(feature = "client")]
+pub use crate::description::Receiver;
+#[cfg(feature = "client")]
+pub use crate::job::Event;
+#[cfg(feature = "client")]
+pub use crate::job::Job;
+#[cfg(feature = "client")]
+pub use crate::operations::describe;
+#[cfg(feature = "client")]
+pub use crate::work::Call;
+#[cfg(feature = "client")]
+pub use crate::work::Handle;
 pub use crate::{
     message::{decode, reply},
     operations::{call_pure, call_snapshot},

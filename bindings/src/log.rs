@@ -1,6 +1,8 @@
 //! Turns what a job logs into messages, for the host language's own logging.
 
-use std::fmt::{self, Write};
+use std::fmt::{
+    Write, {self},
+};
 
 use serde_json::{Value, json};
 use tracing::{Event, Level, Subscriber, field::Field};

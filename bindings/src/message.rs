@@ -1,8 +1,8 @@
 //! Requests from JSON text, and messages to it.
 
 use poolwright_core::{
-    Error, ErrorKind, Result,
-    steps::{OnlyMap, json_fault},
+    Error, ErrorKind, Result, codes,
+    steps::{OnlyMap, json_error_cause},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 /// Reads a request. The error's message starts with the path of the argument at fault.
 pub fn decode<T: DeserializeOwned>(request: &str) -> Result<T> {
     let mut json = serde_json::Deserializer::from_str(request);
-    T::deserialize(OnlyMap(&mut json)).map_err(|error| invalid_request(request, &error))
+    serde_path_to_error::deserialize(OnlyMap(&mut json)).map_err(invalid_request)
 }
 
-fn invalid_request(request: &str, error: &serde_json::Error) -> Error {
-    let (path, cause) = json_fault(request.as_bytes(), error);
-    let error = Error::input("invalid-request", cause);
-    if path.is_empty() { error } else { error.about(path) }
+fn invalid_request(fault: serde_path_to_error::Error<serde_json::Error>) -> Error {
+    let error = Error::input(codes::INVALID_REQUEST, json_error_cause(fault.inner()));
+    let is_about_the_whole = fault.path().iter().next().is_none();
+    if is_about_the_whole { error } else { error.about(fault.path()) }
 }
 
 pub(crate) fn encode(answer: &impl Serialize) -> Result<String> {
@@ -40,6 +40,6 @@ pub(crate) fn unknown_operation(name: &str) -> Error {
 }
 
 pub(crate) fn internal(cause: impl ToString) -> Error {
-    Error::new(ErrorKind::Incomplete, "internal-error", cause.to_string())
+    Error::new(ErrorKind::Incomplete, codes::INTERNAL_ERROR, cause.to_string())
         .with_help("this is a fault in poolwright; please report it")
 }

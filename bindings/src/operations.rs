@@ -2,14 +2,22 @@
 //! `UPDATE_GENERATED=1 cargo test --workspace --test generated`. `table.rs` explains the syntax.
 
 #[cfg(feature = "client")]
-use poolwright_client::{Cluster, Control, Scope, nodes};
+use poolwright_client::Cluster;
+#[cfg(feature = "client")]
+use poolwright_client::Control;
+#[cfg(feature = "client")]
+use poolwright_client::Scope;
+#[cfg(feature = "client")]
+use poolwright_client::nodes;
 use poolwright_core::{
     Result, Snapshot, annotator, conditions, cost, kubelet, migration, placement, pools,
     priorities, resizer, scale_down, taints, topology, undo,
 };
 
 #[cfg(feature = "client")]
-use crate::{Description, Receiver};
+use crate::Description;
+#[cfg(feature = "client")]
+use crate::Receiver;
 use crate::{
     message::{decode, encode, unknown_operation},
     primitives,

@@ -1,18 +1,16 @@
 //! The list of commands.
 
-use clap::{
-    Parser, Subcommand,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
+use clap::{CommandFactory, Parser, Subcommand};
 use poolwright_core::Result;
-use serde::de::DeserializeOwned;
 
 use crate::{
-    Status,
     commands::*,
     compat,
     context::{Context, GlobalArgs},
-    logging::{self, Style},
+    logging::{
+        Style, {self},
+    },
+    status::Status,
 };
 
 /// Preview, move and undo work between Kubernetes node pools.
@@ -85,7 +83,7 @@ impl Command {
             Self::Resize(args) => resize::run(*args, context).await,
             Self::Run(args) => run::run(args, context).await,
             Self::Compat(program) => program.run(context).await,
-            Self::Completions(args) => completions::run(&args),
+            Self::Completions(args) => completions::run(&args, Cli::command()),
         }
     }
 
@@ -100,12 +98,4 @@ impl Command {
             _ => Style::Terminal,
         }
     }
-}
-
-/// Reads one of the library's enums by the names that it has in JSON.
-pub fn choice<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: DeserializeOwned + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }

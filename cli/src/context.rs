@@ -4,10 +4,14 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::ArgAction;
 use poolwright_client::{Cluster, ConnectOptions, Control, Scope};
-use poolwright_core::{Error, Result, Snapshot, snapshot::SnapshotOptions, text::shell_word};
+use poolwright_core::{
+    Error, Result, Snapshot, codes, snapshot::SnapshotOptions, text::shell_word,
+};
 use serde::Serialize;
 
-use crate::output::{self, Format, Page};
+use crate::output::{
+    Format, Page, {self},
+};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Global options")]
@@ -139,7 +143,7 @@ impl Context {
 
     pub fn refuse_files(&self) -> Result<()> {
         if !self.files().is_empty() {
-            return Err(Error::input("needs-cluster", "this command does not work on a file")
+            return Err(Error::input(codes::NEEDS_CLUSTER, "this command does not work on a file")
                 .with_help("leave out -f"));
         }
         Ok(())
@@ -147,7 +151,7 @@ impl Context {
 
     pub fn refuse_csv(&self) -> Result<()> {
         if self.format() == Format::Csv {
-            return Err(Error::input("invalid-argument", "this command has no CSV output")
+            return Err(Error::input(codes::INVALID_ARGUMENT, "this command has no CSV output")
                 .with_help("use -o table, json or yaml"));
         }
         Ok(())

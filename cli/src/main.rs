@@ -1,5 +1,6 @@
 //! The `poolwright` command: arguments and rendering, over the library.
 
+mod choice;
 mod cli;
 mod commands;
 mod compat;
@@ -8,31 +9,17 @@ mod logging;
 mod output;
 mod pricing;
 mod progress;
+mod status;
 
 use std::{env, path::Path, process::ExitCode};
 
 use clap::FromArgMatches;
-use poolwright_core::{Error, ErrorKind, Finding, Result};
+use poolwright_core::{Error, ErrorKind, Result, codes, steps::options::Language};
 
-use crate::{cli::Cli, context::Context};
-
-/// How a command ended. The numbers are the exit status.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Status {
-    Done = 0,
-    Failed = 1,
-    BadInput = 2,
-    Findings = 3,
-}
-
-impl Status {
-    /// `Findings` if any is an error.
-    fn of(findings: &[Finding]) -> Self {
-        if findings.iter().any(Finding::is_error) { Self::Findings } else { Self::Done }
-    }
-}
+use crate::{cli::Cli, context::Context, status::Status};
 
 fn main() -> ExitCode {
+    Language::CommandLine.select();
     let cli = parse_arguments();
     let context = Context::new(cli.global);
     let log_style = cli.command.log_style();
@@ -75,7 +62,11 @@ fn run(command: cli::Command, context: &Context) -> Result<Status> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.map_err(|error| {
-        Error::new(ErrorKind::Incomplete, "no-runtime", format!("cannot start threads: {error}"))
+        Error::new(
+            ErrorKind::Incomplete,
+            codes::NO_RUNTIME,
+            format!("cannot start threads: {error}"),
+        )
     })?;
     let outcome = runtime.block_on(command.run(context));
     // Without waiting for a name lookup or a credential plugin that hangs.

@@ -1,7 +1,7 @@
 //! The same work on many objects at once.
 
 use futures::{StreamExt, stream};
-use poolwright_core::{Error, ErrorKind, Finding, Result, text::some_of};
+use poolwright_core::{Error, ErrorKind, Finding, Result, codes, text::some_of};
 
 use crate::Cluster;
 
@@ -29,7 +29,8 @@ impl Cluster {
                 Err(error) if total == 1 => return Err(error),
                 Err(error) => {
                     // Each of the rest would take as long to find that out.
-                    let is_hopeless = matches!(error.code(), "unreachable" | "unauthorized");
+                    let is_hopeless =
+                        matches!(error.code(), codes::UNREACHABLE | codes::UNAUTHORIZED);
                     left[index] = Some((object, Some(error)));
                     if is_hopeless {
                         break;
@@ -51,9 +52,9 @@ fn partly_done(verb: &str, left: Vec<(String, Option<Error>)>, total: usize) -> 
     let message = format!("could not {verb} {} of {total}: {}", left.len(), some_of(&names));
     let explain = |(object, error): (String, Option<Error>)| {
         let cause = error.as_ref().map_or("given up on, as the server is lost", Error::message);
-        Finding::error("not-done", cause).on(object)
+        Finding::error(codes::NOT_DONE, cause).on(object)
     };
-    Error::new(ErrorKind::Incomplete, "partly-done", message)
+    Error::new(ErrorKind::Incomplete, codes::PARTLY_DONE, message)
         .with_help("the rest is done; run the same command again to finish")
         .with_findings(left.into_iter().map(explain).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use poolwright_core::{Error, ErrorKind, Result};
+use poolwright_core::{Error, ErrorKind, Result, codes};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -88,7 +88,7 @@ impl Control {
         tokio::select! {
             biased;
             () = self.cancelled() => Err(
-                Error::new(ErrorKind::Cancelled, "cancelled", "stopped before the work was done")
+                Error::new(ErrorKind::Cancelled, codes::CANCELLED, "stopped before the work was done")
                     .with_help("run the same command again to carry on"),
             ),
             outcome = work => outcome,

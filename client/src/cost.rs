@@ -5,7 +5,7 @@ use std::{fmt, task, time::Duration};
 use http::{Uri, header};
 use http_body_util::{BodyExt, Limited};
 use kube::client::ClientBuilder;
-use poolwright_core::{Error, ErrorKind, Result, cost::PriceList, steps::Catalog};
+use poolwright_core::{Error, ErrorKind, Result, codes, cost::PriceList, steps::Catalog};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -69,7 +69,7 @@ pub async fn fetch_prices(request: &FetchPricesRequest, control: &Control) -> Re
             );
             match next {
                 Some(next) if tokens.contains(&next) || tokens.len() == MOST_PAGES => {
-                    return Err(failed("invalid-catalog", "the catalog's pages never end"));
+                    return Err(failed(codes::INVALID_CATALOG, "the catalog's pages never end"));
                 }
                 Some(next) => tokens.push(next),
                 None => break,
@@ -96,7 +96,7 @@ impl<'a> Fetcher<'a> {
         };
         let (key, token) = (given(&request.api_key), given(&request.token));
         if key.is_none() && token.is_none() {
-            return Err(Error::input("no-credentials", "the Billing Catalog needs an API key or a token")
+            return Err(Error::input(codes::NO_CREDENTIALS, "the Billing Catalog needs an API key or a token")
                 .with_help("set GOOGLE_API_KEY, or GOOGLE_OAUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)"));
         }
         let is_safe = |uri: &Uri| match (uri.scheme_str(), uri.host()) {
@@ -106,7 +106,7 @@ impl<'a> Fetcher<'a> {
         let endpoint = request.endpoint.as_deref().unwrap_or(GOOGLE).parse().ok().filter(is_safe);
         let mut config = kube::Config::new(endpoint.ok_or_else(|| {
             Error::input(
-                "invalid-argument",
+                codes::INVALID_ARGUMENT,
                 "the endpoint must be an https URL, or http on loopback",
             )
         })?);
@@ -118,7 +118,7 @@ impl<'a> Fetcher<'a> {
         }
         // kube's client is a plain HTTP client too, with the system's roots of trust.
         let builder = ClientBuilder::try_from(config)
-            .map_err(|error| failed("unreachable", &format!("cannot set up TLS: {error}")))?;
+            .map_err(|error| failed(codes::UNREACHABLE, &format!("cannot set up TLS: {error}")))?;
         let client = builder.with_layer(&layer_fn(Untraced)).build();
         Ok(Self { client, key, token, quota_project: given(&request.quota_project) })
     }
@@ -136,7 +136,10 @@ impl<'a> Fetcher<'a> {
         loop {
             attempts += 1;
             let stalled = || {
-                (failed("unreachable", "the Billing Catalog does not answer"), Some(Duration::ZERO))
+                (
+                    failed(codes::UNREACHABLE, "the Billing Catalog does not answer"),
+                    Some(Duration::ZERO),
+                )
             };
             match tokio::time::timeout(TIMEOUT, self.get(&url))
                 .await
@@ -162,7 +165,7 @@ impl<'a> Fetcher<'a> {
         let request = request.body(Vec::new().into()).map_err(|_| {
             (
                 Error::input(
-                    "invalid-argument",
+                    codes::INVALID_ARGUMENT,
                     "the token or the project holds a character that none can",
                 ),
                 None,
@@ -170,7 +173,7 @@ impl<'a> Fetcher<'a> {
         })?;
         let lost = |error: &dyn fmt::Display| {
             (
-                failed("unreachable", &format!("cannot reach the Billing Catalog: {error}")),
+                failed(codes::UNREACHABLE, &format!("cannot reach the Billing Catalog: {error}")),
                 Some(Duration::ZERO),
             )
         };
@@ -188,7 +191,7 @@ impl<'a> Fetcher<'a> {
         let said =
             said["error"]["message"].as_str().map(|said| format!(": {said}")).unwrap_or_default();
         let error = failed(
-            "catalog-refused",
+            codes::CATALOG_REFUSED,
             &format!("the Billing Catalog answers {}{said}", head.status),
         );
         if !matches!(head.status.as_u16(), 408 | 429 | 500..) {

@@ -1,12 +1,16 @@
 //! Reading small files whole, and replacing them in one step.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read, Write},
+    fs::{
+        File, {self},
+    },
+    io::{
+        Read, Write, {self},
+    },
     path::Path,
 };
 
-use poolwright_core::{Error, ErrorKind, Result, text};
+use poolwright_core::{Error, ErrorKind, Result, codes, text};
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -24,9 +28,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         _ => File::open(path).and_then(|mut file| take(&mut file)),
     };
     if length.map_err(|error| unreadable(path, &error))? as u64 > MAX_BYTES {
-        return Err(
-            Error::input("input-too-large", "is larger than 256 MiB").in_file(display_name(path))
-        );
+        return Err(Error::input(codes::INPUT_TOO_LARGE, "is larger than 256 MiB")
+            .in_file(display_name(path)));
     }
     Ok(bytes)
 }
@@ -53,11 +56,16 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         draft.persist(&target).map(drop).map_err(io::Error::from)
     };
     write().map_err(|error| {
-        Error::new(ErrorKind::Incomplete, "unwritable-file", format!("cannot be written: {error}"))
-            .in_file(display_name(path))
+        Error::new(
+            ErrorKind::Incomplete,
+            codes::UNWRITABLE_FILE,
+            format!("cannot be written: {error}"),
+        )
+        .in_file(display_name(path))
     })
 }
 
 pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
-    Error::input("unreadable-file", format!("cannot be read: {error}")).in_file(display_name(path))
+    Error::input(codes::UNREADABLE_FILE, format!("cannot be read: {error}"))
+        .in_file(display_name(path))
 }

@@ -3,7 +3,10 @@
 use std::{env, path::PathBuf};
 
 use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
-use poolwright_core::{Error, Result};
+use poolwright_core::{
+    Error, Result, codes,
+    steps::options::{CONTEXT, FILES, KUBECONFIG},
+};
 
 use crate::{
     ConnectOptions,
@@ -18,8 +21,10 @@ pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
     if paths.is_empty() {
         let in_cluster = Config::incluster().ok().filter(|_| options.context.is_none());
         return in_cluster.ok_or_else(|| {
-            Error::input("invalid-kubeconfig", "there is no kubeconfig, and this is not a pod")
-                .with_help("set KUBECONFIG, give --kubeconfig, or read a saved snapshot with -f")
+            Error::input(codes::INVALID_KUBECONFIG, "there is no kubeconfig, and this is not a pod")
+                .with_help(format!(
+                    "set KUBECONFIG, give {KUBECONFIG}, or read a saved snapshot with {FILES}"
+                ))
         });
     }
     let mut merged = Kubeconfig::default();
@@ -34,7 +39,7 @@ pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
         KubeconfigError::CurrentContextNotSet | KubeconfigError::LoadContext(_)
             if !names.is_empty() =>
         {
-            invalid(&error).with_help(format!("choose one with --context: {}", names.join(", ")))
+            invalid(&error).with_help(format!("choose one with {CONTEXT}: {}", names.join(", ")))
         }
         _ => invalid(&error),
     })
@@ -75,6 +80,6 @@ fn invalid(error: &KubeconfigError) -> Error {
 }
 
 fn unusable(reason: &str) -> Error {
-    Error::input("invalid-kubeconfig", format!("the kubeconfig cannot be used: {reason}"))
+    Error::input(codes::INVALID_KUBECONFIG, format!("the kubeconfig cannot be used: {reason}"))
         .with_help("check it with `kubectl config view`")
 }

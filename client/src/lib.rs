@@ -7,6 +7,7 @@ mod annotator;
 mod api;
 mod batch;
 mod cluster;
+mod connect_options;
 mod control;
 pub mod controllers;
 pub mod cost;
@@ -20,10 +21,15 @@ pub mod resizer;
 mod snapshot;
 mod undo;
 
-pub use poolwright_core::{self as core, Error, ErrorKind, Result};
+/// The release of kube that [`Cluster::from_client`] takes its client from.
+pub use kube;
+pub use poolwright_core::{
+    Error, ErrorKind, Result, {self as core},
+};
 
 pub use crate::{
-    cluster::{Cluster, ConnectOptions},
+    cluster::Cluster,
+    connect_options::ConnectOptions,
     control::{Control, Progress, Step},
     snapshot::{Scope, read_files},
 };

@@ -3,13 +3,13 @@
 use std::{collections::BTreeMap, time::SystemTime};
 
 use poolwright_core::{
-    Error, ErrorKind, Finding, Result, Snapshot,
+    Error, ErrorKind, Finding, Result, Snapshot, codes,
     conditions::{ConditionChange, ConditionEdit},
     kubelet::{
-        self, CompareKubeletsRequest, KubeletConfig, KubeletDifference, ParseKubeletConfigRequest,
+        CompareKubeletsRequest, KubeletConfig, KubeletDifference, ParseKubeletConfigRequest, {self},
     },
     snapshot::{Kind, Node, Object, SnapshotBuilder},
-    steps::{NodeChoice, Operation},
+    steps::{NodeSelection, Operation},
     taints::{NodeTaints, TaintReport, TaintRequest, plan_taints},
 };
 use schemars::JsonSchema;
@@ -130,7 +130,8 @@ impl Cluster {
         request: &ConditionRequest,
         control: &Control,
     ) -> Result<ConditionReport> {
-        let choice = NodeChoice::new(&request.nodes, &request.pools, request.selector.as_deref())?;
+        let choice =
+            NodeSelection::new(&request.nodes, &request.pools, request.selector.as_deref())?;
         request.edit.validate()?;
         let snapshot = control.run(self.read_nodes(&choice)).await?;
         let mut nodes = Vec::new();
@@ -178,7 +179,8 @@ impl Cluster {
 
     /// Reads kubelets' running configuration, through the API server's proxy.
     pub async fn kubelet_configs(&self, request: &KubeletRequest) -> Result<KubeletReport> {
-        let choice = NodeChoice::new(&request.nodes, &request.pools, request.selector.as_deref())?;
+        let choice =
+            NodeSelection::new(&request.nodes, &request.pools, request.selector.as_deref())?;
         let snapshot = self.read_nodes(&choice).await?;
         let mut jobs = Vec::new();
         for node in choice.among(&snapshot)? {
@@ -199,7 +201,7 @@ impl Cluster {
             .nodes
             .extend(nodes.iter().map(|(name, config)| (name.clone(), config.settings.clone())));
         let finding = |(name, error): (String, Error)| {
-            Finding::error("not-done", error.message()).on(format!("Node {name}"))
+            Finding::error(codes::NOT_DONE, error.message()).on(format!("Node {name}"))
         };
         let findings = failures.into_iter().map(finding).collect();
         Ok(KubeletReport {
@@ -219,7 +221,7 @@ impl Cluster {
     }
 
     /// Named nodes are read one by one: a list of thousands would be waste.
-    async fn read_nodes(&self, choice: &NodeChoice<'_>) -> Result<Snapshot> {
+    async fn read_nodes(&self, choice: &NodeSelection<'_>) -> Result<Snapshot> {
         if choice.names().is_empty() {
             return self.snapshot(Scope::Nodes).await;
         }

@@ -8,13 +8,13 @@ use std::{
 
 use futures::StreamExt;
 use poolwright_core::{
-    Error, ErrorKind, Result, Timestamp,
+    Error, ErrorKind, Result, Timestamp, codes,
     resizer::{
         ContainerResources, DecideResizeRequest, NannyConfigRequest, ResizeDecision, ResizePolicy,
         ResizeRequest, ResizerState, ScalingMode, apply_nanny_config, decide_resize,
     },
     snapshot::{Kind, Namespace, Pod},
-    steps::{ResizeTarget, Write, nodes_in_metrics},
+    steps::{ResizeTarget, Write, nodes_in_metrics, options::USE_METRICS},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -176,7 +176,7 @@ impl Cluster {
         };
         let edited = self.api.edit(&path, None, CONFLICT_RETRIES, decide).await?;
         last.filter(|_| edited != Edited::Gone).ok_or_else(|| {
-            Error::input("unknown-deployment", format!("there is no Deployment {deployment}"))
+            Error::input(codes::UNKNOWN_DEPLOYMENT, format!("there is no Deployment {deployment}"))
                 .with_help("check its name and its namespace")
         })
     }
@@ -187,8 +187,11 @@ impl Cluster {
         let config_map: Value = self.api.get(&path).await?.unwrap_or_default();
         let mut nanny = NannyConfigRequest::default();
         let text = config_map["data"]["NannyConfiguration"].as_str().ok_or_else(|| {
-            Error::input("unknown-config-map", format!("there is no NannyConfiguration in {path}"))
-                .with_help("create the ConfigMap with that key, or do not name it")
+            Error::input(
+                codes::UNKNOWN_CONFIG_MAP,
+                format!("there is no NannyConfiguration in {path}"),
+            )
+            .with_help("create the ConfigMap with that key, or do not name it")
         })?;
         nanny.text = text.into();
         nanny.policy = request.policy.clone();
@@ -199,10 +202,10 @@ impl Cluster {
         nodes_in_metrics(&self.api.metrics().await?).ok_or_else(|| {
             Error::new(
                 ErrorKind::Cluster,
-                "no-metrics",
+                codes::NO_METRICS,
                 "the API server's metrics do not count nodes",
             )
-            .with_help("leave out use-metrics, to count them directly")
+            .with_help(format!("leave out {USE_METRICS}, to count them directly"))
         })
     }
 

@@ -5,7 +5,9 @@ use poolwright_core::{
     migration::CordonRequest,
     snapshot::{Kind, Object},
     steps::{Holder, LegacyUndo, UndoWork},
-    undo::{self, History, Restoration, UndoRequest, Undone},
+    undo::{
+        History, Restoration, UndoRequest, Undone, {self},
+    },
 };
 use serde_json::Value;
 

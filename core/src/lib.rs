@@ -5,43 +5,64 @@
 //! request and gives an answer that serializes to what the command line prints with `-o json`.
 //! `poolwright-client` reads live clusters and applies plans.
 
-pub mod annotator;
-mod autoscaler;
-pub mod conditions;
-pub mod controllers;
-pub mod cost;
-mod error;
-mod finding;
-mod json_fault;
-pub mod kubelet;
-mod labels;
-pub mod migration;
-mod node_choice;
-mod order;
-pub mod placement;
-pub mod pools;
-pub mod priorities;
-mod quantity;
-pub mod resizer;
-mod resources;
-mod scalar;
-pub mod scale_down;
-mod selector;
+// The modules stand in layers, and each uses only those above it. `tools/check_layers.py` checks it.
+
+// What everything is made of.
+mod diagnostics;
+
+mod parsing;
+
+mod apimachinery;
+
+mod config_file;
+
+// The cluster.
 pub mod snapshot;
-#[doc(hidden)]
-pub mod steps;
-pub mod taints;
-pub mod text;
-mod time;
-pub mod topology;
+
+mod node_groups;
+
+// Questions about it.
+pub mod cost;
+mod nodes;
+pub mod placement;
+pub mod priorities;
+
+pub mod pools;
+pub mod scale_down;
+
+// Changes to it.
 pub mod undo;
 
+pub mod migration;
+
+// The controllers.
+pub mod annotator;
+pub mod resizer;
+
+pub mod controllers;
+
+#[doc(hidden)]
+pub mod steps;
+
+/// Text files as people really save them: with a byte-order mark, or as UTF-16.
+pub mod text {
+    #[doc(hidden)]
+    pub use crate::diagnostics::{counted, shell_word, some_of};
+    pub use crate::parsing::encoding::{Encoding, decode};
+}
+
 pub use crate::{
-    error::{Error, ErrorKind, Result},
-    finding::{Finding, Severity},
-    labels::Labels,
-    quantity::Quantity,
-    selector::Selector,
+    apimachinery::{
+        labels::Labels,
+        quantity::Quantity,
+        selector::Selector,
+        time::{Timestamp, format_duration, parse_duration},
+    },
+    diagnostics::{
+        codes,
+        error::{Error, ErrorKind, Result},
+        finding::{Finding, Severity},
+    },
+    nodes::{conditions, kubelet, taints, topology},
     snapshot::Snapshot,
-    time::{Timestamp, parse_duration},
 };

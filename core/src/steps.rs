@@ -2,16 +2,15 @@
 //!
 //! Nothing here is part of the public interface: it changes whenever they need it to.
 
-use serde_json::Value;
-
 pub use crate::{
     annotator::judge::{Annotation, Annotator, Marking},
+    apimachinery::write::Write,
     controllers::{
         config::listen_address,
         lease::{Election, LeaseRecord, LeaseTimes},
     },
     cost::catalog::Catalog,
-    json_fault::json_fault,
+    diagnostics::options,
     migration::{
         cordon::{CordonWork, RuleEdit},
         drain::{Drain, Eviction, Order, Reply, Verdict},
@@ -19,24 +18,11 @@ pub use crate::{
         plan::MigrationWork,
         surge::Surge,
     },
-    node_choice::NodeChoice,
+    nodes::selection::NodeSelection,
+    parsing::json::{OnlyMap, json_error_cause},
     resizer::{nanny::nodes_in_metrics, target::ResizeTarget},
-    snapshot::lean::OnlyMap,
     undo::{
         operation::Operation,
         revert::{Holder, UndoWork},
     },
 };
-
-/// One write to one object. Each fails if the object has changed since it was read.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Write {
-    /// The whole of a new object.
-    Create(Value),
-    /// A JSON merge patch.
-    Patch(Value),
-    /// A strategic merge patch.
-    StrategicPatch(Value),
-    /// Deletes the object, if it is still at this resource version.
-    Delete(String),
-}

@@ -6,11 +6,12 @@ use napi::{
     threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
-use poolwright_bindings::{self as bindings, Call};
+use poolwright_bindings::{self as bindings, Call, Language};
 
 /// Runs an operation that needs only its request.
 #[napi(catch_unwind)]
 pub fn call(name: String, request: String) -> String {
+    Language::JavaScript.select();
     bindings::reply(bindings::call_pure(&name, &request))
 }
 
@@ -53,6 +54,7 @@ pub fn start(
     sources: Vec<Uint8Array>,
     listener: Function<FnArgs<(String, Option<Handle>)>, ()>,
 ) -> Result<Job> {
+    Language::JavaScript.select();
     let listener = listener.build_threadsafe_function().build()?;
     let receiver = receiver.and_then(|handle| handle.inner.clone());
     let sources = sources.iter().map(|source| source.to_vec()).collect();

@@ -18,6 +18,12 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        bindings::Language::Python.select();
+        Ok(())
+    }
+
     /// Runs an operation that needs only its request.
     #[pyfunction]
     fn call(py: Python<'_>, name: &str, request: &str) -> String {

@@ -1,8 +1,14 @@
 //! Passes JSON text between the `poolwright-wasm` package and `poolwright-bindings`.
 
-use poolwright_bindings::{call_pure, call_snapshot, decode, reply};
+use poolwright_bindings::{Language, call_pure, call_snapshot, decode, reply};
 use poolwright_core::{Snapshot, snapshot::SnapshotBuilder};
 use wasm_bindgen::prelude::wasm_bindgen;
+
+/// Runs when the module is loaded.
+#[wasm_bindgen(start)]
+pub fn start() {
+    Language::JavaScript.select();
+}
 
 /// Runs an operation that needs only its request.
 #[wasm_bindgen]

@@ -8,7 +8,7 @@ use poolwright_core::{
     text::counted,
 };
 
-use crate::{Status, context::Context, output::Page, progress::Display};
+use crate::{context::Context, output::Page, progress::Display, status::Status};
 
 #[derive(clap::Args)]
 pub struct Args {

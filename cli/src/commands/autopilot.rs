@@ -11,9 +11,11 @@ use poolwright_core::{
 
 use super::cost::amounts;
 use crate::{
-    Status,
     context::Context,
-    output::{self, Format, Page, Table, Tone, cell},
+    output::{
+        Format, Page, Table, Tone, cell, {self},
+    },
+    status::Status,
 };
 
 #[derive(clap::Args)]

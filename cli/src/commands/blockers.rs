@@ -13,10 +13,10 @@ use poolwright_core::{
 };
 
 use crate::{
-    Status,
     context::Context,
     output::{Page, Table, Tone, money},
     pricing::PricingArgs,
+    status::Status,
 };
 
 #[derive(clap::Args)]

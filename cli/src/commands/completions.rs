@@ -1,10 +1,9 @@
 //! `poolwright completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use poolwright_core::Result;
 
-use crate::{Status, cli::Cli, output};
+use crate::{output, status::Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,9 +11,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &Args, mut command: clap::Command) -> Result<Status> {
     // Into memory first, because the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "poolwright", &mut script);
+    clap_complete::generate(args.shell, &mut command, "poolwright", &mut script);
     output::write(|out| out.write_all(&script)).map(|()| Status::Done)
 }

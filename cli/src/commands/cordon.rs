@@ -9,10 +9,10 @@ use poolwright_core::{
 
 use super::priorities::render_change;
 use crate::{
-    Status,
     context::Context,
     output::{Page, Tone},
     progress::Display,
+    status::Status,
 };
 
 #[derive(clap::Args)]

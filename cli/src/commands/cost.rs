@@ -10,11 +10,13 @@ use poolwright_core::{
 
 use super::autopilot;
 use crate::{
-    Status,
-    cli::choice,
+    choice::choice,
     context::Context,
-    output::{self, Format, Page, Table, Tone, bar, cell, hourly_money, money, or_dash},
+    output::{
+        Format, Page, Table, Tone, bar, cell, hourly_money, money, or_dash, {self},
+    },
     pricing::PricingArgs,
+    status::Status,
 };
 
 const IDLE: &str = "(idle)";

@@ -1,10 +1,12 @@
 //! `poolwright migrate`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 
 use poolwright_client::{Cluster, Control, Scope};
 use poolwright_core::{
-    Error, ErrorKind, Result,
+    Error, ErrorKind, Result, codes,
     cost::CostChange,
     migration::{Migration, MigrationRequest, plan_migration},
     placement::{Move, MoveOutcome},
@@ -16,11 +18,11 @@ use super::{
     priorities::render_change,
 };
 use crate::{
-    Status,
     context::Context,
     output::{Format, Page, Table, Tone, money},
     pricing::PricingArgs,
     progress::Display,
+    status::Status,
 };
 
 /// More would push the findings off the screen.
@@ -143,7 +145,7 @@ fn review(plan: &Migration, context: &Context) -> Result<()> {
 fn confirm(plan: &Migration, context: &Context) -> Result<()> {
     if !io::stdin().is_terminal() {
         return Err(Error::input(
-            "needs-confirmation",
+            codes::NEEDS_CONFIRMATION,
             "there is no terminal to ask on, so nothing was changed",
         )
         .with_help("pass --yes to go ahead, or --dry-run to see only the plan"));
@@ -158,7 +160,7 @@ fn confirm(plan: &Migration, context: &Context) -> Result<()> {
         write!(io::stderr(), "Go ahead? [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
     match asked.is_ok() && matches!(&*answer.trim().to_lowercase(), "y" | "yes") {
         true => Ok(()),
-        false => Err(Error::new(ErrorKind::Cancelled, "cancelled", "nothing was changed")),
+        false => Err(Error::new(ErrorKind::Cancelled, codes::CANCELLED, "nothing was changed")),
     }
 }
 

@@ -5,7 +5,7 @@ use poolwright_client::{
     nodes::{ConditionRequest, KubeletReport, KubeletRequest},
 };
 use poolwright_core::{
-    Error, Result,
+    Error, Result, codes,
     conditions::NodeCondition,
     taints::{Taint, TaintRequest, plan_taints},
     text::{counted, some_of},
@@ -13,10 +13,10 @@ use poolwright_core::{
 
 use super::cordon::render_ending;
 use crate::{
-    Status,
     context::Context,
     output::{Page, Table, or_dash},
     progress::Display,
+    status::Status,
 };
 
 #[derive(clap::Args)]
@@ -157,7 +157,7 @@ async fn condition(
     let (specs, nodes) = split(args.words);
     let [spec] = &specs[..] else {
         return Err(Error::input(
-            "invalid-condition",
+            codes::INVALID_CONDITION,
             format!("{} given, and one is needed", counted(specs.len(), "condition")),
         )
         .with_help(

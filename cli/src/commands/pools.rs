@@ -7,9 +7,9 @@ use poolwright_core::{
 };
 
 use crate::{
-    Status,
     context::Context,
     output::{Table, bar, group_name, or_dash},
+    status::Status,
 };
 
 pub async fn run(context: &Context) -> Result<Status> {

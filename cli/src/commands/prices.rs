@@ -9,10 +9,12 @@ use poolwright_client::{
 use poolwright_core::{Result, text::counted};
 
 use crate::{
-    Status,
     context::Context,
-    output::{self, Page},
+    output::{
+        Page, {self},
+    },
     progress::Display,
+    status::Status,
 };
 
 #[derive(clap::Subcommand)]

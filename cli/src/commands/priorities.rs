@@ -7,22 +7,26 @@ use std::{
 
 use poolwright_client::{Scope, files};
 use poolwright_core::{
-    Error, Finding, Result, Snapshot,
+    Error, Finding, Result, Snapshot, codes,
     pools::GroupSource,
     priorities::{
-        self, EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
-        PriorityRanking, TextKind,
+        EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
+        PriorityRanking, TextKind, {self},
     },
     snapshot::SnapshotBuilder,
-    text::{self, Encoding},
+    text::{
+        Encoding, {self},
+    },
 };
 
 use super::cordon;
 use crate::{
-    Status,
     context::Context,
-    output::{self, Format, Page, Table, Tone, group_name, or_dash},
+    output::{
+        Format, Page, Table, Tone, group_name, or_dash, {self},
+    },
     progress::Display,
+    status::Status,
 };
 
 /// A larger file can only be a dump, and is streamed.
@@ -150,7 +154,7 @@ impl Source {
                 .is_some()
             {
                 return Err(Error::input(
-                    "invalid-argument",
+                    codes::INVALID_ARGUMENT,
                     "an earlier file holds priorities too",
                 )
                 .in_file(name)
@@ -203,7 +207,7 @@ async fn edit_cluster(
 ) -> Result<Status> {
     if args.in_place || !groups.is_empty() {
         return Err(Error::input(
-            "invalid-argument",
+            codes::INVALID_ARGUMENT,
             "--in-place and --group are for editing a file",
         )
         .with_help("name the file with -f, or leave them out to edit the cluster"));
@@ -227,10 +231,10 @@ fn edit_file(
     context: &Context,
 ) -> Result<()> {
     let Some((path, encoding, text)) = &source.file else {
-        return Err(Error::input("invalid-argument", "none of the files holds priorities"));
+        return Err(Error::input(codes::INVALID_ARGUMENT, "none of the files holds priorities"));
     };
     if args.in_place && path == Path::new("-") {
-        return Err(Error::input("invalid-argument", "stdin cannot be edited in place")
+        return Err(Error::input(codes::INVALID_ARGUMENT, "stdin cannot be edited in place")
             .with_help("leave out --in-place"));
     }
     let mut request = EditTextRequest::default();

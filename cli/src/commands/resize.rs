@@ -13,10 +13,10 @@ use poolwright_core::{
 };
 
 use crate::{
-    Status,
-    cli::choice,
+    choice::choice,
     context::Context,
     output::{Page, Table, Tone, or_dash},
+    status::Status,
 };
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use poolwright_core::{
     controllers::{ControllersConfig, ParseConfigRequest, parse_controllers_config},
 };
 
-use crate::{Status, context::Context, logging::Style};
+use crate::{context::Context, logging::Style, status::Status};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,9 +4,11 @@ use poolwright_client::Scope;
 use poolwright_core::Result;
 
 use crate::{
-    Status,
     context::Context,
-    output::{self, Format},
+    output::{
+        Format, {self},
+    },
+    status::Status,
 };
 
 #[derive(clap::Args)]

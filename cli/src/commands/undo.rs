@@ -4,15 +4,17 @@ use poolwright_client::Scope;
 use poolwright_core::{
     Result,
     text::counted,
-    undo::{self, PastOperation, UndoRequest, Undone},
+    undo::{
+        PastOperation, UndoRequest, Undone, {self},
+    },
 };
 
 use super::cordon::render_ending;
 use crate::{
-    Status,
     context::Context,
     output::{Table, Tone},
     progress::Display,
+    status::Status,
 };
 
 #[derive(clap::Args)]

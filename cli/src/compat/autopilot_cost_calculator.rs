@@ -4,17 +4,21 @@ use std::{collections::BTreeMap, io, path::PathBuf};
 
 use poolwright_client::{Scope, files};
 use poolwright_core::{
-    Error, Result,
-    cost::{self, AutopilotPod, AutopilotRequest, ComputeClass, CostRequest, NodeCost},
+    Error, Result, codes,
+    cost::{
+        AutopilotPod, AutopilotRequest, ComputeClass, CostRequest, NodeCost, {self},
+    },
 };
 use serde::Serialize;
 use serde_json::{Serializer, ser::PrettyFormatter};
 
 use crate::{
-    Status,
     commands::autopilot,
     context::Context,
-    output::{self, Page},
+    output::{
+        Page, {self},
+    },
+    status::Status,
 };
 
 /// Prices the cluster's pods on GKE Autopilot.
@@ -94,7 +98,9 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
         &mut json,
         PrettyFormatter::with_indent(b"    "),
     ));
-    written.map_err(|error| Error::input("unwritable-file", io::Error::from(error).to_string()))?;
+    written.map_err(|error| {
+        Error::input(codes::UNWRITABLE_FILE, io::Error::from(error).to_string())
+    })?;
     json.push(b'\n');
     match flags.json_file.filter(|path| !path.as_os_str().is_empty()) {
         Some(path) => files::replace(&path, &json)?,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use poolwright_core::{Result, controllers::parse_cost_manager_config};
 
-use crate::{Status, commands::run, context::Context};
+use crate::{commands::run, context::Context, status::Status};
 
 /// Runs cost-manager's pod-safe-to-evict-annotator.
 #[derive(clap::Parser)]

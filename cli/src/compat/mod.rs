@@ -9,7 +9,7 @@ mod pod_nanny;
 use clap::Subcommand;
 use poolwright_core::Result;
 
-use crate::{Status, context::Context};
+use crate::{context::Context, status::Status};
 
 #[derive(Subcommand)]
 pub enum Program {

@@ -1,12 +1,12 @@
 //! k8s-nodepool-cordon's command line.
 
-use poolwright_core::{Error, Result, migration::CordonRequest};
+use poolwright_core::{Error, Result, codes, migration::CordonRequest};
 
 use crate::{
-    Status,
     commands::{cordon, undo},
     context::Context,
     progress::Display,
+    status::Status,
 };
 
 /// Edits the autoscaler's priorities and cordons pools, with the flags of k8s-nodepool-cordon.
@@ -54,7 +54,7 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     (request.priority, request.force, request.dry_run) =
         (Some(flags.priority_value), true, flags.dry_run);
     if request.pools.is_empty() && request.prioritize.is_empty() {
-        return Err(Error::input("invalid-argument", "no pool is named")
+        return Err(Error::input(codes::INVALID_ARGUMENT, "no pool is named")
             .with_help("give -cordon-np, -prioritize-np or both"));
     }
     if !flags.undo {

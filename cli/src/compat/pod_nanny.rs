@@ -3,9 +3,9 @@
 use poolwright_core::{Result, controllers::ControllersConfig, resizer::Estimator};
 
 use crate::{
-    Status,
     commands::resize::{SizingArgs, keep_resizing},
     context::Context,
+    status::Status,
 };
 
 /// How the flags that only 1.8 has begin. Their names tell, even where they are set to defaults.

@@ -1,19 +1,23 @@
 //! Data goes to stdout, and everything else to stderr. A closed pipe is not a failure.
 
+mod escape;
 mod money;
 mod page;
 mod source;
 mod spreadsheet;
 mod table;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{
+    BufWriter, Write, {self},
+};
 
-use poolwright_core::{Error, ErrorKind, Result};
+use poolwright_core::{Error, ErrorKind, Result, codes};
 use serde::Serialize;
 
 pub use self::{
+    escape::clean,
     money::{hourly_money, money},
-    page::{Page, Tone, clean},
+    page::{Page, Tone},
     spreadsheet::{cell, csv},
     table::{Table, bar, group_name, or_dash},
 };
@@ -56,7 +60,7 @@ pub fn report(error: &Error) {
 fn check(outcome: io::Result<()>) -> Result<()> {
     match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new(ErrorKind::Incomplete, "unwritable-file", error.to_string())
+            Err(Error::new(ErrorKind::Incomplete, codes::UNWRITABLE_FILE, error.to_string())
                 .in_file("stdout"))
         }
         _ => Ok(()),

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use kube::{client::AuthError, core::Status};
-use poolwright_core::{Error, ErrorKind};
+use poolwright_core::{
+    Error, ErrorKind, codes,
+    steps::options::{CONTEXT, REQUEST_TIMEOUT},
+};
 
 /// A failed request. `?` turns it into an [`Error`] that names the verb and the resource.
 #[derive(Clone, Debug)]
@@ -106,36 +109,42 @@ impl From<Failure> for Error {
         let say = |reason: &str| format!("cannot {action}: {}", reason.trim());
         match cause {
             Cause::Refused { status, .. } => match status.code {
-                401 => {
-                    Self::new(Cluster, "unauthorized", say("the server refused the credentials"))
-                        .with_help("log in again, or choose another --context")
-                }
-                403 => Self::new(Cluster, "forbidden", say(&status.message))
+                401 => Self::new(
+                    Cluster,
+                    codes::UNAUTHORIZED,
+                    say("the server refused the credentials"),
+                )
+                .with_help(format!("log in again, or choose another {CONTEXT}")),
+                403 => Self::new(Cluster, codes::FORBIDDEN, say(&status.message))
                     .with_help(format!("ask for the permission to {action}")),
-                404 => Self::new(Cluster, "not-found", say(&status.message)),
-                409 => Self::new(Cluster, "conflict", say(&status.message))
+                404 => Self::new(Cluster, codes::NOT_FOUND, say(&status.message)),
+                409 => Self::new(Cluster, codes::CONFLICT, say(&status.message))
                     .with_help("something else keeps changing it; try again"),
-                code => {
-                    Self::new(Cluster, "api-error", say(&format!("{} ({code})", status.message)))
-                }
+                code => Self::new(
+                    Cluster,
+                    codes::API_ERROR,
+                    say(&format!("{} ({code})", status.message)),
+                ),
             },
             Cause::Unreachable(reason) => Self::new(
                 Cluster,
-                "unreachable",
+                codes::UNREACHABLE,
                 say(&format!("the server is unreachable: {reason}")),
             )
             .with_help("check the network, and the server's address in the kubeconfig"),
             Cause::TimedOut(limit) => {
-                Self::new(Cluster, "unreachable", say(&format!("no answer within {limit:?}")))
-                    .with_help("check the network, or raise --request-timeout")
+                Self::new(Cluster, codes::UNREACHABLE, say(&format!("no answer within {limit:?}")))
+                    .with_help(format!("check the network, or raise {REQUEST_TIMEOUT}"))
             }
-            Cause::Credentials(reason) => Self::new(Cluster, "unauthorized", say(&reason))
+            Cause::Credentials(reason) => Self::new(Cluster, codes::UNAUTHORIZED, say(&reason))
                 .with_help("check that `kubectl get nodes` works with this context"),
-            Cause::BadReply(reason) => {
-                Self::new(Cluster, "api-error", say(&format!("the reply makes no sense: {reason}")))
-                    .with_help("check that the kubeconfig points at a Kubernetes API server")
-            }
-            Cause::BadName => Self::input("invalid-name", say("that is not a valid name")),
+            Cause::BadReply(reason) => Self::new(
+                Cluster,
+                codes::API_ERROR,
+                say(&format!("the reply makes no sense: {reason}")),
+            )
+            .with_help("check that the kubeconfig points at a Kubernetes API server"),
+            Cause::BadName => Self::input(codes::INVALID_NAME, say("that is not a valid name")),
         }
     }
 }

@@ -1,7 +1,10 @@
 //! Asking the server what we may do, before the first write.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use poolwright_core::{Error, ErrorKind, Result, steps::Write};
+use poolwright_core::{
+    Error, ErrorKind, Result, codes,
+    steps::{Write, options::CONTEXT},
+};
 use serde_json::{Value, json};
 
 use super::{Api, Call, Failure, Path};
@@ -29,9 +32,9 @@ impl Api {
             return Ok(());
         }
         let message = format!("you are not allowed to {}", missing.join(", or to "));
-        Err(Error::new(ErrorKind::Cluster, "forbidden", message).with_help(
-            "nothing was changed; ask for a role that grants that, or use another --context",
-        ))
+        Err(Error::new(ErrorKind::Cluster, codes::FORBIDDEN, message).with_help(format!(
+            "nothing was changed; ask for a role that grants that, or use another {CONTEXT}"
+        )))
     }
 
     async fn may(&self, verb: &str, path: &Path) -> Result<bool, Failure> {

@@ -5,7 +5,9 @@ use std::{borrow::Cow, fmt::Debug};
 use futures::{StreamExt, stream::BoxStream};
 use kube::{
     core::{DynamicResourceScope, ObjectMeta},
-    runtime::watcher::{self, watcher},
+    runtime::watcher::{
+        watcher, {self},
+    },
 };
 use poolwright_core::snapshot::Object;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};

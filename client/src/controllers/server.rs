@@ -9,7 +9,7 @@ use http_body_util::Full;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use poolwright_core::{
-    Error, ErrorKind, Result, controllers::ControllersConfig, steps::listen_address,
+    Error, ErrorKind, Result, codes, controllers::ControllersConfig, steps::listen_address,
 };
 use tokio::{net::TcpListener, task::JoinSet, time::timeout};
 
@@ -27,7 +27,7 @@ pub(super) async fn bind(config: &ControllersConfig) -> Result<Vec<TcpListener>>
         let listener = TcpListener::bind(listen_address(address)?).await.map_err(|error| {
             Error::new(
                 ErrorKind::Incomplete,
-                "cannot-listen",
+                codes::CANNOT_LISTEN,
                 format!("cannot listen on {address}: {error}"),
             )
             .with_help("choose another address, or stop what uses this one")

@@ -8,7 +8,7 @@ use futures::{
     stream::FuturesUnordered,
 };
 use poolwright_core::{
-    Error, ErrorKind, Finding, Result,
+    Error, ErrorKind, Finding, Result, codes,
     migration::Migration,
     snapshot::{Kind, Object},
     steps::{Drain, Operation, Order, Reply, Verdict},
@@ -16,8 +16,13 @@ use poolwright_core::{
 };
 use tokio::time::{Instant, sleep, timeout};
 
-use super::mirror::{self, News};
-use crate::{Cluster, Control, Step, api::Path, api::Query};
+use super::mirror::{
+    News, {self},
+};
+use crate::{
+    Cluster, Control, Step,
+    api::{Path, Query},
+};
 
 /// Events drive the drain. This only wakes it for pauses that have run out.
 const TICK: Duration = Duration::from_millis(100);
@@ -217,7 +222,7 @@ impl<'a> Draining<'a> {
         }
         if !self.drain.may_leave(&findings) {
             let message = format!("{} could not be moved", counted(pods.len(), "pod"));
-            return Err(Error::new(ErrorKind::Incomplete, "pods-remain", message)
+            return Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
                 .with_help("the rest have moved; mend these, and run the same command again")
                 .with_findings(findings));
         }

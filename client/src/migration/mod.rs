@@ -8,7 +8,7 @@ mod orders;
 use std::time::{Duration, SystemTime};
 
 use poolwright_core::{
-    Error, ErrorKind, Result,
+    Error, ErrorKind, Result, codes,
     migration::{Migration, MigrationRequest},
     snapshot::Kind,
     steps::{Drain, MigrationWork},
@@ -106,7 +106,7 @@ impl Deadline {
         let Some((at, limit)) = self.at.zip(self.limit) else { return work.await };
         tokio::time::timeout_at(at, work).await.unwrap_or_else(|_| {
             let message = format!("the migration did not finish within {limit:?}");
-            Err(Error::new(ErrorKind::Incomplete, "timeout", message).with_help(
+            Err(Error::new(ErrorKind::Incomplete, codes::TIMEOUT, message).with_help(
                 "run the same command again to carry on, or `poolwright undo` to go back",
             ))
         })

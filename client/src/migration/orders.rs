@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use poolwright_core::{
-    Result,
+    Result, codes,
     snapshot::{Kind, Object, Workload},
     steps::{Eviction, Operation, Order, Reply, Surge},
 };
@@ -38,7 +38,7 @@ impl Cluster {
         };
         // What the server answers in passing has been tried again already.
         Ok(surge_step.unwrap_or_else(|error| match error.code() {
-            "forbidden" | "api-error" => Reply::Refused(error.to_string()),
+            codes::FORBIDDEN | codes::API_ERROR => Reply::Refused(error.to_string()),
             _ => Reply::Later(error.to_string(), Duration::from_secs(1)),
         }))
     }

@@ -5,9 +5,8 @@ use serde_json::{Map, Value, json};
 use super::{AnnotateRequest, AnnotateSkip};
 use crate::{
     Labels, Result, Selector,
-    placement::SAFE_TO_EVICT,
-    snapshot::{Metadata, Pod},
-    steps::Write,
+    apimachinery::write::Write,
+    snapshot::{Metadata, Pod, protection::SAFE_TO_EVICT},
 };
 
 /// Set in the same write as the annotation itself, to tell ours from anybody else's.

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::judge::{Annotator, Marking};
 use crate::{
-    Error, Result, Snapshot,
-    order::Arrange,
+    Error, Result, Snapshot, codes,
     snapshot::{Kind, Metadata, find},
 };
 
@@ -120,7 +119,7 @@ pub fn plan_annotations(snapshot: &Snapshot, request: &AnnotateRequest) -> Resul
             let namespace = find(&snapshot.namespaces, "", name).ok_or_else(|| {
                 let message =
                     format!("the input has pods of namespace {name:?}, but not its labels");
-                Error::input("namespace-missing", message)
+                Error::input(codes::NAMESPACE_MISSING, message)
                     .with_help("dump them too: kubectl get namespaces,pods -A -o json")
             })?;
             annotator.selects(&namespace.metadata.labels)
@@ -129,6 +128,6 @@ pub fn plan_annotations(snapshot: &Snapshot, request: &AnnotateRequest) -> Resul
             report.record(&pod.metadata, annotator.judge_pod(pod));
         }
     }
-    report.changed.arrange();
+    report.changed.sort();
     Ok(report)
 }

@@ -8,14 +8,16 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    document::Document,
-    field::{Checked, InField, Invalid, check_name, invalid_config, period},
-    lease::LeaseTimes,
-};
+use super::lease::LeaseTimes;
 use crate::{
     Error, Result,
     annotator::{AnnotateRequest, judge::Annotator},
+    apimachinery::names::check_name,
+    codes,
+    config_file::{
+        document::Document,
+        field::{Checked, InField, Invalid, invalid_config, period},
+    },
     resizer::ResizeRequest,
 };
 
@@ -198,7 +200,7 @@ pub fn listen_address(text: &str) -> Result<SocketAddr> {
         _ => text.parse().ok(),
     };
     address.ok_or_else(|| {
-        Error::input("invalid-address", format!("{text:?} is not an address to listen on"))
+        Error::input(codes::INVALID_ADDRESS, format!("{text:?} is not an address to listen on"))
             .with_help("write an IP address and a port, such as 127.0.0.1:8080, or just :8080")
     })
 }

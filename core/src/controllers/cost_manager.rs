@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{
-    AnnotatorConfig, ControllersConfig, LeaderElectionConfig, ParseConfigRequest,
-    document::Document,
-    field::{Checked, InField, Invalid, check_type, invalid_config},
-};
+use super::{AnnotatorConfig, ControllersConfig, LeaderElectionConfig, ParseConfigRequest};
 use crate::{
     Error, Result, Selector,
-    selector::{Operator, Requirement},
+    apimachinery::selector::{Operator, Requirement},
+    codes,
+    config_file::{
+        document::Document,
+        field::{Checked, InField, Invalid, check_type, invalid_config},
+    },
 };
 
 const ANNOTATOR: &str = "pod-safe-to-evict-annotator";
@@ -86,7 +87,7 @@ fn check_controllers(names: &[String]) -> Checked<()> {
     };
     let error = match name.as_str() {
         "spot-migrator" => {
-            Error::input("unsupported-controller", "poolwright does not offer spot-migrator")
+            Error::input(codes::UNSUPPORTED_CONTROLLER, "poolwright does not offer spot-migrator")
                 .with_help(format!("{help}, and keep cost-manager for spot-migrator"))
         }
         _ => invalid_config(format!("{name:?} is not a controller")).with_help(help),
@@ -109,7 +110,7 @@ impl LabelSelector {
 
 impl Expression {
     fn checked(self) -> Result<Requirement> {
-        let invalid = |why| Error::input("invalid-selector", format!("bad selector: {why}"));
+        let invalid = |why| Error::input(codes::INVALID_SELECTOR, format!("bad selector: {why}"));
         let operator = match self.operator.as_deref().unwrap_or_default() {
             "In" => Operator::In,
             "NotIn" => Operator::NotIn,

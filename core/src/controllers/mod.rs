@@ -2,8 +2,6 @@
 
 pub(crate) mod config;
 mod cost_manager;
-pub(crate) mod document;
-pub(crate) mod field;
 pub(crate) mod lease;
 
 pub use self::{

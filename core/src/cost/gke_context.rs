@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Result, codes};
 
 /// Asks what a context's name says.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ pub fn parse_gke_context(request: &GkeContextRequest) -> Result<GkeContext> {
             })
         }
         _ => Err(Error::input(
-            "invalid-name",
+            codes::INVALID_NAME,
             format!("gcloud would not name a context {:?}", request.name),
         )
         .with_help("its names are gke_PROJECT_LOCATION_CLUSTER")),

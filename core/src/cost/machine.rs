@@ -6,7 +6,7 @@ use super::{
     rates::{Market, Quote},
 };
 use crate::{
-    resources::{CPU, MEMORY},
+    apimachinery::resources::{CPU, MEMORY},
     snapshot::Node,
 };
 

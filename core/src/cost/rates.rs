@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{card::CARD, price_file::PriceFile, tidy};
-use crate::{Error, Finding, Result, Snapshot, order::gather, snapshot::Node, text};
+use crate::{Error, Finding, Result, Snapshot, codes, diagnostics::nearest, snapshot::Node};
 
 /// Where prices come from, beyond the built-in list rates.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -63,8 +63,11 @@ impl Rates {
     pub fn new(pricing: &Pricing) -> Result<Self> {
         let discount = pricing.discount;
         if !(0.0..100.0).contains(&discount) {
-            return Err(Error::input("invalid-discount", format!("cannot take {discount}% off"))
-                .with_help("give a percentage from 0 to below 100, such as 15"));
+            return Err(Error::input(
+                codes::INVALID_DISCOUNT,
+                format!("cannot take {discount}% off"),
+            )
+            .with_help("give a percentage from 0 to below 100, such as 15"));
         }
         let read = |(text, number): (&String, usize)| {
             PriceFile::read(text).map_err(|error| error.in_file(format!("price file {number}")))
@@ -116,13 +119,13 @@ impl Rates {
     /// Prices for a pool that are near misses: in its name, or in its nodes' region or market.
     pub(super) fn unused(&self, snapshot: &Snapshot) -> Vec<Finding> {
         let items = self.files.iter().flat_map(|file| file.rates.keys());
-        let (named, pools): (BTreeSet<_>, _) = (gather(items), snapshot.pool_names());
+        let (named, pools): (BTreeSet<_>, _) = (items.collect(), snapshot.pool_names());
         let miss = |item: &String| {
             let name = item.strip_prefix("pool/")?;
             let Some(pool) = pools.iter().find(|pool| pool.eq_ignore_ascii_case(name)) else {
                 let is_free =
                     |pool: &&str| !named.contains(&format!("pool/{}", pool.to_lowercase()));
-                let nearest = text::nearest(name, pools.iter().copied().filter(is_free))?;
+                let nearest = nearest(name, pools.iter().copied().filter(is_free))?;
                 return Some((format!("{item} names no pool"), format!("did you mean {nearest}?")));
             };
             let mut markets = snapshot.nodes_of(pool).ok()?.into_iter().map(Node::market);
@@ -132,7 +135,7 @@ impl Rates {
             Some((format!("your prices have {message}"), help.into()))
         };
         let warn = |(message, help): (String, String)| {
-            Finding::warning("price-unused", message).with_help(help)
+            Finding::warning(codes::PRICE_UNUSED, message).with_help(help)
         };
         named.iter().copied().filter_map(miss).map(warn).collect()
     }

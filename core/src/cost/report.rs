@@ -15,10 +15,10 @@ use super::{
 };
 use crate::{
     Finding, Result, Snapshot,
-    order::Arrange,
-    resources::{CPU, MEMORY},
+    apimachinery::resources::{CPU, MEMORY},
+    codes,
+    diagnostics::{counted, options::PRICES, some_of},
     snapshot::{Kind, Node, Pod},
-    text::{counted, some_of},
 };
 
 /// A node's price is split between its resources as if they cost this much an hour: Compute
@@ -192,7 +192,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     }
 
     let mut rows: Vec<_> = rows.into_iter().map(CostRow::new).collect();
-    rows.arrange_by(|a, b| {
+    rows.sort_by(|a, b| {
         b.hourly.unwrap_or(-1.0).total_cmp(&a.hourly.unwrap_or(-1.0)).then(a.name.cmp(&b.name))
     });
     let idle = nodes.iter().filter_map(|node| node.idle_hourly).sum::<f64>();
@@ -221,7 +221,8 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
 pub(super) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Finding {
     let message =
         format!("{} unpriced, with {why}: {}", counted(names.len(), noun), some_of(names));
-    Finding::warning("unpriced", message).with_help("give the missing rate with --prices FILE")
+    Finding::warning(codes::UNPRICED, message)
+        .with_help(format!("give the missing rate with {PRICES}"))
 }
 
 /// Each pod's share of its node, from 0 to 1.

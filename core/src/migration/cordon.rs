@@ -6,12 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Finding, Result, Snapshot,
-    order::Arrange,
-    pools::Groups,
-    priorities::{self, DEFAULT_PRIORITY, EditRequest, PriorityChange, RuleChange},
+    Error, Finding, Result, Snapshot, codes,
+    diagnostics::{nearest, options::FORCE},
+    node_groups::Groups,
+    priorities::{
+        DEFAULT_PRIORITY, EditRequest, PriorityChange, RuleChange, {self},
+    },
     snapshot::{Kind, Node},
-    text,
     undo::{
         history,
         operation::{Intent, Operation},
@@ -141,7 +142,8 @@ impl<'a> CordonWork<'a> {
         let (weighted, lift): (Vec<_>, Vec<_>) = targets.into_iter().partition(is_for_karpenter);
         findings.extend(weighted.iter().map(|pool| {
             let message = format!("Karpenter scales the pool {pool}, and reads no priorities");
-            Finding::info("karpenter-pool", message).with_help("set its NodePool's weight instead")
+            Finding::info(codes::KARPENTER_POOL, message)
+                .with_help("set its NodePool's weight instead")
         }));
         let priority = request.priority.unwrap_or(DEFAULT_PRIORITY);
         let rules = (!lift.is_empty()).then(|| {
@@ -181,8 +183,8 @@ impl<'a> CordonWork<'a> {
 impl CordonRequest {
     pub(super) fn intent(&self, verb: &str, targets_flag: &str) -> Intent {
         let (mut lowers, mut raises) = (distinct(&self.pools), distinct(&self.prioritize));
-        lowers.arrange();
-        raises.arrange();
+        lowers.sort();
+        raises.sort();
         let mut words = vec![verb.to_owned()];
         words.extend(lowers.iter().cloned());
         if !raises.is_empty() {
@@ -202,11 +204,11 @@ pub(super) fn distinct(names: &[String]) -> Vec<String> {
 fn check_pools(snapshot: &Snapshot, request: &CordonRequest) -> Result<Vec<Finding>> {
     let CordonRequest { pools, prioritize, .. } = request;
     if pools.is_empty() && prioritize.is_empty() {
-        return Err(Error::input("invalid-argument", "no pool is named")
+        return Err(Error::input(codes::INVALID_ARGUMENT, "no pool is named")
             .with_help("`poolwright pools` lists them"));
     }
     if let Some(pool) = pools.iter().find(|pool| prioritize.contains(pool)) {
-        return Err(Error::input("same-pool", format!("the pool {pool} is on both sides"))
+        return Err(Error::input(codes::SAME_POOL, format!("the pool {pool} is on both sides"))
             .with_help("a pool can be emptied or preferred, not both"));
     }
     snapshot.require(Kind::Node)?;
@@ -225,7 +227,7 @@ fn check_pools(snapshot: &Snapshot, request: &CordonRequest) -> Result<Vec<Findi
         if !is_known(pool) {
             return Err(snapshot.unknown_pool(pool));
         }
-        findings.push(Finding::info("pool-empty", format!("the pool {pool} has no nodes")));
+        findings.push(Finding::info(codes::POOL_EMPTY, format!("the pool {pool} has no nodes")));
     }
     for pool in prioritize {
         let mut others = with_nodes.iter().copied().filter(|known| !are_siblings(pool, known));
@@ -233,15 +235,15 @@ fn check_pools(snapshot: &Snapshot, request: &CordonRequest) -> Result<Vec<Findi
         let is_its_long_form = |known: &&str| {
             snapshot.autoscaler.groups.is_some() && known.split('-').any(|word| word == pool)
         };
-        let nearest = text::nearest(pool, others.clone()).or_else(|| others.find(is_its_long_form));
+        let nearest = nearest(pool, others.clone()).or_else(|| others.find(is_its_long_form));
         if let Some(nearest) = nearest.filter(|_| !request.force && !is_known(pool)) {
-            let help = format!("did you mean {nearest}? If it is a new pool, pass --force");
+            let help = format!("did you mean {nearest}? If it is a new pool, pass {FORCE}");
             return Err(snapshot.unknown_pool(pool).with_help(help));
         }
         if snapshot.nodes_of(pool).is_ok_and(|nodes| nodes.iter().all(|n| n.spec.unschedulable)) {
             let message = format!("every node of the pool {pool} is cordoned");
             let help = format!("run `poolwright uncordon {pool}` first, for them to take pods");
-            findings.push(Finding::warning("target-cordoned", message).with_help(help));
+            findings.push(Finding::warning(codes::TARGET_CORDONED, message).with_help(help));
         }
     }
     Ok(findings)

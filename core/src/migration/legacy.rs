@@ -5,16 +5,18 @@ use serde_json::json;
 use super::CordonRequest;
 use crate::{
     Finding, Result, Snapshot,
-    autoscaler::PRIORITIES_KEY,
-    priorities::{self, DEFAULT_PRIORITY, EditRequest, quote_meta},
-    snapshot::{Kind, Metadata, Node},
-    steps::Write,
+    apimachinery::write::Write,
+    codes,
+    priorities::{
+        DEFAULT_PRIORITY, EditRequest, quote_meta, {self},
+    },
+    snapshot::{
+        Kind, Metadata, Node,
+        autoscaler::PRIORITIES_KEY,
+        field_managers::{KUBECTL, NODEPOOL_CORDON},
+    },
     undo::{Restoration, Undone, history, record::Records},
 };
-
-const MANAGER: &str = "k8s-nodepool-cordon";
-/// The field managers that `kubectl cordon` and `kubectl drain` write as.
-const BY_HAND: [&str; 3] = ["kubectl", "kubectl-cordon", "kubectl-drain"];
 
 /// What that program's `-undo` should have done.
 #[derive(Debug)]
@@ -52,7 +54,7 @@ impl<'a> LegacyUndo<'a> {
             && (rules.is_some() || request.prioritize.is_empty());
         let rules = rules.filter(|_| has_signed_nodes || has_signed_rules);
         nodes.retain(|node| match has_signed_rules && !has_signed_nodes {
-            true => !is_managed_by(&node.metadata, &BY_HAND),
+            true => !is_managed_by(&node.metadata, &KUBECTL),
             false => is_its_work(&node.metadata),
         });
 
@@ -64,15 +66,17 @@ impl<'a> LegacyUndo<'a> {
         changes.extend(config_map.map(|object| restored(object, "rules removed")));
         let finding = match changes.is_empty() {
             true => Finding::info(
-                "nothing-to-undo",
+                codes::NOTHING_TO_UNDO,
                 "nothing shows that these pools were cordoned this way",
             )
             .with_help(
                 "if they were, run `poolwright uncordon` and `poolwright priorities remove`",
             ),
             false => Finding::warning(
-                "no-record",
-                format!("{MANAGER} kept no record, so rules that it removed do not come back"),
+                codes::NO_RECORD,
+                format!(
+                    "{NODEPOOL_CORDON} kept no record, so rules that it removed do not come back"
+                ),
             ),
         };
         let answer = Undone {
@@ -110,13 +114,8 @@ impl<'a> LegacyUndo<'a> {
     }
 }
 
-/// Whether a node's field manager tells who cordoned it.
-pub(crate) fn may_cordon(manager: &str) -> bool {
-    manager == MANAGER || BY_HAND.contains(&manager)
-}
-
 fn is_its_work(metadata: &Metadata) -> bool {
-    is_managed_by(metadata, &[MANAGER])
+    is_managed_by(metadata, &[NODEPOOL_CORDON])
 }
 
 fn is_managed_by(metadata: &Metadata, managers: &[&str]) -> bool {

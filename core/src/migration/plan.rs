@@ -10,17 +10,20 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     cordon::{Cordon, CordonRequest, CordonWork, NodeCordon, distinct},
-    surge::{self, Surge},
+    surge::{
+        Surge, {self},
+    },
 };
 use crate::{
-    Error, ErrorKind, Finding, Result, Severity, Snapshot,
-    cost::{self, CostChange, Pricing, Rates},
-    order::{Arrange, gather},
+    Error, ErrorKind, Finding, Result, Severity, Snapshot, codes,
+    cost::{
+        CostChange, Pricing, Rates, {self},
+    },
+    diagnostics::{counted, options::SKIP_BLOCKED},
     parse_duration,
     placement::{Departure, Growth, Move, MoveOutcome, forecast},
     priorities::PriorityChange,
     snapshot::Pod,
-    text::counted,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -134,11 +137,11 @@ impl<'a> MigrationWork<'a> {
             &Departure { pools, targets, pods, force, delete_emptydir_data, surged },
         );
         forecast.moves.extend(refused.into_iter().map(Move::blocked));
-        forecast.moves.arrange_by(|a, b| a.pod.cmp(&b.pod));
+        forecast.moves.sort_by(|a, b| a.pod.cmp(&b.pod));
 
         let blocked = || forecast.moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked);
         let held: BTreeSet<_> =
-            gather(blocked().filter(|_| request.skip_blocked).map(|m| &*m.from));
+            blocked().filter(|_| request.skip_blocked).map(|m| &*m.from).collect();
         let emptied = nodes.iter().filter(|node| !held.contains(node.name.as_str()));
         let emptied: Vec<_> = emptied.filter_map(|node| snapshot.node(&node.name)).collect();
         let added: Vec<_> = forecast.added.iter().map(|&(node, n)| (node, n as usize)).collect();
@@ -154,7 +157,7 @@ impl<'a> MigrationWork<'a> {
             stayed.extend(blocked().map(|step| step.pod.clone()));
         }
         findings.append(&mut obstacles);
-        findings.arrange_by_key(|finding| finding.severity);
+        findings.sort_by_key(|finding| finding.severity);
         let is_staying = |surge: &Surge| !surge.is_raised && stayed.contains(&surge.pod);
         let surges: Vec<_> = surging.surges.into_iter().filter(|s| !is_staying(s)).collect();
         let answer = Migration {
@@ -183,8 +186,11 @@ impl MigrationRequest {
     pub fn check(&self) -> Result<Option<Duration>> {
         for (pools, what) in [(&self.pools, "to empty"), (&self.to, "to move to")] {
             if pools.is_empty() {
-                return Err(Error::input("invalid-argument", format!("no pool {what} is named"))
-                    .with_help("`poolwright pools` lists them"));
+                return Err(Error::input(
+                    codes::INVALID_ARGUMENT,
+                    format!("no pool {what} is named"),
+                )
+                .with_help("`poolwright pools` lists them"));
             }
         }
         let timeout = self.timeout.as_deref().map(parse_duration).transpose();
@@ -202,16 +208,9 @@ impl Migration {
         }
         let message =
             format!("the plan has {}, so nothing was changed", counted(errors.len(), "error"));
-        Err(Error::new(ErrorKind::Blocked, "migration-blocked", message)
-            .with_help("fix them, or pass --skip-blocked to move only the other pods")
+        Err(Error::new(ErrorKind::Blocked, codes::MIGRATION_BLOCKED, message)
+            .with_help(format!("fix them, or pass {SKIP_BLOCKED} to move only the other pods"))
             .with_findings(errors))
-    }
-}
-
-impl Pod {
-    /// DaemonSet and mirror pods belong to their node, and would only come back.
-    pub(super) fn is_drainable(&self) -> bool {
-        !self.is_daemon() && !self.is_mirror()
     }
 }
 

@@ -7,9 +7,11 @@ use serde_json::json;
 use super::MigrationRequest;
 use crate::{
     Finding, Severity, Snapshot,
+    apimachinery::write::Write,
+    codes,
+    diagnostics::options::{FORCE, SKIP_BLOCKED},
     snapshot::{Kind, Pod, Workload, find, in_namespace},
-    steps::{Operation, Write},
-    undo::surge_label,
+    undo::{operation::Operation, surge_label},
 };
 
 pub(super) const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
@@ -132,15 +134,14 @@ fn danger(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<Strin
 }
 
 fn refusal(deployment: &Workload, danger: &str, is_forced: bool) -> Finding {
-    let finding = Finding::error("surge-unsafe", format!("it cannot be surged: {danger}"))
+    let finding = Finding::error(codes::SURGE_UNSAFE, format!("it cannot be surged: {danger}"))
         .on(deployment.metadata.describe(Kind::Deployment));
     match is_forced {
         true => {
             Finding { severity: Severity::Warning, ..finding }.with_help("it is evicted instead")
         }
-        false => {
-            finding.with_help("pass --force to evict it instead, or --skip-blocked to leave it")
-        }
+        false => finding
+            .with_help(format!("pass {FORCE} to evict it instead, or {SKIP_BLOCKED} to leave it")),
     }
 }
 

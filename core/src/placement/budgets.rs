@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use super::selector_index::SelectorIndex;
 use crate::{
     Snapshot,
-    order::Arrange,
     snapshot::{Budget, BudgetStatus, CountOrPercent, Kind, Owner, Pod, find},
 };
 
@@ -127,7 +126,7 @@ impl<'a> Budgets<'a> {
             .filter(|status| **status != BudgetStatus::default() && !budget.is_stale());
         let counted = status.filter(|status| status.expected_pods > 0);
         let mut owners = coverage.owners.clone();
-        owners.arrange();
+        owners.sort();
         owners.dedup();
         let is_by_count = matches!(budget.spec.min_available, Some(CountOrPercent::Count(_)));
         let missing: i64 = owners.iter().map(|&o| (self.replicas(o) - self.live(o)).max(0)).sum();
@@ -157,40 +156,5 @@ impl<'a> Budgets<'a> {
             ever: now > 0 || desired.is_some_and(|desired| desired < expected),
             is_uncountable: now <= 0 && desired.is_none(),
         }
-    }
-}
-
-impl Budget {
-    /// Whether the disruption controller has yet to see its latest spec.
-    pub(super) fn is_stale(&self) -> bool {
-        self.status.observed_generation < self.metadata.generation
-    }
-
-    /// Its rule as written, such as `minAvailable: 1`.
-    pub(crate) fn rule(&self) -> String {
-        let (name, amount) = match (&self.spec.max_unavailable, &self.spec.min_available) {
-            (Some(amount), _) => ("maxUnavailable", amount),
-            (_, Some(amount)) => ("minAvailable", amount),
-            _ => return "neither minAvailable nor maxUnavailable".into(),
-        };
-        match amount {
-            CountOrPercent::Count(count) => format!("{name}: {count}"),
-            CountOrPercent::Percent(percent) => format!("{name}: {percent}"),
-        }
-    }
-
-    fn desired_of(&self, expected: i64) -> Option<i64> {
-        let total = i32::try_from(expected).ok()?;
-        match &self.spec.max_unavailable {
-            Some(most) => Some((expected - most.out_of(total)?).max(0)),
-            None => self.spec.min_available.as_ref()?.out_of(total),
-        }
-    }
-}
-
-impl Pod {
-    /// Whether it is Ready, or is a manifest that says nothing of its readiness.
-    pub(crate) fn is_healthy(&self) -> bool {
-        self.is_ready() || self.status.conditions.is_empty() && self.status.phase != "Pending"
     }
 }

@@ -9,14 +9,16 @@ use rustc_hash::FxHashMap;
 use super::{
     rules::{
         pod_affinity,
-        spread::{self, Eligibility},
+        spread::{
+            Eligibility, {self},
+        },
     },
     selector_index::SelectorIndex,
     simulation::{HostId, Presence},
 };
 use crate::{
     Labels, Selector, Snapshot,
-    selector::{Operator, Requirement},
+    apimachinery::selector::{Operator, Requirement},
     snapshot::{Node, Pod, find},
 };
 

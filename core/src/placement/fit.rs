@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{misfit::Refusals, simulation::Simulation};
 use crate::{
-    Error, Result, Snapshot,
+    Error, Result, Snapshot, codes,
+    diagnostics::nearest,
     snapshot::{Kind, Pod, find},
-    text,
 };
 
 /// Which pod to ask about. Give one of the two fields.
@@ -82,7 +82,7 @@ pub fn fit(snapshot: &Snapshot, request: &FitRequest) -> Result<FitReport> {
         (Some(name), None) => named(snapshot, name)?.clone(),
         (None, Some(manifest)) => described(manifest)?,
         _ => {
-            return Err(Error::input("invalid-argument", "name exactly one pod to ask about")
+            return Err(Error::input(codes::INVALID_ARGUMENT, "name exactly one pod to ask about")
                 .with_help("give either `pod`, as namespace/name, or `manifest`"));
         }
     };
@@ -123,11 +123,11 @@ fn named<'a>(snapshot: &'a Snapshot, full_name: &str) -> Result<&'a Pod> {
     let (namespace, name) = full_name.split_once('/').unwrap_or(("default", full_name));
     find(&snapshot.pods, namespace, name).ok_or_else(|| {
         let neighbours = crate::snapshot::in_namespace(&snapshot.pods, namespace);
-        let help = match text::nearest(name, neighbours.iter().map(|pod| pod.metadata.name())) {
+        let help = match nearest(name, neighbours.iter().map(|pod| pod.metadata.name())) {
             Some(nearest) => format!("did you mean {namespace}/{nearest}?"),
             None => "write it as namespace/name".into(),
         };
-        Error::input("unknown-pod", format!("there is no pod {full_name:?}")).with_help(help)
+        Error::input(codes::UNKNOWN_POD, format!("there is no pod {full_name:?}")).with_help(help)
     })
 }
 
@@ -142,8 +142,11 @@ fn described(manifest: &str) -> Result<Pod> {
     }
     let count = pods.len();
     pods.pop().filter(|_| count == 1).ok_or_else(|| {
-        Error::input("invalid-argument", format!("the manifest describes {count} pods, not one"))
-            .with_help("give one Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet or Job")
+        Error::input(
+            codes::INVALID_ARGUMENT,
+            format!("the manifest describes {count} pods, not one"),
+        )
+        .with_help("give one Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet or Job")
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{order::Arrange, snapshot::NodeTaint};
+use crate::snapshot::NodeTaint;
 
 /// The first rule that fails. The rules between pods carry their topology key.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -139,7 +139,7 @@ impl<'a> Refusals<'a> {
     pub fn summary(&self, total: usize) -> String {
         let refused: usize = self.0.iter().map(|(_, count)| count).sum();
         let mut reasons: Vec<_> = self.0.iter().map(|(why, n)| format!("{n} {why}")).collect();
-        reasons.arrange();
+        reasons.sort();
         let colon = if reasons.is_empty() { "" } else { ": " };
         let available = total.saturating_sub(refused);
         format!("{available}/{total} nodes are available{colon}{}", reasons.join(", "))

@@ -6,7 +6,6 @@ mod fit;
 mod forecast;
 mod misfit;
 mod objections;
-mod protection;
 mod rules;
 mod selector_index;
 mod shelves;
@@ -17,7 +16,6 @@ pub(crate) use self::{
     forecast::{Departure, forecast},
     misfit::Misfit,
     objections::objection,
-    protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
     rules::taints::tolerates_cordon,
     simulation::{HostId, PodId, Presence, Simulation},
 };

@@ -1,9 +1,12 @@
 //! What a pod alone says against its eviction, and the flags that overrule it.
 
-use super::protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT};
 use crate::{
-    Finding, Severity, Timestamp,
-    snapshot::{Kind, Pod},
+    Finding, Severity, Timestamp, codes,
+    diagnostics::options::{DELETE_EMPTYDIR_DATA, FORCE},
+    snapshot::{
+        Kind, Pod,
+        protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    },
 };
 
 /// What Karpenter called `do-not-disrupt` before its v1beta1 API.
@@ -37,13 +40,13 @@ impl Consent {
         if self.force {
             return Finding { severity: Severity::Warning, ..error };
         }
-        error.with_help(format!("{remedy}, or pass --force to evict regardless"))
+        error.with_help(format!("{remedy}, or pass {FORCE} to evict regardless"))
     }
 
     pub fn bare(self, pod: &Pod) -> Option<Finding> {
         pod.metadata.controller().is_none().then(|| {
             let finding =
-                Finding::error("bare-pod", "it has no controller, so nothing will replace it");
+                Finding::error(codes::BARE_POD, "it has no controller, so nothing will replace it");
             self.unless_forced(finding, "put it under a controller")
         })
     }
@@ -60,14 +63,14 @@ impl Consent {
         ];
         if let Some((key, value)) = marks.iter().find_map(|(key, value)| Some((key, (*value)?))) {
             let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
-            let finding = Finding::error("do-not-evict", message);
+            let finding = Finding::error(codes::DO_NOT_EVICT, message);
             return Some(self.unless_forced(finding, "remove it from the pod template"));
         }
         [(SAFE_TO_EVICT, "false"), (DO_NOT_DISRUPT, "true")].into_iter().find_map(|(key, meant)| {
             let value = annotation(key).filter(|value| value.trim().eq_ignore_ascii_case(meant))?;
             let message = format!("`{key}: {value:?}` protects nothing: values must match exactly");
             let help = format!("write it as {meant:?}");
-            Some(Finding::warning("annotation-value", message).with_help(help))
+            Some(Finding::warning(codes::ANNOTATION_VALUE, message).with_help(help))
         })
     }
 
@@ -79,10 +82,10 @@ impl Consent {
         }
         let message = format!("eviction deletes the data in the emptyDir {}", names.join(", "));
         Some(if self.delete_emptydir_data {
-            Finding::info("emptydir-data", message)
+            Finding::info(codes::EMPTYDIR_DATA, message)
         } else {
-            Finding::error("emptydir-data", message)
-                .with_help("pass --delete-emptydir-data if that data can be lost")
+            Finding::error(codes::EMPTYDIR_DATA, message)
+                .with_help(format!("pass {DELETE_EMPTYDIR_DATA} if that data can be lost"))
         })
     }
 }

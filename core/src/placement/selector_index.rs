@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Selector, order::Arrange, selector::Operator, snapshot::Metadata};
+use crate::{Selector, apimachinery::selector::Operator, snapshot::Metadata};
 
 /// A namespace, or none for any; and a label, or none for any.
 type Slot<'a> = (Option<&'a str>, Option<(&'a str, &'a str)>);
@@ -39,7 +39,7 @@ impl<'a> SelectorIndex<'a> {
                 ids.extend(self.slots.get(&(namespace, label)).into_iter().flatten());
             }
         }
-        ids.arrange();
+        ids.sort();
         ids
     }
 }

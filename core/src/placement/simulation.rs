@@ -1,6 +1,6 @@
 //! A cluster in which pods can be lifted off nodes and put on others.
 
-use std::{borrow::Cow, sync::Arc};
+use std::borrow::Cow;
 
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
@@ -9,10 +9,14 @@ use super::{
     census::{Census, Ties},
     misfit::{Misfit, Refusals},
     rules::{
-        host_ports::{self, HostPort},
+        host_ports::{
+            HostPort, {self},
+        },
         node_affinity::NodeDemands,
         pod_affinity,
-        resources::{self, Amounts},
+        resources::{
+            Amounts, {self},
+        },
         spread, taints, unmodelled,
         volumes::{Mounts, ZONE_LABELS},
     },
@@ -240,15 +244,6 @@ impl<'a> Simulation<'a> {
         let profile = self.profile(pod);
         let ceilings = spread::ceilings(&self.census, &profile.ties, &profile.pod.spec);
         Applicant { simulation: self, profile, ceilings }
-    }
-}
-
-impl Pod {
-    /// Whether the scheduler could not tell the two apart.
-    pub(crate) fn is_replica_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.spec, &other.spec)
-            && self.metadata.namespace == other.metadata.namespace
-            && self.metadata.labels == other.metadata.labels
     }
 }
 

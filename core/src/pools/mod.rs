@@ -1,47 +1,141 @@
-//! Pools: the nodes that share a pool label, and the autoscaler's groups behind them.
+//! Each pool at a glance: the nodes that share a pool label, and the autoscaler's groups for them.
 
-mod group_id;
-mod groups;
-mod provider;
-mod report;
+use std::collections::BTreeMap;
 
-use std::collections::BTreeSet;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-pub(crate) use self::groups::{Group, Groups};
-pub use self::{
-    groups::GroupSource,
-    report::{Load, Pool, PoolNode, PoolReport, pools},
+pub use crate::node_groups::GroupSource;
+use crate::{
+    Finding, Quantity, Result, Snapshot,
+    apimachinery::resources::{CPU, MEMORY, Resources},
+    codes,
+    node_groups::Groups,
+    priorities::pool_priorities,
+    snapshot::Kind,
 };
-use crate::{Error, Result, Snapshot, order::gather, snapshot::Node, text};
 
-impl Snapshot {
-    /// The pool that a node belongs to, going by this snapshot's options.
-    pub fn pool_of<'a>(&self, node: &'a Node) -> Option<&'a str> {
-        node.pool(self.options.pool_label.as_deref())
+/// A cluster's pools.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PoolReport {
+    /// Sorted by name. Nodes with no pool label come first, under a null name.
+    pub pools: Vec<Pool>,
+    /// What the input leaves unknown.
+    pub findings: Vec<Finding>,
+}
+
+/// One pool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Pool {
+    /// The value of its nodes' pool label.
+    pub name: Option<String>,
+    /// Its nodes. A pool that only the autoscaler's status tells of has none.
+    pub nodes: Vec<PoolNode>,
+    /// How many are cordoned.
+    pub cordoned: usize,
+    /// How many are spot or preemptible.
+    pub spot: usize,
+    /// Its CPU.
+    pub cpu: Load,
+    /// Its memory.
+    pub memory: Load,
+    /// The ids of the autoscaler's groups for it, as far as they are known.
+    pub groups: Vec<String>,
+    /// The highest priority that one of its groups has.
+    pub priority: Option<i64>,
+}
+
+/// One node of a [`Pool`].
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PoolNode {
+    /// The node's name.
+    pub name: String,
+    /// Whether it is cordoned.
+    pub cordoned: bool,
+    /// Whether it is spot or preemptible.
+    pub spot: bool,
+    /// How many unfinished pods it has.
+    pub pods: usize,
+    /// Its CPU.
+    pub cpu: Load,
+    /// Its memory.
+    pub memory: Load,
+}
+
+/// How much of a resource pods ask for, against how much there is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Load {
+    /// The pods' requests. Null if the input holds no pods.
+    pub requested: Option<Quantity>,
+    /// What pods may ask for.
+    pub allocatable: Quantity,
+    /// The one over the other.
+    pub share: Option<f64>,
+}
+
+impl Load {
+    fn new(requested: Option<Quantity>, allocatable: Quantity) -> Self {
+        let share = requested.filter(|_| !allocatable.is_zero());
+        let share = share.map(|r| (r.to_f64() / allocatable.to_f64() * 1e4).round() / 1e4);
+        Self { requested, allocatable, share }
     }
 
-    /// The nodes of a pool. The error for a pool with none suggests the nearest name.
-    pub fn nodes_of(&self, pool: &str) -> Result<Vec<&Node>> {
-        let nodes: Vec<_> =
-            self.nodes.iter().filter(|node| self.pool_of(node) == Some(pool)).collect();
-        if nodes.is_empty() { Err(self.unknown_pool(pool)) } else { Ok(nodes) }
+    fn plus(self, other: Self) -> Self {
+        let requested = other.requested.map(|more| self.requested.unwrap_or_default() + more);
+        Self::new(requested, self.allocatable + other.allocatable)
     }
+}
 
-    /// The names of the pools that have nodes.
-    pub(crate) fn pool_names(&self) -> BTreeSet<&str> {
-        gather(self.nodes.iter().filter_map(|node| self.pool_of(node)))
+/// Describes each pool.
+///
+/// ```
+/// let snapshot = "{kind: Node, metadata: {name: a, labels: {agentpool: blue}}}".parse()?;
+/// let report = poolwright_core::pools::pools(&snapshot)?;
+/// assert_eq!(report.pools[0].name.as_deref(), Some("blue"));
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
+    snapshot.require(Kind::Node)?;
+    let mut pools = BTreeMap::<Option<&str>, Pool>::new();
+    for (node, pods) in snapshot.nodes.iter().zip(snapshot.pods_by_node()) {
+        let mut requests = Resources::default();
+        pods.iter().for_each(|pod| requests.add(&pod.held_requests()));
+        let [cpu, memory] = [CPU, MEMORY].map(|name| {
+            let requested = snapshot.has(Kind::Pod).then(|| requests.amount(name));
+            Load::new(requested, node.status.allocatable.amount(name))
+        });
+        let (cordoned, spot) = (node.spec.unschedulable, node.is_spot());
+        let pool = pools.entry(snapshot.pool_of(node)).or_default();
+        pool.cordoned += usize::from(cordoned);
+        pool.spot += usize::from(spot);
+        (pool.cpu, pool.memory) = (pool.cpu.plus(cpu), pool.memory.plus(memory));
+        let name = node.name().into();
+        pool.nodes.push(PoolNode { name, cordoned, spot, pods: pods.len(), cpu, memory });
     }
-
-    pub(crate) fn unknown_pool(&self, pool: &str) -> Error {
-        let known = self.pool_names();
-        let help = match (text::nearest(pool, known.iter().copied()), &self.options.pool_label) {
-            (Some(nearest), _) => format!("did you mean {nearest}?"),
-            _ if !known.is_empty() => {
-                format!("the pools are: {}", Vec::from_iter(known).join(", "))
-            }
-            (_, Some(label)) => format!("no node has the label {label}; check --pool-label"),
-            (_, None) => "no node has a known pool label; name yours with --pool-label".into(),
-        };
-        Error::input("unknown-pool", format!("no node is in the pool {pool:?}")).with_help(help)
+    let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "requests are unknown"));
+    if pools.keys().eq([&None]) {
+        let help = snapshot.unknown_pool("").help().unwrap_or_default().to_owned();
+        findings.push(Finding::warning(codes::NO_POOLS, "no node is in a pool").with_help(help));
     }
+    let groups = Groups::of(snapshot);
+    for group in groups.all.iter().filter(|group| group.source != GroupSource::Guessed) {
+        if let Some(name) = group.pool.as_deref() {
+            pools.entry(Some(name)).or_default().groups.push(group.id().into());
+        }
+    }
+    let priorities = pool_priorities(snapshot, &groups).unwrap_or_else(|| {
+        let finding =
+            Finding::warning(codes::INVALID_PRIORITIES, "the autoscaler ignores the priorities");
+        findings.push(finding.with_help("`poolwright priorities lint` says why"));
+        BTreeMap::new()
+    });
+    let finish = |(name, pool): (Option<&str>, Pool)| {
+        let priority = name.and_then(|name| priorities.get(name).copied());
+        Pool { name: name.map(String::from), priority, ..pool }
+    };
+    Ok(PoolReport { pools: pools.into_iter().map(finish).collect(), findings })
 }

@@ -4,11 +4,16 @@ use std::fmt::Debug;
 
 use super::{
     dialect::Dialect,
-    pattern::{self, Refusal},
+    pattern::{
+        Refusal, {self},
+    },
     rules::Placed,
     tree::{Node, Style, SyntaxError, line_end, line_start},
 };
-use crate::{Error, ErrorKind, Finding, Severity, autoscaler::PRIORITIES_NAME};
+use crate::{
+    Error, ErrorKind, Finding, Severity, codes, diagnostics::options::AUTOSCALER_NAMESPACE,
+    snapshot::autoscaler::PRIORITIES_NAME,
+};
 
 pub(super) const SHAPE: &str =
     "write each priority as `10:`, and under it one `- PATTERN` line for each pattern";
@@ -34,7 +39,7 @@ pub(super) fn single_quoted(text: &str) -> String {
 }
 
 pub(super) fn too_large(reason: &str) -> Finding {
-    Finding::error("input-too-large", format!("this is refused: {reason}"))
+    Finding::error(codes::INPUT_TOO_LARGE, format!("this is refused: {reason}"))
         .with_help("use fewer and simpler rules")
 }
 
@@ -44,7 +49,7 @@ pub(super) fn bad_yaml(text: &str, error: &SyntaxError) -> Placed {
         return (too_large(&error.reason), offset..offset);
     }
     let finding =
-        Finding::error("invalid-yaml", format!("this is not valid YAML: {}", error.reason));
+        Finding::error(codes::INVALID_YAML, format!("this is not valid YAML: {}", error.reason));
     let start = line_start(text, offset);
     let line = text[start..line_end(text, offset)].trim_end();
     let content = line.trim_start();
@@ -100,18 +105,19 @@ pub(super) fn bad_pattern(pattern: &str, refusal: &Refusal) -> Box<Finding> {
     };
     let message =
         format!("{} is not a Go pattern: {}: {}", shown(pattern), refusal.reason, shown(part));
-    Finding::error("invalid-pattern", message).with_help(help).into()
+    Finding::error(codes::INVALID_PATTERN, message).with_help(help).into()
 }
 
 pub(super) fn bad_key(key: &Node) -> Finding {
     let Some(key) = key.scalar() else {
-        return Finding::error("invalid-priority", "this key is not a number").with_help(SHAPE);
+        return Finding::error(codes::INVALID_PRIORITY, "this key is not a number")
+            .with_help(SHAPE);
     };
     let written = shown(&key.text);
     let (message, help) = match (Dialect::Until134.priority(key), Dialect::From135.priority(key)) {
         (_, Some(priority)) if key.style != Style::Plain => {
             let message = format!("autoscalers up to 1.34 refuse the quoted priority {written}");
-            return Finding::error("quoted-priority", message)
+            return Finding::error(codes::QUOTED_PRIORITY, message)
                 .with_help(format!("remove the quotes: `{priority}:`"));
         }
         (Some(priority), _) => (
@@ -127,7 +133,7 @@ pub(super) fn bad_key(key: &Node) -> Finding {
             "use a whole number of up to 64 bits; the highest wins".into(),
         ),
     };
-    Finding::error("invalid-priority", message).with_help(help)
+    Finding::error(codes::INVALID_PRIORITY, message).with_help(help)
 }
 
 pub(super) fn not_a_list(priority: i64, value: &Node) -> Finding {
@@ -138,29 +144,32 @@ pub(super) fn not_a_list(priority: i64, value: &Node) -> Finding {
         Some(text) => format!("put it on a line of its own: {}", shown(&format!("- {text}"))),
         None => SHAPE.into(),
     };
-    Finding::error("invalid-priorities", format!("priority {priority} does not hold a list"))
+    Finding::error(codes::INVALID_PRIORITIES, format!("priority {priority} does not hold a list"))
         .with_help(help)
 }
 
 pub(super) fn not_text(written: &str) -> Finding {
-    Finding::error("invalid-priorities", format!("YAML does not read {} as text", shown(written)))
-        .with_help(format!("quote the pattern: {}", shown(&single_quoted(written))))
+    Finding::error(
+        codes::INVALID_PRIORITIES,
+        format!("YAML does not read {} as text", shown(written)),
+    )
+    .with_help(format!("quote the pattern: {}", shown(&single_quoted(written))))
 }
 
 pub(super) fn version_dependent(old: &dyn Debug, new: &dyn Debug, help: &str) -> Finding {
     let message = format!("autoscalers up to 1.34 read this as {old:?}, and later ones as {new:?}");
-    Finding::warning("version-dependent", message).with_help(help)
+    Finding::warning(codes::VERSION_DEPENDENT, message).with_help(help)
 }
 
 pub(super) fn never_wins(priority: i64) -> Finding {
-    Finding::warning("never-wins", format!("priority {priority} can never win"))
+    Finding::warning(codes::NEVER_WINS, format!("priority {priority} can never win"))
         .with_help("the autoscaler ignores priorities below -1: use 0 or more")
 }
 
 /// Only a complete list of groups proves it: nodes do not show the empty ones.
 pub(super) fn unmatched_rule(pattern: &str, is_certain: bool) -> Finding {
     let message = format!("{} matches no known group", shown(pattern));
-    let mut finding = Finding::warning("unmatched-rule", message)
+    let mut finding = Finding::warning(codes::UNMATCHED_RULE, message)
         .with_help("patterns are matched against group ids, which `priorities rank` lists");
     if !is_certain {
         finding.severity = Severity::Info;
@@ -170,9 +179,9 @@ pub(super) fn unmatched_rule(pattern: &str, is_certain: bool) -> Finding {
 
 pub(super) fn no_config_map(namespace: &str, elsewhere: Option<&str>) -> Finding {
     let message = format!("there is no ConfigMap {namespace}/{PRIORITIES_NAME}");
-    Finding::warning("no-priorities", message).with_help(match elsewhere {
+    Finding::warning(codes::NO_PRIORITIES, message).with_help(match elsewhere {
         Some(other) => {
-            format!("the one in {other} is not read: move it, or check --autoscaler-namespace")
+            format!("the one in {other} is not read: move it, or check {AUTOSCALER_NAMESPACE}")
         }
         None => "`priorities add POOL` creates it".into(),
     })
@@ -183,27 +192,30 @@ pub(super) fn wrong_key(found: Option<&str>) -> Finding {
         Some(key) => format!("rename {} to `priorities`", shown(key)),
         None => "put the rules under `data`, after `priorities: |`".into(),
     };
-    Finding::error("wrong-data-key", "the ConfigMap has no `priorities` key").with_help(help)
+    Finding::error(codes::WRONG_DATA_KEY, "the ConfigMap has no `priorities` key").with_help(help)
 }
 
 pub(super) fn not_a_string() -> Finding {
-    Finding::error("priorities-not-text", "a ConfigMap holds only text, and this value is not text")
-        .with_help("write `priorities: |`, and indent the rules under it")
+    Finding::error(
+        codes::PRIORITIES_NOT_TEXT,
+        "a ConfigMap holds only text, and this value is not text",
+    )
+    .with_help("write `priorities: |`, and indent the rules under it")
 }
 
 pub(super) fn wrong_name() -> Finding {
-    Finding::warning("wrong-config-map-name", "the autoscaler reads no ConfigMap of this name")
+    Finding::warning(codes::WRONG_CONFIG_MAP_NAME, "the autoscaler reads no ConfigMap of this name")
         .with_help(format!("name it {PRIORITIES_NAME}"))
 }
 
 pub(super) fn wrong_namespace(wanted: &str) -> Finding {
-    Finding::warning("wrong-namespace", "the autoscaler reads no ConfigMap in this namespace")
+    Finding::warning(codes::WRONG_NAMESPACE, "the autoscaler reads no ConfigMap in this namespace")
         .with_help(format!("move it to {wanted}"))
 }
 
 pub(super) fn refused(findings: Vec<Finding>) -> Error {
     let message = "the priorities are invalid, so the autoscaler ignores them all";
-    Error::new(ErrorKind::Blocked, "invalid-priorities", message)
+    Error::new(ErrorKind::Blocked, codes::INVALID_PRIORITIES, message)
         .with_findings(findings)
         .with_help("correct them first; `poolwright priorities lint` shows each place")
 }

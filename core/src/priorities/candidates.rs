@@ -4,9 +4,8 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use super::{advice::shown, pattern};
 use crate::{
-    Error, Result, Snapshot,
-    order::{Arrange, gather},
-    pools::{GroupSource, Groups},
+    Error, Result, Snapshot, codes,
+    node_groups::{GroupSource, Groups},
 };
 
 const MAX_GIVEN: usize = 10_000;
@@ -54,7 +53,7 @@ impl Candidates {
     pub fn new(snapshot: &Snapshot, given: &[String], named: &[&String]) -> Result<Self> {
         if given.len() + named.len() > MAX_GIVEN {
             return Err(Error::input(
-                "input-too-large",
+                codes::INPUT_TOO_LARGE,
                 "there are more than 10,000 groups and pools",
             ));
         }
@@ -67,12 +66,12 @@ impl Candidates {
 
     pub fn of(snapshot: &Snapshot, groups: &Groups, named: &[&String]) -> Self {
         let scaled = snapshot.nodes.iter().filter(|node| !node.is_karpenter());
-        let mut pools: BTreeSet<_> = gather(scaled.filter_map(|node| snapshot.pool_of(node)));
+        let mut pools: BTreeSet<_> = scaled.filter_map(|node| snapshot.pool_of(node)).collect();
         let with_nodes = snapshot.pool_names();
         pools.extend(named.iter().map(|pool| pool.as_str()).filter(|p| !with_nodes.contains(p)));
         // The longest name has the best claim to an id that holds several.
         let mut pools = Vec::from_iter(pools);
-        pools.arrange_by_key(|pool| Reverse(pool.len()));
+        pools.sort_by_key(|pool| Reverse(pool.len()));
 
         let mut all = Vec::new();
         for group in &groups.all {
@@ -136,7 +135,7 @@ impl Candidates {
 
 fn check_name(name: &str, what: &str) -> Result<()> {
     if name.is_empty() || name.len() > MAX_NAME_BYTES || name.trim() != name {
-        return Err(Error::input("invalid-name", format!("{} cannot be {what}", shown(name)))
+        return Err(Error::input(codes::INVALID_NAME, format!("{} cannot be {what}", shown(name)))
             .with_help("give between 1 and 1,024 bytes, with no blanks around them"));
     }
     Ok(())

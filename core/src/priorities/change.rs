@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    advice::{self, shown},
+    advice::{
+        shown, {self},
+    },
     candidates::Candidates,
     dialect::Dialect,
     diff,
@@ -17,7 +19,10 @@ use super::{
     ranking::{LOWEST_WINNER, PriorityRanking, RankedGroup},
     setup,
 };
-use crate::{Error, ErrorKind, Finding, Result, Snapshot, autoscaler::PRIORITIES_KEY};
+use crate::{
+    Error, ErrorKind, Finding, Result, Snapshot, codes, diagnostics::options::PRIORITY,
+    snapshot::autoscaler::PRIORITIES_KEY,
+};
 
 /// Each pool or pattern costs a reading of the text.
 const MAX_EDITS: usize = 200;
@@ -102,7 +107,7 @@ impl Edit<'_> {
         let config_map = input.snapshot.priority_config_map().filter(|_| input.file.is_none());
         if change.is_needed() && config_map.is_some_and(|config_map| config_map.immutable) {
             let message = "the priority ConfigMap is immutable";
-            return Err(Error::new(ErrorKind::Blocked, "immutable-config-map", message)
+            return Err(Error::new(ErrorKind::Blocked, codes::IMMUTABLE_CONFIG_MAP, message)
                 .with_help("delete it, and create it again without `immutable: true`"));
         }
         let unknown = |pool: &String| candidates.unknown_group(&input.snapshot, pool);
@@ -116,9 +121,9 @@ impl Edit<'_> {
         findings.extend(self.cordoned.iter().filter_map(|pool| self.still_wins(pool, &change)));
         if self.is_adding() || change.is_needed() {
             // An edit to a file may well be an edit to the owner's source.
-            let applies = |f: &Finding| input.file.is_none() || f.code != "managed-config-map";
+            let applies = |f: &Finding| input.file.is_none() || f.code != codes::MANAGED_CONFIG_MAP;
             findings.extend(setup::findings(&input.snapshot).into_iter().filter(applies));
-            let lasts = |f: &Finding| !f.is_error() && f.code != "no-priorities";
+            let lasts = |f: &Finding| !f.is_error() && f.code != codes::NO_PRIORITIES;
             findings.extend(input.findings(Vec::new()).into_iter().filter(lasts));
         }
         change.findings = findings;
@@ -133,17 +138,20 @@ impl Edit<'_> {
         let lists = [self.lift, self.drop, self.add_patterns, self.remove_patterns];
         if lists.iter().any(|list| list.len() > MAX_EDITS) {
             return Err(Error::input(
-                "input-too-large",
+                codes::INPUT_TOO_LARGE,
                 "one edit takes up to 200 pools or patterns",
             ));
         }
         if let Some(pool) = self.lift.iter().find(|pool| self.cordoned.contains(pool)) {
-            return Err(Error::input("same-pool", format!("the pool {pool} is on both sides"))
-                .with_help("cordon it or prioritize it, not both"));
+            return Err(Error::input(
+                codes::SAME_POOL,
+                format!("the pool {pool} is on both sides"),
+            )
+            .with_help("cordon it or prioritize it, not both"));
         }
         for pattern in self.add_patterns {
             if pattern.is_empty() {
-                return Err(Error::input("invalid-pattern", "the pattern is empty")
+                return Err(Error::input(codes::INVALID_PATTERN, "the pattern is empty")
                     .with_help("write `.*` to match every group"));
             }
             if let Err(refusal) = pattern::check(pattern) {
@@ -179,7 +187,10 @@ impl Edit<'_> {
     fn stays_higher(&self, pool: &str, change: &PriorityChange) -> Option<Finding> {
         let priority = change.ranking_after.priority_of(pool).filter(|it| *it > self.priority)?;
         let message = format!("the pool {pool} keeps the priority {priority} of another rule");
-        Some(Finding::warning("shadowed-rule", message).with_help("to lower it, remove that rule"))
+        Some(
+            Finding::warning(codes::SHADOWED_RULE, message)
+                .with_help("to lower it, remove that rule"),
+        )
     }
 
     fn unmatched_patterns(&self, candidates: &Candidates) -> impl Iterator<Item = Finding> {
@@ -211,7 +222,7 @@ impl Edit<'_> {
         let help = "a pattern matches it as well; give it a rule of its own";
         messages
             .into_iter()
-            .map(|m| Finding::warning("other-pool-affected", m).with_help(help))
+            .map(|m| Finding::warning(codes::OTHER_POOL_AFFECTED, m).with_help(help))
             .collect()
     }
 
@@ -234,7 +245,7 @@ impl Edit<'_> {
                 (
                     format!("still {verb} at priority {priority}, through {}", shown(pattern)),
                     format!(
-                        "prioritize another pool with --priority above {priority}, or narrow that rule"
+                        "prioritize another pool with {PRIORITY} above {priority}, or narrow that rule"
                     ),
                 )
             }
@@ -245,6 +256,6 @@ impl Edit<'_> {
         };
         let message =
             format!("the cordoned pool {pool} {cause}, so the autoscaler may add nodes to it");
-        Some(Finding::warning("cordoned-pool-wins", message).with_help(help))
+        Some(Finding::warning(codes::CORDONED_POOL_WINS, message).with_help(help))
     }
 }

@@ -4,7 +4,7 @@
 //! the newer goes through JSON, so numbers and booleans are spelt afresh on the way.
 
 use super::tree::{Scalar, Style};
-use crate::autoscaler::Version;
+use crate::snapshot::autoscaler::Version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {

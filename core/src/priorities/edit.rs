@@ -7,7 +7,7 @@ use super::{
     change::{Edit, PriorityChange},
     input::Input,
 };
-use crate::{Error, Finding, Result, Snapshot};
+use crate::{Error, Finding, Result, Snapshot, codes};
 
 /// The priority that a pool is given unless another is asked for.
 pub const DEFAULT_PRIORITY: i64 = 100;
@@ -150,7 +150,7 @@ fn plan(
 ) -> Result<PriorityChange> {
     let EditRequest { pools, patterns, priority, .. } = request;
     if pools.is_empty() && patterns.is_empty() {
-        return Err(Error::input("invalid-argument", "no pool or pattern is named")
+        return Err(Error::input(codes::INVALID_ARGUMENT, "no pool or pattern is named")
             .with_help("name at least one"));
     }
     let base = Edit { priority: priority.unwrap_or(DEFAULT_PRIORITY), ..Edit::default() };
@@ -168,7 +168,7 @@ fn plan(
         let place = priority.map(|priority| format!(" at priority {priority}")).unwrap_or_default();
         let names = [&pools[..], patterns].concat().join(" or ");
         let finding =
-            Finding::warning("no-such-rule", format!("no rule{place} is for {names} alone"));
+            Finding::warning(codes::NO_SUCH_RULE, format!("no rule{place} is for {names} alone"));
         change
             .findings
             .push(finding.with_help("see `priorities show`, and name the exact pattern"));

@@ -11,7 +11,7 @@ use super::{
     rules::{Entry, Rules},
     tree::{Node, Style, Value, line_break, line_end, line_start},
 };
-use crate::{Error, ErrorKind, Result, order::gather};
+use crate::{Error, ErrorKind, Result, codes};
 
 pub(super) type RuleSet = BTreeSet<(i64, String)>;
 
@@ -285,7 +285,7 @@ impl Editor {
 }
 
 pub(super) fn rule_set(rules: &Rules) -> RuleSet {
-    gather(rules.all().map(|rule| (rule.priority, rule.pattern.clone())))
+    rules.all().map(|rule| (rule.priority, rule.pattern.clone())).collect()
 }
 
 fn needs_escape(character: char) -> bool {
@@ -309,6 +309,6 @@ fn uneditable(priority: i64, pattern: &str) -> Error {
         "the rule {} at priority {priority} cannot be changed without changing others",
         shown(pattern)
     );
-    Error::new(ErrorKind::Blocked, "uneditable-priorities", message)
+    Error::new(ErrorKind::Blocked, codes::UNEDITABLE_PRIORITIES, message)
         .with_help("write that priority as a plain list, with no anchors, aliases or tags")
 }

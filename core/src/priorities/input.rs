@@ -7,15 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     advice,
-    manifest::{self, Manifest},
+    manifest::{
+        Manifest, {self},
+    },
     rules::{Placed, Rules},
 };
 use crate::{
-    Error, ErrorKind, Finding, Result, Snapshot,
-    autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, Version},
-    order::Arrange,
-    snapshot::{self, Kind, SnapshotBuilder, SnapshotOptions},
-    text,
+    Error, ErrorKind, Finding, Result, Snapshot, codes,
+    parsing::{mistakes::recognize, position},
+    snapshot::{
+        Kind, SnapshotBuilder, SnapshotOptions,
+        autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, Version},
+        {self},
+    },
 };
 
 /// Each finding's place costs a pass over the file, and nobody reads more.
@@ -119,8 +123,11 @@ impl<'a> Input<'a> {
                 Cow::Owned(SnapshotBuilder::default().finish(&SnapshotOptions::default())?)
             }
             _ => {
-                return Err(Error::input("invalid-argument", "there are no priorities to read")
-                    .with_help("give a text or a snapshot"));
+                return Err(Error::input(
+                    codes::INVALID_ARGUMENT,
+                    "there are no priorities to read",
+                )
+                .with_help("give a text or a snapshot"));
             }
         };
         let file = file.map(|file| file.trim_start_matches('\u{feff}'));
@@ -168,13 +175,13 @@ impl<'a> Input<'a> {
             (Some(Ok(own)), _) if matches!(self.snapshot, Cow::Owned(_)) => {
                 self.snapshot = Cow::Owned(own);
             }
-            (Some(Err(error)), Err(syntax)) if error.code() == "invalid-yaml" => {
+            (Some(Err(error)), Err(syntax)) if error.code() == codes::INVALID_YAML => {
                 let (finding, range) = advice::bad_yaml(file, syntax);
                 self.faults.push((finding, Some(range)));
                 return Ok(());
             }
             (Some(Err(error)), Ok(all))
-                if error.code() == "invalid-object" && all.iter().any(is_not_text) => {}
+                if error.code() == codes::INVALID_OBJECT && all.iter().any(is_not_text) => {}
             (Some(Err(error)), _) => return Err(error),
             _ => {}
         }
@@ -186,7 +193,7 @@ impl<'a> Input<'a> {
             Ok(Some(manifest)) => self.read_manifest(manifest),
             Ok(None) if !self.snapshot.has(Kind::Node) && self.snapshot.config_maps.is_empty() => {
                 let message = format!("the input holds no ConfigMap named {PRIORITIES_NAME}");
-                return Err(Error::input("missing-objects", message)
+                return Err(Error::input(codes::MISSING_OBJECTS, message)
                     .with_help("give its manifest, or the text of its `priorities` key"));
             }
             // Also for JSON that is not YAML, such as one object on each line.
@@ -224,7 +231,7 @@ impl<'a> Input<'a> {
     fn mistaken_file(&self) -> Option<Error> {
         let text = self.text.as_deref().filter(|_| self.file.is_some())?;
         let is_odd = !self.rules.is_valid() || self.rules.all().any(|r| r.pattern.contains("{{"));
-        let error = is_odd.then(|| snapshot::recognize(text))??;
+        let error = is_odd.then(|| recognize(text))??;
         let place = text.find("{{").and_then(|at| self.position(at..at + 2));
         Some(place.into_iter().fold(error, |error, (line, column, _)| error.at(line, column)))
     }
@@ -240,8 +247,8 @@ impl<'a> Input<'a> {
         let has_other_key =
             self.snapshot.priority_config_map().is_some_and(|it| !it.data.is_empty());
         self.refuse_if(|finding| match finding.code {
-            "empty-priorities" => false,
-            "wrong-data-key" => has_other_key,
+            codes::EMPTY_PRIORITIES => false,
+            codes::WRONG_DATA_KEY => has_other_key,
             _ => true,
         })
     }
@@ -258,10 +265,10 @@ impl<'a> Input<'a> {
     /// What reading found, and `more` about the text, in the order of the file.
     pub fn findings(&self, mut more: Vec<Placed>) -> Vec<Finding> {
         more.extend(self.rules.findings.iter().cloned());
-        more.arrange_by_key(|(finding, range)| (finding.severity, range.start));
+        more.sort_by_key(|(finding, range)| (finding.severity, range.start));
         let left_out = more.len().saturating_sub(MAX_FINDINGS);
         more.truncate(MAX_FINDINGS);
-        more.arrange_by_key(|(_, range)| range.start);
+        more.sort_by_key(|(_, range)| range.start);
         let around = self.faults.iter().map(|(finding, range)| {
             (
                 finding.clone(),
@@ -279,7 +286,7 @@ impl<'a> Input<'a> {
             finding
         };
         let rest = (left_out > 0).then(|| {
-            Finding::info("more-findings", format!("{left_out} more findings are left out"))
+            Finding::info(codes::MORE_FINDINGS, format!("{left_out} more findings are left out"))
         });
         around.chain(inside).map(place).chain(rest).collect()
     }
@@ -308,7 +315,7 @@ impl<'a> Input<'a> {
         };
         file.ok_or_else(|| {
             let message = "this file has no `priorities` text that can be changed";
-            Error::new(ErrorKind::Blocked, "uneditable-priorities", message).with_help(format!(
+            Error::new(ErrorKind::Blocked, codes::UNEDITABLE_PRIORITIES, message).with_help(format!(
                 "give a manifest of the ConfigMap {PRIORITIES_NAME}, with `priorities: |` under `data`"
             ))
         })
@@ -317,7 +324,7 @@ impl<'a> Input<'a> {
 
 /// The line, the column, and the length as far as the end of that line.
 fn measure(file: &str, range: Range<usize>) -> (usize, usize, usize) {
-    let (line, column) = text::position(file, range.start);
+    let (line, column) = position(file, range.start);
     let covered = file.get(range).and_then(|covered| covered.lines().next()).unwrap_or_default();
     (line, column, covered.chars().count().max(1))
 }

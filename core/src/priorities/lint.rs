@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    advice::{self, shown},
+    advice::{
+        shown, {self},
+    },
     candidates::Candidates,
     input::{Input, PrioritiesRequest},
     pattern,
@@ -14,7 +16,7 @@ use super::{
     rules::{Placed, Rule, Rules},
     setup,
 };
-use crate::{Finding, Result, Snapshot, pools::GroupSource};
+use crate::{Finding, Result, Snapshot, codes, node_groups::GroupSource};
 
 /// All that is wrong or doubtful about some priorities.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -52,7 +54,9 @@ pub fn lint(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<
         placed.extend(rules.all().filter_map(|rule| Some((reach.add(rule)?, place(text, rule)))));
         about_groups = match rules.all().next() {
             Some(_) => reach.unmatched_groups(),
-            None => vec![Finding::info("no-rules", "there are no rules, so no group is preferred")],
+            None => {
+                vec![Finding::info(codes::NO_RULES, "there are no rules, so no group is preferred")]
+            }
         };
     }
     let mut findings = input.findings(placed);
@@ -75,7 +79,7 @@ fn keys(rules: &Rules) -> Vec<Placed> {
         if rules.entries[..index].iter().any(|earlier| earlier.priority == priority) {
             let message =
                 format!("priority {priority} is repeated, and this list replaces the earlier one");
-            let finding = Finding::warning("repeated-priority", message);
+            let finding = Finding::warning(codes::REPEATED_PRIORITY, message);
             findings.push((
                 finding.with_help("merge the lists under one key"),
                 entry.key.range.clone(),
@@ -91,7 +95,7 @@ fn keys(rules: &Rules) -> Vec<Placed> {
 /// A valid pattern that was probably meant as another.
 fn spelling(pattern: &str) -> Option<Finding> {
     if pattern.is_empty() {
-        let finding = Finding::warning("empty-pattern", "an empty item matches every group");
+        let finding = Finding::warning(codes::EMPTY_PATTERN, "an empty item matches every group");
         return Some(finding.with_help("remove it, or write `.*` if that is meant"));
     }
     let is_glob = !pattern.contains(['\\', '[', '(', '^', '$', '|', '+', '?', '{'])
@@ -100,7 +104,8 @@ fn spelling(pattern: &str) -> Option<Finding> {
     if is_glob {
         let message = format!("in {}, `*` repeats only the character before it", shown(pattern));
         return Some(
-            Finding::warning("glob-like-pattern", message).with_help(advice::glob_fix(pattern)),
+            Finding::warning(codes::GLOB_LIKE_PATTERN, message)
+                .with_help(advice::glob_fix(pattern)),
         );
     }
     let (has, help) = match () {
@@ -115,7 +120,7 @@ fn spelling(pattern: &str) -> Option<Finding> {
         () => return None,
     };
     let message = format!("the pattern {} includes {has}", shown(pattern));
-    Some(Finding::warning("suspicious-pattern", message).with_help(help))
+    Some(Finding::warning(codes::SUSPICIOUS_PATTERN, message).with_help(help))
 }
 
 /// What the rules so far, taken from the highest down, have matched.
@@ -151,7 +156,7 @@ impl<'a> Reach<'a> {
                 shown(&higher.pattern),
                 higher.priority
             );
-            let finding = Finding::warning("shadowed-rule", message);
+            let finding = Finding::warning(codes::SHADOWED_RULE, message);
             return Some(
                 finding.with_help("a group takes its highest match: narrow the higher rule"),
             );
@@ -171,7 +176,7 @@ impl<'a> Reach<'a> {
         let message =
             format!("{} matches every group, through the project {project}", shown(&rule.pattern));
         let help = format!("write {}", shown(&format!("/instanceGroups/.*{words}")));
-        Some(Finding::warning("matches-project", message).with_help(help))
+        Some(Finding::warning(codes::MATCHES_PROJECT, message).with_help(help))
     }
 
     fn unmatched_groups(&self) -> Vec<Finding> {
@@ -180,7 +185,7 @@ impl<'a> Reach<'a> {
         let describe = |(group, _): (&super::candidates::Candidate, _)| {
             let guess = if group.source == GroupSource::Guessed { " (a guessed id)" } else { "" };
             let message = format!("no rule matches the group {}{guess}", group.id);
-            Finding::warning("unmatched-group", message).with_help(
+            Finding::warning(codes::UNMATCHED_GROUP, message).with_help(
                 "it grows only when no matched group can; `.*` at a low priority says so",
             )
         };

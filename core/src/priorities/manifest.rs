@@ -8,7 +8,7 @@ use super::{
     editor::double_quoted,
     tree::{Node, Reader, Style, SyntaxError, line_break, line_end, line_start},
 };
-use crate::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME};
+use crate::snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME};
 
 /// A ConfigMap in a file.
 #[derive(Clone, Debug)]

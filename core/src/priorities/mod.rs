@@ -51,4 +51,4 @@ pub(crate) use self::{
     rules::is_empty,
     text_edit::TextEdit,
 };
-pub use crate::autoscaler::PRIORITIES_NAME;
+pub use crate::snapshot::autoscaler::PRIORITIES_NAME;

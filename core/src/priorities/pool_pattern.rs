@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     candidates::{Candidate, Candidates, UNKNOWN_PARTS, gke_name, without_random_part},
-    pattern::{self, quote_meta},
+    pattern::{
+        quote_meta, {self},
+    },
 };
-use crate::{Finding, Result, Snapshot, order::gather, pools::GroupSource, text};
+use crate::{Finding, Result, Snapshot, codes, diagnostics::nearest, node_groups::GroupSource};
 
 /// Which pool to write a pattern for.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -71,7 +73,7 @@ impl Candidates {
         let own: Vec<_> = self.of_pool(pool).collect();
         let any_of = |spell: fn(&Candidate) -> Option<String>| {
             let all: BTreeSet<_> =
-                gather(own.iter().map(|own| spell(own)).collect::<Option<Vec<_>>>()?);
+                own.iter().map(|own| spell(own)).collect::<Option<Vec<_>>>()?.into_iter().collect();
             Some(Vec::from_iter(all).join("|")).filter(|pattern| !pattern.is_empty())
         };
         let by_shape = any_of(|own| Some(whole(&without_random_part(&own.id)?)));
@@ -128,7 +130,7 @@ impl Candidates {
         }
         let pools = self.all.iter().filter_map(|other| other.pool.as_deref());
         let nodes = snapshot.nodes_of(pool).unwrap_or_default();
-        let help = match text::nearest(pool, pools.filter(|other| *other != pool)) {
+        let help = match nearest(pool, pools.filter(|other| *other != pool)) {
             _ if nodes.iter().any(|node| node.is_karpenter()) => {
                 "Karpenter scales this pool, and reads no priorities: set its NodePool's weight"
                     .into()
@@ -138,7 +140,7 @@ impl Candidates {
             _ => "check the pattern against its group's id: GKE shortens long names".into(),
         };
         let message = format!("no autoscaler group is known for the pool {pool}");
-        Some(Finding::warning("unknown-group", message).with_help(help))
+        Some(Finding::warning(codes::UNKNOWN_GROUP, message).with_help(help))
     }
 }
 

@@ -11,9 +11,9 @@ use super::{
     rules::Rules,
 };
 use crate::{
-    Error, Finding, Result, Snapshot,
-    order::{Arrange, gather},
-    pools::{GroupSource, Groups},
+    Error, Finding, Result, Snapshot, codes,
+    diagnostics::options::GROUPS,
+    node_groups::{GroupSource, Groups},
 };
 
 /// The expander's search for the highest priority starts here, so nothing lower can win.
@@ -59,8 +59,8 @@ pub fn rank(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<
     input.require_valid()?;
     let candidates = Candidates::new(&input.snapshot, &request.groups, &[])?.scalable();
     if candidates.all.is_empty() {
-        return Err(Error::input("no-groups", "there are no groups to rank").with_help(
-            "give their ids with --group, or add the status ConfigMap or the nodes to the input",
+        return Err(Error::input(codes::NO_GROUPS, "there are no groups to rank").with_help(
+            format!("give their ids with {GROUPS}, or add the status ConfigMap or the nodes to the input"),
         ));
     }
     let mut ranking = PriorityRanking::new(&input.rules, &candidates);
@@ -96,7 +96,7 @@ impl PriorityRanking {
                 }
             }
         }
-        groups.arrange_by_key(|group| Reverse(group.priority));
+        groups.sort_by_key(|group| Reverse(group.priority));
         let top =
             groups.first().and_then(|first| first.priority).filter(|top| *top >= LOWEST_WINNER);
         groups.iter_mut().for_each(|group| group.wins = top.is_none() || group.priority == top);
@@ -104,13 +104,15 @@ impl PriorityRanking {
         let mut findings = Vec::new();
         if top.is_none() && !groups.is_empty() {
             let message = "no group has a priority that can win, so the expander keeps them all";
-            findings.push(Finding::warning("no-winner", message));
+            findings.push(Finding::warning(codes::NO_WINNER, message));
         }
         if groups.iter().any(|group| group.source == GroupSource::Guessed) {
             let finding =
-                Finding::info("guessed-groups", "some ids are guessed from the pools' names");
-            findings
-                .push(finding.with_help("the status ConfigMap, or --group, gives the real ones"));
+                Finding::info(codes::GUESSED_GROUPS, "some ids are guessed from the pools' names");
+            findings.push(
+                finding
+                    .with_help(format!("the status ConfigMap, or {GROUPS}, gives the real ones")),
+            );
         }
         let winners =
             groups.iter().filter(|group| group.wins).map(|group| group.id.clone()).collect();
@@ -132,5 +134,5 @@ pub(crate) fn pool_priorities(
     let ranking =
         PriorityRanking::new(&input.rules, &Candidates::of(snapshot, groups, &[]).scalable());
     let groups = ranking.groups.into_iter().rev();
-    Some(gather(groups.filter_map(|group| group.pool.zip(group.priority))))
+    Some(groups.filter_map(|group| group.pool.zip(group.priority)).collect())
 }

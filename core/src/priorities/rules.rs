@@ -6,11 +6,13 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
     advice,
-    dialect::{self, Dialect},
+    dialect::{
+        Dialect, {self},
+    },
     pattern,
     tree::{Node, Reader, Style, SyntaxError, Value},
 };
-use crate::{Finding, autoscaler::Version, order::gather};
+use crate::{Finding, codes, snapshot::autoscaler::Version};
 
 /// What a ConfigMap can hold.
 const MAX_BYTES: usize = 1 << 20;
@@ -52,7 +54,8 @@ impl Rules {
     pub fn read(text: &str, version: Option<Version>) -> Self {
         let mut rules = Self::outline(text, Dialect::of(version));
         if text.is_empty() {
-            let finding = Finding::error("empty-priorities", "the priorities are an empty text");
+            let finding =
+                Finding::error(codes::EMPTY_PRIORITIES, "the priorities are an empty text");
             rules.findings.push((finding.with_help("add a rule, or write `{}` for none"), 0..0));
         }
         rules
@@ -70,7 +73,7 @@ impl Rules {
                 reader.rules.root = root;
                 reader.rules.findings.extend(second.map(|at| {
                     let message = "the autoscaler reads only the first YAML document";
-                    let finding = Finding::warning("ignored-document", message);
+                    let finding = Finding::warning(codes::IGNORED_DOCUMENT, message);
                     (finding.with_help("remove the `---` above this"), at..at + 1)
                 }));
             }
@@ -85,7 +88,7 @@ impl Rules {
 
     /// The entries that count, highest first: a repeated key replaces its earlier list.
     pub fn effective(&self) -> impl Iterator<Item = &Entry> {
-        let last: BTreeMap<_, _> = gather(self.entries.iter().map(|e| (e.priority, e)));
+        let last: BTreeMap<_, _> = self.entries.iter().map(|e| (e.priority, e)).collect();
         last.into_values().rev()
     }
 
@@ -155,8 +158,10 @@ impl RuleReader<'_> {
 
     fn mapping(&mut self, map: &Node) {
         if !matches!(*map.value, Value::Map { .. }) && !map.scalar().is_some_and(dialect::is_null) {
-            let finding =
-                Finding::error("invalid-priorities", "this is not a map from priorities to lists");
+            let finding = Finding::error(
+                codes::INVALID_PRIORITIES,
+                "this is not a map from priorities to lists",
+            );
             self.report(finding.with_help(advice::SHAPE), map);
         }
         for (key, list) in map.entries() {

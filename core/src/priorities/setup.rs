@@ -1,7 +1,7 @@
 //! Whether an autoscaler will read the ConfigMap, and whether an edit to it will last.
 
 use crate::{
-    Finding, Snapshot,
+    Finding, Snapshot, codes,
     snapshot::{Kind, Metadata},
 };
 
@@ -30,7 +30,7 @@ pub(super) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
             "{} owns the ConfigMap, and will put its own version back",
             owner(&config_map.metadata)?
         );
-        let finding = Finding::warning("managed-config-map", message)
+        let finding = Finding::warning(codes::MANAGED_CONFIG_MAP, message)
             .with_help("make changes in its source, or pause its sync meanwhile");
         Some(finding.on(config_map.metadata.describe(Kind::ConfigMap)))
     });
@@ -49,7 +49,7 @@ fn owner(metadata: &Metadata) -> Option<&'static str> {
 fn reader(snapshot: &Snapshot) -> Option<Finding> {
     let Some(object) = &snapshot.autoscaler.object else {
         let message = "no cluster autoscaler is in sight, so the priorities may have no effect";
-        let finding = Finding::warning("no-autoscaler", message)
+        let finding = Finding::warning(codes::NO_AUTOSCALER, message)
             .with_help("one that the provider runs reads them only with its priority expander on");
         // A manifest alone says nothing about the cluster.
         return (snapshot.has(Kind::Node) || snapshot.is_complete(Kind::Deployment))
@@ -59,14 +59,14 @@ fn reader(snapshot: &Snapshot) -> Option<Finding> {
     let finding = match flag.and_then(|list| list.split(',').position(|name| name == "priority")) {
         Some(0) => return None,
         Some(_) => Finding::info(
-            "expander-not-first",
+            codes::EXPANDER_NOT_FIRST,
             "priorities only break the ties that earlier expanders leave",
         )
         .with_help("put `priority` first in --expander"),
         None => {
             let has = flag.map_or("no --expander flag".into(), |list| format!("--expander={list}"));
             Finding::warning(
-                "expander-not-priority",
+                codes::EXPANDER_NOT_PRIORITY,
                 format!("the autoscaler has {has}, so it ignores the priorities"),
             )
             .with_help(format!("run it with --expander=priority,{}", flag.unwrap_or("least-waste")))

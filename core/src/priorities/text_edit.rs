@@ -11,7 +11,7 @@ use super::{
     input::Input,
     tree::{line_end, line_start},
 };
-use crate::Result;
+use crate::{Result, apimachinery::hash::fingerprint};
 
 /// Reads whatever an edit can have been made on, whichever version it was made for.
 const LENIENT: &[Dialect] = &[Dialect::Until134, Dialect::From135];
@@ -224,5 +224,5 @@ fn hollow_keys(editor: &Editor) -> impl Iterator<Item = i64> {
 }
 
 fn checksum(text: &str) -> String {
-    format!("{:016x}", crate::text::fingerprint(text))
+    format!("{:016x}", fingerprint(text))
 }

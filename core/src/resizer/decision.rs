@@ -7,7 +7,7 @@ use super::{
     ResizePolicy, ResourceAmounts, ResourceEstimate, ScalingMode,
     policy::{Formula, Rules},
 };
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, codes};
 
 const FIRST_BACKOFF_MS: u64 = 60_000;
 const MAX_BACKOFF_MS: u64 = 60 * FIRST_BACKOFF_MS;
@@ -205,7 +205,7 @@ fn resources_for(
         if let Some(limit) = current.limits.get(name).filter(|limit| amount > limit) {
             let message =
                 format!("a {name} request of {amount} would be above the limit of {limit}");
-            return Err(Error::new(ErrorKind::Cluster, "request-above-limit", message)
+            return Err(Error::new(ErrorKind::Cluster, codes::REQUEST_ABOVE_LIMIT, message)
                 .with_help("raise or remove the limit, or let the resizer manage limits too"));
         }
     }

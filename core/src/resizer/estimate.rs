@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::policy::{Formula, ResizePolicy, Rules};
-use crate::{Quantity, Result, order::gather};
+use crate::{Quantity, Result};
 
 /// Amounts by resource name.
 pub type ResourceAmounts = BTreeMap<String, Quantity>;
@@ -81,7 +81,7 @@ impl Rules {
     fn around(&self, size: u64, percent: u64) -> ResourceRange {
         let margin = (size * percent).div_ceil(100);
         let at = |size: u64| {
-            gather(self.resources.iter().map(|r| (r.name.into(), r.base + r.extra * size)))
+            self.resources.iter().map(|r| (r.name.into(), r.base + r.extra * size)).collect()
         };
         ResourceRange { lower: at(size - margin), upper: at(size + margin) }
     }

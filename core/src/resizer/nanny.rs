@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{ResizePolicy, policy::amount};
 use crate::{
     Result,
-    controllers::{
+    config_file::{
         document::Document,
         field::{InField, check_type},
     },

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Quantity, Result,
-    controllers::field::{Checked, InField, Invalid},
+    Error, Quantity, Result, codes,
+    config_file::field::{Checked, InField, Invalid},
     parse_duration,
 };
 
@@ -201,7 +201,7 @@ pub(super) fn amount(text: &str) -> Result<Quantity> {
     let amount: Quantity = text.parse()?;
     if amount.is_negative() || amount > MAX_QUANTITY {
         let message = format!("{text:?} is not between 0 and {MAX_QUANTITY}");
-        return Err(Error::input("invalid-quantity", message));
+        return Err(Error::input(codes::INVALID_QUANTITY, message));
     }
     Ok(amount)
 }
@@ -215,5 +215,5 @@ fn percentage(given: Option<i64>, default: u64) -> Result<u64> {
 }
 
 pub(super) fn invalid(message: String) -> Error {
-    Error::input("invalid-resizer", message)
+    Error::input(codes::INVALID_RESIZER, message)
 }

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::{ContainerResources, ResizePolicy, ScalingMode, policy::invalid};
 use crate::{
     Error, ErrorKind, Result, Timestamp,
-    controllers::field::{Checked, InField, Invalid, check_name, period},
-    order::Arrange,
+    apimachinery::names::check_name,
+    codes,
+    config_file::field::{Checked, InField, Invalid, period},
 };
 
 /// Asks for a container of a Deployment to be sized by a policy.
@@ -88,12 +89,12 @@ impl ResizeTarget {
             let [namespace, name] = ["namespace", "name"].map(|key| text(&metadata[key]));
             let names: Vec<_> = all.map(|(_, item)| text(&item["name"])).collect();
             let message = format!("Deployment {namespace}/{name} has no container {container:?}");
-            return Err(Error::input("unknown-container", message)
+            return Err(Error::input(codes::UNKNOWN_CONTAINER, message)
                 .with_help(format!("its containers are: {}", names.join(", "))));
         };
         let resources = Option::deserialize(&found["resources"]).map_err(|error| {
             let message = format!("the resources of container {container:?}: {error}");
-            Error::new(ErrorKind::Cluster, "invalid-quantity", message)
+            Error::new(ErrorKind::Cluster, codes::INVALID_QUANTITY, message)
         })?;
         let resources = resources.unwrap_or_default();
         Ok(Self { name: container.into(), list, resources, metadata: metadata.clone() })
@@ -127,7 +128,7 @@ impl ResizeTarget {
             })
             .map(|(entry, _)| (text(&entry["time"]), text(&entry["manager"])))
             .collect();
-        owners.arrange_by(|a, b| b.cmp(a));
+        owners.sort_by(|a, b| b.cmp(a));
         owners.into_iter().map(|(_, manager)| manager).collect()
     }
 

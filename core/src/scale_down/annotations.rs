@@ -2,9 +2,11 @@
 
 use super::{node_rules::SCALE_DOWN_DISABLED, pod_rules::LOCAL_VOLUMES, settings::Settings};
 use crate::{
-    Finding, Snapshot, parse_duration,
-    placement::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
-    snapshot::{Kind, Node, Owner, Pod, Workload, find},
+    Finding, Snapshot, codes, parse_duration,
+    snapshot::{
+        Kind, Node, Owner, Pod, Workload, find,
+        protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    },
 };
 
 const POD_KEYS: [&str; 3] = [SAFE_TO_EVICT, LOCAL_VOLUMES, DO_NOT_DISRUPT];
@@ -49,7 +51,7 @@ fn on_workload(snapshot: &Snapshot, kind: Kind, workload: &Workload) -> Vec<Find
         };
         let path = if owner.kind == "CronJob" { "spec.jobTemplate.spec" } else { "spec" };
         let message = format!("`{key}` is on the {kind} itself, and counts only on a pod");
-        Finding::warning("annotation-misplaced", message)
+        Finding::warning(codes::ANNOTATION_MISPLACED, message)
             .with_help(format!("move it to {path}.template.metadata.annotations"))
             .on(owner)
     };
@@ -65,7 +67,7 @@ fn on_pod(snapshot: &Snapshot, settings: &Settings, pod: &Pod) -> Vec<Finding> {
         Some(value @ "on-completion") => {
             let message = format!("`{SAFE_TO_EVICT}: {value:?}` means nothing before 1.36");
             let help = "write \"false\", or upgrade the autoscaler";
-            findings.push(Finding::warning("annotation-value", message).with_help(help));
+            findings.push(Finding::warning(codes::ANNOTATION_VALUE, message).with_help(help));
         }
         Some(value) => findings.push(inexact(SAFE_TO_EVICT, value)),
     }
@@ -73,7 +75,7 @@ fn on_pod(snapshot: &Snapshot, settings: &Settings, pod: &Pod) -> Vec<Finding> {
     {
         let message = format!("the spaces in `{LOCAL_VOLUMES}: {list:?}` count as parts of names");
         let help = format!("write it as {:?}", list.split_whitespace().collect::<String>());
-        findings.push(Finding::warning("annotation-value", message).with_help(help));
+        findings.push(Finding::warning(codes::ANNOTATION_VALUE, message).with_help(help));
     }
     let is_idle =
         |value: &&str| !matches!(*value, "true" | "false") && parse_duration(value).is_err();
@@ -107,15 +109,16 @@ fn inexact(key: &str, value: &str) -> Finding {
         meant @ ("true" | "false") => format!("write it as {meant:?}"),
         _ => "write it as \"true\" or \"false\"".into(),
     };
-    Finding::warning("annotation-value", message).with_help(help)
+    Finding::warning(codes::ANNOTATION_VALUE, message).with_help(help)
 }
 
 fn labelled(key: &str) -> Finding {
     let message = format!("`{key}` is a label, and counts only as an annotation");
-    Finding::warning("annotation-misplaced", message).with_help("move it to metadata.annotations")
+    Finding::warning(codes::ANNOTATION_MISPLACED, message)
+        .with_help("move it to metadata.annotations")
 }
 
 fn astray(key: &str, place: &str) -> Finding {
-    Finding::warning("annotation-misplaced", format!("`{key}` counts only on a {place}"))
+    Finding::warning(codes::ANNOTATION_MISPLACED, format!("`{key}` counts only on a {place}"))
         .with_help(format!("move it to the {place}, or remove it"))
 }

@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::report::{BlockerCause, BlockerFix, ScaleDownNode, ScaleDownState};
 use crate::{
-    Finding,
-    order::Arrange,
+    Finding, codes,
     snapshot::{Node, Pod},
 };
 
@@ -55,11 +54,11 @@ impl<'a> Reasons<'a> {
 
     pub fn state(&self, node: &Node) -> ScaleDownState {
         // Karpenter has no threshold: to it, a node is busy if its pods have nowhere to go.
-        let is_busy =
-            self.has("not-underused") || self.has("no-room-elsewhere") && node.is_karpenter();
+        let is_busy = self.has(codes::NOT_UNDERUSED)
+            || self.has(codes::NO_ROOM_ELSEWHERE) && node.is_karpenter();
         if self.is_empty() {
             ScaleDownState::Removable
-        } else if self.has("being-deleted") {
+        } else if self.has(codes::BEING_DELETED) {
             ScaleDownState::Leaving
         } else if is_busy {
             ScaleDownState::Busy
@@ -83,7 +82,7 @@ impl<'a> Reasons<'a> {
 
     fn certain(&self) -> impl Iterator<Item = &Obstacle> {
         let obstacles = self.0.iter().map(|(obstacle, _)| &**obstacle);
-        obstacles.filter(|obstacle| obstacle.finding.code != "placement-unknown")
+        obstacles.filter(|obstacle| obstacle.finding.code != codes::PLACEMENT_UNKNOWN)
     }
 }
 
@@ -111,7 +110,7 @@ pub(super) fn group(nodes: &[(ScaleDownNode, Reasons<'_>)]) -> Vec<BlockerCause>
     }
     let mut causes: Vec<_> = causes.into_values().collect();
     causes.iter_mut().for_each(|cause| cause.monthly = to_cents(cause.monthly));
-    causes.arrange_by(|a, b| {
+    causes.sort_by(|a, b| {
         let by_size = (b.nodes.len(), b.only_cause_of).cmp(&(a.nodes.len(), a.only_cause_of));
         b.monthly.total_cmp(&a.monthly).then(by_size).then_with(|| a.held_by.cmp(&b.held_by))
     });

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use super::report::BlockerFix;
 use crate::{
     Snapshot,
-    order::gather,
+    diagnostics::shell_word,
     snapshot::{Budget, Kind, Owner, Pod, find},
-    text::shell_word,
 };
 
 /// Labels that controllers add, which differ among a workload's pods or revisions.
@@ -64,7 +63,7 @@ pub(super) fn loosen(budget: &Budget) -> BlockerFix {
 pub(super) fn new_budget(snapshot: &Snapshot, pod: &Pod) -> Option<BlockerFix> {
     let Owner { namespace, name, kind } = snapshot.owner_of(pod);
     let lasting = pod.metadata.labels.iter().filter(|(key, _)| !PASSING_LABELS.contains(key));
-    let labels: BTreeMap<_, _> = gather(lasting);
+    let labels: BTreeMap<_, _> = lasting.collect();
     if labels.is_empty() || find(&snapshot.budgets, namespace, name).is_some() {
         return None;
     }

@@ -3,10 +3,11 @@
 use super::{causes::Obstacle, node_rules, settings::Settings};
 use crate::{
     Finding, Snapshot, Timestamp,
+    apimachinery::resources::{CPU, MEMORY},
+    codes,
+    diagnostics::{counted, options::POOL_LABEL},
+    node_groups::{Group, Groups},
     placement::HostId,
-    pools::{Group, Groups},
-    resources::{CPU, MEMORY},
-    text::counted,
 };
 
 pub(super) struct Floors<'a> {
@@ -78,7 +79,7 @@ impl<'a> Floors<'a> {
         });
         broken.map(|(resource, flag, _)| {
             let message = format!("the cluster would have less {resource} than {flag} allows");
-            let finding = Finding::warning("cluster-minimum", message)
+            let finding = Finding::warning(codes::CLUSTER_MINIMUM, message)
                 .with_help(format!("lower the first number of the autoscaler's {flag}"));
             Obstacle::new(finding, format!("the autoscaler's {flag}"))
         })
@@ -102,15 +103,17 @@ impl<'a> Floors<'a> {
         };
         let unknown = self.group_of.iter().enumerate().filter(is_unknown).count();
         let (cause, help) = match self.snapshot.autoscaler.groups {
-            Some(_) => ("does not tell the group of", "name the pools with --pool-label"),
-            None => ("is not in the input, so nothing tells the group of", "add it to the dump"),
+            Some(_) => ("does not tell the group of", format!("name the pools with {POOL_LABEL}")),
+            None => {
+                ("is not in the input, so nothing tells the group of", "add it to the dump".into())
+            }
         };
         let message = format!(
             "the ConfigMap {} {cause} {}: taken as autoscaled, with no minimum size",
             self.snapshot.autoscaler.status_name(),
             counted(unknown, "node"),
         );
-        (unknown > 0).then(|| Finding::warning("not-checked", message).with_help(help))
+        (unknown > 0).then(|| Finding::warning(codes::NOT_CHECKED, message).with_help(help))
     }
 }
 
@@ -119,7 +122,7 @@ fn at_minimum(group: &Group) -> Obstacle {
     let least = group.status.min_size.unwrap_or_default();
     let holder = format!("the minimum size of {least} of the group {name}");
     let mut finding =
-        Finding::warning("group-minimum", format!("removing it would break {holder}"))
+        Finding::warning(codes::GROUP_MINIMUM, format!("removing it would break {holder}"))
             .with_help("lower the group's minimum size");
     finding.object = group.pool.as_ref().map(|pool| format!("Pool {pool}"));
     Obstacle::new(finding, holder)
@@ -127,7 +130,7 @@ fn at_minimum(group: &Group) -> Obstacle {
 
 fn not_autoscaled(pool: Option<&str>) -> Obstacle {
     let mut finding =
-        Finding::warning("not-autoscaled", "it is in no group that the autoscaler manages")
+        Finding::warning(codes::NOT_AUTOSCALED, "it is in no group that the autoscaler manages")
             .with_help("turn on autoscaling for its pool, or remove it by hand");
     finding.object = pool.map(|pool| format!("Pool {pool}"));
     let place = pool.map_or("outside any pool".into(), |pool| format!("in pool {pool}"));

@@ -26,12 +26,13 @@ use self::{
     settings::Settings,
 };
 use crate::{
-    Error, Result, Snapshot, Timestamp,
-    cost::{self, Pricing, Rates},
-    order::Arrange,
+    Error, Result, Snapshot, Timestamp, codes,
+    cost::{
+        Pricing, Rates, {self},
+    },
+    diagnostics::nearest,
     placement::{Budgets, Simulation},
     snapshot::{Kind, Node, Pod},
-    text,
 };
 
 /// What to ask [`blockers`].
@@ -85,8 +86,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
     findings.extend(rulings.gaps(snapshot));
     findings.extend(rulings.doomed(snapshot, &budgets));
     findings.extend(annotations::slips(snapshot, &settings, &rulings.samples()));
-    findings
-        .arrange_by(|a, b| (a.code, &a.object, &a.message).cmp(&(b.code, &b.object, &b.message)));
+    findings.sort_by(|a, b| (a.code, &a.object, &a.message).cmp(&(b.code, &b.object, &b.message)));
     findings.dedup();
 
     let (shares, mut reasons) = inspect(&rules, &simulation, &rulings, &floors);
@@ -139,11 +139,12 @@ fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {
         return Ok(());
     }
     let known = snapshot.pool_names().into_iter().chain(snapshot.nodes.iter().map(Node::name));
-    let help = match text::nearest(name, known) {
+    let help = match nearest(name, known) {
         Some(nearest) => format!("did you mean {nearest}?"),
         None => "leave it out to see every node and its pool".into(),
     };
-    Err(Error::input("unknown-node", format!("there is no node or pool {name:?}")).with_help(help))
+    Err(Error::input(codes::UNKNOWN_NODE, format!("there is no node or pool {name:?}"))
+        .with_help(help))
 }
 
 /// Each node's utilization, and what keeps it whatever becomes of the other nodes.
@@ -188,7 +189,7 @@ fn removal_order(
         !matches!(state, ScaleDownState::Busy | ScaleDownState::Leaving)
     };
     let mut order: Vec<_> = (0..reasons.len()).filter(is_underused).collect();
-    order.arrange_by_key(|&host| {
+    order.sort_by_key(|&host| {
         let is_occupied = simulation.residents(host).iter().any(|&pod| rulings.of(pod).needs_home);
         // The bits of floats that are not negative sort as the floats do.
         (is_occupied, shares[host].map(f64::to_bits))

@@ -7,9 +7,8 @@ use super::{
     utilization::Utilization,
 };
 use crate::{
-    Finding, Snapshot, Timestamp,
-    placement::DO_NOT_DISRUPT,
-    snapshot::{Kind, Node},
+    Finding, Snapshot, Timestamp, codes,
+    snapshot::{Kind, Node, protection::DO_NOT_DISRUPT},
 };
 
 pub(super) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
@@ -26,7 +25,7 @@ const UNREADY_TAINTS: [&str; 3] = [
 pub(super) fn halts(snapshot: &Snapshot, settings: &Settings) -> Vec<Obstacle> {
     let mut halts = Vec::new();
     if !settings.is_enabled {
-        let finding = Finding::warning("scale-down-off", "scale-down is turned off")
+        let finding = Finding::warning(codes::SCALE_DOWN_OFF, "scale-down is turned off")
             .with_help("remove --scale-down-enabled=false from the autoscaler's command line");
         halts.push(Obstacle::new(finding, "the autoscaler's --scale-down-enabled=false"));
     }
@@ -36,7 +35,7 @@ pub(super) fn halts(snapshot: &Snapshot, settings: &Settings) -> Vec<Obstacle> {
         && unready as f64 > settings.max_unready_percent / 100.0 * total as f64
     {
         let message = format!("the autoscaler halts while {unready} of {total} nodes are unready");
-        let finding = Finding::warning("cluster-unhealthy", message)
+        let finding = Finding::warning(codes::CLUSTER_UNHEALTHY, message)
             .with_help("repair or delete the unready nodes");
         halts.push(Obstacle::new(finding, "too many unready nodes"));
     }
@@ -58,12 +57,14 @@ pub(super) fn judge(
     }
     let mut keep = |finding, holder: &str| reasons.add(Obstacle::new(finding, holder), None);
     if utilization.is_none() {
-        let finding = Finding::warning("no-allocatable", "it reports no allocatable CPU or memory");
+        let finding =
+            Finding::warning(codes::NO_ALLOCATABLE, "it reports no allocatable CPU or memory");
         keep(finding.with_help("check its kubelet"), "missing allocatable CPU or memory");
     }
     if !settings.removes_unready && is_unready(node) {
-        let finding = Finding::warning("unready-kept", "it is unready, and such nodes are kept")
-            .with_help("repair or delete it, or remove --scale-down-unready-enabled=false");
+        let finding =
+            Finding::warning(codes::UNREADY_KEPT, "it is unready, and such nodes are kept")
+                .with_help("repair or delete it, or remove --scale-down-unready-enabled=false");
         keep(finding, "the autoscaler's --scale-down-unready-enabled=false");
     }
     let is_busy = |used: &Utilization| {
@@ -76,7 +77,7 @@ pub(super) fn judge(
             share * 100.0,
             threshold * 100.0
         );
-        keep(Finding::info("not-underused", message), "its utilization");
+        keep(Finding::info(codes::NOT_UNDERUSED, message), "its utilization");
     }
 }
 
@@ -91,14 +92,19 @@ pub(super) fn judge_for_karpenter(node: &Node, reasons: &mut Reasons<'_>) {
 }
 
 fn leaving() -> Obstacle {
-    Obstacle::new(Finding::info("being-deleted", "it is being deleted already"), "its deletion")
+    Obstacle::new(
+        Finding::info(codes::BEING_DELETED, "it is being deleted already"),
+        "its deletion",
+    )
 }
 
 fn annotated(node: &Node, key: &str) -> Obstacle {
     let object = node.metadata.describe(Kind::Node);
-    let finding =
-        Finding::warning("scale-down-disabled", format!("it has the annotation `{key}: \"true\"`"))
-            .with_help("remove the annotation, if the node need not stay");
+    let finding = Finding::warning(
+        codes::SCALE_DOWN_DISABLED,
+        format!("it has the annotation `{key}: \"true\"`"),
+    )
+    .with_help("remove the annotation, if the node need not stay");
     Obstacle::new(finding.on(&object), format!("the annotation `{key}` on {object}"))
         .fixed_by(Some(fixes::annotate_node(node.name(), key)))
 }

@@ -4,9 +4,12 @@ use std::rc::Rc;
 
 use super::{annotations, causes::Obstacle, fixes, settings::Settings};
 use crate::{
-    Finding, Snapshot, Timestamp,
-    placement::{Budgets, DO_NOT_DISRUPT, SAFE_TO_EVICT},
-    snapshot::{Kind, Owner, Pod, Volume, Workload, find},
+    Finding, Snapshot, Timestamp, codes,
+    placement::Budgets,
+    snapshot::{
+        Kind, Owner, Pod, Volume, Workload, find,
+        protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    },
 };
 
 pub(super) const LOCAL_VOLUMES: &str =
@@ -129,7 +132,7 @@ impl<'a> PodRules<'_, 'a> {
             let name = &pod.metadata.controller()?.name;
             return self.snapshot.is_complete(kind).then(|| {
                 let message = format!("the {kind} {name} that controls its pod does not exist");
-                let finding = Finding::warning("controller-not-found", message)
+                let finding = Finding::warning(codes::CONTROLLER_NOT_FOUND, message)
                     .with_help("delete the pods that it left behind, or create it again");
                 Obstacle::new(finding.on(owner), format!("the orphaned pods of {owner}"))
             });
@@ -138,7 +141,7 @@ impl<'a> PodRules<'_, 'a> {
         let is_counted = matches!(kind, Kind::ReplicaSet | Kind::ReplicationController);
         (is_counted && i64::from(replicas) < least).then(|| {
             let message = format!("its replica count, {replicas}, is below --min-replica-count");
-            let finding = Finding::warning("too-few-replicas", message)
+            let finding = Finding::warning(codes::TOO_FEW_REPLICAS, message)
                 .with_help(format!("run {least} replicas, or lower the autoscaler's flag"));
             Obstacle::new(finding.on(owner), format!("the low replica count of {owner}"))
         })
@@ -162,7 +165,7 @@ impl<'a> PodRules<'_, 'a> {
                 format!("the bare {owner}"),
             ),
         };
-        let finding = Finding::warning("not-replicated", message).with_help(help);
+        let finding = Finding::warning(codes::NOT_REPLICATED, message).with_help(help);
         Some(Obstacle::new(finding.on(owner), holder))
     }
 
@@ -179,7 +182,7 @@ impl<'a> PodRules<'_, 'a> {
             }
             None => {}
         }
-        let finding = Finding::warning("system-pod", message).on(owner);
+        let finding = Finding::warning(codes::SYSTEM_POD, message).on(owner);
         let is_kept_later = pod.metadata.annotations.get(SAFE_TO_EVICT) == Some("false")
             || self.local_storage(pod, owner).is_some();
         if is_kept_later && self.settings.system_pod_timeout.is_some() {
@@ -199,7 +202,7 @@ impl<'a> PodRules<'_, 'a> {
         let owner = self.snapshot.owner_of(pod);
         let value = pod.metadata.annotations.get(key).unwrap_or_default();
         let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
-        let finding = Finding::warning("do-not-evict", message)
+        let finding = Finding::warning(codes::DO_NOT_EVICT, message)
             .with_help("remove it from the pod template; a PodDisruptionBudget limits evictions");
         let name = key.rsplit('/').next().unwrap_or(key);
         Obstacle::new(finding.on(owner), format!("`{name}: {value:?}` on {owner}"))
@@ -224,7 +227,7 @@ impl<'a> PodRules<'_, 'a> {
         }
         let names = local.map(|volume| volume.name.as_str()).collect::<Vec<_>>().join(",");
         let message = format!("eviction would lose the data in {blocking}");
-        let finding = Finding::warning("local-storage", message).with_help(format!(
+        let finding = Finding::warning(codes::LOCAL_STORAGE, message).with_help(format!(
             "if that data can be lost, annotate the pod template `{LOCAL_VOLUMES}: {names:?}`"
         ));
         let fix = fixes::annotate(self.snapshot, pod, LOCAL_VOLUMES, Some(&names));
@@ -248,7 +251,7 @@ impl<'a> PodRules<'_, 'a> {
                 "the budget is used up for the moment ({} healthy, {} needed)",
                 allowance.healthy, allowance.desired
             );
-            let finding = Finding::warning("budget-used-up", message)
+            let finding = Finding::warning(codes::BUDGET_USED_UP, message)
                 .with_help("the node can go once more of the budget's pods are Ready");
             return Some(Obstacle::new(finding.on(&object), format!("{object}, used up for now")));
         }
@@ -258,7 +261,7 @@ impl<'a> PodRules<'_, 'a> {
             ("run more replicas, or change it to `maxUnavailable: 1`", Some(fixes::loosen(budget)))
         };
         let message = format!("with `{rule}`, the budget never allows an eviction");
-        let finding = Finding::warning("budget-never-allows", message).with_help(help);
+        let finding = Finding::warning(codes::BUDGET_NEVER_ALLOWS, message).with_help(help);
         Some(Obstacle::new(finding.on(&object), format!("`{rule}` of {object}")).fixed_by(fix))
     }
 
@@ -279,6 +282,6 @@ impl Ruling {
 
 fn awaited(owner: Owner<'_>) -> Obstacle {
     let message = format!("`{SAFE_TO_EVICT}: \"on-completion\"` keeps the node until the pod ends");
-    let finding = Finding::info("awaiting-completion", message);
+    let finding = Finding::info(codes::AWAITING_COMPLETION, message);
     Obstacle::new(finding.on(owner), format!("the unfinished pods of {owner}"))
 }

@@ -7,7 +7,7 @@ use super::{
     rulings::Rulings,
 };
 use crate::{
-    Finding, Snapshot,
+    Finding, Snapshot, codes,
     placement::{Budgets, HostId, Misfit, PodId, Presence, Simulation},
     snapshot::{Kind, Owner},
 };
@@ -70,7 +70,7 @@ impl<'a> Removal<'_, 'a> {
             for &id in self.rulings.of(pod).budgets.iter().filter(is_spent) {
                 let object = self.budgets.get(id).metadata.describe(Kind::PodDisruptionBudget);
                 let message = "the nodes that go first use the budget up, so this one must wait";
-                let finding = Finding::info("budget-spent", message)
+                let finding = Finding::info(codes::BUDGET_SPENT, message)
                     .with_help("it gets its turn once the evicted pods are Ready again");
                 let holder = format!("{object}, until other nodes have gone");
                 let obstacle = Obstacle::new(finding.on(object), holder);
@@ -123,7 +123,7 @@ fn homeless(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Obstacle {
         None | Some(Misfit::TooManyPods | Misfit::Insufficient(_)) => {
             let detail = nearest.map(|misfit| format!(": {misfit}")).unwrap_or_default();
             let message = format!("the nodes that stay have no room for its pods{detail}");
-            let finding = Finding::info("no-room-elsewhere", message)
+            let finding = Finding::info(codes::NO_ROOM_ELSEWHERE, message)
                 .with_help("lower the pods' requests, or use smaller nodes");
             return Obstacle::new(finding, "the lack of room on other nodes");
         }
@@ -145,12 +145,12 @@ fn homeless(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Obstacle {
     };
     let misfits: Vec<_> = misfits.iter().map(Misfit::to_string).collect();
     let message = format!("no node that stays would take its pod: {}", misfits.join(", "));
-    let finding = Finding::warning("no-place", message).with_help(help);
+    let finding = Finding::warning(codes::NO_PLACE, message).with_help(help);
     Obstacle::new(finding.on(owner), format!("{limit} of {owner}"))
 }
 
 fn doubtful(owner: Owner<'_>, unmodelled: Vec<String>) -> Obstacle {
     let message = format!("whether it fits elsewhere depends on {}", unmodelled.join("; "));
-    let finding = Finding::warning("placement-unknown", message);
+    let finding = Finding::warning(codes::PLACEMENT_UNKNOWN, message);
     Obstacle::new(finding.on(owner), format!("what is unknown about {owner}"))
 }

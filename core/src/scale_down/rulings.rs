@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::pod_rules::{self, PodRules, Ruling};
+use super::pod_rules::{
+    PodRules, Ruling, {self},
+};
 use crate::{
-    Finding, Snapshot,
-    order::gather,
+    Finding, Snapshot, codes,
     placement::{Budgets, PodId, Simulation},
     snapshot::{Kind, Pod},
 };
@@ -66,7 +67,7 @@ impl<'a> Rulings<'a> {
                 "the autoscaler would evict its pods, but the API server refuses, as {cause}: {}",
                 names.collect::<Vec<_>>().join(", ")
             );
-            let finding = Finding::warning("eviction-refused", message).with_help(help);
+            let finding = Finding::warning(codes::EVICTION_REFUSED, message).with_help(help);
             Some(finding.on(snapshot.owner_of(pod)))
         };
         self.distinct.iter().filter_map(judge).collect()
@@ -87,12 +88,12 @@ impl<'a> Rulings<'a> {
         }
         let orphans = self.distinct.iter().map(|(pod, _)| pod);
         let orphans = orphans.filter(|pod| pod_rules::looked_up(snapshot, pod).is_none());
-        let kinds: BTreeSet<_> = gather(orphans.filter_map(|pod| pod_rules::looked_up_kind(pod)));
+        let kinds: BTreeSet<_> = orphans.filter_map(|pod| pod_rules::looked_up_kind(pod)).collect();
         for kind in kinds.into_iter().filter(|&kind| !snapshot.is_complete(kind)) {
             let effect = "their pods' owners are taken to exist";
             findings.push(snapshot.gap(kind, effect).unwrap_or_else(|| {
                 Finding::warning(
-                    "not-checked",
+                    codes::NOT_CHECKED,
                     format!("the input lacks some {kind}s, so {effect}"),
                 )
                 .with_help("save the whole cluster with `poolwright snapshot`")

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::report::{AutoscalerFlag, AutoscalerSettings, FlagSource};
 use crate::{
-    Error, Finding, Result,
-    autoscaler::{Autoscaler, Version},
-    order::gather,
-    parse_duration, text,
+    Error, Finding, Result, codes,
+    diagnostics::{nearest, options::AUTOSCALER_FLAGS},
+    parse_duration,
+    snapshot::autoscaler::{Autoscaler, Version},
 };
 
 /// The release whose rules apply when the snapshot does not tell.
@@ -42,7 +42,7 @@ impl Settings {
         findings: &mut Vec<Finding>,
     ) -> Result<(Self, AutoscalerSettings)> {
         let given = given.iter().map(|(name, value)| (name.trim_start_matches('-'), &**value));
-        let mut flags = Flags { autoscaler, given: gather(given), findings, used: Vec::new() };
+        let mut flags = Flags { autoscaler, given: given.collect(), findings, used: Vec::new() };
         let version = autoscaler.version.unwrap_or(NEWEST);
         let settings = Self {
             version,
@@ -121,15 +121,15 @@ impl Flags<'_> {
                     let message = format!(
                         "the autoscaler's --{name}={value} cannot be read, so {default} is assumed"
                     );
-                    Finding::warning("flag-unreadable", message)
-                        .with_help(format!("give the real value: --autoscaler-flag {name}=VALUE"))
+                    Finding::warning(codes::FLAG_UNREADABLE, message)
+                        .with_help(format!("give the real value: {AUTOSCALER_FLAGS} {name}=VALUE"))
                 }));
                 (default, FlagSource::Default)
             }
         };
         self.used.push(AutoscalerFlag { name: name.into(), value: value.into(), source });
         parse(value).ok_or_else(|| {
-            Error::input("invalid-flag", format!("{value:?} is no value for the flag {name}"))
+            Error::input(codes::INVALID_FLAG, format!("{value:?} is no value for the flag {name}"))
                 .with_help(format!("write it like its default: {name}={default}"))
         })
     }
@@ -137,12 +137,12 @@ impl Flags<'_> {
     fn finish(self) -> Result<Vec<AutoscalerFlag>> {
         let Some(unknown) = self.given.into_keys().next() else { return Ok(self.used) };
         let known = self.used.iter().map(|flag| flag.name.as_str());
-        let help = match text::nearest(unknown, known.clone()) {
+        let help = match nearest(unknown, known.clone()) {
             Some(nearest) => format!("did you mean {nearest}?"),
             None => format!("the flags that count are: {}", Vec::from_iter(known).join(", ")),
         };
         let message = format!("{unknown:?} is not a scale-down flag of this autoscaler version");
-        Err(Error::input("invalid-flag", message).with_help(help))
+        Err(Error::input(codes::INVALID_FLAG, message).with_help(help))
     }
 }
 

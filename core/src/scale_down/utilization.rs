@@ -3,8 +3,8 @@
 use super::{pod_rules, settings::Settings};
 use crate::{
     Timestamp,
+    apimachinery::resources::{CPU, MEMORY},
     placement::{HostId, Simulation},
-    resources::{CPU, MEMORY},
     snapshot::Node,
 };
 

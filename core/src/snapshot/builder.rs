@@ -2,28 +2,27 @@
 
 use std::{
     hash::Hash,
-    io::{self, Read},
+    io::{self},
 };
 
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
-use serde_json::{Deserializer, Value, de::StrRead};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_path_to_error::Track;
 
 use super::{
-    ConfigMap, Kind, Metadata, Object, Pod, PodSpec, Snapshot, SnapshotOptions, Workload, json,
+    ConfigMap, Kind, Metadata, Object, Pod, PodSpec, Snapshot, SnapshotOptions, Workload,
+    field_managers,
     save::{FORMAT, Header},
-    yaml,
 };
 use crate::{
-    Error, Labels, Result, Timestamp, autoscaler::Autoscaler, json_fault::json_fault, labels,
-    migration::legacy, order::Arrange, text,
+    Error, Labels, Result, Timestamp, apimachinery::labels, codes, snapshot::autoscaler::Autoscaler,
 };
 
 /// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
 pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
 /// In one object. Each takes far more room in memory than in a file.
 pub(super) const MAX_VALUES: usize = 1_000_000;
-const MAX_TEXT_BYTES: u64 = 768 << 20;
 
 /// Gathers objects into a [`Snapshot`]. Of two objects with one name, the later wins.
 ///
@@ -44,40 +43,6 @@ pub struct SnapshotBuilder {
 }
 
 impl SnapshotBuilder {
-    /// Reads what `kubectl get -o json` or `-o yaml` writes: lists, single objects or several
-    /// documents. JSON is streamed. Kinds that poolwright has no use for are skipped.
-    pub fn read(&mut self, mut source: impl Read) -> Result<()> {
-        self.read_dyn(&mut source)
-    }
-
-    fn read_dyn(&mut self, source: &mut dyn Read) -> Result<()> {
-        let mut bytes = Vec::new();
-        source.take(4096).read_to_end(&mut bytes).map_err(unreadable)?;
-        if text::Encoding::detect(&bytes).is_utf8() && json::is_start(&bytes) {
-            return json::read(self, &mut bytes.as_slice().chain(source));
-        }
-        // In steps, because doubling the buffer could take more memory than the limit promises.
-        while bytes.len() as u64 <= MAX_TEXT_BYTES {
-            let step = bytes.len().min(32 << 20);
-            bytes.try_reserve_exact(step + 1).map_err(|error| unreadable(error.into()))?;
-            if source.take(step as u64).read_to_end(&mut bytes).map_err(unreadable)? == 0 {
-                break;
-            }
-        }
-        if bytes.len() as u64 > MAX_TEXT_BYTES {
-            return Err(Error::input(
-                "input-too-large",
-                "YAML and UTF-16 input is limited to 768 MiB",
-            )
-            .with_help("use UTF-8 JSON, which is streamed and has no limit"));
-        }
-        let text = text::decode(&bytes)?;
-        if json::is_start(text.as_bytes()) {
-            return json::read(self, &mut text.as_bytes());
-        }
-        yaml::read(self, &text)
-    }
-
     /// Adds objects held as `k8s-openapi` types.
     #[cfg(feature = "k8s-openapi")]
     pub fn add<K: k8s_openapi::Resource + serde::Serialize>(&mut self, object: &K) -> Result<()> {
@@ -126,7 +91,7 @@ impl SnapshotBuilder {
     pub fn finish(self, options: &SnapshotOptions) -> Result<Snapshot> {
         if let Some(label) = &options.pool_label {
             labels::check_key(label).map_err(|reason| {
-                Error::input("invalid-pool-label", format!("bad pool label: {reason}"))
+                Error::input(codes::INVALID_POOL_LABEL, format!("bad pool label: {reason}"))
             })?;
         }
         let mut snapshot = self.snapshot;
@@ -149,7 +114,7 @@ impl SnapshotBuilder {
         let format = header["format"].as_u64().unwrap_or_default();
         if format > FORMAT.into() {
             let message = format!("this snapshot has format {format}, from a newer poolwright");
-            return Err(Error::input("newer-format", message).with_help("upgrade poolwright"));
+            return Err(Error::input(codes::NEWER_FORMAT, message).with_help("upgrade poolwright"));
         }
         let header = Header::deserialize(header).map_err(|e| invalid_object("the header", &e))?;
         self.snapshot
@@ -195,21 +160,22 @@ impl SnapshotBuilder {
         let name = value["metadata"]["name"].as_str().unwrap_or("with no name").to_owned();
         // Any other ConfigMap is dropped anyway, and need not be well formed.
         let is_lenient = kind == Kind::ConfigMap && !name.contains("autoscaler");
-        let json = serde_json::to_string(&value).map_err(|error| invalid_object(&name, &error))?;
-        match self.add_typed(kind, &mut Deserializer::from_str(&json)) {
+        let mut track = Track::new();
+        let outcome =
+            self.add_typed(kind, serde_path_to_error::Deserializer::new(&value, &mut track));
+        match outcome {
             Err(error) if !is_lenient => {
-                let (path, cause) = json_fault(json.as_bytes(), &error);
-                Err(invalid_object(&format!("{kind} {name}, at {path}"), &cause))
+                Err(invalid_object(&format!("{kind} {name}, at {}", track.path()), &error))
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn add_typed(
+    pub(super) fn add_typed<'de, D: Deserializer<'de>>(
         &mut self,
         kind: Kind,
-        input: &mut Deserializer<StrRead<'_>>,
-    ) -> serde_json::Result<()> {
+        input: D,
+    ) -> Result<(), D::Error> {
         macro_rules! read {
             ($type:ty) => {{
                 let mut object = <$type>::deserialize(input)?;
@@ -263,7 +229,7 @@ impl SnapshotBuilder {
         if kind != Kind::ConfigMap && !metadata.managed_fields.is_empty() {
             let all = std::mem::take(&mut metadata.managed_fields).into_iter();
             metadata.managed_fields =
-                all.filter(|entry| legacy::may_cordon(&entry.manager)).collect();
+                all.filter(|entry| field_managers::may_cordon(&entry.manager)).collect();
         }
         // A priority ConfigMap's manifest often leaves its namespace to `kubectl -n`.
         if !kind.is_namespaced() {
@@ -300,15 +266,7 @@ fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut T) {
 }
 
 fn sort<T: Object>(objects: &mut Vec<T>) {
-    // The start of each key, side by side in memory, settles most comparisons.
-    let start = |object: &T| {
-        let (namespace, name) = object.metadata().key();
-        let mut bytes = namespace.bytes().chain([0]).chain(name.bytes());
-        [(); 2].map(|()| {
-            (0..16).fold(0, |word: u128, _| word << 8 | u128::from(bytes.next().unwrap_or(0)))
-        })
-    };
-    objects.arrange_by_key_then(start, |a, b| a.metadata().key().cmp(&b.metadata().key()));
+    objects.sort_by(|a, b| a.metadata().key().cmp(&b.metadata().key()));
     objects.dedup_by(|later, earlier| {
         let is_repeat = later.metadata().key() == earlier.metadata().key();
         if is_repeat {
@@ -330,16 +288,17 @@ fn drop_nulls(value: &mut Value) {
 }
 
 pub(super) fn unreadable(error: io::Error) -> Error {
-    Error::input("unreadable-file", format!("cannot be read: {error}"))
+    Error::input(codes::UNREADABLE_FILE, format!("cannot be read: {error}")).with_source(error)
 }
 
 pub(super) fn not_an_object() -> Error {
-    Error::input("not-kubernetes", "this is not a Kubernetes object: it has no `kind`").with_help(
-        "give what `poolwright snapshot` or `kubectl get nodes,pods,pdb -A -o json` writes",
-    )
+    Error::input(codes::NOT_KUBERNETES, "this is not a Kubernetes object: it has no `kind`")
+        .with_help(
+            "give what `poolwright snapshot` or `kubectl get nodes,pods,pdb -A -o json` writes",
+        )
 }
 
 fn invalid_object(place: &str, error: &dyn std::fmt::Display) -> Error {
-    Error::input("invalid-object", format!("{place}: {error}"))
+    Error::input(codes::INVALID_OBJECT, format!("{place}: {error}"))
         .with_help("correct that field, or save the dump again")
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Metadata, lean::lean};
-use crate::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, STATUS_KEY, STATUS_NAME};
+use crate::snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, STATUS_KEY, STATUS_NAME};
 
 lean! {
     /// A ConfigMap.

@@ -9,7 +9,9 @@ use std::{fmt, io::Read};
 use compact_str::CompactString as Str;
 use serde::{
     Deserialize,
-    de::{self, DeserializeOwned, IgnoredAny},
+    de::{
+        DeserializeOwned, IgnoredAny, {self},
+    },
 };
 use serde_json::{Deserializer, Map, Value};
 
@@ -17,7 +19,7 @@ use super::{
     Kind, SnapshotBuilder,
     builder::{Items, MAX_OBJECT_BYTES, MAX_VALUES, item_kind, unreadable},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, codes};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
 const WINDOW_BYTES: usize = 1 << 18;
@@ -163,7 +165,7 @@ impl Window<'_> {
         self.text.drain(..self.text.len() - self.rest().len());
         self.at = 0;
         if self.text.len() >= MAX_OBJECT_BYTES {
-            let error = Error::input("input-too-large", "one object is larger than 64 MiB");
+            let error = Error::input(codes::INPUT_TOO_LARGE, "one object is larger than 64 MiB");
             return Err(self.place(error, 0));
         }
         let more = self.text.len().min(MAX_OBJECT_BYTES - self.text.len()).max(WINDOW_BYTES);
@@ -230,7 +232,8 @@ impl Window<'_> {
         let (IgnoredAny, length) = self.parse()?;
         let marks = self.rest().bytes().take(length).filter(|byte| b",{[".contains(byte));
         if length > MAX_VALUES && marks.take(MAX_VALUES + 1).count() > MAX_VALUES {
-            let error = Error::input("input-too-large", "one object holds over a million values");
+            let error =
+                Error::input(codes::INPUT_TOO_LARGE, "one object holds over a million values");
             return Err(self.place(error, self.at));
         }
         self.parse()
@@ -261,13 +264,13 @@ impl Window<'_> {
     }
 
     fn invalid(&self, reason: &str, offset: usize) -> Error {
-        let error = Error::input("invalid-json", format!("this is not valid JSON: {reason}"));
+        let error = Error::input(codes::INVALID_JSON, format!("this is not valid JSON: {reason}"));
         self.place(error.with_help("save the dump again, with nothing else mixed in"), offset)
     }
 
     fn truncated(&self) -> Error {
         let error =
-            Error::input("truncated-input", "the JSON ends in mid-air: the dump is truncated");
+            Error::input(codes::TRUNCATED_INPUT, "the JSON ends in mid-air: the dump is truncated");
         self.place(error.with_help("save it again, and let the command finish"), self.text.len())
     }
 

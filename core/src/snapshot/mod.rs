@@ -3,15 +3,21 @@
 //! The model skips env values, images, command lines and most annotations as it reads, which keeps
 //! it small and free of secrets. A saved snapshot is an ordinary Kubernetes `List`.
 
+pub(crate) mod autoscaler;
 mod builder;
 mod config_map;
+pub(crate) mod field_managers;
 mod json;
 mod kind;
 pub(crate) mod lean;
 mod metadata;
 mod node;
+pub(crate) mod platform;
 mod pod;
 mod pod_spec;
+mod pools;
+pub(crate) mod protection;
+mod read;
 mod save;
 mod short_list;
 mod storage;
@@ -23,7 +29,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) use self::yaml::recognize;
 pub use self::{
     builder::SnapshotBuilder,
     config_map::ConfigMap,
@@ -34,7 +39,7 @@ pub use self::{
     workload::{Budget, Workload},
 };
 pub(crate) use self::{metadata::*, node::*, pod::*, pod_spec::*, storage::*, workload::*};
-use crate::{Error, Result, Timestamp, autoscaler::Autoscaler};
+use crate::{Error, Finding, Result, Timestamp, codes, snapshot::autoscaler::Autoscaler};
 
 /// What a snapshot cannot always tell for itself.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -137,8 +142,19 @@ impl Snapshot {
         if self.has(kind) {
             return Ok(());
         }
-        Err(Error::input("missing-objects", format!("the input holds no {}", kind.plural()))
+        Err(Error::input(codes::MISSING_OBJECTS, format!("the input holds no {}", kind.plural()))
             .with_help("save all that is needed with `poolwright snapshot > cluster.json`"))
+    }
+
+    /// The warning for a kind that the input does not cover, if it does not.
+    pub(crate) fn gap(&self, kind: Kind, effect: &str) -> Option<Finding> {
+        let plural = kind.plural();
+        (!self.has(kind)).then(|| {
+            Finding::warning(codes::NOT_CHECKED, format!("the input holds no {kind}s, so {effect}"))
+                .with_help(format!(
+                    "add {plural} to the dump, or save it with `poolwright snapshot`"
+                ))
+        })
     }
 
     /// When the snapshot was taken or, for a plain dump, when its newest object was made.

@@ -3,7 +3,7 @@
 use compact_str::CompactString as Str;
 
 use super::{Metadata, lean::lean};
-use crate::{Timestamp, resources::Resources};
+use crate::{Timestamp, apimachinery::resources::Resources};
 
 lean! {
     /// A node.
@@ -22,7 +22,7 @@ lean! {
 
     pub(crate) struct NodeTaint {
         key: Str,
-        #[serde(deserialize_with = "crate::scalar::deserialize")]
+        #[serde(deserialize_with = "crate::parsing::scalar::deserialize")]
         value: Str,
         effect: Str,
         time_added: Option<Timestamp>,
@@ -36,7 +36,7 @@ lean! {
 
     pub(crate) struct ConditionStatus {
         r#type: Str,
-        #[serde(deserialize_with = "crate::scalar::deserialize")]
+        #[serde(deserialize_with = "crate::parsing::scalar::deserialize")]
         status: Str,
         reason: Str,
     }
@@ -45,6 +45,11 @@ lean! {
 impl Node {
     pub(crate) fn name(&self) -> &str {
         &self.metadata.name
+    }
+
+    /// Whether its kubelet is known to be down. A manifest with no conditions is not.
+    pub(crate) fn is_down(&self) -> bool {
+        self.status.conditions.iter().any(|c| c.r#type == "Ready" && !c.is_true())
     }
 
     pub(crate) fn label(&self, key: &str) -> Option<&str> {

@@ -9,7 +9,7 @@ use super::{
     ConditionStatus, Container, Metadata, PodSpec, ResourceRequirements,
     lean::{is_default, lean},
 };
-use crate::{Timestamp, resources::Resources};
+use crate::{Timestamp, apimachinery::resources::Resources};
 
 /// A pod.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -178,5 +178,27 @@ impl Pod {
             }
             requests
         })
+    }
+
+    /// DaemonSet and mirror pods belong to their node, and would only come back.
+    pub(crate) fn is_drainable(&self) -> bool {
+        !self.is_daemon() && !self.is_mirror()
+    }
+
+    /// Whether it is Ready, or is a manifest that says nothing of its readiness.
+    pub(crate) fn is_healthy(&self) -> bool {
+        self.is_ready() || self.status.conditions.is_empty() && self.status.phase != "Pending"
+    }
+
+    pub(crate) fn claim_names(&self) -> impl Iterator<Item = &str> {
+        let sources = self.spec.volumes.iter().filter_map(|v| v.persistent_volume_claim.as_ref());
+        sources.map(|source| source.claim_name.as_str())
+    }
+
+    /// Whether the scheduler could not tell the two apart.
+    pub(crate) fn is_replica_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.spec, &other.spec)
+            && self.metadata.namespace == other.metadata.namespace
+            && self.metadata.labels == other.metadata.labels
     }
 }

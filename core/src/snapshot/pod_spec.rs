@@ -4,7 +4,11 @@ use compact_str::CompactString as Str;
 use serde::Deserializer;
 
 use super::lean::{Present, lean};
-use crate::{Labels, Selector, autoscaler, resources::Resources, selector::Requirement};
+use crate::{
+    Labels, Selector,
+    apimachinery::{resources::Resources, selector::Requirement},
+    snapshot::autoscaler,
+};
 
 lean! {
     pub(crate) struct PodSpec {
@@ -64,7 +68,7 @@ lean! {
     pub(crate) struct Toleration {
         key: Str,
         operator: Str,
-        #[serde(deserialize_with = "crate::scalar::deserialize")]
+        #[serde(deserialize_with = "crate::parsing::scalar::deserialize")]
         value: Str,
         effect: Str,
     }

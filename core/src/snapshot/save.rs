@@ -2,13 +2,15 @@
 
 use std::{
     collections::BTreeSet,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
 };
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
 
 use super::{Kind, Snapshot};
-use crate::{Timestamp, order::gather};
+use crate::Timestamp;
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -57,7 +59,7 @@ impl Serialize for Snapshot {
             poolwright: Header,
             items: Items<'a>,
         }
-        let complete = gather(self.complete.iter().map(Kind::to_string));
+        let complete = self.complete.iter().map(Kind::to_string).collect();
         let poolwright = Header { format: FORMAT, taken_at: self.taken_at, complete };
         List { api_version: "v1", kind: "List", poolwright, items: Items(self) }
             .serialize(serializer)

@@ -101,4 +101,30 @@ impl Budget {
         self.metadata.namespace == pod.metadata.namespace
             && self.spec.selector.as_ref().is_some_and(|s| s.matches(&pod.metadata.labels))
     }
+
+    /// Whether the disruption controller has yet to see its latest spec.
+    pub(crate) fn is_stale(&self) -> bool {
+        self.status.observed_generation < self.metadata.generation
+    }
+
+    /// Its rule as written, such as `minAvailable: 1`.
+    pub(crate) fn rule(&self) -> String {
+        let (name, amount) = match (&self.spec.max_unavailable, &self.spec.min_available) {
+            (Some(amount), _) => ("maxUnavailable", amount),
+            (_, Some(amount)) => ("minAvailable", amount),
+            _ => return "neither minAvailable nor maxUnavailable".into(),
+        };
+        match amount {
+            CountOrPercent::Count(count) => format!("{name}: {count}"),
+            CountOrPercent::Percent(percent) => format!("{name}: {percent}"),
+        }
+    }
+
+    pub(crate) fn desired_of(&self, expected: i64) -> Option<i64> {
+        let total = i32::try_from(expected).ok()?;
+        match &self.spec.max_unavailable {
+            Some(most) => Some((expected - most.out_of(total)?).max(0)),
+            None => self.spec.min_available.as_ref()?.out_of(total),
+        }
+    }
 }

@@ -10,7 +10,10 @@ use super::{
     SnapshotBuilder,
     builder::{MAX_VALUES, not_an_object},
 };
-use crate::{Error, Result};
+use crate::{
+    Error, Result, codes,
+    parsing::mistakes::{recognize, truncated},
+};
 
 const MAX_DEPTH: usize = 128;
 /// How much aliases may copy in one file, counting each value and each 32 bytes of text as one.
@@ -60,7 +63,7 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span)> {
         let next = self.parser.next_event().ok_or_else(not_an_object)?;
         next.map_err(|error| {
-            Error::input("invalid-yaml", format!("this is not valid YAML: {}", error.info()))
+            Error::input(codes::INVALID_YAML, format!("this is not valid YAML: {}", error.info()))
                 .at(error.marker().line(), error.marker().col() + 1)
                 .with_help("correct it there, or save the dump again")
         })
@@ -141,7 +144,7 @@ impl<'a> Reader<'a> {
                 (Event::MappingEnd { .. }, _) => return Ok(fields.into()),
                 (Event::Scalar { value, .. }, _) => value.into_owned(),
                 (_, span) => {
-                    let error = Error::input("invalid-yaml", "a key here is not plain text");
+                    let error = Error::input(codes::INVALID_YAML, "a key here is not plain text");
                     return Err(place(error, span));
                 }
             };
@@ -195,42 +198,10 @@ fn place(error: Error, span: Span) -> Error {
 }
 
 fn too_large(reason: &str, span: Span) -> Error {
-    place(Error::input("input-too-large", format!("this YAML is refused: {reason}")), span)
+    place(Error::input(codes::INPUT_TOO_LARGE, format!("this YAML is refused: {reason}")), span)
 }
 
 fn empty() -> Error {
-    Error::input("empty-input", "the input is empty").with_help("check the command that wrote it")
-}
-
-fn truncated(text: &str) -> Error {
-    Error::input("truncated-input", "the list ends before its `kind`: the dump is truncated")
-        .at(text.lines().count(), 1)
-        .with_help("save it again, and let the command finish")
-}
-
-/// Says what unreadable text is, where it is something that people often pass by mistake.
-pub(crate) fn recognize(text: &str) -> Option<Error> {
-    if let Some(error) = crate::text::pasted(text) {
-        return Some(error);
-    }
-    let first_word = text.split_whitespace().next()?;
-    if matches!(first_word, "NAME" | "NAMESPACE") {
-        return Some(
-            Error::input("kubectl-table", "this is a table printed by kubectl, not the objects")
-                .with_help("add `-o json` to the kubectl command"),
-        );
-    }
-    if text.starts_with("apiVersion: v1") && text.contains("\nitems:") {
-        return (!text.contains("\nkind: ")).then(|| truncated(text));
-    }
-    let is_action = |(at, _): &(usize, &str)| {
-        let inside = text[at + 2..].trim_start_matches(['-', ' ']);
-        inside.starts_with(|c: char| ".$/".contains(c) || c.is_ascii_lowercase())
-    };
-    let (line, column) = crate::text::position(text, text.match_indices("{{").find(is_action)?.0);
-    Some(
-        Error::input("unrendered-template", "this is a Helm template that has not been rendered")
-            .at(line, column)
-            .with_help("render it first: helm template CHART | poolwright … -f -"),
-    )
+    Error::input(codes::EMPTY_INPUT, "the input is empty")
+        .with_help("check the command that wrote it")
 }

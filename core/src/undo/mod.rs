@@ -15,8 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::record::{FORMAT, Record, Records};
 use crate::{
-    Finding, Snapshot, Timestamp,
-    order::Arrange,
+    Finding, Snapshot, Timestamp, codes,
     snapshot::{Kind, Metadata},
 };
 
@@ -156,7 +155,7 @@ fn traces(snapshot: &Snapshot) -> (Vec<Trace<'_>>, Vec<Finding>) {
         note(id, record, Kind::Deployment, &deployment.metadata, true);
     }
     let mut traces: Vec<_> = by_id.into_values().collect();
-    traces.arrange_by_key(|trace| std::cmp::Reverse((trace.latest.at, trace.id)));
+    traces.sort_by_key(|trace| std::cmp::Reverse((trace.latest.at, trace.id)));
     (traces, findings.into_values().collect())
 }
 
@@ -167,6 +166,6 @@ fn unreadable_record(id: &str, heading: Option<&Record>) -> Finding {
         }
         _ => ("is damaged", format!("revert it by hand, and remove poolwright/undo.{id}")),
     };
-    Finding::warning("unreadable-record", format!("the record of operation {id} {problem}"))
+    Finding::warning(codes::UNREADABLE_RECORD, format!("the record of operation {id} {problem}"))
         .with_help(help)
 }

@@ -10,12 +10,13 @@ use super::{
 };
 use crate::{
     Result, Snapshot, Timestamp,
-    autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+    apimachinery::{hash::fingerprint, write::Write},
+    nodes::taints::{Taint, TaintRequest, TaintUndo},
     priorities::{PriorityChange, TextEdit},
-    snapshot::{Metadata, Node, Workload},
-    steps::Write,
-    taints::{Taint, TaintRequest, TaintUndo},
-    text::fingerprint,
+    snapshot::{
+        Metadata, Node, Workload,
+        autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+    },
 };
 
 /// Node lists can be long, and each node's record repeats the command.

@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    order::Arrange,
+    nodes::taints::TaintUndo,
     priorities::TextEdit,
     snapshot::{Metadata, lean::is_default},
-    taints::TaintUndo,
 };
 
 const PREFIX: &str = "poolwright/undo.";
@@ -76,7 +75,7 @@ impl<'a> Records<'a> {
                 _ => unreadable.push((id, heading(text))),
             }
         }
-        all.arrange_by_key(|(id, record)| (record.at, *id));
+        all.sort_by_key(|(id, record)| (record.at, *id));
         Self { metadata, all, unreadable, changes: Map::new() }
     }
 

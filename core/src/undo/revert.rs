@@ -11,13 +11,15 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
-    autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
-    order::Arrange,
+    apimachinery::write::Write,
+    codes,
+    diagnostics::nearest,
+    nodes::taints::Taint,
     priorities,
-    snapshot::{ConfigMap, Kind, Node, Workload},
-    steps::Write,
-    taints::Taint,
-    text,
+    snapshot::{
+        ConfigMap, Kind, Node, Workload,
+        autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+    },
 };
 
 /// An object that may hold a record.
@@ -56,20 +58,21 @@ impl UndoWork {
         let wanted = request.id.as_deref();
         let Some(trace) = traces.iter().find(|trace| wanted.is_none_or(|id| trace.id == id)) else {
             if let Some(id) = wanted {
-                let help = match text::nearest(id, traces.iter().map(|trace| trace.id)) {
+                let help = match nearest(id, traces.iter().map(|trace| trace.id)) {
                     Some(nearest) => format!("did you mean {nearest}?"),
                     None => "it may be undone already; `poolwright history` lists the rest".into(),
                 };
-                let error = Error::input("unknown-operation", format!("no operation is {id:?}"));
+                let error =
+                    Error::input(codes::UNKNOWN_OPERATION, format!("no operation is {id:?}"));
                 return Err(error.with_help(help).with_findings(findings));
             }
-            findings.push(Finding::info("nothing-to-undo", "there is no operation to undo"));
+            findings.push(Finding::info(codes::NOTHING_TO_UNDO, "there is no operation to undo"));
             return Ok(Self { answer: Undone { findings, ..answer }, waves: Vec::new() });
         };
         if wanted.is_none() && !snapshot.has(Kind::ConfigMap) {
             let message = "the priority ConfigMap cannot be read, and may hold a later operation";
             let (id, command) = (trace.id, &trace.latest.command);
-            return Err(Error::new(ErrorKind::Cluster, "forbidden", message)
+            return Err(Error::new(ErrorKind::Cluster, codes::FORBIDDEN, message)
                 .with_help(format!("to take back `{command}`, run `poolwright undo {id}`")));
         }
         if trace.marks.iter().any(|mark| !mark.is_readable) {
@@ -81,7 +84,7 @@ impl UndoWork {
         }
         if trace.latest.command.starts_with("migrate ") {
             let message = "undo does not move pods back: they stay where they are now";
-            let finding = Finding::info("pods-stay", message);
+            let finding = Finding::info(codes::PODS_STAY, message);
             findings.push(finding.with_help("to move them back, migrate the other way"));
             findings.extend(snapshot.gap(Kind::Deployment, "a surge's extra replica would stay"));
         }
@@ -94,7 +97,7 @@ impl UndoWork {
             vec![Holder { kind: Kind::ConfigMap, namespace, name }]
         });
         let mut marks: Vec<_> = trace.marks.iter().filter(|m| m.kind != Kind::ConfigMap).collect();
-        marks.arrange_by_key(|mark| mark.at);
+        marks.sort_by_key(|mark| mark.at);
         let (earlier, last) = marks.split_at(marks.partition_point(|m| m.at < trace.latest.at));
         let waves = [earlier, last].into_iter().filter(|wave| !wave.is_empty()).map(|wave| {
             let holder = |mark: &&super::Mark<'_>| {
@@ -126,7 +129,11 @@ type Reverted = Option<(Write, &'static str)>;
 
 fn read<T: DeserializeOwned>(object: &Value) -> Result<T> {
     T::deserialize(object).map_err(|error| {
-        Error::new(ErrorKind::Cluster, "api-error", format!("the reply makes no sense: {error}"))
+        Error::new(
+            ErrorKind::Cluster,
+            codes::API_ERROR,
+            format!("the reply makes no sense: {error}"),
+        )
     })
 }
 

@@ -5,12 +5,19 @@ use std::collections::BTreeMap;
 use super::{
     AutopilotPod,
     ComputeClass::*,
-    class::{self, Choice},
-    machines::{self, Need, NoMachine},
-    size::{self, Size},
+    class::{
+        Choice, {self},
+    },
+    machines::{
+        Need, NoMachine, {self},
+    },
+    size::{
+        Size, {self},
+    },
 };
 use crate::{
     Quantity, Snapshot,
+    apimachinery::resources::{CPU, MEMORY},
     cost::{
         GIB, Rates,
         machine::GPU,
@@ -18,8 +25,6 @@ use crate::{
         report::{nominal_weights, shares_of},
         tidy,
     },
-    order::gather,
-    resources::{CPU, MEMORY},
     snapshot::{Pod, PodMetrics},
 };
 
@@ -180,7 +185,7 @@ pub(super) fn charge<'a>(bills: &mut [Bill<'a>], system: &[&Pod], rates: &'a Rat
         }
     }
     let mut neighbours: BTreeMap<_, Neighbours> =
-        gather(machines.keys().map(|(node, _)| (*node, Default::default())));
+        machines.keys().map(|(node, _)| (*node, Default::default())).collect();
     for (index, bill) in bills.iter().enumerate().filter(|(_, bill)| !bill.choice.is_by_node()) {
         match neighbours.get_mut(bill.pod.node_name.as_str()) {
             Some(here) if bill.pod.is_daemon() => here.daemons.push(index),

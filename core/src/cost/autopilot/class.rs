@@ -1,9 +1,11 @@
 //! Which class a pod selects or, where it selects none, needs.
 
-use super::ComputeClass::{self, *};
+use super::ComputeClass::{
+    *, {self},
+};
 use crate::{
+    apimachinery::selector::Operator,
     cost::machine::{ACCELERATOR, ACCELERATOR_COUNT, GPU},
-    selector::Operator,
     snapshot::{Node, Pod},
 };
 

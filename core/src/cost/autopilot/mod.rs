@@ -17,9 +17,12 @@ use super::{
     tidy,
 };
 use crate::{
-    Finding, Result, Snapshot,
+    Finding, Result, Snapshot, codes,
+    diagnostics::{
+        counted,
+        options::{PRICES, REGION},
+    },
     snapshot::{Kind, Pod, find},
-    text::counted,
 };
 
 const SYSTEM_NAMESPACES: &[&str] =
@@ -73,12 +76,13 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
             }
             Charge::Rejected(why) => {
                 rejected.push(
-                    Finding::warning("autopilot-rejects", why).on(pod.metadata.describe(Kind::Pod)),
+                    Finding::warning(codes::AUTOPILOT_REJECTS, why)
+                        .on(pod.metadata.describe(Kind::Pod)),
                 );
             }
         }
     }
-    let help = "name a Google Cloud region with --region, or give the rate with --prices FILE";
+    let help = &format!("name a Google Cloud region with {REGION}, or give the rate with {PRICES}");
     let explain =
         |(why, names): (&&str, &Vec<String>)| unpriced_finding("pod", why, names).with_help(help);
     let mut findings: Vec<_> = reasons.iter().map(explain).collect();
@@ -124,10 +128,10 @@ fn no_usage(unmeasured: usize, billable: usize) -> Finding {
             "no usage was measured for {}, so their requests stand",
             counted(unmeasured, "pod")
         );
-        return Finding::info("no-usage", message);
+        return Finding::info(codes::NO_USAGE, message);
     }
     Finding::warning(
-        "no-usage",
+        codes::NO_USAGE,
         "there is no usage from the metrics API, so this goes by requests alone",
     )
     .with_help("install metrics-server; for a file, save it with `poolwright snapshot --usage`")

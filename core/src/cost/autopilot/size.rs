@@ -1,11 +1,12 @@
 //! Autopilot's defaults, minimums, ratios and maximums. Bursting is taken to be on.
 
-use super::ComputeClass::{self, *};
+use super::ComputeClass::{
+    *, {self},
+};
 use crate::{
     Quantity,
-    placement::SAFE_TO_EVICT,
-    resources::{CPU, MEMORY},
-    snapshot::{Container, Pod, PodMetrics},
+    apimachinery::resources::{CPU, MEMORY},
+    snapshot::{Container, Pod, PodMetrics, protection::SAFE_TO_EVICT},
 };
 
 const MIB: i64 = 1 << 20;
@@ -222,7 +223,7 @@ fn cpu_for(memory: i64, gib_per_vcpu: f64) -> i64 {
 }
 
 impl Size {
-    fn of(amounts: &crate::resources::Resources) -> Self {
+    fn of(amounts: &crate::apimachinery::resources::Resources) -> Self {
         let bounded = |amount: i64| amount.clamp(0, CEILING);
         let [memory, storage] = [MEMORY, STORAGE].map(|name| bounded(amounts.amount(name).units()));
         Self { cpu: bounded(amounts.amount(CPU).millis()), memory, storage }

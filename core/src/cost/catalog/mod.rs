@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{GIB, HOURS_PER_MONTH, price_file::PriceFile};
-use crate::{Error, Finding, Result, text::some_of};
+use crate::{Error, Finding, Result, codes, diagnostics::some_of, parsing::encoding::decode};
 
 /// M2 machines cost M1's rates, and this on top.
 const M2_PREMIUM: &str = "m2-premium";
@@ -86,12 +86,12 @@ impl Catalog {
     pub fn read(&mut self, json: &[u8]) -> Result<Option<String>> {
         let invalid = |why: &str| {
             Error::input(
-                "invalid-catalog",
+                codes::INVALID_CATALOG,
                 format!("this is not a page of the Billing Catalog: {why}"),
             )
         };
-        let page: Page = serde_json::from_str(&crate::text::decode(json)?)
-            .map_err(|error| invalid(&error.to_string()))?;
+        let page: Page =
+            serde_json::from_str(&decode(json)?).map_err(|error| invalid(&error.to_string()))?;
         if page.error.is_some() {
             return Err(invalid("it reports an error"));
         }
@@ -114,7 +114,7 @@ impl Catalog {
         let day =
             info.effective_time.get(..10).filter(|day| day.parse::<jiff::civil::Date>().is_ok());
         self.file.date = self.file.date.take().max(day.map(String::from));
-        let is_plain = |region: &&String| crate::labels::is_dns_subdomain(region);
+        let is_plain = |region: &&String| crate::apimachinery::labels::is_dns_subdomain(region);
         for region in sku.service_regions.iter().filter(is_plain).filter(|_| hourly > 0.0) {
             let prices =
                 self.file.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
@@ -144,7 +144,7 @@ impl Catalog {
         let rates = rows.values().map(|prices| prices.iter().flatten().count()).sum();
         if rates == 0 {
             return Err(Error::input(
-                "invalid-catalog",
+                codes::INVALID_CATALOG,
                 "the catalog holds no rate that poolwright knows",
             ));
         }
@@ -156,7 +156,7 @@ impl Catalog {
         ];
         let findings = left_out.iter().filter(|(names, _)| !names.is_empty());
         let findings = findings.map(|(names, why)| {
-            Finding::warning("rate-left-out", format!("{why} for {}", some_of(names)))
+            Finding::warning(codes::RATE_LEFT_OUT, format!("{why} for {}", some_of(names)))
         });
         let date = self.file.date.clone();
         Ok(PriceList {

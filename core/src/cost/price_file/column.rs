@@ -1,7 +1,7 @@
 //! A price file's columns, under the names that people give them.
 
 use super::Cell;
-use crate::{Result, text};
+use crate::{Result, diagnostics::nearest};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Column {
@@ -54,7 +54,7 @@ impl Column {
     /// pen, or that is `taken` already, is refused: passing over it would give wrong prices.
     pub fn read(heading: &Cell, mut taken: impl Iterator<Item = Self>) -> Result<Option<Self>> {
         let Some(column) = Self::named(&heading.text) else {
-            return match text::nearest(&heading.text, NAMES.map(|(_, name)| name)) {
+            return match nearest(&heading.text, NAMES.map(|(_, name)| name)) {
                 Some(meant) => Err(heading
                     .error(format!("there is no column {:?}", heading.text))
                     .with_help(format!("did you mean {meant}?"))),

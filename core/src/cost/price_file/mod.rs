@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use self::{amount::Notation, column::Column};
 use super::{HOURS_PER_MONTH, rates::Market};
-use crate::{Error, Result};
+use crate::{Error, Result, codes, parsing::mistakes::pasted};
 
 const VERSION: &str = "1";
 const MAX_BYTES: usize = 16 << 20;
@@ -45,12 +45,12 @@ struct Sheet {
 
 impl PriceFile {
     pub fn read(text: &str) -> Result<Self> {
-        Self::parse(text).map_err(|error| crate::text::pasted(text).unwrap_or(error))
+        Self::parse(text).map_err(|error| pasted(text).unwrap_or(error))
     }
 
     fn parse(text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
-            return Err(Error::input("input-too-large", "is larger than 16 MiB"));
+            return Err(Error::input(codes::INPUT_TOO_LARGE, "is larger than 16 MiB"));
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let sheet = if yaml::is_yaml(&text) { yaml::read(&text) } else { csv::read(&text) }?;
@@ -154,7 +154,7 @@ impl Cell {
 }
 
 fn invalid(message: impl Into<String>) -> Error {
-    Error::input("invalid-prices", message)
+    Error::input(codes::INVALID_PRICES, message)
 }
 
 fn date(cell: &Cell) -> Result<String> {

@@ -19,8 +19,7 @@ use self::{
 };
 use super::{MigrationRequest, plan::MigrationWork};
 use crate::{
-    Error, ErrorKind, Result, Snapshot, Timestamp,
-    order::Arrange,
+    Error, ErrorKind, Result, Snapshot, Timestamp, codes,
     snapshot::{Budget, Kind, Node, Pod, find},
 };
 
@@ -292,7 +291,7 @@ impl Drain {
         let lifted = self.hosts.values().find(|h| h.was_cordoned && !h.node.spec.unschedulable);
         lifted.map_or(Ok(()), |host| {
             let message = format!("the node {} was uncordoned during the drain", host.node.name());
-            Err(Error::new(ErrorKind::Incomplete, "uncordoned-meanwhile", message)
+            Err(Error::new(ErrorKind::Incomplete, codes::UNCORDONED_MEANWHILE, message)
                 .with_help("if that was not meant to stop it, run the same command again"))
         })
     }
@@ -317,7 +316,7 @@ impl Drain {
             host.was_cordoned && !host.is_reported && !occupied.contains(*name)
         };
         let mut due: Vec<_> = self.hosts.iter_mut().filter(is_due).collect();
-        due.arrange_by_key(|(name, _)| *name);
+        due.sort_by_key(|(name, _)| *name);
         let report = |(name, host): (&Str, &mut Host)| {
             (host.is_reported, done) = (true, done + 1);
             (name.to_string(), (done, total))

@@ -10,11 +10,10 @@ use super::{
     surging::Stage,
 };
 use crate::{
-    Finding, Severity,
-    order::Arrange,
+    Finding, Severity, codes,
+    diagnostics::some_of,
     placement::objection,
     snapshot::{Kind, Pod},
-    text::some_of,
 };
 
 const CHARGED: &str = "an eviction that was cut short counts against the budget for two minutes";
@@ -54,7 +53,7 @@ impl Drain {
                 return Gate::Waiting(Wait::Server(reason));
             }
             Some(Attempt::Refused(reason)) => {
-                return shut(Finding::error("eviction-refused", reason));
+                return shut(Finding::error(codes::EVICTION_REFUSED, reason));
             }
             _ => {}
         }
@@ -73,7 +72,7 @@ impl Drain {
         match (covering.next(), covering.next()) {
             (Some(_), Some(_)) => shut(
                 Finding::error(
-                    "overlapping-budgets",
+                    codes::OVERLAPPING_BUDGETS,
                     "it is under more than one PodDisruptionBudget",
                 )
                 .with_help("delete all but one of them, or narrow their selectors"),
@@ -107,17 +106,17 @@ impl Drain {
     /// Why a pod must stay. The plan has ruled most of this out, but pods turn up later too.
     fn objection(&self, key: &Key, pod: &Pod) -> Option<Finding> {
         if !self.skipped.is_empty() && self.skipped.contains(&pod.metadata.full_name()) {
-            return Some(Finding::warning("pod-skipped", "the plan found it blocked"));
+            return Some(Finding::warning(codes::POD_SKIPPED, "the plan found it blocked"));
         }
         if let Some(reason) = self.surges.get(key).and_then(|surge| surge.failure()) {
             return Some(Finding::error(
-                "surge-failed",
+                codes::SURGE_FAILED,
                 format!("{key} could not be surged: {reason}"),
             ));
         }
         if self.returned.contains(&pod.metadata.uid) && !pod.is_finished() {
             let message = format!("the pods of {key} keep landing on cordoned nodes");
-            let finding = Finding::error("keeps-returning", message);
+            let finding = Finding::error(codes::KEEPS_RETURNING, message);
             return Some(finding.with_help("remove what lets them: a toleration, or a nodeName"));
         }
         objection(pod, self.request.force, self.request.delete_emptydir_data, self.began)
@@ -168,19 +167,19 @@ impl Drain {
             (pod.metadata.full_name(), finding)
         };
         let mut obstacles: Vec<_> = self.residents().map(explain).collect();
-        obstacles.arrange_by(|a, b| a.0.cmp(&b.0));
+        obstacles.sort_by(|a, b| a.0.cmp(&b.0));
         obstacles
     }
 
     fn explain(&self, wait: &Wait<'_>, key: &Key, replicas: &Replicas, pod: &Pod) -> Finding {
         let finding = match wait {
             Wait::Leaving => Finding::error(
-                "pod-terminating",
+                codes::POD_TERMINATING,
                 format!("it is still stopping on {}", pod.node_name),
             )
             .with_help("check its grace period and finalizers, and that its node is up"),
             Wait::Server(reason) => {
-                Finding::error("eviction-deferred", format!("it is not evicted yet: {reason}"))
+                Finding::error(codes::EVICTION_DEFERRED, format!("it is not evicted yet: {reason}"))
             }
             Wait::Budget(Allowance { budget, .. }) => {
                 let (name, status) =
@@ -190,7 +189,7 @@ impl Drain {
                     status.current_healthy, status.desired_healthy
                 );
                 let message = format!("{name} allows no eviction ({counts}){}", laggard(replicas));
-                let finding = Finding::error("waiting-for-budget", message);
+                let finding = Finding::error(codes::WAITING_FOR_BUDGET, message);
                 let is_charged =
                     |pod: &Pod| status.disrupted_pods.get(&pod.metadata.name).is_some();
                 match replicas.live().any(is_charged) {
@@ -200,7 +199,7 @@ impl Drain {
             }
             Wait::Replacement | Wait::Surge => {
                 let message = format!("{key} is waiting for a replacement{}", laggard(replicas));
-                Finding::error("waiting-for-replacement", message)
+                Finding::error(codes::WAITING_FOR_REPLACEMENT, message)
             }
         };
         finding.on(pod.metadata.describe(Kind::Pod))
@@ -228,12 +227,12 @@ impl Drain {
         if !homeless.is_empty() {
             let message = format!("some replacements fit on no node yet: {}", some_of(&homeless));
             let help = "check that the autoscaler adds nodes to the target";
-            notes.push(Finding::warning("replacements-pending", message).with_help(help));
+            notes.push(Finding::warning(codes::REPLACEMENTS_PENDING, message).with_help(help));
         }
         if !starting.is_empty() {
             let message =
                 format!("the last replacements are not Ready yet: {}", some_of(&starting));
-            notes.push(Finding::info("replacements-starting", message));
+            notes.push(Finding::info(codes::REPLACEMENTS_STARTING, message));
         }
         notes
     }

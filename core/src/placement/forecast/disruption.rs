@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Traveller;
 use crate::{
-    Finding, Snapshot,
+    Finding, Snapshot, codes,
+    diagnostics::options::SURGE,
     placement::budgets::{Allowance, Budgets},
     snapshot::{Budget, Kind, Owner},
 };
@@ -45,7 +46,7 @@ impl<'a> Disruptions<'a> {
                 "the disruption controller has not seen this budget's latest spec, and evictions \
                  from {owner} wait until it has"
             );
-            Finding::warning("budget-stale", message)
+            Finding::warning(codes::BUDGET_STALE, message)
                 .with_help("if this lasts, check that kube-controller-manager is running")
         } else if allowance.now < 1 {
             used_up(allowance, owner, pod.is_healthy())
@@ -61,7 +62,7 @@ impl<'a> Disruptions<'a> {
             "the API server refuses to evict a pod under more than one PodDisruptionBudget: {}",
             names.collect::<Vec<_>>().join(", ")
         );
-        Finding::error("overlapping-budgets", message)
+        Finding::error(codes::OVERLAPPING_BUDGETS, message)
             .with_help("delete all but one of them, or narrow their selectors")
     }
 
@@ -75,7 +76,7 @@ impl<'a> Disruptions<'a> {
                 Some(selector) => format!("its selector `{selector}` matches no pod"),
                 None => "it has no selector, which matches no pod".into(),
             };
-            Finding::warning("budget-selects-nothing", message + ", so it protects nothing")
+            Finding::warning(codes::BUDGET_SELECTS_NOTHING, message + ", so it protects nothing")
                 .with_help(
                     "make the selector match the pod template's labels, or delete the budget",
                 )
@@ -90,19 +91,19 @@ fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>, replicas: i64)
     let (cause, help) = match allowance {
         Allowance { is_uncountable: true, .. } => (
             "the disruption controller cannot tell how many pods to expect",
-            "give the budget a whole number as minAvailable, below the number of pods",
+            "give the budget a whole number as minAvailable, below the number of pods".into(),
         ),
         _ if by_surge => (
             "its only replica must stay up",
-            "pass --surge, or change the budget to `maxUnavailable: 1`",
+            format!("pass {SURGE}, or change the budget to `maxUnavailable: 1`"),
         ),
-        _ => ("every replica must stay up", "change the budget to `maxUnavailable: 1`"),
+        _ => ("every replica must stay up", "change the budget to `maxUnavailable: 1`".into()),
     };
     let message = format!(
         "the drain can never finish: with `{}`, no pod of {owner} may be evicted, as {cause}",
         budget.rule()
     );
-    Finding::error("budget-never-allows", message).with_help(help)
+    Finding::error(codes::BUDGET_NEVER_ALLOWS, message).with_help(help)
 }
 
 fn used_up(allowance: Allowance, owner: Owner<'_>, is_healthy: bool) -> Finding {
@@ -111,7 +112,7 @@ fn used_up(allowance: Allowance, owner: Owner<'_>, is_healthy: bool) -> Finding 
         "the budget is used up for the moment ({healthy} healthy, {desired} needed), so evictions \
          from {owner} wait"
     );
-    Finding::warning("budget-used-up", message).with_help(if is_healthy {
+    Finding::warning(codes::BUDGET_USED_UP, message).with_help(if is_healthy {
         "the drain goes on once more of its pods are Ready"
     } else {
         "`unhealthyPodEvictionPolicy: AlwaysAllow` on the budget lets pods that are not Ready go"

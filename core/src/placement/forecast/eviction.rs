@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Departure, MoveOutcome, Traveller, disruption::Disruptions, notes::Notes};
 use crate::{
-    Finding, Snapshot, Timestamp,
-    order::gather,
-    placement::{objections::Consent, protection::DO_NOT_DISRUPT, rules::taints},
-    snapshot::{Kind, Node, Owner, Pod, find, in_namespace},
+    Finding, Snapshot, Timestamp, codes,
+    diagnostics::options::{SURGE, TIMEOUT},
+    placement::{objections::Consent, rules::taints},
+    snapshot::{Kind, Node, Owner, Pod, find, in_namespace, protection::DO_NOT_DISRUPT},
 };
 
 const LONG_GRACE_SECONDS: i64 = 600;
@@ -72,7 +72,7 @@ impl<'a> Evictions<'a> {
             }
         }
         origins.into_iter().for_each(|host| self.note_node(&self.snapshot.nodes[host], notes));
-        let namespaces = gather(travellers.iter().map(|t| t.pod.metadata.namespace()));
+        let namespaces = travellers.iter().map(|t| t.pod.metadata.namespace()).collect();
         notes.extend(self.disruptions.idle(&namespaces));
     }
 
@@ -81,7 +81,7 @@ impl<'a> Evictions<'a> {
         let ending = namespace.filter(|namespace| namespace.metadata.deletion_timestamp.is_some());
         notes.extend(ending.map(|namespace| {
             let message = "it is being deleted, so its pods cannot be evicted and are waited for";
-            Finding::warning("namespace-terminating", message)
+            Finding::warning(codes::NAMESPACE_TERMINATING, message)
                 .with_help("if the deletion is stuck, see the namespace's status.conditions")
                 .on(namespace.metadata.describe(Kind::Namespace))
         }));
@@ -92,13 +92,14 @@ impl<'a> Evictions<'a> {
         let object = || node.metadata.describe(Kind::Node);
         if node.has_karpenter_protection() {
             let message = format!("the node has the annotation `{DO_NOT_DISRUPT}: \"true\"`");
-            let finding = Finding::error("do-not-evict", message);
+            let finding = Finding::error(codes::DO_NOT_EVICT, message);
             notes.add(self.consent.unless_forced(finding, "remove the annotation").on(object()));
         }
         if node.is_down() {
             let message = "it is not Ready, so its evicted pods stay Terminating until it is back";
             let help = "if the machine is gone for good, delete the node";
-            notes.add(Finding::warning("node-not-ready", message).with_help(help).on(object()));
+            notes
+                .add(Finding::warning(codes::NODE_NOT_READY, message).with_help(help).on(object()));
         }
     }
 
@@ -110,7 +111,7 @@ impl<'a> Evictions<'a> {
         (is_listed && self.snapshot.controller_of(&pod.metadata).is_none()).then(|| {
             let (kind, name) = (&controller.kind, &controller.name);
             let message = format!("the {kind} {name} is gone, so nothing will replace its pods");
-            Finding::warning("owner-gone", message)
+            Finding::warning(codes::OWNER_GONE, message)
                 .with_help("create it again first, if the pods are still needed")
         })
     }
@@ -123,7 +124,7 @@ impl<'a> Evictions<'a> {
                  cordon",
                 template.node_name
             );
-            Finding::error("pinned-to-node", message)
+            Finding::error(codes::PINNED_TO_NODE, message)
                 .with_help("remove nodeName from the pod template")
         })
     }
@@ -140,17 +141,19 @@ impl<'a> Evictions<'a> {
             let message = "its running work is lost, and the eviction counts against the Job's \
                            backoffLimit unless a podFailurePolicy says otherwise";
             let help = "cordon the pool now, and migrate once the Job has finished";
-            notes.about(pod, Finding::warning("job-interrupted", message).with_help(help));
+            notes.about(pod, Finding::warning(codes::JOB_INTERRUPTED, message).with_help(help));
         } else if pod.is_healthy()
             && !traveller.is_surged
             && self.disruptions.budgets.replicas(owner) == 1
         {
             let message = "it has one replica, so it will be down briefly, until that is replaced";
             let help = match owner.kind {
-                "Deployment" => "pass --surge to start the replacement first, or run two replicas",
-                _ => "run two replicas, or migrate at a quiet time",
+                "Deployment" => {
+                    format!("pass {SURGE} to start the replacement first, or run two replicas")
+                }
+                _ => "run two replicas, or migrate at a quiet time".into(),
             };
-            notes.about(pod, Finding::warning("single-replica", message).with_help(help));
+            notes.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
         } else if pod.is_healthy()
             && !traveller.is_surged
             && self.disruptions.budgets.is_down_to_one(owner)
@@ -158,18 +161,18 @@ impl<'a> Evictions<'a> {
         {
             let message = "only one of its replicas is Ready, so it may be down briefly";
             let help = "get the others Ready first";
-            notes.about(pod, Finding::warning("single-replica", message).with_help(help));
+            notes.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
         }
         if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
             let help = format!("narrow its tolerations so that none covers {}", taints::CORDON);
-            notes.about(pod, Finding::warning("tolerates-cordon", message).with_help(help));
+            notes.about(pod, Finding::warning(codes::TOLERATES_CORDON, message).with_help(help));
         }
         let grace = pod.spec.termination_grace_period_seconds;
         if let Some(seconds) = grace.filter(|seconds| *seconds > LONG_GRACE_SECONDS) {
             let message = format!("each pod may take up to {} minutes to stop", seconds / 60);
-            let help = "allow for that in --timeout";
-            notes.about(pod, Finding::warning("slow-shutdown", message).with_help(help));
+            let help = format!("allow for that in {TIMEOUT}");
+            notes.about(pod, Finding::warning(codes::SLOW_SHUTDOWN, message).with_help(help));
         }
         for name in pod.claim_names().filter(|name| self.is_shared_disk(pod, name)) {
             let message = format!(
@@ -177,7 +180,7 @@ impl<'a> Evictions<'a> {
                  replacement cannot start until all of them have left"
             );
             let help = "scale those pods down and up again together, once the pool is cordoned";
-            notes.about(pod, Finding::warning("shared-volume", message).with_help(help));
+            notes.about(pod, Finding::warning(codes::SHARED_VOLUME, message).with_help(help));
         }
     }
 
@@ -191,7 +194,7 @@ impl<'a> Evictions<'a> {
             let mut users = FxHashMap::default();
             let pods = in_namespace(&snapshot.pods, namespace).iter();
             for pod in pods.filter(|pod| !pod.is_finished() && !pod.is_terminating()) {
-                let names: BTreeSet<_> = gather(pod.claim_names());
+                let names: BTreeSet<_> = pod.claim_names().collect();
                 names.into_iter().for_each(|name| *users.entry(name).or_default() += 1);
             }
             users

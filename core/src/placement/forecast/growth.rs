@@ -5,17 +5,19 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{
     Departure, Growth,
     notes::Notes,
-    templates::{self, Template},
+    templates::{
+        Template, {self},
+    },
 };
 use crate::{
-    Finding, Snapshot,
+    Finding, Snapshot, codes,
+    diagnostics::{counted, options::TO},
+    node_groups::Groups,
     placement::{
         misfit::Misfit,
         simulation::{Applicant, HostId, Presence, Simulation},
     },
-    pools::Groups,
     snapshot::{Kind, Node},
-    text::counted,
 };
 
 /// A template, and how it has been used.
@@ -194,14 +196,14 @@ impl<'a> Suppliers<'a> {
                 None => "the autoscaler's --max-nodes-total".into(),
             };
             let message = format!("{needs}, but {limit} leaves it {beyond_maximum} short");
-            return Finding::error("pool-at-maximum", message).with_help(format!(
-                "raise the maximum by {beyond_maximum}, or add a pool to --to"
+            return Finding::error(codes::POOL_AT_MAXIMUM, message).with_help(format!(
+                "raise the maximum by {beyond_maximum}, or add a pool to {TO}"
             ));
         }
         let is_karpenter = |s: &&Supply<'_>| self.snapshot.nodes[s.template.model].is_karpenter();
         if let Some(most) = growth.maximum {
             let message = format!("{needs}: it has {current}, and may have up to {most}");
-            return Finding::info("needs-more-nodes", message);
+            return Finding::info(codes::NEEDS_MORE_NODES, message);
         }
         let (detail, help) = if supplies.iter().any(is_karpenter) {
             (
@@ -216,14 +218,14 @@ impl<'a> Suppliers<'a> {
         } else {
             (", and its maximum is unknown", "check that it can scale that far, or add them first")
         };
-        Finding::warning("needs-more-nodes", needs + detail).with_help(help)
+        Finding::warning(codes::NEEDS_MORE_NODES, needs + detail).with_help(help)
     }
 
     fn note_backoff(&self, supply: &Supply<'_>, notes: &mut Notes<'_>) {
         let group = supply.template.group.map(|group| &self.groups.all[group]);
         if let Some(group) = group.filter(|group| group.status.is_backing_off && supply.added > 0) {
             let message = format!("scale-ups of the group {} are failing, and on hold", group.id());
-            let finding = Finding::warning("scale-up-backoff", message)
+            let finding = Finding::warning(codes::SCALE_UP_BACKOFF, message)
                 .with_help("check quotas and stock in the autoscaler's events before you drain");
             notes.add(finding.on(format_args!("Pool {}", supply.template.pool)));
         }

@@ -10,15 +10,14 @@ use super::{
     notes::Notes,
 };
 use crate::{
-    Finding, Snapshot,
-    order::Arrange,
+    Finding, Snapshot, codes,
+    diagnostics::{counted, options::TO},
     placement::{
         misfit::Misfit,
         rules::{node_affinity::NodeDemands, taints::CORDON},
         simulation::{Applicant, HostId, Presence, Simulation},
     },
     snapshot::Node,
-    text::counted,
 };
 
 // The tiers of destinations.
@@ -105,7 +104,7 @@ impl<'a> Homes<'a> {
                 _ => waiting.push(traveller),
             }
         }
-        waiting.arrange_by_key(|traveller| self.turn(traveller));
+        waiting.sort_by_cached_key(|traveller| self.turn(traveller));
         for _ in 0..MAX_ROUNDS {
             let before = waiting.len();
             waiting.retain_mut(|traveller| !self.place(traveller, notes));
@@ -217,7 +216,7 @@ impl<'a> Homes<'a> {
         if !unmodelled.is_empty() {
             let message = format!("whether it fits also depends on {}", unmodelled.join("; "));
             let help = "check this by hand, or move one replica first";
-            notes.about(pod, Finding::warning("placement-unknown", message).with_help(help));
+            notes.about(pod, Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
         } else if host < snapshot.nodes.len() {
             traveller.outcome = MoveOutcome::ExistingNode;
         } else {
@@ -238,8 +237,8 @@ impl<'a> Homes<'a> {
             Some(pool) => format!("there is no room for it until pool {pool} may grow further"),
             None => "there is no room for it once the other pods have moved".into(),
         };
-        let help = "raise the pool's maximum, or add a pool to --to";
-        notes.about(traveller.pod, Finding::error("no-room", message).with_help(help));
+        let help = format!("raise the pool's maximum, or add a pool to {TO}");
+        notes.about(traveller.pod, Finding::error(codes::NO_ROOM, message).with_help(help));
         traveller.outcome = MoveOutcome::Blocked;
     }
 
@@ -288,7 +287,7 @@ impl<'a> Homes<'a> {
             None => (String::new(), Misfit::NodeAffinity.remedy()),
         };
         let message = format!("it can only land outside the target pools{reason}");
-        Finding::warning("outside-targets", message).with_help(help)
+        Finding::warning(codes::OUTSIDE_TARGETS, message).with_help(help)
     }
 
     /// Why a pod found no home; `None` if nothing but a maximum is in the way.
@@ -302,7 +301,7 @@ impl<'a> Homes<'a> {
                 "whether it fits depends on the nodes that pool {pool} adds, which are unknown"
             );
             let help = format!("add one node to {pool} and plan again, to have this checked");
-            return Some(Finding::warning("placement-unknown", message).with_help(help));
+            return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
         }
         let sources = [Source::Targets, Source::Others];
         if sources.iter().any(|&source| self.search(applicant, source, false).is_some()) {
@@ -313,7 +312,7 @@ impl<'a> Homes<'a> {
             let message = "it must be near pods that move too, and fits only if the scheduler \
                            leaves room beside them";
             let help = "add spare nodes to the target first";
-            return Some(Finding::warning("placement-unknown", message).with_help(help));
+            return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
         }
         let mut refusals = applicant.refusals(&[TARGET, OTHER]);
         refusals.add(Misfit::Cordoned, self.closed);
@@ -329,7 +328,7 @@ impl<'a> Homes<'a> {
             (None, None) => self.pinning(traveller),
         };
         let help = misfit.map_or("raise the target's maximum above 0".into(), Misfit::remedy);
-        Some(Finding::error("unschedulable", message).with_help(help))
+        Some(Finding::error(codes::UNSCHEDULABLE, message).with_help(help))
     }
 
     /// What keeps a pod out of the targets when they have no nodes to say so.
@@ -350,7 +349,7 @@ impl<'a> Homes<'a> {
                 Vec::from_iter(self.rivals.iter().copied()).join(", "),
             );
             let help = "to keep the pods out of those pools, cordon them for the time being";
-            notes.add(Finding::info("room-elsewhere", message).with_help(help));
+            notes.add(Finding::info(codes::ROOM_ELSEWHERE, message).with_help(help));
         }
         for Target { name, .. } in self.targets.iter().filter(|target| target.sample.is_none()) {
             let message = format!(
@@ -358,7 +357,7 @@ impl<'a> Homes<'a> {
                  needs, are unknown"
             );
             let help = "add one node to it and plan again, for a full check";
-            let finding = Finding::warning("target-empty", message).with_help(help);
+            let finding = Finding::warning(codes::TARGET_EMPTY, message).with_help(help);
             notes.add(finding.on(format_args!("Pool {name}")));
         }
     }

@@ -15,8 +15,7 @@ use serde::Serialize;
 use self::{eviction::Evictions, homes::Homes, notes::Notes};
 use super::simulation::{HostId, PodId};
 use crate::{
-    Finding, Snapshot,
-    order::{Arrange, gather},
+    Finding, Snapshot, codes,
     snapshot::{Kind, Node, Pod},
 };
 
@@ -140,7 +139,7 @@ fn travellers<'a>(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Vec<Trav
         Some(Traveller { id, pod, origin, is_surged, outcome, host: None })
     };
     let mut travellers: Vec<_> = departure.pods.iter().filter_map(traveller).collect();
-    travellers.arrange_by_key(|traveller| traveller.id);
+    travellers.sort_by_key(|traveller| traveller.id);
     travellers
 }
 
@@ -157,7 +156,7 @@ fn note_gaps(snapshot: &Snapshot, travellers: &[Traveller<'_>], notes: &mut Note
         gaps.extend(kinds.map(|kind| (kind, "where volumes can be attached is not checked")));
     }
     let owners = pods().filter_map(|pod| pod.metadata.controller()?.known_kind());
-    for kind in gather::<_, BTreeSet<_>>(owners) {
+    for kind in BTreeSet::from_iter(owners) {
         gaps.push((kind, "their pods are taken to be replaced as they are"));
     }
     for (kind, effect) in gaps {
@@ -165,19 +164,6 @@ fn note_gaps(snapshot: &Snapshot, travellers: &[Traveller<'_>], notes: &mut Note
     }
     if has_claims {
         let message = "how many volumes each node can attach is not checked";
-        notes.add(Finding::info("attach-limits-unchecked", message));
-    }
-}
-
-impl Snapshot {
-    /// The warning for a kind that the input does not cover, if it does not.
-    pub(crate) fn gap(&self, kind: Kind, effect: &str) -> Option<Finding> {
-        let plural = kind.plural();
-        (!self.has(kind)).then(|| {
-            Finding::warning("not-checked", format!("the input holds no {kind}s, so {effect}"))
-                .with_help(format!(
-                    "add {plural} to the dump, or save it with `poolwright snapshot`"
-                ))
-        })
+        notes.add(Finding::info(codes::ATTACH_LIMITS_UNCHECKED, message));
     }
 }

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Finding, Snapshot,
-    order::Arrange,
     snapshot::{Owner, Pod},
 };
 
@@ -48,7 +47,7 @@ impl<'a> Notes<'a> {
             finding.object.get_or_insert_with(|| owner.to_string());
             findings.push(finding);
         }
-        findings.arrange_by(|a, b| {
+        findings.sort_by(|a, b| {
             (a.severity, a.code, &a.object, &a.message)
                 .cmp(&(b.severity, b.code, &b.object, &b.message))
         });

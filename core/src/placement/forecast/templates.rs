@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use crate::{
     Snapshot,
-    order::Arrange,
+    node_groups::Groups,
     placement::{
         rules::{
             node_affinity::{HOSTNAME, NodeDemands},
@@ -13,7 +13,6 @@ use crate::{
         },
         simulation::{HostId, PodId, Presence, Simulation},
     },
-    pools::Groups,
     snapshot::{Kind, Node, NodeTaint},
 };
 
@@ -77,7 +76,7 @@ pub(super) fn of<'a>(
 /// A pool may have one group a zone, some of them empty. Their nodes differ only in their zone.
 fn cover_empty_groups<'a>(snapshot: &'a Snapshot, groups: &Groups, all: &mut Vec<Template<'a>>) {
     let mut zones: Vec<_> = snapshot.nodes.iter().filter_map(Node::zone).collect();
-    zones.arrange();
+    zones.sort();
     zones.dedup();
     for (id, group) in groups.all.iter().enumerate().filter(|(_, group)| group.nodes.is_empty()) {
         let is_sibling = |template: &Template<'_>| group.pool.as_deref() == Some(template.pool);

@@ -2,7 +2,7 @@
 
 use crate::{
     Labels,
-    selector::{Operator, Requirement},
+    apimachinery::selector::{Operator, Requirement},
     snapshot::{Node, NodeSelector, NodeSelectorTerm, PodSpec},
 };
 

@@ -1,11 +1,11 @@
 //! Required affinity and anti-affinity between pods.
 
 use crate::{
+    apimachinery::selector::Operator,
     placement::{
         census::{Census, Query, Ties},
         misfit::Misfit,
     },
-    selector::Operator,
     snapshot::{Node, Pod, PodAffinityTerm},
 };
 

@@ -3,8 +3,8 @@
 use compact_str::CompactString as Str;
 
 use crate::{
+    apimachinery::resources::{CPU, MEMORY, Resources},
     placement::misfit::Misfit,
-    resources::{CPU, MEMORY, Resources},
 };
 
 const PODS: &str = "pods";

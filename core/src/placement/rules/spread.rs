@@ -2,12 +2,12 @@
 
 use super::{node_affinity::NodeDemands, taints};
 use crate::{
+    apimachinery::selector::Operator,
     placement::{
         census::{Census, Query, Ties},
         misfit::Misfit,
         simulation::Presence,
     },
-    selector::Operator,
     snapshot::{Node, Pod, PodSpec, SpreadConstraint, Toleration},
 };
 

@@ -89,10 +89,3 @@ fn is_in_zone(volume: &PersistentVolume, node: &Node) -> bool {
     };
     ZONE_LABELS.iter().all(allows) || ZONE_LABELS.iter().all(|(key, _)| node.label(key).is_none())
 }
-
-impl Pod {
-    pub(crate) fn claim_names(&self) -> impl Iterator<Item = &str> {
-        let sources = self.spec.volumes.iter().filter_map(|v| v.persistent_volume_claim.as_ref());
-        sources.map(|source| source.claim_name.as_str())
-    }
-}

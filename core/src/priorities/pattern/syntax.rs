@@ -4,7 +4,9 @@ use regex_syntax::hir::ClassUnicode;
 
 use super::{
     MAX_SIZE, Refusal,
-    class::{self, Alphabet},
+    class::{
+        Alphabet, {self},
+    },
 };
 
 const MAX_BYTES: usize = 16 << 10;

@@ -1,0 +1,189 @@
+//! The one error type of every poolwright crate.
+
+use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::finding::Finding;
+
+/// A `Result` whose error is poolwright's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What sort of failure an [`Error`] is, for callers that do not need its exact code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument or a file is wrong. Nothing was written.
+    Input,
+    /// Findings of severity `error` stopped the operation. Nothing was written.
+    Blocked,
+    /// A server could not be reached, or refused a request.
+    Cluster,
+    /// Some of the work is done. Running the operation again carries on.
+    Incomplete,
+    /// The caller cancelled the operation. Running it again carries on.
+    Cancelled,
+}
+
+/// A failure, with a stable [`code`](Self::code), its place and its fix.
+///
+/// ```
+/// let error = "1,5".parse::<poolwright_core::Quantity>().unwrap_err();
+/// assert_eq!(error.code(), "invalid-quantity");
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct Details {
+    kind: ErrorKind,
+    code: &'static str,
+    message: String,
+    help: Option<String>,
+    file: Option<String>,
+    line: Option<usize>,
+    column: Option<usize>,
+    findings: Vec<Finding>,
+    #[serde(skip)]
+    source: Source,
+}
+
+/// The failure underneath. It is only ever read, and it plays no part in comparing errors.
+#[derive(Debug, Default)]
+struct Source(Option<AssertUnwindSafe<Arc<dyn std::error::Error + Send + Sync>>>);
+
+impl Clone for Source {
+    fn clone(&self) -> Self {
+        Self(self.0.as_deref().cloned().map(AssertUnwindSafe))
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Error {
+    /// An error of any kind. `code` is kebab-case and never changes.
+    pub fn new(kind: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            code,
+            message: message.into(),
+            help: None,
+            file: None,
+            line: None,
+            column: None,
+            findings: Vec::new(),
+            source: Source::default(),
+        }))
+    }
+
+    /// An error in an argument or a file.
+    pub fn input(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, code, message)
+    }
+
+    /// Adds what the user can do about it.
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds the findings that explain it.
+    pub fn with_findings(mut self, findings: Vec<Finding>) -> Self {
+        self.0.findings = findings;
+        self
+    }
+
+    /// Keeps the failure that caused this one, for [`source`](std::error::Error::source).
+    ///
+    /// ```
+    /// use std::{error::Error as _, io};
+    /// use poolwright_core::{Error, codes};
+    /// let error = Error::input(codes::UNREADABLE_FILE, "cannot be read")
+    ///     .with_source(io::Error::from(io::ErrorKind::NotFound));
+    /// assert!(error.source().is_some_and(|source| source.is::<io::Error>()));
+    /// ```
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Source(Some(AssertUnwindSafe(Arc::new(source))));
+        self
+    }
+
+    /// Names the file at fault.
+    pub fn in_file(mut self, file: impl Into<String>) -> Self {
+        self.0.file = Some(file.into());
+        self
+    }
+
+    /// Names the line and column at fault, both counted from 1.
+    pub fn at(mut self, line: usize, column: usize) -> Self {
+        self.0.line = Some(line);
+        self.0.column = Some(column);
+        self
+    }
+
+    /// Puts `subject`, such as a flag or a field, in front of the message.
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    /// What sort of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The stable, kebab-case name of the failure.
+    pub fn code(&self) -> &'static str {
+        self.0.code
+    }
+
+    /// What went wrong, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What the user can do about it.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The line and column at fault.
+    pub fn position(&self) -> Option<(usize, usize)> {
+        self.0.line.zip(self.0.column)
+    }
+
+    /// The findings that explain it, if any.
+    pub fn findings(&self) -> &[Finding] {
+        &self.0.findings
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let AssertUnwindSafe(source) = self.0.source.0.as_ref()?;
+        Some(source.as_ref())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line.zip(self.column)) {
+            (Some(file), Some((line, column))) => write!(f, "{file}:{line}:{column}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, Some((line, column))) => write!(f, "line {line}, column {column}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.message)
+    }
+}

@@ -1,0 +1,131 @@
+//! The options that help mentions, each spelt as its reader would write it.
+//!
+//! Help says `format!("pass {SURGE}")`. That reads `--surge` on the command line, `surge=True` in
+//! Python, `surge: true` in JavaScript and `.surge(true)` in Rust.
+
+use std::{fmt, sync::OnceLock};
+
+static LANGUAGE: OnceLock<Language> = OnceLock::new();
+
+/// What the user of this process writes options in.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Language {
+    /// The setters of this crate's requests.
+    #[default]
+    Rust,
+    /// Flags.
+    CommandLine,
+    /// Keyword arguments.
+    Python,
+    /// The properties of an options object.
+    JavaScript,
+}
+
+impl Language {
+    /// Makes all help speak this language. The command line and each package hold their own copy
+    /// of this crate, and call this before anything else; the first call wins.
+    pub fn select(self) {
+        LANGUAGE.get_or_init(|| self);
+    }
+}
+
+/// An option, which displays as the selected [`Language`] spells it.
+#[derive(Clone, Copy, Debug)]
+pub enum OptionName {
+    /// A boolean that is to be turned on, by its field's name.
+    Switch(&'static str),
+    /// An option that takes a value: its field's name, and its flag.
+    Value(&'static str, &'static str),
+    /// Reading files in place of a cluster, which is a flag in one place and a function elsewhere.
+    Files,
+}
+
+impl OptionName {
+    fn spell(self, language: Language) -> String {
+        use Language::*;
+        match (self, language) {
+            (Self::Switch(field), Rust) => format!("`.{field}(true)`"),
+            (Self::Switch(field), CommandLine) => format!("--{}", field.replace('_', "-")),
+            (Self::Switch(field), Python) => format!("`{field}=True`"),
+            (Self::Switch(field), JavaScript) => format!("`{}: true`", camel_case(field)),
+            (Self::Value(field, _), Rust | Python) => format!("`{field}`"),
+            (Self::Value(_, flag), CommandLine) => flag.into(),
+            (Self::Value(field, _), JavaScript) => format!("`{}`", camel_case(field)),
+            (Self::Files, Rust) => "`read_files`".into(),
+            (Self::Files, CommandLine) => "-f".into(),
+            (Self::Files, Python | JavaScript) => "`Snapshot.load`".into(),
+        }
+    }
+}
+
+impl fmt::Display for OptionName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spell(LANGUAGE.get().copied().unwrap_or_default()))
+    }
+}
+
+fn camel_case(field: &str) -> String {
+    let mut words = field.split('_');
+    let mut name = words.next().unwrap_or_default().to_owned();
+    for word in words {
+        let mut letters = word.chars();
+        name.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        name.extend(letters);
+    }
+    name
+}
+
+macro_rules! options {
+    ($($name:ident = $option:expr;)*) => {
+        $(#[doc = stringify!($option)] pub const $name: OptionName = { use OptionName::*; $option };)*
+    };
+}
+
+options! {
+    AUTOSCALER_FLAGS = Value("autoscaler_flags", "--autoscaler-flag");
+    AUTOSCALER_NAMESPACE = Value("autoscaler_namespace", "--autoscaler-namespace");
+    CONTEXT = Value("context", "--context");
+    DELETE_EMPTYDIR_DATA = Switch("delete_emptydir_data");
+    FILES = Files;
+    FORCE = Switch("force");
+    GROUPS = Value("groups", "--group");
+    KUBECONFIG = Value("kubeconfig", "--kubeconfig");
+    OVERWRITE = Switch("overwrite");
+    POOL_LABEL = Value("pool_label", "--pool-label");
+    POOLS = Value("pools", "--pool");
+    PRICES = Value("pricing", "--prices FILE");
+    PRIORITY = Value("priority", "--priority");
+    REGION = Value("region", "--region");
+    REQUEST_TIMEOUT = Value("request_timeout", "--request-timeout");
+    SELECTOR = Value("selector", "--selector");
+    SKIP_BLOCKED = Switch("skip_blocked");
+    SURGE = Switch("surge");
+    TIMEOUT = Value("timeout", "--timeout");
+    TO = Value("to", "--to");
+    USE_METRICS = Value("use_metrics", "use-metrics");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Language::*, *};
+
+    #[test]
+    fn each_language_spells_an_option_its_own_way() {
+        let spellings = |option: OptionName| {
+            [Rust, CommandLine, Python, JavaScript].map(|language| option.spell(language))
+        };
+        assert_eq!(
+            spellings(SKIP_BLOCKED),
+            [
+                "`.skip_blocked(true)`",
+                "--skip-blocked",
+                "`skip_blocked=True`",
+                "`skipBlocked: true`"
+            ]
+        );
+        assert_eq!(
+            spellings(POOL_LABEL),
+            ["`pool_label`", "--pool-label", "`pool_label`", "`poolLabel`"]
+        );
+    }
+}

@@ -1,0 +1,47 @@
+//! Tells JSON from YAML, and hands a dump to the reader for it.
+
+use std::io::Read;
+
+use super::{SnapshotBuilder, builder::unreadable, json, yaml};
+use crate::{
+    Error, Result, codes,
+    parsing::encoding::{Encoding, decode},
+};
+
+const MAX_TEXT_BYTES: u64 = 768 << 20;
+
+impl SnapshotBuilder {
+    /// Reads what `kubectl get -o json` or `-o yaml` writes: lists, single objects or several
+    /// documents. JSON is streamed. Kinds that poolwright has no use for are skipped.
+    pub fn read(&mut self, mut source: impl Read) -> Result<()> {
+        self.read_dyn(&mut source)
+    }
+
+    fn read_dyn(&mut self, source: &mut dyn Read) -> Result<()> {
+        let mut bytes = Vec::new();
+        source.take(4096).read_to_end(&mut bytes).map_err(unreadable)?;
+        if Encoding::detect(&bytes).is_utf8() && json::is_start(&bytes) {
+            return json::read(self, &mut bytes.as_slice().chain(source));
+        }
+        // In steps, because doubling the buffer could take more memory than the limit promises.
+        while bytes.len() as u64 <= MAX_TEXT_BYTES {
+            let step = bytes.len().min(32 << 20);
+            bytes.try_reserve_exact(step + 1).map_err(|error| unreadable(error.into()))?;
+            if source.take(step as u64).read_to_end(&mut bytes).map_err(unreadable)? == 0 {
+                break;
+            }
+        }
+        if bytes.len() as u64 > MAX_TEXT_BYTES {
+            return Err(Error::input(
+                codes::INPUT_TOO_LARGE,
+                "YAML and UTF-16 input is limited to 768 MiB",
+            )
+            .with_help("use UTF-8 JSON, which is streamed and has no limit"));
+        }
+        let text = decode(&bytes)?;
+        if json::is_start(text.as_bytes()) {
+            return json::read(self, &mut text.as_bytes());
+        }
+        yaml::read(self, &text)
+    }
+}

@@ -21,7 +21,7 @@ use crate::{
     },
     diagnostics::{counted, options::SKIP_BLOCKED},
     parse_duration,
-    placement::{Departure, Growth, Move, MoveOutcome, forecast},
+    placement::{ForecastRequest, Growth, Move, MoveOutcome, forecast},
     priorities::PriorityChange,
     snapshot::Pod,
 };
@@ -134,7 +134,7 @@ impl<'a> MigrationWork<'a> {
         let (pools, targets, pods, surged) = (&pools, &targets, &pods, &surging.pods);
         let mut forecast = forecast(
             snapshot,
-            &Departure { pools, targets, pods, force, delete_emptydir_data, surged },
+            &ForecastRequest { pools, targets, pods, force, delete_emptydir_data, surged },
         );
         forecast.moves.extend(refused.into_iter().map(Move::blocked));
         forecast.moves.sort_by(|a, b| a.pod.cmp(&b.pod));

@@ -61,17 +61,21 @@ impl<'a> Budgets<'a> {
                 && (a.controller(), &a.namespace, &a.labels)
                     == (b.controller(), &b.namespace, &b.labels)
         };
-        snapshot.pods.chunk_by(are_replicas).for_each(|replicas| budgets.count(replicas));
+        for replicas in snapshot.pods.chunk_by(are_replicas) {
+            budgets.count(replicas);
+        }
         budgets
     }
 
     fn count(&mut self, replicas: &'a [Pod]) {
         let Some(first) = replicas.first() else { return };
-        let live = replicas.iter().filter(|pod| !pod.is_finished() && !pod.is_terminating());
-        let (healthy, live) = (live.clone().filter(|pod| pod.is_healthy()).count(), live.count());
+        let live_pods = replicas.iter().filter(|pod| !pod.is_finished() && !pod.is_terminating());
+        let healthy = live_pods.clone().filter(|pod| pod.is_healthy()).count();
+        let live = live_pods.count();
         let owner = self.snapshot.owner_of(first);
-        let counts = self.live_pods.entry(owner).or_default();
-        *counts = (counts.0 + live as i64, counts.1 + healthy as i64);
+        let (all_live, all_healthy) = self.live_pods.entry(owner).or_default();
+        *all_live += live as i64;
+        *all_healthy += healthy as i64;
         for id in self.covering(first) {
             let coverage = &mut self.coverage[id];
             coverage.live += live as i64;
@@ -115,13 +119,14 @@ impl<'a> Budgets<'a> {
     }
 
     pub fn allowance(&self, id: usize) -> Allowance {
-        *self.allowances[id].get_or_init(|| self.reckon(id))
+        *self.allowances[id].get_or_init(|| self.compute_allowance(id))
     }
 
     /// A budget's status is believed where it has an up-to-date one; otherwise the disruption
     /// controller's sums are done here.
-    fn reckon(&self, id: usize) -> Allowance {
-        let (budget, coverage) = (self.get(id), &self.coverage[id]);
+    fn compute_allowance(&self, id: usize) -> Allowance {
+        let budget = self.get(id);
+        let coverage = &self.coverage[id];
         let status = Some(&budget.status)
             .filter(|status| **status != BudgetStatus::default() && !budget.is_stale());
         let counted = status.filter(|status| status.expected_pods > 0);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{misfit::Refusals, simulation::Simulation};
+use super::{candidate::Candidate, fit_error::Diagnosis, simulation::Simulation};
 use crate::{
     Error, Result, Snapshot, codes,
     diagnostics::nearest,
@@ -19,6 +19,18 @@ pub struct FitRequest {
     pub pod: Option<String>,
     /// The YAML or JSON of one Pod, or of one workload whose pod template is meant.
     pub manifest: Option<String>,
+}
+
+impl FitRequest {
+    /// Asks about a pod in the snapshot, named as `namespace/name`.
+    pub fn for_pod(pod: impl Into<String>) -> Self {
+        Self { pod: Some(pod.into()), manifest: None }
+    }
+
+    /// Asks about the pod that a manifest describes.
+    pub fn for_manifest(manifest: impl Into<String>) -> Self {
+        Self { pod: None, manifest: Some(manifest.into()) }
+    }
 }
 
 /// Whether any node would take a pod.
@@ -70,9 +82,8 @@ pub struct FitReport {
 /// use poolwright_core::{Snapshot, placement::{FitRequest, fit}};
 /// let snapshot: Snapshot =
 ///     "{kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 2, pods: 9}}}".parse()?;
-/// let mut request = FitRequest::default();
-/// request.manifest =
-///     Some("{kind: Pod, spec: {containers: [{resources: {requests: {cpu: 3}}}]}}".into());
+/// let pod = "{kind: Pod, spec: {containers: [{resources: {requests: {cpu: 3}}}]}}";
+/// let request = FitRequest::for_manifest(pod);
 /// assert_eq!(fit(&snapshot, &request)?.summary, "0/1 nodes are available: 1 Insufficient cpu");
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -89,18 +100,20 @@ pub fn fit(snapshot: &Snapshot, request: &FitRequest) -> Result<FitReport> {
     let is_other =
         |other: &Pod| request.pod.is_none() || other.metadata.key() != pod.metadata.key();
     let simulation = Simulation::new(snapshot, Some(&pod), &is_other);
-    let applicant = simulation.applicant(snapshot.pods.len());
-    let (mut nodes, mut refusals, mut counts) = (Vec::new(), Vec::new(), Refusals::default());
-    for (host, node) in snapshot.nodes.iter().enumerate() {
+    let candidate = Candidate::new(&simulation, snapshot.pods.len());
+    let mut nodes = Vec::new();
+    let mut refusals = Vec::new();
+    let mut counts = Diagnosis::default();
+    for (node_id, node) in snapshot.nodes.iter().enumerate() {
         let node = node.name().to_owned();
-        match applicant.check(host) {
+        match candidate.check(node_id) {
             Ok(()) => nodes.push(node),
-            Err(misfit) => {
-                counts.add(misfit, 1);
+            Err(fit_error) => {
+                counts.add(fit_error, 1);
                 refusals.push(NodeRefusal {
                     node,
-                    rule: misfit.rule(),
-                    reason: misfit.to_string(),
+                    rule: fit_error.rule(),
+                    reason: fit_error.to_string(),
                 });
             }
         }

@@ -1,23 +1,26 @@
 //! The scheduler's hard rules, simulated: where a pod fits, and how emptying a pool would go.
 
 mod budgets;
-mod census;
+mod candidate;
+mod consent;
 mod fit;
+mod fit_error;
 mod forecast;
-mod misfit;
-mod objections;
+mod node_bucket;
+mod presence;
 mod rules;
 mod selector_index;
-mod shelves;
 mod simulation;
 
 pub(crate) use self::{
     budgets::Budgets,
-    forecast::{Departure, forecast},
-    misfit::Misfit,
-    objections::objection,
+    candidate::Candidate,
+    consent::objection,
+    fit_error::FitError,
+    forecast::{ForecastRequest, forecast},
+    presence::{NodeId, PodId, Presence},
     rules::taints::tolerates_cordon,
-    simulation::{HostId, PodId, Presence, Simulation},
+    simulation::Simulation,
 };
 pub use self::{
     fit::{FitReport, FitRequest, FitVerdict, NodeRefusal, fit},

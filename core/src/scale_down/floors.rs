@@ -7,7 +7,7 @@ use crate::{
     codes,
     diagnostics::{counted, options::POOL_LABEL},
     node_groups::{Group, Groups},
-    placement::HostId,
+    placement::NodeId,
 };
 
 pub(super) struct Floors<'a> {
@@ -60,7 +60,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Why the node's group cannot lose it, given the nodes [removed](Self::remove) so far.
-    pub fn of_group(&self, host: HostId) -> Option<Obstacle> {
+    pub fn of_group(&self, host: NodeId) -> Option<Obstacle> {
         let node = &self.snapshot.nodes[host];
         match self.group_of[host] {
             Some(id) if self.spare_nodes[id] == Some(0) => Some(at_minimum(&self.groups[id])),
@@ -72,7 +72,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Why the cluster cannot, likewise.
-    pub fn of_cluster(&self, host: HostId) -> impl Iterator<Item = Obstacle> {
+    pub fn of_cluster(&self, host: NodeId) -> impl Iterator<Item = Obstacle> {
         let node = &self.snapshot.nodes[host];
         let broken = self.spare_totals.iter().filter(|(resource, _, spare)| {
             node.status.capacity.amount(resource).units() > *spare && !node.is_karpenter()
@@ -85,7 +85,7 @@ impl<'a> Floors<'a> {
         })
     }
 
-    pub fn remove(&mut self, host: HostId) {
+    pub fn remove(&mut self, host: NodeId) {
         if let Some(spare) = self.group_of[host].and_then(|id| self.spare_nodes[id].as_mut()) {
             *spare = spare.saturating_sub(1);
         }
@@ -97,7 +97,7 @@ impl<'a> Floors<'a> {
 
     /// Says for how many nodes the group and its minimum are unknown.
     pub fn gap(&self) -> Option<Finding> {
-        let is_unknown = |&(host, group): &(HostId, &Option<usize>)| {
+        let is_unknown = |&(host, group): &(NodeId, &Option<usize>)| {
             !self.snapshot.nodes[host].is_karpenter()
                 && group.map_or(!self.are_groups_known, |id| self.spare_nodes[id].is_none())
         };

@@ -166,7 +166,7 @@ fn inspect<'a>(
             reasons.extend(floors.of_group(host));
             node_rules::judge(node, utilization, settings, now, &mut reasons);
         }
-        for &pod in simulation.residents(host) {
+        for &pod in simulation.pods_on(host) {
             for obstacle in &rulings.of(pod).obstacles {
                 reasons.add(Rc::clone(obstacle), Some(simulation.pod(pod)));
             }
@@ -190,7 +190,7 @@ fn removal_order(
     };
     let mut order: Vec<_> = (0..reasons.len()).filter(is_underused).collect();
     order.sort_by_key(|&host| {
-        let is_occupied = simulation.residents(host).iter().any(|&pod| rulings.of(pod).needs_home);
+        let is_occupied = simulation.pods_on(host).iter().any(|&pod| rulings.of(pod).needs_home);
         // The bits of floats that are not negative sort as the floats do.
         (is_occupied, shares[host].map(f64::to_bits))
     });

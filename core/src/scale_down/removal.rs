@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Finding, Snapshot, codes,
-    placement::{Budgets, HostId, Misfit, PodId, Presence, Simulation},
+    placement::{Budgets, Candidate, FitError, NodeId, PodId, Presence, Simulation},
     snapshot::{Kind, Owner},
 };
 
@@ -27,15 +27,15 @@ pub(super) struct Removal<'s, 'a> {
 
 impl<'a> Removal<'_, 'a> {
     /// Tries the `underused` nodes in that order, and adds to the reasons of those that must stay.
-    pub fn run(mut self, underused: &[HostId], reasons: &mut [Reasons<'a>]) {
-        let (candidates, blocked): (Vec<HostId>, Vec<HostId>) =
+    pub fn run(mut self, underused: &[NodeId], reasons: &mut [Reasons<'a>]) {
+        let (candidates, blocked): (Vec<NodeId>, Vec<NodeId>) =
             underused.iter().partition(|&&host| reasons[host].is_empty());
-        let is_up = |host: &HostId| !self.snapshot.nodes[*host].is_down();
+        let is_up = |host: &NodeId| !self.snapshot.nodes[*host].is_down();
         for host in (0..reasons.len()).filter(|&host| !reasons[host].is_empty()).filter(is_up) {
-            self.simulation.open(host, STAYING);
+            self.simulation.add_destination(host, STAYING);
         }
         for host in candidates.iter().copied().rev().filter(is_up) {
-            self.simulation.open(host, CANDIDATE);
+            self.simulation.add_destination(host, CANDIDATE);
         }
         // These stay anyway. Trying them shows whether lifting their blockers would be enough.
         for host in blocked {
@@ -56,12 +56,12 @@ impl<'a> Removal<'_, 'a> {
     }
 
     /// The pods that removing the node would evict, leaving out those that were only put there.
-    fn own_movers(&self, host: HostId) -> Vec<PodId> {
+    fn own_movers(&self, host: NodeId) -> Vec<PodId> {
         let name = self.snapshot.nodes[host].name();
         let is_own_mover = |pod: &PodId| {
             self.rulings.of(*pod).needs_home && self.simulation.pod(*pod).node_name == name
         };
-        self.simulation.residents(host).iter().copied().filter(is_own_mover).collect()
+        self.simulation.pods_on(host).iter().copied().filter(is_own_mover).collect()
     }
 
     fn check_budgets(&self, pods: &[PodId], spent: &[i64], reasons: &mut Reasons<'a>) {
@@ -80,9 +80,9 @@ impl<'a> Removal<'_, 'a> {
     }
 
     /// Moves the node's pods away for good if that leaves it with no reason to stay.
-    fn empty(&mut self, host: HostId, reasons: &mut Reasons<'a>) -> bool {
-        let residents = self.simulation.residents(host).to_vec();
-        residents.iter().rev().for_each(|&pod| self.simulation.lift(pod, host));
+    fn empty(&mut self, host: NodeId, reasons: &mut Reasons<'a>) -> bool {
+        let residents = self.simulation.pods_on(host).to_vec();
+        residents.iter().rev().for_each(|&pod| self.simulation.unbind(pod, host));
         let departing = if self.keeps_departing_node {
             Presence::Tainted(TO_BE_DELETED)
         } else {
@@ -92,59 +92,59 @@ impl<'a> Removal<'_, 'a> {
 
         let mut moved = Vec::new();
         for &id in residents.iter().filter(|&&pod| self.rulings.of(pod).needs_home) {
-            let (pod, applicant) = (self.simulation.pod(id), self.simulation.applicant(id));
-            let Some(home) = applicant.find(STAYING).or_else(|| applicant.find(CANDIDATE)) else {
+            let (pod, candidate) = (self.simulation.pod(id), Candidate::new(&self.simulation, id));
+            let Some(home) = candidate.find(STAYING).or_else(|| candidate.find(CANDIDATE)) else {
                 reasons
-                    .add(homeless(self.snapshot.owner_of(pod), &applicant.obstacles()), Some(pod));
+                    .add(homeless(self.snapshot.owner_of(pod), &candidate.fit_errors()), Some(pod));
                 continue;
             };
             let unmodelled = self.simulation.unmodelled(id);
             if !unmodelled.is_empty() {
                 reasons.add(doubtful(self.snapshot.owner_of(pod), unmodelled), Some(pod));
             }
-            self.simulation.put(id, home);
+            self.simulation.bind(id, home);
             moved.push((id, home));
         }
         if reasons.is_empty() {
             self.simulation.set_presence(host, Presence::Absent);
             return true;
         }
-        moved.into_iter().rev().for_each(|(pod, home)| self.simulation.lift(pod, home));
+        moved.into_iter().rev().for_each(|(pod, home)| self.simulation.unbind(pod, home));
         self.simulation.set_presence(host, Presence::Present);
-        residents.into_iter().for_each(|pod| self.simulation.put(pod, host));
+        residents.into_iter().for_each(|pod| self.simulation.bind(pod, host));
         false
     }
 }
 
 /// Blames the rule that stopped the pod on the nodes where it came nearest to fitting.
-fn homeless(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Obstacle {
-    let nearest = misfits.iter().copied().max_by_key(|misfit| misfit.stage());
+fn homeless(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Obstacle {
+    let nearest = fit_errors.iter().copied().max_by_key(|fit_error| fit_error.stage());
     let (limit, help) = match nearest {
-        None | Some(Misfit::TooManyPods | Misfit::Insufficient(_)) => {
-            let detail = nearest.map(|misfit| format!(": {misfit}")).unwrap_or_default();
+        None | Some(FitError::TooManyPods | FitError::Insufficient(_)) => {
+            let detail = nearest.map(|fit_error| format!(": {fit_error}")).unwrap_or_default();
             let message = format!("the nodes that stay have no room for its pods{detail}");
             let finding = Finding::info(codes::NO_ROOM_ELSEWHERE, message)
                 .with_help("lower the pods' requests, or use smaller nodes");
             return Obstacle::new(finding, "the lack of room on other nodes");
         }
-        Some(Misfit::Cordoned | Misfit::Taint(_)) => {
+        Some(FitError::Cordoned | FitError::Taint(_)) => {
             ("the tolerations", "let it tolerate other nodes' taints, or uncordon them")
         }
-        Some(Misfit::NodeAffinity) => ("the node affinity", "widen its nodeSelector or affinity"),
-        Some(Misfit::HostPort) => ("the hostPort", "use a Service in place of the hostPort"),
-        Some(Misfit::Claim(_) | Misfit::VolumeAffinity | Misfit::VolumeZone) => {
+        Some(FitError::NodeAffinity) => ("the node affinity", "widen its nodeSelector or affinity"),
+        Some(FitError::HostPort) => ("the hostPort", "use a Service in place of the hostPort"),
+        Some(FitError::Claim(_) | FitError::VolumeAffinity | FitError::VolumeZone) => {
             ("the volumes", "keep room on another node that can attach them, or move the data")
         }
-        Some(Misfit::NoTopologyLabel(_) | Misfit::Spread(_)) => (
+        Some(FitError::NoTopologyLabel(_) | FitError::Spread(_)) => (
             "the spread constraints",
             "raise maxSkew, set `nodeTaintsPolicy: Honor`, or use `ScheduleAnyway`",
         ),
-        Some(Misfit::Affinity(_) | Misfit::AntiAffinity(_) | Misfit::Repelled(_)) => {
-            ("the pod affinity rules", "make the affinity or anti-affinity preferred")
-        }
+        Some(
+            FitError::Affinity(_) | FitError::AntiAffinity(_) | FitError::ExistingAntiAffinity(_),
+        ) => ("the pod affinity rules", "make the affinity or anti-affinity preferred"),
     };
-    let misfits: Vec<_> = misfits.iter().map(Misfit::to_string).collect();
-    let message = format!("no node that stays would take its pod: {}", misfits.join(", "));
+    let fit_errors: Vec<_> = fit_errors.iter().map(FitError::to_string).collect();
+    let message = format!("no node that stays would take its pod: {}", fit_errors.join(", "));
     let finding = Finding::warning(codes::NO_PLACE, message).with_help(help);
     Obstacle::new(finding.on(owner), format!("{limit} of {owner}"))
 }

@@ -24,7 +24,7 @@ impl<'a> Rulings<'a> {
         let mut managers = vec![None; snapshot.pods.len()];
         for (host, node) in snapshot.nodes.iter().enumerate() {
             let is_karpenter = node.is_karpenter();
-            simulation.residents(host).iter().for_each(|&id| managers[id] = Some(is_karpenter));
+            simulation.pods_on(host).iter().for_each(|&id| managers[id] = Some(is_karpenter));
         }
         let mut distinct: Vec<(&Pod, Ruling)> = Vec::new();
         let (mut by_pod, mut latest) = (vec![0; snapshot.pods.len()], [None::<usize>; 2]);

@@ -4,7 +4,7 @@ use super::{pod_rules, settings::Settings};
 use crate::{
     Timestamp,
     apimachinery::resources::{CPU, MEMORY},
-    placement::{HostId, Simulation},
+    placement::{NodeId, Simulation},
     snapshot::Node,
 };
 
@@ -35,7 +35,7 @@ pub(super) struct Utilization {
 /// `None` for a node that reports no CPU or no memory.
 pub(super) fn of(
     simulation: &Simulation<'_>,
-    host: HostId,
+    host: NodeId,
     settings: &Settings,
     now: Timestamp,
 ) -> Option<Utilization> {
@@ -47,7 +47,7 @@ pub(super) fn of(
             return None;
         }
         let mut used = 0_i64;
-        for &id in simulation.residents(host) {
+        for &id in simulation.pods_on(host) {
             let (pod, request) = (simulation.pod(id), simulation.held(id, resource));
             if settings.ignores_daemons && pod_rules::is_daemon(pod)
                 || settings.ignores_mirrors && pod.is_mirror()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Traveller;
+use super::PodToMove;
 use crate::{
     Finding, Snapshot, codes,
     diagnostics::options::SURGE,
@@ -10,19 +10,19 @@ use crate::{
     snapshot::{Budget, Kind, Owner},
 };
 
-pub(super) struct Disruptions<'a> {
+pub(super) struct BudgetCheck<'a> {
     snapshot: &'a Snapshot,
     pub budgets: Budgets<'a>,
 }
 
-impl<'a> Disruptions<'a> {
+impl<'a> BudgetCheck<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         Self { snapshot, budgets: Budgets::new(snapshot) }
     }
 
     /// What stops or delays the eviction of a live pod, following the API server's order.
-    pub fn judge(&self, traveller: &Traveller<'a>, owner: Owner<'_>) -> Option<Finding> {
-        let Traveller { pod, is_surged, .. } = *traveller;
+    pub fn check(&self, moving: &PodToMove<'a>, owner: Owner<'_>) -> Option<Finding> {
+        let PodToMove { pod, is_surged, .. } = *moving;
         // A surged pod leaves as its Deployment scales down, which no budget has a say in.
         if is_surged || pod.status.phase == "Pending" {
             return None;

@@ -4,49 +4,50 @@ use std::{cell::OnceCell, collections::BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Departure, MoveOutcome, Traveller, disruption::Disruptions, notes::Notes};
+use super::{ForecastRequest, MoveOutcome, PodToMove, disruption::BudgetCheck, findings::Findings};
 use crate::{
     Finding, Snapshot, Timestamp, codes,
     diagnostics::options::{SURGE, TIMEOUT},
-    placement::{objections::Consent, rules::taints},
+    placement::{consent::Consent, rules::taints},
     snapshot::{Kind, Node, Owner, Pod, find, in_namespace, protection::DO_NOT_DISRUPT},
 };
 
 const LONG_GRACE_SECONDS: i64 = 600;
 
-pub(super) struct Evictions<'a> {
+pub(super) struct EvictionCheck<'a> {
     snapshot: &'a Snapshot,
     consent: Consent,
-    disruptions: Disruptions<'a>,
+    budget_check: BudgetCheck<'a>,
     now: OnceCell<Timestamp>,
     /// How many running pods use each claim, for the namespaces looked at so far.
     claim_users: FxHashMap<&'a str, FxHashMap<&'a str, usize>>,
 }
 
-impl<'a> Evictions<'a> {
-    pub fn new(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Self {
+impl<'a> EvictionCheck<'a> {
+    pub fn new(snapshot: &'a Snapshot, request: &ForecastRequest<'_>) -> Self {
         Self {
             snapshot,
             consent: Consent {
-                force: departure.force,
-                delete_emptydir_data: departure.delete_emptydir_data,
+                force: request.force,
+                delete_emptydir_data: request.delete_emptydir_data,
             },
-            disruptions: Disruptions::new(snapshot),
+            budget_check: BudgetCheck::new(snapshot),
             now: OnceCell::new(),
             claim_users: FxHashMap::default(),
         }
     }
 
     /// Marks the pods that are blocked, and those that will not be replaced.
-    pub fn judge(mut self, travellers: &mut [Traveller<'a>], notes: &mut Notes<'a>) {
-        let mut origins = BTreeSet::new();
-        for traveller in travellers.iter_mut() {
-            let pod = traveller.pod;
+    pub fn check(mut self, pods: &mut [PodToMove<'a>], findings: &mut Findings<'a>) {
+        let mut source_nodes = BTreeSet::new();
+        for moving in pods.iter_mut() {
+            let pod = moving.pod;
             if !pod.is_finished() {
-                origins.insert(traveller.origin);
+                source_nodes.insert(moving.from);
             }
-            if pod.is_finished() || pod.is_terminating() || self.is_namespace_ending(pod, notes) {
-                traveller.outcome = MoveOutcome::NotReplaced;
+            if pod.is_finished() || pod.is_terminating() || self.is_namespace_ending(pod, findings)
+            {
+                moving.outcome = MoveOutcome::NotReplaced;
                 continue;
             }
             let owner = self.snapshot.owner_of(pod);
@@ -57,29 +58,33 @@ impl<'a> Evictions<'a> {
                 self.consent.protection(pod, &|| *self.now.get_or_init(|| self.snapshot.time())),
                 self.consent.local_data(pod),
                 self.pinning(pod),
-                self.disruptions.judge(traveller, owner),
+                self.budget_check.check(moving, owner),
             ];
             let is_blocked = obstacles.iter().flatten().any(Finding::is_error)
                 || !self.consent.force
-                    && self.snapshot.nodes[traveller.origin].has_karpenter_protection();
-            obstacles.into_iter().flatten().for_each(|finding| notes.about(pod, finding));
+                    && self.snapshot.nodes[moving.from].has_karpenter_protection();
+            for finding in obstacles.into_iter().flatten() {
+                findings.about(pod, finding);
+            }
             if is_blocked {
-                traveller.outcome = MoveOutcome::Blocked;
+                moving.outcome = MoveOutcome::Blocked;
             } else if is_replaced {
-                self.note_side_effects(traveller, owner, notes);
+                self.report_side_effects(moving, owner, findings);
             } else {
-                traveller.outcome = MoveOutcome::NotReplaced;
+                moving.outcome = MoveOutcome::NotReplaced;
             }
         }
-        origins.into_iter().for_each(|host| self.note_node(&self.snapshot.nodes[host], notes));
-        let namespaces = travellers.iter().map(|t| t.pod.metadata.namespace()).collect();
-        notes.extend(self.disruptions.idle(&namespaces));
+        for node_id in source_nodes {
+            self.check_node(&self.snapshot.nodes[node_id], findings);
+        }
+        let namespaces = pods.iter().map(|t| t.pod.metadata.namespace()).collect();
+        findings.extend(self.budget_check.idle(&namespaces));
     }
 
-    fn is_namespace_ending(&self, pod: &Pod, notes: &mut Notes<'a>) -> bool {
+    fn is_namespace_ending(&self, pod: &Pod, findings: &mut Findings<'a>) -> bool {
         let namespace = find(&self.snapshot.namespaces, "", &pod.metadata.namespace);
         let ending = namespace.filter(|namespace| namespace.metadata.deletion_timestamp.is_some());
-        notes.extend(ending.map(|namespace| {
+        findings.extend(ending.map(|namespace| {
             let message = "it is being deleted, so its pods cannot be evicted and are waited for";
             Finding::warning(codes::NAMESPACE_TERMINATING, message)
                 .with_help("if the deletion is stuck, see the namespace's status.conditions")
@@ -88,17 +93,17 @@ impl<'a> Evictions<'a> {
         ending.is_some()
     }
 
-    fn note_node(&self, node: &Node, notes: &mut Notes<'a>) {
+    fn check_node(&self, node: &Node, findings: &mut Findings<'a>) {
         let object = || node.metadata.describe(Kind::Node);
         if node.has_karpenter_protection() {
             let message = format!("the node has the annotation `{DO_NOT_DISRUPT}: \"true\"`");
             let finding = Finding::error(codes::DO_NOT_EVICT, message);
-            notes.add(self.consent.unless_forced(finding, "remove the annotation").on(object()));
+            findings.add(self.consent.unless_forced(finding, "remove the annotation").on(object()));
         }
         if node.is_down() {
             let message = "it is not Ready, so its evicted pods stay Terminating until it is back";
             let help = "if the machine is gone for good, delete the node";
-            notes
+            findings
                 .add(Finding::warning(codes::NODE_NOT_READY, message).with_help(help).on(object()));
         }
     }
@@ -130,21 +135,21 @@ impl<'a> Evictions<'a> {
     }
 
     /// What happens to a pod that does get evicted and replaced.
-    fn note_side_effects(
+    fn report_side_effects(
         &mut self,
-        traveller: &Traveller<'a>,
+        moving: &PodToMove<'a>,
         owner: Owner<'a>,
-        notes: &mut Notes<'a>,
+        findings: &mut Findings<'a>,
     ) {
-        let pod = traveller.pod;
+        let pod = moving.pod;
         if pod.metadata.controller().is_some_and(|controller| controller.kind == "Job") {
             let message = "its running work is lost, and the eviction counts against the Job's \
                            backoffLimit unless a podFailurePolicy says otherwise";
             let help = "cordon the pool now, and migrate once the Job has finished";
-            notes.about(pod, Finding::warning(codes::JOB_INTERRUPTED, message).with_help(help));
+            findings.about(pod, Finding::warning(codes::JOB_INTERRUPTED, message).with_help(help));
         } else if pod.is_healthy()
-            && !traveller.is_surged
-            && self.disruptions.budgets.replicas(owner) == 1
+            && !moving.is_surged
+            && self.budget_check.budgets.replicas(owner) == 1
         {
             let message = "it has one replica, so it will be down briefly, until that is replaced";
             let help = match owner.kind {
@@ -153,26 +158,26 @@ impl<'a> Evictions<'a> {
                 }
                 _ => "run two replicas, or migrate at a quiet time".into(),
             };
-            notes.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
+            findings.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
         } else if pod.is_healthy()
-            && !traveller.is_surged
-            && self.disruptions.budgets.is_down_to_one(owner)
-            && self.disruptions.budgets.covering(pod).is_empty()
+            && !moving.is_surged
+            && self.budget_check.budgets.is_down_to_one(owner)
+            && self.budget_check.budgets.covering(pod).is_empty()
         {
             let message = "only one of its replicas is Ready, so it may be down briefly";
             let help = "get the others Ready first";
-            notes.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
+            findings.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
         }
         if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
             let help = format!("narrow its tolerations so that none covers {}", taints::CORDON);
-            notes.about(pod, Finding::warning(codes::TOLERATES_CORDON, message).with_help(help));
+            findings.about(pod, Finding::warning(codes::TOLERATES_CORDON, message).with_help(help));
         }
         let grace = pod.spec.termination_grace_period_seconds;
         if let Some(seconds) = grace.filter(|seconds| *seconds > LONG_GRACE_SECONDS) {
             let message = format!("each pod may take up to {} minutes to stop", seconds / 60);
             let help = format!("allow for that in {TIMEOUT}");
-            notes.about(pod, Finding::warning(codes::SLOW_SHUTDOWN, message).with_help(help));
+            findings.about(pod, Finding::warning(codes::SLOW_SHUTDOWN, message).with_help(help));
         }
         for name in pod.claim_names().filter(|name| self.is_shared_disk(pod, name)) {
             let message = format!(
@@ -180,12 +185,13 @@ impl<'a> Evictions<'a> {
                  replacement cannot start until all of them have left"
             );
             let help = "scale those pods down and up again together, once the pool is cordoned";
-            notes.about(pod, Finding::warning(codes::SHARED_VOLUME, message).with_help(help));
+            findings.about(pod, Finding::warning(codes::SHARED_VOLUME, message).with_help(help));
         }
     }
 
     fn is_shared_disk(&mut self, pod: &'a Pod, name: &str) -> bool {
-        let (snapshot, namespace) = (self.snapshot, pod.metadata.namespace());
+        let snapshot = self.snapshot;
+        let namespace = pod.metadata.namespace();
         let claim = find(&snapshot.claims, namespace, name);
         if claim.is_none_or(|claim| *claim.spec.access_modes != ["ReadWriteOnce"]) {
             return false;
@@ -195,7 +201,9 @@ impl<'a> Evictions<'a> {
             let pods = in_namespace(&snapshot.pods, namespace).iter();
             for pod in pods.filter(|pod| !pod.is_finished() && !pod.is_terminating()) {
                 let names: BTreeSet<_> = pod.claim_names().collect();
-                names.into_iter().for_each(|name| *users.entry(name).or_default() += 1);
+                for name in names {
+                    *users.entry(name).or_default() += 1;
+                }
             }
             users
         });

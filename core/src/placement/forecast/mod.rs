@@ -2,9 +2,9 @@
 
 mod disruption;
 mod eviction;
-mod growth;
-mod homes;
-mod notes;
+mod findings;
+mod scale_up;
+mod scheduler;
 mod templates;
 
 use std::collections::BTreeSet;
@@ -12,15 +12,15 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::{eviction::Evictions, homes::Homes, notes::Notes};
-use super::simulation::{HostId, PodId};
+use self::{eviction::EvictionCheck, findings::Findings, scheduler::Scheduler};
+use super::presence::{NodeId, PodId};
 use crate::{
     Finding, Snapshot, codes,
     snapshot::{Kind, Node, Pod},
 };
 
 /// Pods that are to leave their pools.
-pub(crate) struct Departure<'a> {
+pub(crate) struct ForecastRequest<'a> {
     /// The pools being emptied. All their nodes get cordoned.
     pub pools: &'a [String],
     /// The pools that should take the pods. They may have no nodes.
@@ -34,7 +34,7 @@ pub(crate) struct Departure<'a> {
 }
 
 pub(crate) struct Forecast<'a> {
-    /// One for each of the departure's pods, sorted by namespace and name.
+    /// One for each of the request's pods, sorted by namespace and name.
     pub moves: Vec<Move>,
     pub growth: Vec<Growth>,
     /// Nodes like these would be added, so many of each.
@@ -91,79 +91,83 @@ pub struct Growth {
     pub maximum: Option<u32>,
 }
 
-/// A departing pod, and what has been worked out for it.
-struct Traveller<'a> {
+/// A pod on the pools to empty, and what has been worked out for it.
+struct PodToMove<'a> {
     id: PodId,
     pod: &'a Pod,
-    origin: HostId,
+    from: NodeId,
     is_surged: bool,
     outcome: MoveOutcome,
     /// Where the simulation has put its replacement.
-    host: Option<HostId>,
+    to: Option<NodeId>,
 }
 
-pub(crate) fn forecast<'a>(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Forecast<'a> {
-    let mut travellers = travellers(snapshot, departure);
-    let mut notes = Notes::new(snapshot);
-    note_gaps(snapshot, &travellers, &mut notes);
-    Evictions::new(snapshot, departure).judge(&mut travellers, &mut notes);
-    let mut homes = Homes::new(snapshot, departure);
-    homes.settle(&mut travellers, &mut notes);
-    let (growth, added) = homes.growth(&mut notes);
-
-    let describe = |traveller: &Traveller<'_>| {
-        let Traveller { pod, outcome, host, .. } = *traveller;
-        let is_placed = matches!(outcome, MoveOutcome::ExistingNode | MoveOutcome::NewNode);
-        let host = host.filter(|_| is_placed);
-        Move {
-            pod: pod.metadata.full_name(),
-            from: pod.node_name.to_string(),
-            to: host.and_then(|host| snapshot.nodes.get(host)).map(|node| node.name().into()),
-            pool: host.and_then(|host| homes.pool_of(host)).map(String::from),
-            outcome,
-        }
-    };
-    let moves = travellers.iter().map(describe).collect();
-    Forecast { moves, growth, added, findings: notes.finish() }
+pub(crate) fn forecast<'a>(snapshot: &'a Snapshot, request: &ForecastRequest<'_>) -> Forecast<'a> {
+    let mut pods: Vec<_> =
+        request.pods.iter().filter_map(|pod| PodToMove::new(snapshot, request, pod)).collect();
+    pods.sort_by_key(|moving| moving.id);
+    let mut findings = Findings::new(snapshot);
+    report_gaps(snapshot, &pods, &mut findings);
+    EvictionCheck::new(snapshot, request).check(&mut pods, &mut findings);
+    let mut scheduler = Scheduler::new(snapshot, request);
+    scheduler.place_all(&mut pods, &mut findings);
+    let (growth, added) = scheduler.growth(&mut findings);
+    let moves = pods.iter().map(|moving| moving.describe(snapshot, &scheduler)).collect();
+    Forecast { moves, growth, added, findings: findings.finish() }
 }
 
-fn travellers<'a>(snapshot: &'a Snapshot, departure: &Departure<'_>) -> Vec<Traveller<'a>> {
-    let traveller = |pod: &&Pod| {
+impl<'a> PodToMove<'a> {
+    fn new(snapshot: &'a Snapshot, request: &ForecastRequest<'_>, pod: &Pod) -> Option<Self> {
         let key = pod.metadata.key();
         let id = snapshot.pods.binary_search_by(|pod| pod.metadata.key().cmp(&key)).ok()?;
-        let origin =
-            snapshot.nodes.binary_search_by(|node| node.name().cmp(&pod.node_name)).ok()?;
+        let from = snapshot.nodes.binary_search_by(|node| node.name().cmp(&pod.node_name)).ok()?;
         let is_surged =
-            !departure.surged.is_empty() && departure.surged.contains(&pod.metadata.full_name());
-        let (pod, outcome) = (&snapshot.pods[id], MoveOutcome::Unknown);
-        Some(Traveller { id, pod, origin, is_surged, outcome, host: None })
-    };
-    let mut travellers: Vec<_> = departure.pods.iter().filter_map(traveller).collect();
-    travellers.sort_by_key(|traveller| traveller.id);
-    travellers
+            !request.surged.is_empty() && request.surged.contains(&pod.metadata.full_name());
+        Some(Self {
+            id,
+            pod: &snapshot.pods[id],
+            from,
+            is_surged,
+            outcome: MoveOutcome::Unknown,
+            to: None,
+        })
+    }
+
+    fn describe(&self, snapshot: &Snapshot, scheduler: &Scheduler<'_>) -> Move {
+        let destination = match self.outcome {
+            MoveOutcome::ExistingNode | MoveOutcome::NewNode => self.to,
+            _ => None,
+        };
+        Move {
+            pod: self.pod.metadata.full_name(),
+            from: self.pod.node_name.to_string(),
+            to: destination.and_then(|id| snapshot.nodes.get(id)).map(|node| node.name().into()),
+            pool: destination.and_then(|id| scheduler.pool_of(id)).map(String::from),
+            outcome: self.outcome,
+        }
+    }
 }
 
 /// Says what a partial dump leaves unchecked.
-fn note_gaps(snapshot: &Snapshot, travellers: &[Traveller<'_>], notes: &mut Notes<'_>) {
-    let pods = || travellers.iter().map(|traveller| traveller.pod);
-    let has_claims = pods().any(|pod| pod.claim_names().next().is_some());
+fn report_gaps(snapshot: &Snapshot, pods: &[PodToMove<'_>], findings: &mut Findings<'_>) {
+    let has_claims = pods.iter().any(|moving| moving.pod.claim_names().next().is_some());
     let mut gaps = vec![(Kind::Pod, "what has to move is unknown")];
-    if !travellers.is_empty() {
+    if !pods.is_empty() {
         gaps.push((Kind::PodDisruptionBudget, "evictions that they would refuse are not foreseen"));
     }
     if has_claims {
         let kinds = [Kind::PersistentVolumeClaim, Kind::PersistentVolume];
         gaps.extend(kinds.map(|kind| (kind, "where volumes can be attached is not checked")));
     }
-    let owners = pods().filter_map(|pod| pod.metadata.controller()?.known_kind());
+    let owners = pods.iter().filter_map(|moving| moving.pod.metadata.controller()?.known_kind());
     for kind in BTreeSet::from_iter(owners) {
         gaps.push((kind, "their pods are taken to be replaced as they are"));
     }
     for (kind, effect) in gaps {
-        notes.extend(snapshot.gap(kind, effect));
+        findings.extend(snapshot.gap(kind, effect));
     }
     if has_claims {
         let message = "how many volumes each node can attach is not checked";
-        notes.add(Finding::info(codes::ATTACH_LIMITS_UNCHECKED, message));
+        findings.add(Finding::info(codes::ATTACH_LIMITS_UNCHECKED, message));
     }
 }

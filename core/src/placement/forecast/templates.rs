@@ -6,12 +6,13 @@ use crate::{
     Snapshot,
     node_groups::Groups,
     placement::{
+        presence::{NodeId, PodId, Presence},
         rules::{
-            node_affinity::{HOSTNAME, NodeDemands},
+            node_affinity::{HOSTNAME, NodeRequirements},
             resources::Amounts,
             taints,
         },
-        simulation::{HostId, PodId, Presence, Simulation},
+        simulation::Simulation,
     },
     snapshot::{Kind, Node, NodeTaint},
 };
@@ -32,16 +33,16 @@ const PASSING_TAINTS: [&str; 10] = [
 
 /// One sort of node that a pool can add.
 #[derive(Clone)]
-pub(super) struct Template<'a> {
+pub(super) struct NodeTemplate<'a> {
     pub pool: &'a str,
     /// Its index among the autoscaler's groups.
     pub group: Option<usize>,
     /// The existing node that it is copied from.
-    pub model: HostId,
+    pub model: NodeId,
     /// Not the model's own, for a group that is empty.
     pub zone: Option<&'a str>,
     /// How many existing nodes are of this sort.
-    pub like: usize,
+    pub existing_nodes: usize,
 }
 
 /// The templates of every pool that has a node and for which `is_wanted` holds.
@@ -49,44 +50,51 @@ pub(super) fn of<'a>(
     snapshot: &'a Snapshot,
     groups: &Groups,
     is_wanted: &dyn Fn(&str) -> bool,
-) -> Vec<Template<'a>> {
+) -> Vec<NodeTemplate<'a>> {
     let mut group_of = vec![None; snapshot.nodes.len()];
     for (id, group) in groups.all.iter().enumerate() {
-        group.nodes.iter().for_each(|&host| group_of[host] = Some(id));
-    }
-    let merit = |node: &Node| (!node.is_down(), node.metadata.creation_timestamp);
-    let mut sorts = BTreeMap::new();
-    for (host, node) in snapshot.nodes.iter().enumerate() {
-        let Some(pool) = snapshot.pool_of(node).filter(|pool| is_wanted(pool)) else { continue };
-        let (group, zone) = (group_of[host], node.zone());
-        let machine = node.label("node.kubernetes.io/instance-type");
-        let taints: Vec<_> = lasting_taints(node).map(|taint| (&taint.key, &taint.value)).collect();
-        let first = Template { pool, group, model: host, zone, like: 0 };
-        let template = sorts.entry((pool, group, zone, machine, taints)).or_insert(first);
-        template.like += 1;
-        if merit(node) > merit(&snapshot.nodes[template.model]) {
-            template.model = host;
+        for &node_id in &group.nodes {
+            group_of[node_id] = Some(id);
         }
     }
-    let mut templates: Vec<_> = sorts.into_values().collect();
+    let fitness_as_model = |node: &Node| (!node.is_down(), node.metadata.creation_timestamp);
+    let mut by_shape = BTreeMap::new();
+    for (node_id, node) in snapshot.nodes.iter().enumerate() {
+        let Some(pool) = snapshot.pool_of(node).filter(|pool| is_wanted(pool)) else { continue };
+        let group = group_of[node_id];
+        let zone = node.zone();
+        let machine = node.label("node.kubernetes.io/instance-type");
+        let taints: Vec<_> = lasting_taints(node).map(|taint| (&taint.key, &taint.value)).collect();
+        let first = NodeTemplate { pool, group, model: node_id, zone, existing_nodes: 0 };
+        let template = by_shape.entry((pool, group, zone, machine, taints)).or_insert(first);
+        template.existing_nodes += 1;
+        if fitness_as_model(node) > fitness_as_model(&snapshot.nodes[template.model]) {
+            template.model = node_id;
+        }
+    }
+    let mut templates: Vec<_> = by_shape.into_values().collect();
     cover_empty_groups(snapshot, groups, &mut templates);
     templates
 }
 
 /// A pool may have one group a zone, some of them empty. Their nodes differ only in their zone.
-fn cover_empty_groups<'a>(snapshot: &'a Snapshot, groups: &Groups, all: &mut Vec<Template<'a>>) {
+fn cover_empty_groups<'a>(
+    snapshot: &'a Snapshot,
+    groups: &Groups,
+    all: &mut Vec<NodeTemplate<'a>>,
+) {
     let mut zones: Vec<_> = snapshot.nodes.iter().filter_map(Node::zone).collect();
     zones.sort();
     zones.dedup();
     for (id, group) in groups.all.iter().enumerate().filter(|(_, group)| group.nodes.is_empty()) {
-        let is_sibling = |template: &Template<'_>| group.pool.as_deref() == Some(template.pool);
+        let is_sibling = |template: &NodeTemplate<'_>| group.pool.as_deref() == Some(template.pool);
         let zone =
             zones.iter().copied().filter(|zone| group.id().contains(zone)).max_by_key(|z| z.len());
-        let is_own = |t: &Template<'_>| t.group.is_none() && (zone.is_none() || t.zone == zone);
+        let is_own = |t: &NodeTemplate<'_>| t.group.is_none() && (zone.is_none() || t.zone == zone);
         if let Some(own) = all.iter_mut().find(|t| is_sibling(t) && is_own(t)) {
             own.group = Some(id);
         } else if let Some(sibling) = all.iter().find(|t| is_sibling(t) && zone.is_some()) {
-            all.push(Template { group: Some(id), zone, like: 0, ..sibling.clone() });
+            all.push(NodeTemplate { group: Some(id), zone, existing_nodes: 0, ..sibling.clone() });
         }
     }
 }
@@ -96,14 +104,14 @@ fn lasting_taints(node: &Node) -> impl Iterator<Item = &NodeTaint> {
     node.spec.taints.iter().filter(move |taint| !is_passing(&taint.key))
 }
 
-impl Template<'_> {
+impl NodeTemplate<'_> {
     /// Adds such a node, with its DaemonSet and static pods, as absent from the cluster so far.
     pub fn build(
         &self,
         snapshot: &Snapshot,
         simulation: &mut Simulation<'_>,
         serial: usize,
-    ) -> HostId {
+    ) -> NodeId {
         let model = &snapshot.nodes[self.model];
         let mut node = model.clone();
         // No real node can have a name with a space.
@@ -118,31 +126,33 @@ impl Template<'_> {
         node.spec.unschedulable = false;
         node.spec.taints = lasting_taints(model).cloned().collect();
 
-        let is_fixture = |id: &PodId| {
+        let is_on_every_node = |id: &PodId| {
             let pod = simulation.pod(*id);
             (pod.is_daemon() || pod.is_mirror()) && !pod.is_terminating()
         };
-        let fixtures: Vec<_> =
-            simulation.residents(self.model).iter().copied().filter(is_fixture).collect();
+        let node_pods: Vec<_> =
+            simulation.pods_on(self.model).iter().copied().filter(is_on_every_node).collect();
         let mut unstarted = Amounts::default();
         for daemon_set in snapshot.workloads(Kind::DaemonSet) {
-            let (spec, (namespace, name)) =
-                (&daemon_set.spec.template.spec, daemon_set.metadata.key());
+            let spec = &daemon_set.spec.template.spec;
+            let (namespace, name) = daemon_set.metadata.key();
             let is_its = |id: &PodId| {
                 let owner = simulation.pod(*id).owner();
                 (owner.name, owner.namespace) == (name, namespace)
             };
-            if NodeDemands::of(spec).accepts(&node)
+            if NodeRequirements::of(spec).accepts(&node)
                 && taints::untolerated(&spec.tolerations, &node).is_none()
                 && !spec.containers.is_empty()
-                && !fixtures.iter().any(is_its)
+                && !node_pods.iter().any(is_its)
             {
                 unstarted.add(&Amounts::of_pod(&spec.effective_requests()), 1);
             }
         }
-        let host = simulation.add(Cow::Owned(node), Presence::Absent);
-        fixtures.into_iter().for_each(|pod| simulation.put(pod, host));
-        simulation.reserve(host, &unstarted);
-        host
+        let node_id = simulation.add_node(Cow::Owned(node), Presence::Absent);
+        for pod in node_pods {
+            simulation.bind(pod, node_id);
+        }
+        simulation.reserve(node_id, &unstarted);
+        node_id
     }
 }

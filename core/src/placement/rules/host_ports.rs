@@ -1,6 +1,6 @@
 //! Ports that a pod opens on its node.
 
-use crate::{placement::misfit::Misfit, snapshot::PodSpec};
+use crate::{placement::fit_error::FitError, snapshot::PodSpec};
 
 const ANY_ADDRESS: &str = "0.0.0.0";
 
@@ -27,11 +27,14 @@ pub(crate) fn of(spec: &PodSpec) -> Vec<HostPort<'_>> {
         .collect()
 }
 
-pub(crate) fn check(wanted: &[HostPort<'_>], used: &[HostPort<'_>]) -> Result<(), Misfit<'static>> {
+pub(crate) fn check(
+    wanted: &[HostPort<'_>],
+    used: &[HostPort<'_>],
+) -> Result<(), FitError<'static>> {
     let clash = |a: &HostPort<'_>, b: &HostPort<'_>| {
         (a.number, a.protocol) == (b.number, b.protocol)
             && (a.address == b.address || a.address == ANY_ADDRESS || b.address == ANY_ADDRESS)
     };
     let is_taken = wanted.iter().any(|a| used.iter().any(|b| clash(a, b)));
-    if is_taken { Err(Misfit::HostPort) } else { Ok(()) }
+    if is_taken { Err(FitError::HostPort) } else { Ok(()) }
 }

@@ -11,12 +11,12 @@ const NAME_FIELD: &str = "metadata.name";
 
 /// All that a pod demands of a node's labels and name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct NodeDemands<'a> {
+pub(crate) struct NodeRequirements<'a> {
     selector: &'a Labels,
     required: Option<&'a NodeSelector>,
 }
 
-impl<'a> NodeDemands<'a> {
+impl<'a> NodeRequirements<'a> {
     pub fn of(spec: &'a PodSpec) -> Self {
         let required = spec.affinity.node_affinity.required.as_ref();
         Self { selector: &spec.node_selector, required }

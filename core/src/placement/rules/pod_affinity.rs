@@ -1,49 +1,31 @@
 //! Required affinity and anti-affinity between pods.
 
-use crate::{
-    apimachinery::selector::Operator,
-    placement::{
-        census::{Census, Query, Ties},
-        misfit::Misfit,
-    },
-    snapshot::{Node, Pod, PodAffinityTerm},
-};
+use super::topology::{Topology, TopologyLinks};
+use crate::{placement::fit_error::FitError, snapshot::Node};
 
-/// The pods that a term of `pod` is about.
-pub(crate) fn query<'a>(pod: &'a Pod, term: &'a PodAffinityTerm) -> Query<'a> {
-    let mut namespaces: Vec<&str> = term.namespaces.iter().map(|name| name.as_str()).collect();
-    if namespaces.is_empty() && term.namespace_selector.is_none() {
-        namespaces.push(&pod.metadata.namespace);
-    }
-    let mut query = Query {
-        selector: term.label_selector.clone(),
-        namespaces,
-        namespace_selector: term.namespace_selector.as_ref(),
-    };
-    query.narrow(pod, &term.match_label_keys, Operator::In);
-    query.narrow(pod, &term.mismatch_label_keys, Operator::NotIn);
-    query
-}
-
-pub(crate) fn check<'a>(census: &Census<'a>, ties: &Ties, node: &Node) -> Result<(), Misfit<'a>> {
+pub(crate) fn check<'a>(
+    topology: &Topology<'a>,
+    links: &TopologyLinks,
+    node: &Node,
+) -> Result<(), FitError<'a>> {
     // The first of a group of pods that seek one another may go anywhere.
     let is_first = || {
-        let mut wanted = ties.affinity.iter();
-        wanted.all(|id| census.tally(*id).matching.is_empty() && ties.counted_in.contains(id))
+        let mut wanted = links.affinity.iter();
+        wanted.all(|id| topology.group(*id).matching.is_empty() && links.counted_in.contains(id))
     };
-    for tally in ties.affinity.iter().map(|&id| census.tally(id)) {
-        if !node.label(tally.key).is_some_and(|domain| tally.matching.has(domain) || is_first()) {
-            return Err(Misfit::Affinity(tally.key));
+    for group in links.affinity.iter().map(|&id| topology.group(id)) {
+        if !node.label(group.key).is_some_and(|domain| group.matching.has(domain) || is_first()) {
+            return Err(FitError::Affinity(group.key));
         }
     }
-    for tally in ties.anti_affinity.iter().map(|&id| census.tally(id)) {
-        if node.label(tally.key).is_some_and(|domain| tally.matching.has(domain)) {
-            return Err(Misfit::AntiAffinity(tally.key));
+    for group in links.anti_affinity.iter().map(|&id| topology.group(id)) {
+        if node.label(group.key).is_some_and(|domain| group.matching.has(domain)) {
+            return Err(FitError::AntiAffinity(group.key));
         }
     }
-    for tally in ties.counted_in.iter().map(|&id| census.tally(id)) {
-        if node.label(tally.key).is_some_and(|domain| tally.repelling.has(domain)) {
-            return Err(Misfit::Repelled(tally.key));
+    for group in links.counted_in.iter().map(|&id| topology.group(id)) {
+        if node.label(group.key).is_some_and(|domain| group.anti_affine.has(domain)) {
+            return Err(FitError::ExistingAntiAffinity(group.key));
         }
     }
     Ok(())

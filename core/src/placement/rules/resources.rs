@@ -4,7 +4,7 @@ use compact_str::CompactString as Str;
 
 use crate::{
     apimachinery::resources::{CPU, MEMORY, Resources},
-    placement::misfit::Misfit,
+    placement::fit_error::FitError,
 };
 
 const PODS: &str = "pods";
@@ -71,14 +71,14 @@ impl Amounts {
 }
 
 /// A resource that the pod does not ask for is not checked, even on an overcommitted node.
-pub(crate) fn check<'a>(demand: &'a Amounts, free: &Amounts) -> Result<(), Misfit<'a>> {
+pub(crate) fn check<'a>(demand: &'a Amounts, free: &Amounts) -> Result<(), FitError<'a>> {
     if free.pods < 1 {
-        return Err(Misfit::TooManyPods);
+        return Err(FitError::TooManyPods);
     }
     let other = demand.other.iter().map(|(name, asked)| (name.as_str(), *asked, free.other(name)));
     [(CPU, demand.cpu, free.cpu), (MEMORY, demand.memory, free.memory)]
         .into_iter()
         .chain(other)
         .find(|&(_, asked, left)| asked > left.max(0))
-        .map_or(Ok(()), |(name, ..)| Err(Misfit::Insufficient(name)))
+        .map_or(Ok(()), |(name, ..)| Err(FitError::Insufficient(name)))
 }

@@ -1,7 +1,7 @@
 //! Cordons, taints and tolerations.
 
 use crate::{
-    placement::misfit::Misfit,
+    placement::fit_error::FitError,
     snapshot::{Node, NodeTaint, Toleration},
 };
 
@@ -9,11 +9,11 @@ use crate::{
 pub(crate) const CORDON: &str = "node.kubernetes.io/unschedulable";
 const NO_SCHEDULE: &str = "NoSchedule";
 
-pub(crate) fn check<'a>(tolerations: &[Toleration], node: &'a Node) -> Result<(), Misfit<'a>> {
+pub(crate) fn check<'a>(tolerations: &[Toleration], node: &'a Node) -> Result<(), FitError<'a>> {
     if node.spec.unschedulable && !tolerates_cordon(tolerations) {
-        return Err(Misfit::Cordoned);
+        return Err(FitError::Cordoned);
     }
-    untolerated(tolerations, node).map_or(Ok(()), |taint| Err(Misfit::Taint(taint)))
+    untolerated(tolerations, node).map_or(Ok(()), |taint| Err(FitError::Taint(taint)))
 }
 
 /// The first taint that keeps the pod off the node.

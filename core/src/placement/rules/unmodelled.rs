@@ -1,8 +1,8 @@
 //! What a pod can use that the simulation does not follow.
 
+use super::pod_query::NAMESPACE_NAME;
 use crate::{
     Selector, Snapshot,
-    placement::census::NAMESPACE_NAME,
     snapshot::{Kind, Pod},
 };
 

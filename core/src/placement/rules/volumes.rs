@@ -2,7 +2,7 @@
 
 use crate::{
     Snapshot,
-    placement::misfit::Misfit,
+    placement::fit_error::FitError,
     snapshot::{Claim, Kind, Node, NodeSelector, PersistentVolume, Pod, find},
 };
 
@@ -16,24 +16,24 @@ pub(crate) const ZONE_LABELS: [(&str, &str); 4] = [
 
 /// What a pod's claims lead to.
 #[derive(Debug, Default)]
-pub(crate) struct Mounts<'a> {
-    pub volumes: Vec<&'a PersistentVolume>,
+pub(crate) struct PodVolumes<'a> {
+    pub bound: Vec<&'a PersistentVolume>,
     /// What keeps the pod off every node.
     pub fault: Option<String>,
     /// What the snapshot does not tell.
     pub unknown: Vec<String>,
 }
 
-impl<'a> Mounts<'a> {
+impl<'a> PodVolumes<'a> {
     pub fn of(snapshot: &'a Snapshot, pod: &Pod) -> Self {
-        let mut mounts = Self::default();
+        let mut found = Self::default();
         for name in pod.claim_names() {
             match find(&snapshot.claims, &pod.metadata.namespace, name) {
-                Some(claim) => mounts.follow(snapshot, claim),
-                None => mounts.miss(snapshot, Kind::PersistentVolumeClaim, name),
+                Some(claim) => found.follow(snapshot, claim),
+                None => found.miss(snapshot, Kind::PersistentVolumeClaim, name),
             }
         }
-        mounts
+        found
     }
 
     fn follow(&mut self, snapshot: &'a Snapshot, claim: &Claim) {
@@ -50,7 +50,7 @@ impl<'a> Mounts<'a> {
             self.fault = Some(format!("the claim {name} is not bound"));
         } else {
             match find(&snapshot.volumes, "", volume) {
-                Some(volume) => self.volumes.push(volume),
+                Some(volume) => self.bound.push(volume),
                 None => self.miss(snapshot, Kind::PersistentVolume, volume),
             }
         }
@@ -64,19 +64,19 @@ impl<'a> Mounts<'a> {
         }
     }
 
-    pub fn check(&self, node: &Node) -> Result<(), Misfit<'_>> {
+    pub fn check(&self, node: &Node) -> Result<(), FitError<'_>> {
         if let Some(fault) = &self.fault {
-            return Err(Misfit::Claim(fault));
+            return Err(FitError::Claim(fault));
         }
         if !self.affinities().all(|required| required.accepts(node, None)) {
-            return Err(Misfit::VolumeAffinity);
+            return Err(FitError::VolumeAffinity);
         }
-        let is_in_zone = self.volumes.iter().all(|volume| is_in_zone(volume, node));
-        if is_in_zone { Ok(()) } else { Err(Misfit::VolumeZone) }
+        let is_in_zone = self.bound.iter().all(|volume| is_in_zone(volume, node));
+        if is_in_zone { Ok(()) } else { Err(FitError::VolumeZone) }
     }
 
     pub fn affinities(&self) -> impl Iterator<Item = &NodeSelector> {
-        self.volumes.iter().filter_map(|volume| volume.spec.node_affinity.required.as_ref())
+        self.bound.iter().filter_map(|volume| volume.spec.node_affinity.required.as_ref())
     }
 }
 

@@ -6,7 +6,7 @@ use crate::snapshot::NodeTaint;
 
 /// The first rule that fails. The rules between pods carry their topology key.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Misfit<'a> {
+pub(crate) enum FitError<'a> {
     Cordoned,
     Taint(&'a NodeTaint),
     NodeAffinity,
@@ -21,10 +21,10 @@ pub(crate) enum Misfit<'a> {
     Affinity(&'a str),
     AntiAffinity(&'a str),
     /// By the anti-affinity of a pod that is there already.
-    Repelled(&'a str),
+    ExistingAntiAffinity(&'a str),
 }
 
-impl Misfit<'_> {
+impl FitError<'_> {
     /// The rule's stable name.
     pub fn rule(self) -> &'static str {
         match self {
@@ -40,7 +40,7 @@ impl Misfit<'_> {
             Self::NoTopologyLabel(_) | Self::Spread(_) => "topology-spread",
             Self::Affinity(_) => "pod-affinity",
             Self::AntiAffinity(_) => "pod-anti-affinity",
-            Self::Repelled(_) => "existing-anti-affinity",
+            Self::ExistingAntiAffinity(_) => "existing-anti-affinity",
         }
     }
 
@@ -53,7 +53,7 @@ impl Misfit<'_> {
             Self::TooManyPods | Self::Insufficient(_) => 3,
             Self::Claim(_) | Self::VolumeAffinity | Self::VolumeZone => 4,
             Self::NoTopologyLabel(_) | Self::Spread(_) => 5,
-            Self::Affinity(_) | Self::AntiAffinity(_) | Self::Repelled(_) => 6,
+            Self::Affinity(_) | Self::AntiAffinity(_) | Self::ExistingAntiAffinity(_) => 6,
         }
     }
 
@@ -88,7 +88,7 @@ impl Misfit<'_> {
             Self::Affinity(_) => {
                 "move the pods that it must be near as well, or make the affinity preferred".into()
             }
-            Self::AntiAffinity(key) | Self::Repelled(key) => {
+            Self::AntiAffinity(key) | Self::ExistingAntiAffinity(key) => {
                 format!("give the target another {key}, or make the anti-affinity preferred")
             }
         }
@@ -96,7 +96,7 @@ impl Misfit<'_> {
 }
 
 /// In the words of the scheduler's own events, which operators search for.
-impl fmt::Display for Misfit<'_> {
+impl fmt::Display for FitError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let predicate = match self {
             Self::TooManyPods => return f.write_str("Too many pods"),
@@ -116,7 +116,7 @@ impl fmt::Display for Misfit<'_> {
             Self::Spread(_) => "didn't match pod topology spread constraints",
             Self::Affinity(_) => "didn't match pod affinity rules",
             Self::AntiAffinity(_) => "didn't match pod anti-affinity rules",
-            Self::Repelled(_) => "didn't satisfy existing pods anti-affinity rules",
+            Self::ExistingAntiAffinity(_) => "didn't satisfy existing pods anti-affinity rules",
         };
         write!(f, "node(s) {predicate}")
     }
@@ -124,13 +124,13 @@ impl fmt::Display for Misfit<'_> {
 
 /// How many nodes refuse a pod for each reason.
 #[derive(Debug, Default)]
-pub(crate) struct Refusals<'a>(Vec<(Misfit<'a>, usize)>);
+pub(crate) struct Diagnosis<'a>(Vec<(FitError<'a>, usize)>);
 
-impl<'a> Refusals<'a> {
-    pub fn add(&mut self, misfit: Misfit<'a>, nodes: usize) {
-        match self.0.iter_mut().find(|(known, _)| *known == misfit) {
+impl<'a> Diagnosis<'a> {
+    pub fn add(&mut self, fit_error: FitError<'a>, nodes: usize) {
+        match self.0.iter_mut().find(|(known, _)| *known == fit_error) {
             Some((_, count)) => *count += nodes,
-            None if nodes > 0 => self.0.push((misfit, nodes)),
+            None if nodes > 0 => self.0.push((fit_error, nodes)),
             None => {}
         }
     }

@@ -7,14 +7,14 @@ use crate::{
     snapshot::{Owner, Pod},
 };
 
-pub(super) struct Notes<'a> {
+pub(super) struct Findings<'a> {
     snapshot: &'a Snapshot,
     general: Vec<Finding>,
-    /// The first pod that each finding is about, and how many more there are.
+    /// The first pod that each finding is about, and how many pods it is about in all.
     by_owner: FxHashMap<(Owner<'a>, Finding), (&'a Pod, usize)>,
 }
 
-impl<'a> Notes<'a> {
+impl<'a> Findings<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         Self { snapshot, general: Vec::new(), by_owner: FxHashMap::default() }
     }
@@ -29,19 +29,21 @@ impl<'a> Notes<'a> {
 
     /// Records a finding about a pod. Unless it names an object, it goes on the pod's owner.
     pub fn about(&mut self, pod: &'a Pod, finding: Finding) {
-        let entry = self.by_owner.entry((self.snapshot.owner_of(pod), finding));
-        let earlier = |a: &'a Pod| if a.metadata.name <= pod.metadata.name { a } else { pod };
-        entry
-            .and_modify(|(first, more)| (*first, *more) = (earlier(first), *more + 1))
-            .or_insert((pod, 0));
+        let owner = self.snapshot.owner_of(pod);
+        let (first, count) = self.by_owner.entry((owner, finding)).or_insert((pod, 0));
+        *count += 1;
+        if pod.metadata.name < first.metadata.name {
+            *first = pod;
+        }
     }
 
     /// The findings, gravest first.
     pub fn finish(self) -> Vec<Finding> {
         let mut findings = self.general;
-        for ((owner, mut finding), (first, more)) in self.by_owner {
+        for ((owner, mut finding), (first, count)) in self.by_owner {
             if owner.kind != "Pod" || finding.object.is_some() {
-                let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+                let more =
+                    if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
                 finding.message += &format!(" (pod {}{more})", first.metadata.full_name());
             }
             finding.object.get_or_insert_with(|| owner.to_string());

@@ -1,0 +1,148 @@
+//! Says why a replacement cannot land on the targets, or anywhere.
+
+use super::{OTHER, Scheduler, TARGET, Target};
+use crate::{
+    Finding, codes,
+    diagnostics::counted,
+    placement::{
+        candidate::Candidate,
+        fit_error::FitError,
+        forecast::{
+            PodToMove,
+            findings::Findings,
+            scale_up::{Limits, Pools},
+        },
+        rules::node_affinity::NodeRequirements,
+    },
+};
+
+impl<'a> Scheduler<'a> {
+    /// A target that may add a node unlike any in the snapshot, which might take the pod.
+    pub(super) fn target_with_unknown_nodes(
+        &self,
+        moving: &PodToMove<'_>,
+        candidate: &Candidate<'_, 'a>,
+    ) -> Option<&str> {
+        let volumes = &self.simulation.profile(moving.id).volumes;
+        let may_add_one = |target: &&Target<'_>| {
+            let key = self.pool_label.as_str();
+            let pool = target.name.as_str();
+            let has_unknown_nodes = match target.sample {
+                None => self.scale_up.maximum(pool) != Some(0),
+                // Whatever else differs among a pool's nodes, their taints do not.
+                Some(node) => {
+                    let refusals = || self.scale_up.refusals(candidate, pool).into_iter();
+                    (node.is_karpenter() || self.scale_up.has_unseen_group(pool))
+                        && !refusals().any(|fit_error| matches!(fit_error, FitError::Taint(_)))
+                }
+            };
+            has_unknown_nodes
+                && volumes.fault.is_none()
+                && NodeRequirements::of(&moving.pod.spec).could_accept(key, pool)
+                && volumes.affinities().all(|required| required.could_accept(key, pool))
+        };
+        self.targets.iter().find(may_add_one).map(|target| target.name.as_str())
+    }
+
+    /// The first target's objection, unless its new nodes would do.
+    fn first_refusal<'s>(&self, candidate: &Candidate<'s, 'a>) -> Option<(&str, FitError<'s>)> {
+        if self.scale_up.best_option(candidate, Pools::Targets, Limits::Ignored).is_some() {
+            return None;
+        }
+        self.targets.iter().find_map(|Target { name, .. }| {
+            Some((name.as_str(), *self.scale_up.refusals(candidate, name).first()?))
+        })
+    }
+
+    pub(super) fn outside_targets(&self, candidate: &Candidate<'_, 'a>) -> Finding {
+        let (reason, help) = match self.first_refusal(candidate) {
+            Some((pool, fit_error)) => {
+                (format!(" (in pool {pool}, {fit_error})"), fit_error.remedy())
+            }
+            None if self
+                .scale_up
+                .best_option(candidate, Pools::Targets, Limits::Ignored)
+                .is_some() =>
+            {
+                (", which are at their maximum".into(), "raise the target's maximum".into())
+            }
+            None => (String::new(), FitError::NodeAffinity.remedy()),
+        };
+        let message = format!("it can only land outside the target pools{reason}");
+        Finding::warning(codes::OUTSIDE_TARGETS, message).with_help(help)
+    }
+
+    /// Why no node takes a pod; `None` if nothing but a maximum is in the way.
+    pub(super) fn diagnose(
+        &self,
+        moving: &PodToMove<'a>,
+        candidate: &Candidate<'_, 'a>,
+    ) -> Option<Finding> {
+        if let Some(pool) = self.target_with_unknown_nodes(moving, candidate) {
+            let message = format!(
+                "whether it fits depends on the nodes that pool {pool} adds, which are unknown"
+            );
+            let help = format!("add one node to {pool} and plan again, to have this checked");
+            return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
+        }
+        let sources = [Pools::Targets, Pools::Others];
+        if sources.iter().any(|&pools| self.search(candidate, pools, Limits::Ignored).is_some()) {
+            return None;
+        }
+        let profile = self.simulation.profile(moving.id);
+        if !profile.links.affinity.is_empty()
+            && self.used_nodes.iter().any(|&at| candidate.fits_if_empty(at))
+        {
+            let message = "it must be near pods that move too, and fits only if the scheduler \
+                           leaves room beside them";
+            let help = "add spare nodes to the target first";
+            return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
+        }
+        let mut refusals = candidate.diagnose(&[TARGET, OTHER]);
+        refusals.add(FitError::Cordoned, self.unschedulable_nodes);
+        let when = if moving.is_surged { " while the old pod still runs" } else { "" };
+        let summary = refusals.summary(self.snapshot.nodes.len());
+        let mut message = format!("no node could take its replacement{when}: {summary}");
+        let fit_error = match (self.first_refusal(candidate), &profile.volumes.fault) {
+            (Some((pool, fit_error)), _) => {
+                message += &format!("; nor could a new node of pool {pool}: {fit_error}");
+                Some(fit_error)
+            }
+            (None, Some(fault)) => Some(FitError::Claim(fault)),
+            (None, None) => self.reason_without_nodes(moving),
+        };
+        let help = fit_error.map_or("raise the target's maximum above 0".into(), FitError::remedy);
+        Some(Finding::error(codes::UNSCHEDULABLE, message).with_help(help))
+    }
+
+    /// What keeps a pod out of the targets when they have no nodes to say so.
+    fn reason_without_nodes(&self, moving: &PodToMove<'_>) -> Option<FitError<'static>> {
+        let can_grow = |target: &&Target<'_>| self.scale_up.maximum(&target.name) != Some(0);
+        let target = self.targets.iter().find(can_grow)?;
+        let requirements = NodeRequirements::of(&moving.pod.spec);
+        let is_accepted = requirements.could_accept(&self.pool_label, &target.name);
+        Some(if is_accepted { FitError::VolumeAffinity } else { FitError::NodeAffinity })
+    }
+
+    pub(super) fn report_targets(&self, findings: &mut Findings<'a>) {
+        if !self.pools_with_room.is_empty() {
+            let message = format!(
+                "the scheduler fills room in {} ({}) before any node is added, so some pods will \
+                 land there and the targets may grow less",
+                counted(self.pools_with_room.len(), "other pool"),
+                Vec::from_iter(self.pools_with_room.iter().copied()).join(", "),
+            );
+            let help = "to keep the pods out of those pools, cordon them for the time being";
+            findings.add(Finding::info(codes::ROOM_ELSEWHERE, message).with_help(help));
+        }
+        for Target { name, .. } in self.targets.iter().filter(|target| target.sample.is_none()) {
+            let message = format!(
+                "pool {name} has no nodes, so their size, labels and taints, and how many it \
+                 needs, are unknown"
+            );
+            let help = "add one node to it and plan again, for a full check";
+            let finding = Finding::warning(codes::TARGET_EMPTY, message).with_help(help);
+            findings.add(finding.on(format_args!("Pool {name}")));
+        }
+    }
+}

@@ -15,7 +15,8 @@ impl Cluster {
         mut on_done: impl FnMut(String, T, (usize, usize)),
     ) -> Result<()> {
         let (objects, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-        let (total, mut done) = (objects.len(), 0);
+        let total = objects.len();
+        let mut done = 0;
         let mut left: Vec<_> = objects.into_iter().map(|object| Some((object, None))).collect();
         let numbered: Vec<_> = jobs.into_iter().enumerate().map(numbered).collect();
         let mut outcomes = stream::iter(numbered).buffer_unordered(self.concurrency);

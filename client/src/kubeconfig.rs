@@ -47,7 +47,7 @@ pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
 
 pub(crate) fn client(config: Config) -> Result<kube::Client> {
     kube::Client::try_from(config).map_err(|error| match Cause::from(error) {
-        Cause::Unreachable(reason) => unusable(&reason),
+        Cause::Unreachable(reason, _) => unusable(&reason),
         cause => Failure { action: "log in".into(), cause }.into(),
     })
 }

@@ -89,7 +89,8 @@ impl Reading<'_> {
     }
 
     async fn list(&self, kind: Kind) -> Result<()> {
-        let (path, query) = (Path::of(kind), Query { page_size: 1000, ..Query::default() });
+        let path = Path::of(kind);
+        let query = Query { page_size: 1000, ..Query::default() };
         let api = &self.cluster.api;
         // A metrics API that is registered but down answers 503 for good.
         let api = if kind == Kind::PodMetrics { &api.impatient() } else { api };
@@ -107,7 +108,8 @@ impl Reading<'_> {
     async fn config_maps(&self) -> Result<()> {
         let (namespace, status) = self.builder().autoscaler_status_place(&self.cluster.options)?;
         let path = |name| Path::of(Kind::ConfigMap).within(&namespace).named(name);
-        let (api, paths) = (&self.cluster.api, [path(PRIORITIES_NAME), path(&status)]);
+        let api = &self.cluster.api;
+        let paths = [path(PRIORITIES_NAME), path(&status)];
         let (priorities, status) =
             tokio::join!(api.get::<Value>(&paths[0]), api.get::<Value>(&paths[1]));
         let status = match status {

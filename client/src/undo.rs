@@ -4,7 +4,7 @@ use poolwright_core::{
     Result,
     migration::CordonRequest,
     snapshot::{Kind, Object},
-    steps::{Holder, LegacyUndo, UndoWork},
+    steps::{LegacyUndo, ObjectRef, UndoWork},
     undo::{
         History, Restoration, UndoRequest, Undone, {self},
     },
@@ -32,17 +32,23 @@ impl Cluster {
         let work = UndoWork::new(&self.read(Scope::Priorities, &[Kind::Node]).await?, request)?;
         // Every object is read and judged before any is written, so a refusal changes nothing.
         let mut waves = Vec::new();
-        let (mut answer, mut needs) = (work.answer.clone(), Vec::new());
+        let mut answer = work.answer.clone();
+        let mut needs = Vec::new();
         for wave in &work.waves {
-            let reads: Vec<_> =
-                wave.iter().map(|holder| (holder.to_string(), self.read_holder(holder))).collect();
+            let reads: Vec<_> = wave
+                .iter()
+                .map(|reference| (reference.to_string(), self.read_object(reference)))
+                .collect();
             let mut objects = Vec::new();
             self.each("read", reads, |_, found, _| objects.extend(found)).await?;
-            objects.sort_by_key(|(holder, _)| holder.to_string());
-            for (holder, object) in &objects {
-                let Some((write, change)) = work.revert(holder.kind, object)? else { continue };
-                let any =
-                    if holder.kind == Kind::Node { Path::of(Kind::Node) } else { path(holder) };
+            objects.sort_by_key(|(reference, _)| reference.to_string());
+            for (reference, object) in &objects {
+                let Some((write, change)) = work.revert(reference.kind, object)? else { continue };
+                let any = if reference.kind == Kind::Node {
+                    Path::of(Kind::Node)
+                } else {
+                    path(reference)
+                };
                 needs.push(need(any, &write));
                 answer.changes.push(change);
             }
@@ -54,11 +60,12 @@ impl Cluster {
         needs.dedup();
         self.api.require(&needs).await?;
 
-        let (total, mut changes) = (answer.changes.len(), Vec::new());
+        let total = answer.changes.len();
+        let mut changes = Vec::new();
         for wave in &waves {
             let mut jobs = Vec::new();
-            for (holder, object) in wave {
-                jobs.push((holder.to_string(), self.restore(&work, holder, object)));
+            for (reference, object) in wave {
+                jobs.push((reference.to_string(), self.restore(&work, reference, object)));
             }
             self.each("restore", jobs, |object, change: Option<Restoration>, _| {
                 let Some(change) = change else { return };
@@ -73,28 +80,30 @@ impl Cluster {
         Ok(answer)
     }
 
-    async fn read_holder<'a>(&self, holder: &'a Holder) -> Result<Option<(&'a Holder, Value)>> {
-        let mut object: Option<Value> = self.api.get(&path(holder)).await?;
-        object
-            .iter_mut()
-            .filter_map(Value::as_object_mut)
-            .for_each(|fields| drop(fields.remove("status")));
-        Ok(object.map(|object| (holder, object)))
+    async fn read_object<'a>(
+        &self,
+        reference: &'a ObjectRef,
+    ) -> Result<Option<(&'a ObjectRef, Value)>> {
+        let mut object: Option<Value> = self.api.get(&path(reference)).await?;
+        if let Some(Value::Object(fields)) = &mut object {
+            fields.remove("status");
+        }
+        Ok(object.map(|object| (reference, object)))
     }
 
     async fn restore(
         &self,
         work: &UndoWork,
-        holder: &Holder,
+        reference: &ObjectRef,
         object: &Value,
     ) -> Result<Option<Restoration>> {
         let mut last = None;
         let decide = |object: &Value| {
-            let (write, change) = work.revert(holder.kind, object)?.unzip();
+            let (write, change) = work.revert(reference.kind, object)?.unzip();
             last = change.or(last.take());
             Ok(write)
         };
-        self.api.edit(&path(holder), Some(object), CONFLICT_RETRIES, decide).await?;
+        self.api.edit(&path(reference), Some(object), CONFLICT_RETRIES, decide).await?;
         Ok(last)
     }
 
@@ -104,8 +113,7 @@ impl Cluster {
         let snapshot =
             control.run(self.read(Scope::Priorities, &[Kind::Node, Kind::ConfigMap])).await?;
         if let Some(id) = LegacyUndo::recorded(&snapshot, request) {
-            let mut undo = UndoRequest::default();
-            (undo.id, undo.dry_run) = (Some(id), request.dry_run);
+            let undo = UndoRequest::default().id(id).dry_run(request.dry_run);
             return self.undo(&undo, control).await;
         }
         let mut work = LegacyUndo::new(&snapshot, request)?;
@@ -153,6 +161,6 @@ impl Cluster {
     }
 }
 
-fn path(holder: &Holder) -> Path {
-    Path::of(holder.kind).within(&holder.namespace).named(&holder.name)
+fn path(reference: &ObjectRef) -> Path {
+    Path::of(reference.kind).within(&reference.namespace).named(&reference.name)
 }

@@ -12,10 +12,12 @@ pub use crate::{
     cost::catalog::Catalog,
     diagnostics::options,
     migration::{
-        cordon::{CordonWork, RuleEdit},
+        cordon::CordonWork,
         drain::{Drain, Eviction, Order, Reply, Verdict},
         legacy::LegacyUndo,
         plan::MigrationWork,
+        priority_edit::PriorityEditWork,
+        rule_edit::RuleEdit,
         surge::Surge,
     },
     nodes::selection::NodeSelection,
@@ -23,6 +25,6 @@ pub use crate::{
     resizer::{nanny::nodes_in_metrics, target::ResizeTarget},
     undo::{
         operation::Operation,
-        revert::{Holder, UndoWork},
+        revert::{ObjectRef, UndoWork},
     },
 };

@@ -9,7 +9,7 @@ use objects::*;
 use poolwright_core::{
     priorities::{self, quote_meta},
     snapshot::Kind,
-    steps::{RuleEdit, UndoWork, Write},
+    steps::{PriorityEditWork, UndoWork, Write},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -233,9 +233,10 @@ fn apply(config_map: Value, write: Option<Write>) -> Value {
 /// The ConfigMap with a pool added or removed, and that operation's id.
 fn edit(config_map: Value, pool: &str, is_adding: bool) -> (Value, String) {
     let (before, edit) = (snapshot([config_map.clone()]), request(json!({ "pools": [pool] })));
-    let work = RuleEdit::by_hand(&before, &edit, is_adding, SystemTime::UNIX_EPOCH).unwrap();
-    let write = work.operation.prioritize(&before, &work.answer.priorities.unwrap());
-    (apply(config_map, write), work.answer.id)
+    let plan = if is_adding { PriorityEditWork::add } else { PriorityEditWork::remove };
+    let work = plan(&before, &edit, SystemTime::UNIX_EPOCH).unwrap();
+    let write = work.operation.prioritize(&before, &work.change);
+    (apply(config_map, write), work.operation.id().to_owned())
 }
 
 fn undo(config_map: Value, id: Option<String>) -> Value {

@@ -7,7 +7,7 @@ use poolwright_core::{
     Snapshot,
     priorities::{self, EditRequest, EditTextRequest, PrioritiesRequest},
     snapshot::Kind,
-    steps::{RuleEdit, UndoWork, Write},
+    steps::{PriorityEditWork, UndoWork, Write},
 };
 use serde_json::json;
 
@@ -23,11 +23,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut request = EditRequest::default();
     (request.pools, request.priority) = (vec!["a".into()], Some(1));
     for is_adding in [true, false] {
-        let Ok(work) = RuleEdit::by_hand(&before, &request, is_adding, SystemTime::UNIX_EPOCH)
+        let plan = if is_adding { PriorityEditWork::add } else { PriorityEditWork::remove };
+        let Ok(work) = plan(&before, &request, SystemTime::UNIX_EPOCH)
         else {
             continue;
         };
-        let change = work.answer.priorities.unwrap();
+        let change = work.change;
         let Some(Write::Patch(mut edited)) = work.operation.prioritize(&before, &change) else {
             continue;
         };

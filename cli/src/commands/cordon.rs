@@ -45,10 +45,11 @@ pub struct UncordonArgs {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let mut request = CordonRequest::default();
-    (request.pools, request.prioritize, request.priority) =
-        (args.pools, args.prioritize, args.priority);
-    (request.force, request.dry_run) = (args.force, args.dry_run);
+    let mut request = CordonRequest::new(args.pools)
+        .prioritize(args.prioritize)
+        .force(args.force)
+        .dry_run(args.dry_run);
+    request.priority = args.priority;
     cordon(&request, context).await
 }
 
@@ -61,8 +62,7 @@ pub async fn cordon(request: &CordonRequest, context: &Context) -> Result<Status
 }
 
 pub async fn uncordon(args: UncordonArgs, context: &Context) -> Result<Status> {
-    let mut request = UncordonRequest::default();
-    (request.pools, request.dry_run) = (args.pools, args.dry_run);
+    let request = UncordonRequest::new(args.pools).dry_run(args.dry_run);
     let answer = match context.files() {
         [] => context.cluster().await?.uncordon(&request, &Display::new(context).control).await?,
         _ => plan_uncordon(context.snapshot(Scope::Nodes).await?, &request)?,

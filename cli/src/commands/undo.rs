@@ -58,8 +58,8 @@ fn changed(past: &PastOperation) -> String {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let mut request = UndoRequest::default();
-    (request.id, request.dry_run) = (args.id, args.dry_run);
+    let mut request = UndoRequest::default().dry_run(args.dry_run);
+    request.id = args.id;
     let undone = context.cluster().await?.undo(&request, &Display::new(context).control).await?;
     print(&undone, context)
 }

@@ -38,7 +38,8 @@ impl Api {
         retries: u32,
         mut decide: impl FnMut(&T) -> Result<Option<Write>>,
     ) -> Result<Edited> {
-        let (whole, mut conflicts) = (Path { subresource: None, ..path.clone() }, 0);
+        let whole = Path { subresource: None, ..path.clone() };
+        let mut conflicts = 0;
         loop {
             let write = match known.take() {
                 Some(object) => decide(object)?,

@@ -1,6 +1,6 @@
 //! Why a request failed, and whether trying again could help.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use kube::{client::AuthError, core::Status};
 use poolwright_core::{
@@ -18,8 +18,12 @@ pub(crate) struct Failure {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Cause {
-    Refused { status: Box<Status>, retry_after: Option<Duration> },
-    Unreachable(String),
+    Refused {
+        status: Box<Status>,
+        retry_after: Option<Duration>,
+    },
+    /// The innermost cause in words, and the whole error.
+    Unreachable(String, Arc<kube::Error>),
     TimedOut(Duration),
     Credentials(String),
     BadReply(String),
@@ -62,7 +66,7 @@ impl Failure {
     pub fn is_transient(&self) -> bool {
         match &self.cause {
             Cause::Refused { status, .. } => matches!(status.code, 429 | 500 | 502..=504),
-            Cause::Unreachable(_) | Cause::TimedOut(_) => true,
+            Cause::Unreachable(..) | Cause::TimedOut(_) => true,
             Cause::Credentials(_) | Cause::BadReply(_) | Cause::BadName => false,
         }
     }
@@ -83,7 +87,7 @@ impl From<kube::Error> for Cause {
             other => {
                 let first: &dyn std::error::Error = &other;
                 let root = std::iter::successors(Some(first), |error| error.source()).last();
-                Self::Unreachable(root.unwrap_or(first).to_string())
+                Self::Unreachable(root.unwrap_or(first).to_string(), Arc::new(other))
             }
         }
     }
@@ -108,30 +112,33 @@ impl From<Failure> for Error {
         use ErrorKind::Cluster;
         let say = |reason: &str| format!("cannot {action}: {}", reason.trim());
         match cause {
-            Cause::Refused { status, .. } => match status.code {
-                401 => Self::new(
-                    Cluster,
-                    codes::UNAUTHORIZED,
-                    say("the server refused the credentials"),
-                )
-                .with_help(format!("log in again, or choose another {CONTEXT}")),
-                403 => Self::new(Cluster, codes::FORBIDDEN, say(&status.message))
-                    .with_help(format!("ask for the permission to {action}")),
-                404 => Self::new(Cluster, codes::NOT_FOUND, say(&status.message)),
-                409 => Self::new(Cluster, codes::CONFLICT, say(&status.message))
-                    .with_help("something else keeps changing it; try again"),
-                code => Self::new(
-                    Cluster,
-                    codes::API_ERROR,
-                    say(&format!("{} ({code})", status.message)),
-                ),
-            },
-            Cause::Unreachable(reason) => Self::new(
-                Cluster,
-                codes::UNREACHABLE,
-                say(&format!("the server is unreachable: {reason}")),
-            )
-            .with_help("check the network, and the server's address in the kubeconfig"),
+            Cause::Refused { status, .. } => {
+                let error = match status.code {
+                    401 => Self::new(
+                        Cluster,
+                        codes::UNAUTHORIZED,
+                        say("the server refused the credentials"),
+                    )
+                    .with_help(format!("log in again, or choose another {CONTEXT}")),
+                    403 => Self::new(Cluster, codes::FORBIDDEN, say(&status.message))
+                        .with_help(format!("ask for the permission to {action}")),
+                    404 => Self::new(Cluster, codes::NOT_FOUND, say(&status.message)),
+                    409 => Self::new(Cluster, codes::CONFLICT, say(&status.message))
+                        .with_help("something else keeps changing it; try again"),
+                    code => Self::new(
+                        Cluster,
+                        codes::API_ERROR,
+                        say(&format!("{} ({code})", status.message)),
+                    ),
+                };
+                error.with_source(kube::Error::Api(status))
+            }
+            Cause::Unreachable(reason, source) => {
+                let message = say(&format!("the server is unreachable: {reason}"));
+                Self::new(Cluster, codes::UNREACHABLE, message)
+                    .with_help("check the network, and the server's address in the kubeconfig")
+                    .with_source(source)
+            }
             Cause::TimedOut(limit) => {
                 Self::new(Cluster, codes::UNREACHABLE, say(&format!("no answer within {limit:?}")))
                     .with_help(format!("check the network, or raise {REQUEST_TIMEOUT}"))

@@ -70,7 +70,8 @@ impl Api {
         struct Position {
             r#continue: Option<String>,
         }
-        let (mut token, mut restarts) = (None, 0);
+        let mut token = None;
+        let mut restarts = 0;
         loop {
             let call = list_call(path, query, &token);
             let bad_reply = |reason| call.failed(Cause::BadReply(reason));
@@ -84,7 +85,8 @@ impl Api {
                     }
                 }
                 Err(failure) if failure.is(410) && restarts < RESTARTS => {
-                    (token, restarts) = (None, restarts + 1);
+                    token = None;
+                    restarts += 1;
                     take(Page::Restart).map_err(bad_reply)?;
                 }
                 Err(failure) => return Err(failure),

@@ -151,7 +151,8 @@ impl Api {
     }
 
     async fn fetch(&self, call: &Call<'_>) -> Result<Bytes, Failure> {
-        let (mut attempts, mut doubtful) = (0, 0);
+        let mut attempts = 0;
+        let mut doubtful = 0;
         loop {
             let failure = match self.attempt(call).await {
                 Err(failure) if failure.is_transient() || failure.is(401) => failure,

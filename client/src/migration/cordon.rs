@@ -5,14 +5,14 @@ use std::time::SystemTime;
 use poolwright_core::{
     Result, Snapshot,
     migration::{Cordon, CordonRequest, UncordonRequest},
-    priorities::{EditRequest, PRIORITIES_NAME},
     snapshot::{Kind, Node, Object},
-    steps::{CordonWork, Operation, RuleEdit, Write},
+    steps::{CordonWork, Operation},
 };
 
+use super::priorities::priorities_need;
 use crate::{
     Cluster, Control, Scope, Step,
-    api::{CONFLICT_RETRIES, Edited, Path, pause_after},
+    api::{CONFLICT_RETRIES, Edited, Path},
 };
 
 impl Cluster {
@@ -30,26 +30,6 @@ impl Cluster {
     pub async fn uncordon(&self, request: &UncordonRequest, control: &Control) -> Result<Cordon> {
         self.carry_out(Scope::Nodes, &[Kind::Node], control, |snapshot| {
             CordonWork::uncordon(snapshot, request, SystemTime::now())
-        })
-        .await
-    }
-
-    /// Adds rules to the priority ConfigMap, creating it if there is none.
-    pub async fn add_priorities(&self, request: &EditRequest, control: &Control) -> Result<Cordon> {
-        self.carry_out(Scope::Priorities, &[Kind::ConfigMap], control, |snapshot| {
-            RuleEdit::by_hand(snapshot, request, true, SystemTime::now())
-        })
-        .await
-    }
-
-    /// Removes rules from the priority ConfigMap.
-    pub async fn remove_priorities(
-        &self,
-        request: &EditRequest,
-        control: &Control,
-    ) -> Result<Cordon> {
-        self.carry_out(Scope::Priorities, &[Kind::ConfigMap], control, |snapshot| {
-            RuleEdit::by_hand(snapshot, request, false, SystemTime::now())
         })
         .await
     }
@@ -77,7 +57,7 @@ impl Cluster {
         mut needs: Vec<(&'static str, Path)>,
         control: &Control,
     ) -> Result<()> {
-        let CordonWork { answer, operation, rules, nodes, set } = work;
+        let CordonWork { answer, operation, rules, nodes, unschedulable } = work;
         let edit =
             answer.priorities.as_ref().and_then(|change| operation.prioritize(snapshot, change));
         needs.extend(edit.iter().map(|write| priorities_need(snapshot, write)));
@@ -87,18 +67,18 @@ impl Cluster {
         self.api.require(&needs).await?;
 
         if let Some((write, rules)) = edit.zip(rules.as_ref()) {
-            let decide = |fresh: &Snapshot| Ok(operation.prioritize(fresh, &rules.plan(fresh)?));
-            self.write_priorities(snapshot, write, decide).await?;
-            let object = format!("ConfigMap {}/{PRIORITIES_NAME}", snapshot.autoscaler_namespace());
-            control.report(Step::Prioritized, object, "edited the priorities".into(), (1, 1));
+            self.apply_rule_edit(snapshot, write, rules, operation, control).await?;
         }
-        let (step, verb) =
-            if *set { (Step::Cordoned, "cordon") } else { (Step::Uncordoned, "uncordon") };
+        let (step, verb) = if *unschedulable {
+            (Step::Cordoned, "cordon")
+        } else {
+            (Step::Uncordoned, "uncordon")
+        };
         let mut jobs = Vec::new();
         for node in nodes {
             jobs.push((
                 format!("Node {}", node.metadata().name()),
-                self.cordon_node(node, operation, *set),
+                self.cordon_node(node, operation, *unschedulable),
             ));
         }
         self.each(verb, jobs, |object, _, count| {
@@ -111,42 +91,13 @@ impl Cluster {
         &self,
         node: &Node,
         operation: &Operation,
-        set: bool,
+        unschedulable: bool,
     ) -> Result<Edited> {
         let path = Path::object(Kind::Node, node.metadata());
         self.api
-            .edit(&path, Some(node), CONFLICT_RETRIES, |node| Ok(operation.cordon(node, set)))
+            .edit(&path, Some(node), CONFLICT_RETRIES, |node| {
+                Ok(operation.cordon(node, unschedulable))
+            })
             .await
     }
-
-    /// After a conflict the whole edit is planned again, as the groups may have changed too.
-    pub(crate) async fn write_priorities(
-        &self,
-        snapshot: &Snapshot,
-        mut write: Write,
-        decide: impl Fn(&Snapshot) -> Result<Option<Write>>,
-    ) -> Result<()> {
-        let (path, mut conflicts) = (priorities_path(snapshot), 0);
-        loop {
-            let Err(failure) = self.api.write(&path, &write).await else { return Ok(()) };
-            let was_deleted = failure.is_not_found() && !matches!(write, Write::Create(_));
-            if !(failure.is_conflict() || was_deleted) || conflicts == CONFLICT_RETRIES {
-                return Err(failure.into());
-            }
-            conflicts += 1;
-            pause_after(conflicts).await;
-            match decide(&self.snapshot(Scope::Priorities).await?)? {
-                Some(next) => write = next,
-                None => return Ok(()),
-            }
-        }
-    }
-}
-
-fn priorities_path(snapshot: &Snapshot) -> Path {
-    Path::of(Kind::ConfigMap).within(snapshot.autoscaler_namespace()).named(PRIORITIES_NAME)
-}
-
-pub(crate) fn priorities_need(snapshot: &Snapshot, write: &Write) -> (&'static str, Path) {
-    crate::api::need(priorities_path(snapshot), write)
 }

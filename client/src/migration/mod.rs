@@ -4,6 +4,7 @@ mod cordon;
 mod drain;
 mod mirror;
 mod orders;
+mod priorities;
 
 use std::time::{Duration, SystemTime};
 
@@ -15,8 +16,8 @@ use poolwright_core::{
 };
 use tokio::time::Instant;
 
-pub(crate) use self::cordon::priorities_need;
 use self::drain::Draining;
+pub(crate) use self::priorities::priorities_need;
 use crate::{Cluster, Control, Scope, api::Path};
 
 /// Without these, a plan would be wrong rather than merely incomplete.
@@ -32,8 +33,7 @@ impl Cluster {
     /// ```no_run
     /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
     /// use poolwright_client::{Control, core::migration::MigrationRequest};
-    /// let mut request = MigrationRequest::default();
-    /// (request.pools, request.to) = (vec!["old".into()], vec!["spot".into()]);
+    /// let request = MigrationRequest::new(["old"], ["spot"]).surge(true);
     /// let done = cluster.migrate(&request, &Control::default()).await?;
     /// println!("moved {} pods; undo {}", done.evicted.len(), done.id);
     /// # Ok(()) }

@@ -14,7 +14,7 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! setters {
-    ($request:ty { $($field:ident: $kind:ident $(($type:ty))?,)* }) => {
+    ($request:ty { $($field:ident: $kind:ident $(($type:ty))?),* $(,)? }) => {
         impl $request {
             $($crate::setters!(@$kind $field $($type)?);)*
         }

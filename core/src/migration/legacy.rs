@@ -15,7 +15,7 @@ use crate::{
         autoscaler::PRIORITIES_KEY,
         field_managers::{KUBECTL, NODEPOOL_CORDON},
     },
-    undo::{Restoration, Undone, history, record::Records},
+    undo::{Restoration, Undone, history, intent::Intent, record::Records},
 };
 
 /// What that program's `-undo` should have done.
@@ -32,7 +32,7 @@ pub struct LegacyUndo<'a> {
 impl<'a> LegacyUndo<'a> {
     /// The operation that poolwright itself recorded for this request, if it did.
     pub fn recorded(snapshot: &Snapshot, request: &CordonRequest) -> Option<String> {
-        let command = request.intent("cordon", "--prioritize").command;
+        let command = Intent::Cordon(request.pool_change()).command();
         let mut operations = history(snapshot).operations.into_iter();
         operations.find(|past| past.command == command).map(|past| past.id)
     }
@@ -53,10 +53,11 @@ impl<'a> LegacyUndo<'a> {
         let has_signed_rules = config_map.is_some_and(is_its_work)
             && (rules.is_some() || request.prioritize.is_empty());
         let rules = rules.filter(|_| has_signed_nodes || has_signed_rules);
-        nodes.retain(|node| match has_signed_rules && !has_signed_nodes {
-            true => !is_managed_by(&node.metadata, &KUBECTL),
-            false => is_its_work(&node.metadata),
-        });
+        if has_signed_rules && !has_signed_nodes {
+            nodes.retain(|node| !is_managed_by(&node.metadata, &KUBECTL));
+        } else {
+            nodes.retain(|node| is_its_work(&node.metadata));
+        }
 
         let restored = |object, change: &str| Restoration { object, change: change.into() };
         let mut changes: Vec<_> =
@@ -91,8 +92,8 @@ impl<'a> LegacyUndo<'a> {
     /// Uncordons a node, unless one of poolwright's own operations holds it.
     pub fn uncordon(node: &Node) -> Option<Write> {
         let records = Records::of(&node.metadata);
-        let is_held = records.all.iter().any(|(_, record)| record.cordon.is_some_and(|c| c.set));
-        (node.spec.unschedulable && !is_held)
+
+        (node.spec.unschedulable && !records.holds_cordon())
             .then(|| Write::Patch(records.with(json!({ "spec": { "unschedulable": null } }))))
     }
 

@@ -9,9 +9,7 @@
 //! - {kind: Node, metadata: {name: a, labels: {agentpool: old}}}
 //! - {kind: Pod, metadata: {name: debug}, spec: {nodeName: a}}"
 //!     .parse()?;
-//! let mut request = MigrationRequest::default();
-//! (request.pools, request.to) = (vec!["old".into()], vec!["spot".into()]);
-//! let plan = plan_migration(&snapshot, &request)?;
+//! let plan = plan_migration(&snapshot, &MigrationRequest::new(["old"], ["spot"]))?;
 //! assert_eq!(plan.priorities.unwrap().after, "100:\n- .*spot.*\n");
 //! assert_eq!(plan.findings[0].code, "bare-pod");
 //! # Ok::<(), poolwright_core::Error>(())
@@ -21,6 +19,9 @@ pub(crate) mod cordon;
 pub(crate) mod drain;
 pub(crate) mod legacy;
 pub(crate) mod plan;
+mod pool_names;
+pub(crate) mod priority_edit;
+pub(crate) mod rule_edit;
 pub(crate) mod surge;
 
 pub use self::{

@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    cordon::{Cordon, CordonRequest, CordonWork, NodeCordon, distinct},
+    cordon::{Cordon, CordonRequest, CordonWork, NodeCordon},
+    pool_names::distinct,
     surge::{
         Surge, {self},
     },
@@ -24,6 +25,7 @@ use crate::{
     placement::{ForecastRequest, Growth, Move, MoveOutcome, forecast},
     priorities::PriorityChange,
     snapshot::Pod,
+    undo::intent::Intent,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -121,7 +123,7 @@ impl<'a> MigrationWork<'a> {
             force,
             dry_run,
         };
-        let cordon = CordonWork::new(snapshot, &first, first.intent("migrate", "--to"), true, now)?;
+        let cordon = CordonWork::new(snapshot, &first, &Intent::Migrate(first.pool_change()), now)?;
         let Cordon { id, undoable, nodes, priorities, mut findings, .. } = cordon.answer.clone();
 
         let names: rustc_hash::FxHashSet<_> = nodes.iter().map(|node| node.name.as_str()).collect();
@@ -181,7 +183,28 @@ impl<'a> MigrationWork<'a> {
     }
 }
 
+crate::setters!(MigrationRequest {
+    pools: texts,
+    to: texts,
+    priority: some(i64),
+    force: switch,
+    delete_emptydir_data: switch,
+    skip_blocked: switch,
+    surge: switch,
+    timeout: duration,
+    pricing: value(Pricing),
+    dry_run: switch,
+});
+
 impl MigrationRequest {
+    /// Asks for the pods of `pools` to be moved to the pools `to`.
+    pub fn new(
+        pools: impl IntoIterator<Item = impl Into<String>>,
+        to: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self::default().pools(pools).to(to)
+    }
+
     /// Checks all that can be checked without a cluster, and gives the time limit.
     pub fn check(&self) -> Result<Option<Duration>> {
         for (pools, what) in [(&self.pools, "to empty"), (&self.to, "to move to")] {

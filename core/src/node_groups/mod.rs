@@ -91,7 +91,8 @@ impl Groups {
                 group.nodes.extend(nodes);
             }
         }
-        let (mut groups, pools) = (Self { all, gke_clusters }, snapshot.pool_names());
+        let mut groups = Self { all, gke_clusters };
+        let pools = snapshot.pool_names();
         for at in 0..groups.all.len() {
             let group = &groups.all[at];
             if group.pool.is_none() {

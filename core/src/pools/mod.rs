@@ -103,16 +103,20 @@ pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
     let mut pools = BTreeMap::<Option<&str>, Pool>::new();
     for (node, pods) in snapshot.nodes.iter().zip(snapshot.pods_by_node()) {
         let mut requests = Resources::default();
-        pods.iter().for_each(|pod| requests.add(&pod.held_requests()));
+        for pod in &pods {
+            requests.add(&pod.held_requests());
+        }
         let [cpu, memory] = [CPU, MEMORY].map(|name| {
             let requested = snapshot.has(Kind::Pod).then(|| requests.amount(name));
             Load::new(requested, node.status.allocatable.amount(name))
         });
-        let (cordoned, spot) = (node.spec.unschedulable, node.is_spot());
+        let cordoned = node.spec.unschedulable;
+        let spot = node.is_spot();
         let pool = pools.entry(snapshot.pool_of(node)).or_default();
         pool.cordoned += usize::from(cordoned);
         pool.spot += usize::from(spot);
-        (pool.cpu, pool.memory) = (pool.cpu.plus(cpu), pool.memory.plus(memory));
+        pool.cpu = pool.cpu.plus(cpu);
+        pool.memory = pool.memory.plus(memory);
         let name = node.name().into();
         pool.nodes.push(PoolNode { name, cordoned, spot, pods: pods.len(), cpu, memory });
     }

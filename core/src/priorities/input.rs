@@ -18,7 +18,6 @@ use crate::{
     snapshot::{
         Kind, SnapshotBuilder, SnapshotOptions,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, Version},
-        {self},
     },
 };
 

@@ -51,7 +51,7 @@ impl SnapshotBuilder {
         Kind::find(K::API_VERSION, K::KIND).map_or(Ok(()), |kind| self.add_value(kind, value))
     }
 
-    /// Declares that every object of `kind` has been read, so that none means none.
+    /// Declares that every object of `kind` has been read. If there were none, the cluster has none.
     pub fn mark_complete(&mut self, kind: Kind) {
         self.snapshot.complete.insert(kind);
     }
@@ -165,7 +165,13 @@ impl SnapshotBuilder {
             self.add_typed(kind, serde_path_to_error::Deserializer::new(&value, &mut track));
         match outcome {
             Err(error) if !is_lenient => {
-                Err(invalid_object(&format!("{kind} {name}, at {}", track.path()), &error))
+                let path = track.path();
+                let field = if path.iter().next().is_some() {
+                    format!(", at {path}")
+                } else {
+                    String::new()
+                };
+                Err(invalid_object(&format!("{kind} {name}{field}"), &error))
             }
             _ => Ok(()),
         }

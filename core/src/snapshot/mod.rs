@@ -54,6 +54,12 @@ pub struct SnapshotOptions {
     pub autoscaler_version: Option<String>,
 }
 
+crate::setters!(SnapshotOptions {
+    pool_label: text,
+    autoscaler_namespace: text,
+    autoscaler_version: text,
+});
+
 /// A cluster at one moment. Read it once, then ask it any number of questions.
 ///
 /// ```
@@ -75,7 +81,7 @@ pub struct Snapshot {
     pub(crate) volumes: Vec<PersistentVolume>,
     pub(crate) claims: Vec<Claim>,
     pub(crate) pod_metrics: Vec<PodMetrics>,
-    /// Kinds that were listed from a whole cluster, so that none means none.
+    /// The kinds that were read in full. If `Pod` is here and there are no pods, the cluster had none.
     complete: BTreeSet<Kind>,
     /// Kinds of which at least one object was read.
     seen: BTreeSet<Kind>,

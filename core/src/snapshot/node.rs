@@ -3,10 +3,18 @@
 use compact_str::CompactString as Str;
 
 use super::{Metadata, lean::lean};
-use crate::{Timestamp, apimachinery::resources::Resources};
+use crate::{Labels, Quantity, Timestamp, apimachinery::resources::Resources};
 
 lean! {
     /// A node.
+    ///
+    /// ```
+    /// let snapshot: poolwright_core::Snapshot =
+    ///     "{kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 1930m}}}".parse()?;
+    /// let node = &snapshot.nodes()[0];
+    /// assert_eq!((node.name(), node.allocatable("cpu").to_string()), ("a", "1930m".into()));
+    /// # Ok::<(), poolwright_core::Error>(())
+    /// ```
     pub struct Node {
         metadata: Metadata,
         spec: NodeSpec,
@@ -43,17 +51,39 @@ lean! {
 }
 
 impl Node {
-    pub(crate) fn name(&self) -> &str {
+    /// Its name.
+    pub fn name(&self) -> &str {
         &self.metadata.name
+    }
+
+    /// Its labels.
+    pub fn labels(&self) -> &Labels {
+        &self.metadata.labels
+    }
+
+    /// The value of one label.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.metadata.labels.get(key)
+    }
+
+    /// Whether it is cordoned.
+    pub fn is_unschedulable(&self) -> bool {
+        self.spec.unschedulable
+    }
+
+    /// Whether its `Ready` condition is true.
+    pub fn is_ready(&self) -> bool {
+        self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.is_true())
+    }
+
+    /// How much of a resource, such as `cpu`, pods may request of it. Zero if it has none.
+    pub fn allocatable(&self, resource: &str) -> Quantity {
+        self.status.allocatable.amount(resource)
     }
 
     /// Whether its kubelet is known to be down. A manifest with no conditions is not.
     pub(crate) fn is_down(&self) -> bool {
         self.status.conditions.iter().any(|c| c.r#type == "Ready" && !c.is_true())
-    }
-
-    pub(crate) fn label(&self, key: &str) -> Option<&str> {
-        self.metadata.labels.get(key)
     }
 }
 

@@ -45,12 +45,14 @@ impl Node {
         POOL_LABELS.iter().copied().find_map(under).or_else(owner)
     }
 
-    pub(crate) fn zone(&self) -> Option<&str> {
+    /// Its availability zone.
+    pub fn zone(&self) -> Option<&str> {
         let legacy = || self.label("failure-domain.beta.kubernetes.io/zone");
         self.label("topology.kubernetes.io/zone").or_else(legacy)
     }
 
-    pub(crate) fn is_spot(&self) -> bool {
+    /// Whether its labels say that it is a spot or preemptible machine.
+    pub fn is_spot(&self) -> bool {
         SPOT_MARKERS.iter().any(|(key, value)| self.label(key) == Some(value))
             || self.label("cluster.x-k8s.io/interruptible").is_some()
     }

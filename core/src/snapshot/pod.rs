@@ -9,9 +9,21 @@ use super::{
     ConditionStatus, Container, Metadata, PodSpec, ResourceRequirements,
     lean::{is_default, lean},
 };
-use crate::{Timestamp, apimachinery::resources::Resources};
+use crate::{Labels, Quantity, Timestamp, apimachinery::resources::Resources};
 
 /// A pod.
+///
+/// ```
+/// let snapshot: poolwright_core::Snapshot = "
+/// kind: Pod
+/// metadata: {name: web}
+/// spec: {nodeName: a, containers: [{resources: {requests: {memory: 1Gi}}}]}"
+///     .parse()?;
+/// let pod = &snapshot.pods()[0];
+/// assert_eq!(pod.node_name(), Some("a"));
+/// assert_eq!(pod.requests("memory").to_string(), "1Gi");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "StoredPod")]
 pub struct Pod {
@@ -119,6 +131,37 @@ impl ContainerStatus {
 }
 
 impl Pod {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.metadata.name
+    }
+
+    /// Its namespace.
+    pub fn namespace(&self) -> &str {
+        &self.metadata.namespace
+    }
+
+    /// Its labels.
+    pub fn labels(&self) -> &Labels {
+        &self.metadata.labels
+    }
+
+    /// The node that it is bound to, once it has been scheduled.
+    pub fn node_name(&self) -> Option<&str> {
+        Some(self.node_name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// Its phase, such as `Running`. Empty for a manifest with no status.
+    pub fn phase(&self) -> &str {
+        &self.status.phase
+    }
+
+    /// How much of a resource, such as `cpu`, the scheduler counts for it, with its init containers
+    /// and its overhead.
+    pub fn requests(&self, resource: &str) -> Quantity {
+        self.held_requests().amount(resource)
+    }
+
     /// How many containers it has: regular, init and ephemeral.
     pub fn container_count(&self) -> u32 {
         let spec = &self.spec;
@@ -134,7 +177,8 @@ impl Pod {
         self.metadata.deletion_timestamp.is_some()
     }
 
-    pub(crate) fn is_ready(&self) -> bool {
+    /// Whether its `Ready` condition is true.
+    pub fn is_ready(&self) -> bool {
         self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.is_true())
     }
 

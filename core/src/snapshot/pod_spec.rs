@@ -209,7 +209,8 @@ impl PodSpec {
         &self,
         requests_of: impl Fn(&Container) -> Resources,
     ) -> Resources {
-        let (mut running, mut init_peak) = (Resources::default(), Resources::default());
+        let mut running = Resources::default();
+        let mut init_peak = Resources::default();
         for container in &self.init_containers {
             let mut requests = requests_of(container);
             if container.is_sidecar() {
@@ -219,7 +220,9 @@ impl PodSpec {
                 init_peak.raise_to(&requests);
             }
         }
-        self.containers.iter().for_each(|container| running.add(&requests_of(container)));
+        for container in &self.containers {
+            running.add(&requests_of(container));
+        }
         running.raise_to(&init_peak);
         for (name, amount) in self.resources.requests.iter() {
             if matches!(name, "cpu" | "memory") || name.starts_with("hugepages-") {

@@ -70,7 +70,8 @@ struct Items<'a>(&'a Snapshot);
 
 impl Serialize for Items<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (snapshot, mut items) = (self.0, serializer.serialize_seq(None)?);
+        let snapshot = self.0;
+        let mut items = serializer.serialize_seq(None)?;
         append(&mut items, Kind::Node, &snapshot.nodes)?;
         append(&mut items, Kind::Namespace, &snapshot.namespaces)?;
         append(&mut items, Kind::ConfigMap, &snapshot.config_maps)?;

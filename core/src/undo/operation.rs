@@ -5,8 +5,10 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::{
+    intent::Intent,
     record::{CordonUndo, Created, FORMAT, Record, Records},
-    surge_label, traces,
+    recorded::{Recorded, RecordedOperation},
+    surge_label,
 };
 use crate::{
     Result, Snapshot, Timestamp,
@@ -22,15 +24,6 @@ use crate::{
 /// Node lists can be long, and each node's record repeats the command.
 const LONGEST_COMMAND: usize = 300;
 
-/// What a command is, apart from the flags that only say how to go about it.
-#[derive(Default)]
-pub(crate) struct Intent {
-    pub command: String,
-    pub lowers: Vec<String>,
-    pub raises: Vec<String>,
-    pub concerns_priorities: bool,
-}
-
 /// A new operation, or an earlier one that is carried on.
 #[derive(Clone, Debug)]
 pub struct Operation {
@@ -42,62 +35,43 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// Carries on the latest operation with this command, unless another has reversed it since.
-    pub(crate) fn new(snapshot: &Snapshot, intent: Intent, now: SystemTime) -> Self {
-        let Intent { mut command, lowers, raises, concerns_priorities } = intent;
+    /// Carries on the latest operation with this intent, unless another has reversed it since.
+    pub(crate) fn new(snapshot: &Snapshot, intent: &Intent, now: SystemTime) -> Self {
+        let mut command = intent.command();
         // The same command run twice at once is one operation, as both arrive at this id.
         let hash = fingerprint(&command);
         let stem = format!("{:08x}", (hash ^ (hash >> 32)) as u32);
         if command.len() > LONGEST_COMMAND {
             command.replace_range(command.floor_char_boundary(LONGEST_COMMAND).., "…");
         }
-        let (traces, _) = traces(snapshot);
-        let meets = |ours: &[String], theirs: &[String]| ours.iter().any(|x| theirs.contains(x));
-        let resumed = (traces.iter())
-            .find(|trace| {
-                trace.id.starts_with(&stem)
-                    || meets(&lowers, &trace.latest.raises)
-                    || meets(&raises, &trace.latest.lowers)
-            })
-            .filter(|trace| trace.id.starts_with(&stem));
-        let ids = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}-{n}")));
-        let mut free = ids.filter(|id| traces.iter().all(|trace| trace.id != id));
-
-        let since_epoch = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let now = i64::try_from(since_epoch.as_millis()).unwrap_or(i64::MAX);
-        let at = traces.first().map_or(now, |last| now.max(last.latest.at.saturating_add(1)));
-        let namespace = concerns_priorities.then(|| snapshot.autoscaler_namespace().into());
-        let first_write = resumed.and_then(|trace| trace.marks.iter().map(|mark| mark.at).min());
+        let earlier = Recorded::of(snapshot).operations;
+        let resumed = find_resumable(&earlier, &stem, intent);
+        let first_write = resumed.and_then(|it| it.objects.iter().map(|object| object.at).min());
         Self {
-            id: resumed.map(|trace| trace.id.into()).or_else(|| free.next()).unwrap_or_default(),
+            id: resumed.map_or_else(|| unused_id(&earlier, &stem), |it| it.id.into()),
             blank: Record {
                 format: FORMAT,
+                kind: Some(intent.kind()),
                 command,
-                at,
-                lowers,
-                raises,
-                namespace,
+                at: later_than_all(&earlier, now),
+                lowers: intent.lowers(),
+                raises: intent.raises(),
                 ..Record::default()
             },
             resumed_from: first_write.map(|at| Timestamp::from_unix_seconds(at / 1000)),
         }
     }
 
+    /// Notes where the priority ConfigMap is, so that an undo can find it from any node's record.
+    pub(crate) fn with_priorities(mut self, snapshot: &Snapshot) -> Self {
+        self.blank.namespace = Some(snapshot.autoscaler_namespace().into());
+        self
+    }
+
     /// The operation that a taint request is.
     pub fn tainting(snapshot: &Snapshot, request: &TaintRequest, now: SystemTime) -> Self {
-        let mut words = vec!["node taint".to_owned()];
-        words.extend(request.nodes.iter().cloned());
-        words.extend(request.pools.iter().map(|pool| format!("--pool {pool}")));
-        words.extend(request.selector.iter().map(|selector| format!("-l '{selector}'")));
-        words.extend(request.specs.iter().cloned());
-        let key = |spec: &String| {
-            let key = spec.trim_end_matches('-').split(['=', ':']).next();
-            format!("taint:{}", key.unwrap_or_default())
-        };
-        // Any later edit of the same key may have reversed this one.
-        let keys: Vec<_> = request.specs.iter().map(key).collect();
-        let (command, lowers) = (words.join(" "), keys.clone());
-        Self::new(snapshot, Intent { command, lowers, raises: keys, ..Intent::default() }, now)
+        let TaintRequest { nodes, pools, selector, specs, .. } = request.clone();
+        Self::new(snapshot, &Intent::Taint { nodes, pools, selector, specs }, now)
     }
 
     /// What `undo` knows it by.
@@ -112,11 +86,11 @@ impl Operation {
 
     /// Cordons or uncordons a node.
     pub fn cordon(&self, node: &Node, set: bool) -> Option<Write> {
-        let (was, records) = (node.spec.unschedulable, Records::of(&node.metadata));
+        let was = node.spec.unschedulable;
+        let records = Records::of(&node.metadata);
         if was == set {
             // Undoing the operation that cordoned the node must not lift the cordon under this one.
-            let is_held = records.all.iter().any(|(_, r)| r.cordon.is_some_and(|c| c.set));
-            if !set || !is_held || records.get(&self.id).is_some() {
+            if !set || !records.holds_cordon() || records.get(&self.id).is_some() {
                 return None;
             }
         }
@@ -189,4 +163,44 @@ impl Operation {
 pub(super) fn with_taints(taints: &[Taint]) -> Value {
     let stored: Vec<_> = taints.iter().map(Taint::to_stored).collect();
     json!({ "spec": { "taints": (!stored.is_empty()).then_some(stored) } })
+}
+
+/// The latest operation with this id stem, unless a later one has reversed part of it.
+fn find_resumable<'r, 'a>(
+    earlier: &'r [RecordedOperation<'a>],
+    stem: &str,
+    intent: &Intent,
+) -> Option<&'r RecordedOperation<'a>> {
+    let overlap =
+        |ours: &[String], theirs: &[String]| ours.iter().any(|name| theirs.contains(name));
+    let lowers = intent.lowers();
+    let raises = intent.raises();
+    for operation in earlier {
+        if operation.id.starts_with(stem) {
+            return Some(operation);
+        }
+        if overlap(&lowers, &operation.summary.raises)
+            || overlap(&raises, &operation.summary.lowers)
+        {
+            break;
+        }
+    }
+    None
+}
+
+fn unused_id(earlier: &[RecordedOperation<'_>], stem: &str) -> String {
+    let mut id = stem.to_owned();
+    let mut number = 1;
+    while earlier.iter().any(|operation| operation.id == id) {
+        number += 1;
+        id = format!("{stem}-{number}");
+    }
+    id
+}
+
+/// `now` in Unix milliseconds, but after every earlier operation even if the clocks disagree.
+fn later_than_all(earlier: &[RecordedOperation<'_>], now: SystemTime) -> i64 {
+    let since_epoch = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let now = i64::try_from(since_epoch.as_millis()).unwrap_or(i64::MAX);
+    earlier.first().map_or(now, |latest| now.max(latest.summary.at.saturating_add(1)))
 }

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::intent::OperationKind;
 use crate::{
     nodes::taints::TaintUndo,
     priorities::TextEdit,
@@ -19,6 +20,9 @@ const MOST_RECORDS: usize = 50;
 #[serde(default)]
 pub(crate) struct Record {
     pub format: u32,
+    /// Absent from the records of release 0.1.0.
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: Option<OperationKind>,
     pub command: String,
     /// Unix milliseconds, but later than every record that the writer could see.
     pub at: i64,
@@ -39,6 +43,20 @@ pub(crate) struct Record {
     /// Whether the ConfigMap, or else only its key, was made for this edit.
     #[serde(skip_serializing_if = "is_default")]
     pub created: Option<Created>,
+}
+
+impl Record {
+    pub fn is_migration(&self) -> bool {
+        match self.kind {
+            Some(kind) => kind == OperationKind::Migrate,
+            None => self.command.starts_with("migrate "),
+        }
+    }
+
+    /// Whether the operation names this pool, on either side.
+    pub fn names(&self, pool: &str) -> bool {
+        self.lowers.iter().chain(&self.raises).any(|name| name == pool)
+    }
 }
 
 /// `spec.unschedulable`, before and after.
@@ -67,12 +85,13 @@ pub(crate) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn of(metadata: &'a Metadata) -> Self {
-        let (mut all, mut unreadable) = (Vec::new(), Vec::new());
+        let mut all = Vec::new();
+        let mut unreadable = Vec::new();
         for (key, text) in metadata.annotations.iter() {
             let Some(id) = key.strip_prefix(PREFIX) else { continue };
             match serde_json::from_str::<Record>(text) {
                 Ok(record) if record.format == FORMAT => all.push((id, record)),
-                _ => unreadable.push((id, heading(text))),
+                _ => unreadable.push((id, common_fields(text))),
             }
         }
         all.sort_by_key(|(id, record)| (record.at, *id));
@@ -83,12 +102,19 @@ impl<'a> Records<'a> {
         self.all.iter().find(|(known, _)| *known == id).map(|(_, record)| record)
     }
 
+    /// Whether one of our operations holds this node cordoned.
+    pub fn holds_cordon(&self) -> bool {
+        self.all.iter().any(|(_, record)| record.cordon.is_some_and(|cordon| cordon.set))
+    }
+
     pub fn put(&mut self, id: &str, record: &Record) {
         self.changes.insert([PREFIX, id].concat(), json!(record).to_string().into());
         if self.get(id).is_none() {
             let excess = (self.all.len() + 1).saturating_sub(MOST_RECORDS);
             let oldest: Vec<_> = self.all.iter().take(excess).map(|(id, _)| *id).collect();
-            oldest.into_iter().for_each(|id| self.remove(id));
+            for id in oldest {
+                self.remove(id);
+            }
         }
     }
 
@@ -107,7 +133,7 @@ impl<'a> Records<'a> {
 }
 
 /// The fields that every format keeps, so that an older program can still list the operation.
-fn heading(text: &str) -> Option<Record> {
+fn common_fields(text: &str) -> Option<Record> {
     let value: Value = serde_json::from_str(text).ok()?;
     Some(Record {
         format: value["format"].as_u64()?.try_into().ok()?,

@@ -7,7 +7,8 @@ use super::{
     Restoration, UndoRequest, Undone,
     operation::with_taints,
     record::{CordonUndo, Created, Record, Records},
-    surge_label, traces, unreadable_record,
+    recorded::{ChangedObject, Recorded, RecordedOperation, unreadable_record},
+    surge_label,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
@@ -24,7 +25,7 @@ use crate::{
 
 /// An object that may hold a record.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Holder {
+pub struct ObjectRef {
     /// Its kind.
     pub kind: Kind,
     /// Its namespace, if it has one.
@@ -33,7 +34,14 @@ pub struct Holder {
     pub name: String,
 }
 
-impl std::fmt::Display for Holder {
+impl ObjectRef {
+    fn of(object: &ChangedObject<'_>) -> Self {
+        let (namespace, name) = object.metadata.key();
+        Self { kind: object.kind, namespace: namespace.into(), name: name.into() }
+    }
+}
+
+impl std::fmt::Display for ObjectRef {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
@@ -47,18 +55,20 @@ pub struct UndoWork {
     pub answer: Undone,
     /// The objects, in waves. The latest records go last, so that an undo that is cut short
     /// leaves its operation the latest.
-    pub waves: Vec<Vec<Holder>>,
+    pub waves: Vec<Vec<ObjectRef>>,
 }
 
 impl UndoWork {
     /// Finds the operation that is asked for.
     pub fn new(snapshot: &Snapshot, request: &UndoRequest) -> Result<Self> {
-        let (traces, mut findings) = traces(snapshot);
+        let Recorded { operations, mut findings } = Recorded::of(snapshot);
         let mut answer = Undone { dry_run: request.dry_run, ..Undone::default() };
         let wanted = request.id.as_deref();
-        let Some(trace) = traces.iter().find(|trace| wanted.is_none_or(|id| trace.id == id)) else {
+        let Some(operation) =
+            operations.iter().find(|operation| wanted.is_none_or(|id| operation.id == id))
+        else {
             if let Some(id) = wanted {
-                let help = match nearest(id, traces.iter().map(|trace| trace.id)) {
+                let help = match nearest(id, operations.iter().map(|operation| operation.id)) {
                     Some(nearest) => format!("did you mean {nearest}?"),
                     None => "it may be undone already; `poolwright history` lists the rest".into(),
                 };
@@ -71,42 +81,29 @@ impl UndoWork {
         };
         if wanted.is_none() && !snapshot.has(Kind::ConfigMap) {
             let message = "the priority ConfigMap cannot be read, and may hold a later operation";
-            let (id, command) = (trace.id, &trace.latest.command);
+            let id = operation.id;
+            let command = &operation.summary.command;
             return Err(Error::new(ErrorKind::Cluster, codes::FORBIDDEN, message)
                 .with_help(format!("to take back `{command}`, run `poolwright undo {id}`")));
         }
-        if trace.marks.iter().any(|mark| !mark.is_readable) {
+        if operation.objects.iter().any(|object| !object.is_readable) {
             let Finding { code, message, help, .. } =
-                unreadable_record(trace.id, Some(&trace.latest));
+                unreadable_record(operation.id, Some(&operation.summary));
             return Err(
                 Error::new(ErrorKind::Blocked, code, message).with_help(help.unwrap_or_default())
             );
         }
-        if trace.latest.command.starts_with("migrate ") {
+        if operation.summary.is_migration() {
             let message = "undo does not move pods back: they stay where they are now";
             let finding = Finding::info(codes::PODS_STAY, message);
             findings.push(finding.with_help("to move them back, migrate the other way"));
             findings.extend(snapshot.gap(Kind::Deployment, "a surge's extra replica would stay"));
         }
-        answer.id = Some(trace.id.into());
-        answer.command = Some(trace.latest.command.clone());
+        answer.id = Some(operation.id.into());
+        answer.command = Some(operation.summary.command.clone());
         answer.findings = findings;
 
-        let config_map = trace.latest.namespace.iter().map(|namespace| {
-            let (namespace, name) = (namespace.clone(), PRIORITIES_NAME.into());
-            vec![Holder { kind: Kind::ConfigMap, namespace, name }]
-        });
-        let mut marks: Vec<_> = trace.marks.iter().filter(|m| m.kind != Kind::ConfigMap).collect();
-        marks.sort_by_key(|mark| mark.at);
-        let (earlier, last) = marks.split_at(marks.partition_point(|m| m.at < trace.latest.at));
-        let waves = [earlier, last].into_iter().filter(|wave| !wave.is_empty()).map(|wave| {
-            let holder = |mark: &&super::Mark<'_>| {
-                let (namespace, name) = mark.metadata.key();
-                Holder { kind: mark.kind, namespace: namespace.into(), name: name.into() }
-            };
-            wave.iter().map(holder).collect()
-        });
-        Ok(Self { answer, waves: config_map.chain(waves).collect() })
+        Ok(Self { answer, waves: waves(operation) })
     }
 
     /// The write that restores an object, as the server gave it, and what that write does.
@@ -123,6 +120,27 @@ impl UndoWork {
             (write, Restoration { object: object_name, change: change.into() })
         }))
     }
+}
+
+/// The ConfigMap first, and the objects with the latest records last.
+fn waves(operation: &RecordedOperation<'_>) -> Vec<Vec<ObjectRef>> {
+    let mut waves = Vec::new();
+    if let Some(namespace) = operation.summary.namespace.clone() {
+        waves.push(vec![ObjectRef {
+            kind: Kind::ConfigMap,
+            namespace,
+            name: PRIORITIES_NAME.into(),
+        }]);
+    }
+    let mut objects: Vec<_> =
+        operation.objects.iter().filter(|object| object.kind != Kind::ConfigMap).collect();
+    objects.sort_by_key(|object| object.at);
+    let (earlier, latest) =
+        objects.split_at(objects.partition_point(|object| object.at < operation.summary.at));
+    for wave in [earlier, latest].into_iter().filter(|wave| !wave.is_empty()) {
+        waves.push(wave.iter().map(|object| ObjectRef::of(object)).collect());
+    }
+    waves
 }
 
 type Reverted = Option<(Write, &'static str)>;
@@ -201,10 +219,10 @@ fn config_map(id: &str, config_map: &ConfigMap, object: &Value) -> Result<Revert
     };
     let text =
         record.priorities.iter().try_rfold(current.clone(), |text, edit| edit.revert(&text))?;
-    let heir = records.all.iter().find(|(other, _)| *other != id).cloned();
-    let text = match (record.created, heir) {
-        (Some(created), Some((id, heir))) => {
-            records.put(id, &Record { created: Some(created), ..heir });
+    let next_record = records.all.iter().find(|(other, _)| *other != id).cloned();
+    let text = match (record.created, next_record) {
+        (Some(created), Some((id, next_record))) => {
+            records.put(id, &Record { created: Some(created), ..next_record });
             Some(text)
         }
         (Some(created), None) if priorities::is_empty(&text) => {

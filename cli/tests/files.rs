@@ -31,14 +31,16 @@ fn the_json_has_the_fields_that_scripts_rely_on() {
 
 #[test]
 fn the_exit_status_tells_findings_from_bad_input() {
-    on_example("migrate spot-pool --to default-pool").exits(3).says("emptydir-data");
-    on_example("migrate default-pol --to spot-pool").exits(2).says("did you mean default-pool?");
-    on_example("migrate default-pool --to spot-pool --timeout soon").exits(2).says("timeout");
-    on_example("undo").exits(2).says("needs-cluster");
-    poolwright!("pools -f missing.json").exits(2).says("missing.json");
-    poolwright!("pools").exits(2).says("no kubeconfig");
+    on_example("migrate spot-pool --to default-pool").exits(3).stdout_has("emptydir-data");
+    on_example("migrate default-pol --to spot-pool")
+        .exits(2)
+        .stderr_has("did you mean default-pool?");
+    on_example("migrate default-pool --to spot-pool --timeout soon").exits(2).stderr_has("timeout");
+    on_example("undo").exits(2).stderr_has("needs-cluster");
+    poolwright!("pools -f missing.json").exits(2).stderr_has("missing.json");
+    poolwright!("pools").exits(2).stderr_has("no kubeconfig");
     let lint = poolwright!("priorities lint -f -").stdin("10:\n- \"*spot*\u{202e}\"\n").exits(3);
-    assert!(!lint.says("stdin:2:3").stdout.contains(['\u{202e}', '\x1b']));
+    assert!(!lint.stdout_has("stdin:2:3").stdout.contains(['\u{202e}', '\x1b']));
 }
 
 #[test]
@@ -49,13 +51,16 @@ fn a_file_is_edited_in_place_in_its_own_encoding_or_not_at_all() {
         poolwright!("priorities add spot --priority 10").line(flags).arg("-f").arg(file.path())
     };
     fs::write(&file, utf16("\u{feff}10: # low\r\n- a\r\n")).unwrap();
-    add("--in-place --dry-run").exits(0).says("+- .*spot.*");
+    add("--in-place --dry-run").exits(0).stdout_has("+- .*spot.*");
     add("--in-place").exits(0);
     assert_eq!(fs::read(&file).unwrap(), utf16("\u{feff}10: # low\r\n- a\r\n- .*spot.*\r\n"));
     fs::write(&file, "10: [(]").unwrap();
     add("--in-place").exits(3);
     assert_eq!(fs::read(&file).unwrap(), b"10: [(]");
-    poolwright!("priorities remove a -f -").stdin("1:\n- .*a.*\n- b\n").exits(0).says("1:\n- b\n");
+    poolwright!("priorities remove a -f -")
+        .stdin("1:\n- .*a.*\n- b\n")
+        .exits(0)
+        .stdout_has("1:\n- b\n");
 }
 
 #[test]
@@ -88,7 +93,7 @@ fn csv_adds_up_and_holds_no_formula() {
     poolwright!("cost -o csv -f -")
         .stdin(node("a", "=1+1").to_string())
         .exits(0)
-        .says("\n'=1+1,1,1,,");
+        .stdout_has("\n'=1+1,1,1,,");
 }
 
 #[test]
@@ -116,9 +121,9 @@ fn it_answers_to_other_names_and_survives_a_closed_pipe() {
     {
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_poolwright"), folder.path().join(name))
             .unwrap();
-        Program::new(folder.path().join(name)).arg("-h").exits(0).says(usage);
+        Program::new(folder.path().join(name)).arg("-h").exits(0).stdout_has(usage);
     }
-    poolwright!("completions bash").exits(0).says("kubelet-config");
+    poolwright!("completions bash").exits(0).stdout_has("kubelet-config");
     let mut child = on_example("snapshot").0.stdout(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     assert!(child.wait().unwrap().success());

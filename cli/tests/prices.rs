@@ -56,7 +56,7 @@ fn it_follows_pages_and_tries_again() {
         .arg(file.path())
         .env("GOOGLE_OAUTH_ACCESS_TOKEN", "s3cret\n")
         .exits(0)
-        .says("Wrote 3 rates");
+        .stdout_has("Wrote 3 rates");
     assert!(fs::read_to_string(file).unwrap().ends_with("gpu/nvidia-tesla-t4,r1,1.25,\n"));
     let last = server.join().unwrap().pop().unwrap();
     assert!(
@@ -78,13 +78,14 @@ fn a_failure_leaves_the_old_file_and_never_shows_the_key() {
     ] {
         let (file, (update, server)) = (tempfile::NamedTempFile::new().unwrap(), catalog(replies));
         fs::write(&file, "old").unwrap();
-        let failed = update.arg(file.path()).line("-vv --api-key s3cret").exits(1).says(cause);
+        let failed =
+            update.arg(file.path()).line("-vv --api-key s3cret").exits(1).stderr_has(cause);
         assert!(
             !failed.stderr.contains("s3cret") && server.join().unwrap()[0].contains("&key=s3cret")
         );
         assert_eq!(fs::read(file).unwrap(), b"old");
     }
-    catalog(Vec::new()).0.exits(2).says("no-credentials");
+    catalog(Vec::new()).0.exits(2).stderr_has("no-credentials");
 }
 
 #[tokio::test]

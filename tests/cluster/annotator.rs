@@ -38,9 +38,12 @@ fn one_pass_spares_values_and_fragile_pods_and_undo_takes_only_ours() {
     let before = values();
     on(&plane, "annotate --dry-run")
         .exits(0)
-        .says("default/a")
-        .says("Skipped 2 pods: 1 bare, 1 Job");
-    on(&plane, "annotate --namespace-selector").arg("team in (").exits(2).says("invalid-selector");
+        .stdout_has("default/a")
+        .stdout_has("Skipped 2 pods: 1 bare, 1 Job");
+    on(&plane, "annotate --namespace-selector")
+        .arg("team in (")
+        .exits(2)
+        .stderr_has("invalid-selector");
     assert_eq!(values(), before);
     on(&plane, "annotate").exits(0);
     assert_eq!(json!(values()), json!(["true", null, null, "false", "true"]));
@@ -64,7 +67,7 @@ fn a_value_written_a_moment_before_ours_stays() {
         }
         Action::Forward
     });
-    poolwright!("annotate").on(&proxy.kubeconfig).exits(0).says("Annotated 0 pods");
+    poolwright!("annotate").on(&proxy.kubeconfig).exits(0).stdout_has("Annotated 0 pods");
     assert_eq!(value(&plane, "default", "a"), "false");
 }
 
@@ -96,7 +99,7 @@ fn compat_runs_cost_managers_annotator_and_refuses_its_migrator() {
         on(&plane, "compat cost-manager --config -")
             .stdin(format!("{head}\ncontrollers: [{controller}]"))
     };
-    config("spot-migrator").exits(2).says("does not offer spot-migrator");
+    config("spot-migrator").exits(2).stderr_has("does not offer spot-migrator");
     let _running = config("pod-safe-to-evict-annotator").start();
     wait_until("the pod is annotated", || value(&plane, "default", "bare") == "true");
 }

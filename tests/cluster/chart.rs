@@ -69,5 +69,5 @@ fn the_controllers_run_under_the_charts_own_account_which_may_do_no_more() {
     }
     apply(&both.clone().with(json!({ "annotator": { "enabled": false } })));
     wait_until("the annotator's rights are gone", || !may("patch pods") && !may("list namespaces"));
-    render(&plane, &json!({ "image": image })).exits(1).says("no controller is enabled");
+    render(&plane, &json!({ "image": image })).exits(1).stderr_has("no controller is enabled");
 }

@@ -98,5 +98,5 @@ fn both_controllers_outlive_the_api_server() {
 fn a_bad_config_is_refused_with_its_line() {
     let run =
         poolwright_harness::poolwright!("run --config -").stdin(CONFIG.replace("100m}", "ten}"));
-    run.exits(2).says("stdin:9:");
+    run.exits(2).stderr_has("stdin:9:");
 }

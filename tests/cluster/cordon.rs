@@ -19,7 +19,7 @@ fn undo_gives_back_every_byte_and_leaves_another_persons_cordon() {
     two_pools(&plane, [priorities(RULES)]);
     cordon_by_hand(&plane, "cordon", "old-1");
     let before = plane.undoable_state();
-    on(&plane, "cordon old --prioritize new --dry-run").exits(0).says(r#"+  - ".*new.*""#);
+    on(&plane, "cordon old --prioritize new --dry-run").exits(0).stdout_has(r#"+  - ".*new.*""#);
     assert_eq!(plane.undoable_state(), before);
 
     let done = on(&plane, "cordon old --prioritize new -o json").exits(0).json();
@@ -34,13 +34,16 @@ fn undo_gives_back_every_byte_and_leaves_another_persons_cordon() {
     let proxy = plane.proxy(|_| Action::Forward);
     let again = poolwright!("cordon old --prioritize new -o json").on(&proxy.kubeconfig).exits(0);
     assert_eq!((&again.json()["id"], proxy.writes().len()), (&done["id"], 0));
-    poolwright!("undo --dry-run").on(&proxy.kubeconfig).exits(0).says("Node old-0: uncordoned");
+    poolwright!("undo --dry-run")
+        .on(&proxy.kubeconfig)
+        .exits(0)
+        .stdout_has("Node old-0: uncordoned");
     assert_eq!(proxy.writes().len(), 0);
 
     on(&plane, "undo").exits(0);
     assert_eq!(plane.undoable_state(), before);
-    on(&plane, "undo").exits(0).says("nothing-to-undo");
-    on(&plane, "undo 12345678").exits(2).says("unknown-operation");
+    on(&plane, "undo").exits(0).stdout_has("nothing-to-undo");
+    on(&plane, "undo 12345678").exits(2).stderr_has("unknown-operation");
 }
 
 #[test]
@@ -53,8 +56,8 @@ fn a_config_map_that_we_made_goes_again_whichever_operation_is_undone_first() {
     on(&plane, "cordon old").exits(0);
     on(&plane, "undo").arg(first["id"].as_str().unwrap()).exits(0);
     assert_eq!((plane.cordoned().len(), plane.priorities().contains("new")), (2, false));
-    on(&plane, "undo").exits(0).says("cordon old");
-    on(&plane, "undo").exits(0).says("deleted");
+    on(&plane, "undo").exits(0).stdout_has("cordon old");
+    on(&plane, "undo").exits(0).stdout_has("deleted");
     assert_eq!(plane.undoable_state(), before);
 }
 
@@ -69,7 +72,7 @@ fn later_edits_by_others_survive_an_undo() {
     );
     cordon_by_hand(&plane, "uncordon", "old-0");
     cordon_by_hand(&plane, "cordon", "old-0");
-    on(&plane, "undo").exits(0).says("stays cordoned by somebody else");
+    on(&plane, "undo").exits(0).stdout_has("stays cordoned by somebody else");
     assert_eq!(plane.priorities(), "100:\n- .*old.*\n# theirs\n7:\n- gpu\n");
     assert_eq!(plane.cordoned(), ["old-0"]);
     assert!(!plane.undoable_state().to_string().contains("poolwright"));
@@ -97,7 +100,7 @@ fn the_priorities_are_restored_though_a_later_run_had_no_need_of_them() {
     on(&plane, "cordon old --prioritize new").exits(0);
     let karpenters = json!({ "metadata": { "labels": { "karpenter.sh/nodepool": "new" } } });
     plane.create_all([node("old-9", "old"), node("new-0", "new").with(karpenters)]);
-    on(&plane, "cordon old --prioritize new").exits(0).says("karpenter-pool");
+    on(&plane, "cordon old --prioritize new").exits(0).stdout_has("karpenter-pool");
     on(&plane, "undo").exits(0);
     assert_eq!((plane.cordoned().len(), plane.find(PRIORITIES)), (0, None));
 }
@@ -107,7 +110,7 @@ fn the_undo_command_that_is_printed_works() {
     let plane = ControlPlane::lease();
     let done = on(&plane, "priorities add batch --autoscaler-namespace default").exits(0);
     let (_, command) = done.stdout.split_once("To take this back: poolwright ").unwrap();
-    on(&plane, command.trim()).exits(0).says("deleted");
+    on(&plane, command.trim()).exits(0).stdout_has("deleted");
 }
 
 #[test]
@@ -118,7 +121,7 @@ fn one_who_cannot_see_every_operation_must_name_the_one_to_undo() {
     on(&plane, "priorities add batch").exits(0);
     let (limited, id) =
         (plane.kubeconfig_allowed(&[("get list patch", "nodes")]), done["id"].as_str().unwrap());
-    poolwright!("undo").on(&limited).exits(1).says(&format!("poolwright undo {id}"));
+    poolwright!("undo").on(&limited).exits(1).stderr_has(&format!("poolwright undo {id}"));
     assert_eq!(plane.cordoned().len(), 2);
     poolwright!("undo").arg(id).on(&limited).exits(0);
     assert_eq!(plane.cordoned().len(), 0);
@@ -144,9 +147,9 @@ fn bad_input_changes_nothing() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [priorities("10:\n- '*spot*'\n")]);
     let before = plane.undoable_state();
-    on(&plane, "cordon old --prioritize new").exits(3).says("invalid-pattern");
-    on(&plane, "cordon odl").exits(2).says("did you mean old?");
-    on(&plane, "cordon old --prioritize old").exits(2).says("same-pool");
+    on(&plane, "cordon old --prioritize new").exits(3).stderr_has("invalid-pattern");
+    on(&plane, "cordon odl").exits(2).stderr_has("did you mean old?");
+    on(&plane, "cordon old --prioritize old").exits(2).stderr_has("same-pool");
     assert_eq!(plane.undoable_state(), before);
 
     plane.patch(PRIORITIES, json!({ "data": { "priorities": "10:\n- a\n" } }));
@@ -156,16 +159,18 @@ fn bad_input_changes_nothing() {
     cordon()
         .on(plane.kubeconfig_allowed(&[reader, ("patch", "configmaps")]))
         .exits(1)
-        .says("patch nodes");
+        .stderr_has("patch nodes");
     cordon()
         .on(plane.kubeconfig_allowed(&[("get list patch", "nodes")]))
         .exits(1)
-        .says("get configmaps");
+        .stderr_has("get configmaps");
     let proxy = plane.proxy(|_| Action::Reset);
-    cordon().on(&proxy.kubeconfig).exits(1).says("unreachable");
+    cordon().on(&proxy.kubeconfig).exits(1).stderr_has("unreachable");
     let broken = plane.folder().join("broken");
     std::fs::write(&broken, "users: [{token: s3cret").unwrap();
-    assert!(!cordon().on(broken).exits(2).says("invalid-kubeconfig").stderr.contains("s3cret"));
+    assert!(
+        !cordon().on(broken).exits(2).stderr_has("invalid-kubeconfig").stderr.contains("s3cret")
+    );
     assert_eq!(plane.undoable_state(), before);
 }
 
@@ -178,7 +183,7 @@ fn a_partial_failure_lists_the_nodes_and_the_same_command_finishes() {
         true => Action::Refuse(422),
         false => Action::Forward,
     });
-    poolwright!("cordon old").on(&proxy.kubeconfig).exits(1).says("1 of 2: Node old-1");
+    poolwright!("cordon old").on(&proxy.kubeconfig).exits(1).stderr_has("1 of 2: Node old-1");
     on(&plane, "cordon old").exits(0);
     on(&plane, "undo").exits(0);
     assert_eq!(plane.undoable_state(), before);
@@ -204,8 +209,8 @@ fn records_of_format_1_still_undo_and_a_later_format_is_refused() {
         "/api/v1/nodes/old-0",
         json!({ "metadata": { "annotations": { "poolwright/undo.x": later } } }),
     );
-    on(&plane, "history").exits(0).says("teleport");
-    on(&plane, "undo").exits(3).says("newer poolwright");
+    on(&plane, "history").exits(0).stdout_has("teleport");
+    on(&plane, "undo").exits(3).stderr_has("newer poolwright");
 }
 
 #[test]
@@ -237,5 +242,5 @@ fn compat_undoes_its_own_run_exactly_and_the_old_programs_as_far_as_it_can() {
             ("10:\n- a\n".into(), vec!["old-1".into()])
         );
     }
-    on(&plane, "compat k8s-nodepool-cordon").exits(2).says("no pool is named");
+    on(&plane, "compat k8s-nodepool-cordon").exits(2).stderr_has("no pool is named");
 }

@@ -46,15 +46,15 @@ fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
     poolwright!("migrate old --to new")
         .on(&proxy.kubeconfig)
         .exits(2)
-        .says("--yes")
-        .says("Move 13 pods");
+        .stderr_has("--yes")
+        .stdout_has("Move 13 pods");
     assert_eq!(proxy.writes().len(), 0);
 
     let done = poolwright!(MIGRATE)
         .line("-o json")
         .on(&proxy.kubeconfig)
         .exits(0)
-        .says("drained Node old-1")
+        .stderr_has("drained Node old-1")
         .json();
     assert_eq!(done["evicted"].as_array().unwrap().len(), 13);
     assert_eq!(plane.apps_on("old"), ["agent", "agent", "static"]);
@@ -65,9 +65,9 @@ fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
     assert!(kinds.is_sorted(), "an eviction came before a cordon");
     assert!(writes.last().unwrap().body["deleteOptions"]["preconditions"]["uid"].is_string());
 
-    poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(0).says("Moved 0 pods");
+    poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(0).stdout_has("Moved 0 pods");
     assert_eq!(proxy.writes().len(), writes.len());
-    on(&plane, "undo").exits(0).says("does not move pods back");
+    on(&plane, "undo").exits(0).stdout_has("does not move pods back");
     assert_eq!(plane.undoable_state(), before);
 }
 
@@ -86,7 +86,11 @@ fn what_would_be_lost_stops_it_before_any_write_unless_allowed() {
         ],
     );
     let before = plane.undoable_state();
-    on(&plane, MIGRATE).exits(3).says("bare-pod").says("emptydir-data").says("budget-never-allows");
+    on(&plane, MIGRATE)
+        .exits(3)
+        .stdout_has("bare-pod")
+        .stdout_has("emptydir-data")
+        .stdout_has("budget-never-allows");
     assert_eq!(
         on(&plane, MIGRATE).line("-o json").exits(3).json()["findings"][0]["severity"],
         "error"
@@ -101,7 +105,7 @@ fn what_would_be_lost_stops_it_before_any_write_unless_allowed() {
     on(&plane, MIGRATE)
         .line("--skip-blocked --force --delete-emptydir-data")
         .exits(1)
-        .says("1 pod stayed");
+        .stdout_has("1 pod stayed");
     assert_eq!(plane.apps_on("old"), ["solo"]);
 }
 
@@ -115,10 +119,13 @@ fn a_missing_permission_is_named_before_the_first_write() {
         ("get patch", "nodes"),
         ("get create", "configmaps"),
     ];
-    poolwright!(MIGRATE).on(plane.kubeconfig_allowed(&rules)).exits(1).says("create pods/eviction");
+    poolwright!(MIGRATE)
+        .on(plane.kubeconfig_allowed(&rules))
+        .exits(1)
+        .stderr_has("create pods/eviction");
     assert_eq!(plane.undoable_state(), before);
     rules.push(("create", "pods/eviction"));
-    poolwright!(MIGRATE).on(plane.kubeconfig_allowed(&rules)).exits(0).says("not-checked");
+    poolwright!(MIGRATE).on(plane.kubeconfig_allowed(&rules)).exits(0).stdout_has("not-checked");
 }
 
 #[test]
@@ -135,13 +142,13 @@ fn the_deadline_names_what_is_stuck_and_why() {
     // The target has no nodes, and no autoscaler adds any.
     let stuck = on(&plane, "migrate old --to spot --yes --timeout 4s")
         .exits(1)
-        .says("error[timeout]")
-        .says("unknown-group");
+        .stderr_has("error[timeout]")
+        .stdout_has("unknown-group");
     stuck
-        .says("PodDisruptionBudget default/guarded allows no eviction")
-        .says("Deployment default/plain is waiting for a replacement")
-        .says("fits on no node yet")
-        .says("still stopping on old-0");
+        .stderr_has("PodDisruptionBudget default/guarded allows no eviction")
+        .stderr_has("Deployment default/plain is waiting for a replacement")
+        .stderr_has("fits on no node yet")
+        .stderr_has("still stopping on old-0");
     assert_eq!(plane.apps_on("old"), ["guarded", "plain", "sticky"]);
 }
 
@@ -157,7 +164,7 @@ fn a_last_replacement_that_fits_nowhere_is_warned_of() {
     plane.delete(
         "/api/v1/namespaces/default/pods?fieldSelector=spec.nodeName%3Dold-0&gracePeriodSeconds=0",
     );
-    running.wait().exits(0).says("replacements-pending");
+    running.wait().exits(0).stdout_has("replacements-pending");
 }
 
 #[test]
@@ -168,7 +175,7 @@ fn a_budget_that_an_unfinished_eviction_still_holds_is_explained() {
     let charged = json!({ pod["name"].as_str().unwrap(): pod["creationTimestamp"] });
     let status = json!({ "status": { "disruptionsAllowed": 0, "disruptedPods": charged } });
     plane.patch("/apis/policy/v1/namespaces/default/poddisruptionbudgets/web/status", status);
-    on(&plane, MIGRATE).line("--timeout 3s").exits(1).says("an eviction that was cut short");
+    on(&plane, MIGRATE).line("--timeout 3s").exits(1).stderr_has("an eviction that was cut short");
 }
 
 #[test]
@@ -186,8 +193,8 @@ fn a_node_that_joins_is_drained_too_and_a_bare_pod_on_it_is_not_lost() {
     poolwright!(MIGRATE)
         .on(&proxy.kubeconfig)
         .exits(1)
-        .says("old-9, which has joined")
-        .says("bare-pod");
+        .stderr_has("old-9, which has joined")
+        .stderr_has("bare-pod");
     assert_eq!((plane.cordoned().len(), plane.apps_on("old")), (3, vec!["late".into()]));
     on(&plane, "undo").exits(0);
     assert_eq!(plane.cordoned().len(), 0);
@@ -246,7 +253,7 @@ fn an_undo_in_the_middle_stops_the_drain() {
     let running = on(&plane, "migrate old --to spot --yes").start();
     wait_until("a pod is evicted", || running.stderr().contains("evicted"));
     on(&plane, "undo").exits(0);
-    running.wait().exits(1).says("uncordoned-meanwhile");
+    running.wait().exits(1).stderr_has("uncordoned-meanwhile");
 }
 
 #[test]
@@ -258,7 +265,7 @@ fn pods_that_keep_coming_back_do_not_keep_it_going_for_ever() {
             .with_template(json!({ "spec": { "tolerations": [{ "operator": "Exists" }] } })),
     );
     plane.settle();
-    on(&plane, "migrate old --to spot --yes").exits(1).says("keeps-returning");
+    on(&plane, "migrate old --to spot --yes").exits(1).stderr_has("keeps-returning");
 }
 
 #[test]
@@ -284,5 +291,5 @@ fn a_replacement_that_is_slow_to_land_on_the_old_pool_is_not_missed() {
     wait_until("it is replaced", || plane.find(pod).is_some());
     plane.patch(set, json!({ "spec": { "template": gates(json!(null)) } }));
     plane.patch(pod, gates(json!(null)));
-    running.wait().exits(1).says("keeps-returning");
+    running.wait().exits(1).stderr_has("keeps-returning");
 }

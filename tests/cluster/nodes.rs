@@ -29,9 +29,9 @@ fn taints_are_idempotent_and_undone() {
     let (before, proxy) = (plane.undoable_state(), plane.proxy(|_| Action::Forward));
     let taint = |line: &str| poolwright!(format!("node taint {line}")).on(&proxy.kubeconfig);
     taint("old-0 a=1:NoSchedule b-").exits(0);
-    taint("--pool old a=2:NoSchedule").exits(2).says("--overwrite");
-    taint("old-0 a=2:NoSchedul").exits(2).says("did you mean NoSchedule?");
-    taint("old-7 a-").exits(2).says("unknown-node");
+    taint("--pool old a=2:NoSchedule").exits(2).stderr_has("--overwrite");
+    taint("old-0 a=2:NoSchedul").exits(2).stderr_has("did you mean NoSchedule?");
+    taint("old-7 a-").exits(2).stderr_has("unknown-node");
     taint("--pool old b:NoExecute --dry-run").exits(0);
     assert_eq!(proxy.writes().len(), 0);
 
@@ -54,7 +54,7 @@ fn conflicts_are_retried_as_often_as_asked() {
     poolwright!("node taint old-0 a:NoSchedule --retries 2")
         .on(&proxy.kubeconfig)
         .exits(1)
-        .says("conflict");
+        .stderr_has("conflict");
     assert_eq!(proxy.writes().len(), 3);
 }
 
@@ -79,7 +79,7 @@ fn a_conditions_transition_time_moves_only_with_its_status() {
         (own()["lastTransitionTime"].take(), own()["reason"].take()),
         (long_ago.into(), "Done".into())
     );
-    set("Ready=False").exits(2).says("kubelet");
+    set("Ready=False").exits(2).stderr_has("kubelet");
     assert_eq!(proxy.writes().len(), 1);
     set("Drained=False").exits(0);
     assert_eq!(
@@ -105,6 +105,6 @@ fn kubelet_settings_keep_unknown_fields_and_show_where_a_pool_differs() {
         |line: &str| poolwright!(format!("node kubelet-config {line}")).on(&proxy.kubeconfig);
     let one = read("old-0 -o json").exits(0).json()["nodes"]["old-0"].take();
     assert_eq!((&one["max_pods"], &one["settings"]["novel"]), (&json!(110), &json!(true)));
-    assert!(!read("--pool old").exits(0).says("novel").stdout.contains("maxPods"));
-    read("--pool new").exits(1).says("new-1");
+    assert!(!read("--pool old").exits(0).stdout_has("novel").stdout.contains("maxPods"));
+    read("--pool new").exits(1).stdout_has("new-1");
 }

@@ -33,25 +33,25 @@ fn one_change_is_one_write_and_other_resources_stay() {
     let resize = |flags: &str| poolwright!(RESIZE).line(flags).on(&proxy.kubeconfig);
     // The server rounds 100.6m up.
     let flags = "--cpu 100m --extra-cpu 0.2m --storage 1Gi --extra-storage 25Mi --threshold 0";
-    resize(flags).line("--dry-run").exits(0).says("Would resize");
-    resize(flags).exits(0).says("Resized");
-    resize(flags).exits(0).says("nothing was changed");
+    resize(flags).line("--dry-run").exits(0).stdout_has("Would resize");
+    resize(flags).exits(0).stdout_has("Resized");
+    resize(flags).exits(0).stdout_has("nothing was changed");
     let limits = json!({ "cpu": "101m", "ephemeral-storage": "1099Mi", "example.test/gpu": "1" });
     let requests = json!({ "cpu": "101m", "ephemeral-storage": "1099Mi", "memory": "64Mi" });
     assert_eq!(resources(&plane), json!({ "limits": limits, "requests": requests }));
 
-    resize("--cpu 1 --scale-up-delay 1h").exits(0).says("the delay");
-    resize("--cpu 1x").exits(2).says("\"1x\"");
-    resize("--cpu 1 --acceptance-offset 101").exits(2).says("101");
-    resize("--cpu 1 --acceptance-offset 5").exits(2).says("below the recommendation");
+    resize("--cpu 1 --scale-up-delay 1h").exits(0).stdout_has("the delay");
+    resize("--cpu 1x").exits(2).stderr_has("\"1x\"");
+    resize("--cpu 1 --acceptance-offset 101").exits(2).stderr_has("101");
+    resize("--cpu 1 --acceptance-offset 5").exits(2).stderr_has("below the recommendation");
     for watch in ["", "--watch"] {
         let missing = |names: &str| {
             poolwright!(format!("resize --cpu 1 {watch} {names}")).on(&proxy.kubeconfig).exits(2)
         };
-        missing("--deployment nope --container main").says("default/nope");
-        missing("--deployment addon --container nope").says("its containers are: main");
+        missing("--deployment nope --container main").stderr_has("default/nope");
+        missing("--deployment addon --container nope").stderr_has("its containers are: main");
     }
-    resize("--cpu 1 --nanny-config-map-name typo").exits(2).says("unknown-config-map");
+    resize("--cpu 1 --nanny-config-map-name typo").exits(2).stderr_has("unknown-config-map");
     assert_eq!(proxy.writes().len(), 1);
 }
 
@@ -95,7 +95,11 @@ fn containers_and_the_servers_metrics_can_be_counted_too() {
     assert_eq!(size("--scaling-mode container-proportional"), 2);
     assert!(size("--use-metrics").is_u64());
     let limited = plane.kubeconfig_allowed(&[("get patch", "deployments")]);
-    poolwright!(RESIZE).line("--cpu 1 --use-metrics --watch").on(limited).exits(1).says("/metrics");
+    poolwright!(RESIZE)
+        .line("--cpu 1 --use-metrics --watch")
+        .on(limited)
+        .exits(1)
+        .stderr_has("/metrics");
 }
 
 #[test]

@@ -64,9 +64,9 @@ fn a_kind_that_may_not_be_read_is_named_and_left_unknown() {
     let saved =
         poolwright!("snapshot").on(plane.kubeconfig_allowed(&[("list", "nodes pods")])).exits(0);
     assert_eq!(saved.json()["poolwright"]["complete"], json!(["Node", "Pod"]));
-    saved.says("cannot list poddisruptionbudgets.policy");
+    saved.stderr_has("cannot list poddisruptionbudgets.policy");
     poolwright!("snapshot")
         .on(plane.kubeconfig_allowed(&[("list", "nodes")]))
         .exits(1)
-        .says("list pods");
+        .stderr_has("list pods");
 }

@@ -53,7 +53,7 @@ fn a_surge_that_somebody_has_scaled_back_is_begun_again() {
     plane.patch(SOLO, json!({ "spec": { "replicas": 1 } }));
     wait_until("it is scaled back", || plane.apps_on("").len() == 1);
     plane.create_all(pool("new", 1));
-    on(&plane, SURGE).exits(0).says("an extra replica");
+    on(&plane, SURGE).exits(0).stdout_has("an extra replica");
     assert_eq!(plane.undoable_state()["deployments"]["solo"], json!([1, false]));
 }
 
@@ -66,7 +66,7 @@ fn a_step_that_the_server_refuses_is_named_and_leaves_no_extra_replica() {
             true => Action::Refuse(status),
             false => Action::Forward,
         });
-        poolwright!(SURGE).on(&proxy.kubeconfig).exits(1).says("surge-failed");
+        poolwright!(SURGE).on(&proxy.kubeconfig).exits(1).stderr_has("surge-failed");
         assert_eq!(plane.undoable_state()["deployments"]["solo"], json!([1, false]));
         plane.wipe();
     }
@@ -78,13 +78,13 @@ fn the_extra_replica_goes_at_the_deadline_or_with_undo() {
     plane.create_all(pool("old", 1).chain([deployment("solo", 1)]));
     plane.settle();
     let (before, line) = (plane.undoable_state(), "migrate old --to spot --yes --surge");
-    on(&plane, line).line("--timeout 2s").exits(1).says("waiting for a replacement");
+    on(&plane, line).line("--timeout 2s").exits(1).stderr_has("waiting for a replacement");
     assert_eq!(plane.undoable_state()["deployments"], before["deployments"]);
 
     let running = on(&plane, line).start();
     wait_until("it is surged", || plane.get(SOLO)["spec"]["replicas"] == 2);
     drop(running);
-    on(&plane, "undo").exits(0).says("extra replica removed");
+    on(&plane, "undo").exits(0).stdout_has("extra replica removed");
     assert_eq!(plane.undoable_state(), before);
 }
 
@@ -128,7 +128,7 @@ fn it_is_refused_where_two_replicas_are_unsafe() {
     let before = plane.undoable_state();
     on(&plane, SURGE)
         .exits(3)
-        .says("its strategy is Recreate")
-        .says("its claim data is ReadWriteOnce");
+        .stdout_has("its strategy is Recreate")
+        .stdout_has("its claim data is ReadWriteOnce");
     assert_eq!(plane.undoable_state(), before);
 }

@@ -154,13 +154,17 @@ impl Finished {
         self
     }
 
-    /// Checks that it printed `text`, on either stream.
+    /// Checks that it printed `text` on stdout.
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "{text:?} is not in:{self}"
-        );
+    pub fn stdout_has(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "{text:?} is not on stdout:{self}");
+        self
+    }
+
+    /// Checks that it printed `text` on stderr.
+    #[track_caller]
+    pub fn stderr_has(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "{text:?} is not on stderr:{self}");
         self
     }
 

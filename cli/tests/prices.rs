@@ -1,46 +1,22 @@
 //! `prices update`, against a stand-in for the Billing Catalog on loopback.
 #![allow(clippy::unwrap_used)]
 
-use std::{
-    fs,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    thread::{self, JoinHandle},
-};
+use std::{fs, thread::JoinHandle};
 
 use poolwright_client::{
     Control,
     cost::{FetchPricesRequest, fetch_prices},
 };
-use poolwright_harness::{Program, poolwright};
-use serde_json::{Value, json};
+use poolwright_harness::{
+    Program,
+    catalog::{Reply, page, serve},
+    poolwright,
+};
+use serde_json::json;
 
-/// Gives each reply in turn, and then the heads of the requests.
-fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}", listener.local_addr().unwrap());
-    let answer = move |(status, body): (u16, Value)| {
-        let (socket, _) = listener.accept().unwrap();
-        let head =
-            BufReader::new(&socket).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-        let head = Vec::from_iter(head).join("\n");
-        write!(&socket, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}").unwrap();
-        head
-    };
-    (endpoint, thread::spawn(|| replies.into_iter().map(answer).collect()))
-}
-
-fn catalog(replies: Vec<(u16, Value)>) -> (Program, JoinHandle<Vec<String>>) {
+fn catalog(replies: Vec<Reply>) -> (Program, JoinHandle<Vec<String>>) {
     let (endpoint, server) = serve(replies);
-    let mut update = poolwright!("prices update --endpoint").arg(endpoint);
-    update.0.env_remove("GOOGLE_API_KEY").env_remove("GOOGLE_OAUTH_ACCESS_TOKEN");
-    (update, server)
-}
-
-fn page(description: &str, token: &str) -> (u16, Value) {
-    let expression = json!({ "usageUnit": "h", "tieredRates": [{ "unitPrice": { "units": "1", "nanos": 250_000_000 } }] });
-    let sku = json!({ "description": description, "serviceRegions": ["r1"], "pricingInfo": [{ "pricingExpression": expression }] });
-    (200, json!({ "skus": [sku], "nextPageToken": token }))
+    (poolwright!("prices update --endpoint").arg(endpoint), server)
 }
 
 #[test]

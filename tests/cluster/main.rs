@@ -3,11 +3,15 @@
 
 mod annotator;
 mod chart;
+mod codes;
 mod controllers;
 mod cordon;
 mod faults;
 mod migrate;
 mod nodes;
+mod output;
+#[cfg(unix)]
+mod prompt;
 mod resizer;
 mod scheduler;
 mod snapshot;
@@ -15,6 +19,8 @@ mod surge;
 
 use poolwright_harness::{ControlPlane, Program, fixtures::pool};
 use serde_json::Value;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_poolwright");
 
 /// A command line, aimed at a control plane.
 fn on(plane: &ControlPlane, line: &str) -> Program {

@@ -145,9 +145,12 @@ fn the_deadline_names_what_is_stuck_and_why() {
         .stderr_has("error[timeout]")
         .stdout_has("unknown-group");
     stuck
+        .stderr_has("error[waiting-for-budget]")
         .stderr_has("PodDisruptionBudget default/guarded allows no eviction")
+        .stderr_has("error[waiting-for-replacement]")
         .stderr_has("Deployment default/plain is waiting for a replacement")
         .stderr_has("fits on no node yet")
+        .stderr_has("error[pod-terminating]")
         .stderr_has("still stopping on old-0");
     assert_eq!(plane.apps_on("old"), ["guarded", "plain", "sticky"]);
 }

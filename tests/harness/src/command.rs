@@ -23,6 +23,15 @@ macro_rules! poolwright {
     };
 }
 
+/// Variables that would change what the program does or prints.
+const INHERITED_SETTINGS: [&str; 5] = [
+    "KUBERNETES_SERVICE_HOST",
+    "CLICOLOR_FORCE",
+    "GOOGLE_API_KEY",
+    "GOOGLE_OAUTH_ACCESS_TOKEN",
+    "MY_POD_NAMESPACE",
+];
+
 /// A command to run.
 pub struct Program(pub Command);
 
@@ -30,10 +39,10 @@ impl Program {
     pub fn new(path: impl AsRef<OsStr>) -> Self {
         let mut command = Command::new(path);
         command.env("KUBECONFIG", "/nonexistent").env("HOME", "/nonexistent");
-        command
-            .env_remove("KUBERNETES_SERVICE_HOST")
-            .env_remove("CLICOLOR_FORCE")
-            .stdin(Stdio::null());
+        for name in INHERITED_SETTINGS {
+            command.env_remove(name);
+        }
+        command.stdin(Stdio::null());
         Self(command)
     }
 
@@ -68,6 +77,14 @@ impl Program {
     pub fn start(mut self) -> Running {
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
         self.0.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        Running { child: self.0.spawn().unwrap(), stdout, stderr }
+    }
+
+    /// Starts it with all three streams on a terminal, which so holds all that it prints.
+    #[cfg(unix)]
+    pub fn start_on(mut self, terminal: &crate::Terminal) -> Running {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        self.0.stdin(terminal.stdio()).stdout(terminal.stdio()).stderr(terminal.stdio());
         Running { child: self.0.spawn().unwrap(), stdout, stderr }
     }
 

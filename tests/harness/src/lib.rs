@@ -4,6 +4,8 @@
 //! kubelets. Every call blocks, and panics on trouble.
 
 mod api;
+pub mod case;
+pub mod catalog;
 mod command;
 pub mod fixtures;
 mod kubelet;
@@ -12,12 +14,18 @@ mod plane;
 mod process;
 mod proxy;
 pub mod shop;
+pub mod snapshot;
+#[cfg(unix)]
+mod terminal;
 
 use std::{
+    path::{Path, PathBuf},
     thread::sleep,
     time::{Duration, Instant},
 };
 
+#[cfg(unix)]
+pub use crate::terminal::Terminal;
 pub use crate::{
     api::{Api, Recording},
     command::{Finished, Program, Running},
@@ -26,6 +34,11 @@ pub use crate::{
     process::{free_port, tool},
     proxy::{Action, Proxy, Request},
 };
+
+/// The root of the repository.
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
 
 /// Polls until `condition` holds. The limit is far above any real wait: it only stops a hang.
 #[track_caller]

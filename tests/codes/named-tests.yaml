@@ -1,0 +1,55 @@
+# Codes that a command line alone cannot provoke, each with the test that asserts it.
+
+# Only a library or a binding gives these.
+invalid-time:
+  file: cli/tests/codes.rs
+  test: the_library_gives_the_codes_that_no_command_can
+unknown-pod:
+  file: cli/tests/codes.rs
+  test: the_library_gives_the_codes_that_no_command_can
+invalid-request:
+  file: cli/tests/codes.rs
+  test: the_library_gives_the_codes_that_no_command_can
+internal-error:
+  file: cli/tests/codes.rs
+  test: the_library_gives_the_codes_that_no_command_can
+freed:
+  file: tests/node/pure.test.mjs
+  test: snapshots come from bytes or objects, and can be freed
+
+# These need a limit on the process, a terminal, or a dropped connection.
+no-runtime:
+  file: cli/tests/codes.rs
+  test: a_process_that_may_open_too_few_files_says_that_it_cannot_start
+cancelled:
+  file: tests/cluster/prompt.rs
+  test: anything_but_yes_changes_nothing
+unreachable:
+  file: tests/cluster/cordon.rs
+  test: bad_input_changes_nothing
+
+# These need a drain that takes seconds, or something to happen during one.
+timeout:
+  file: tests/cluster/migrate.rs
+  test: the_deadline_names_what_is_stuck_and_why
+waiting-for-budget:
+  file: tests/cluster/migrate.rs
+  test: the_deadline_names_what_is_stuck_and_why
+waiting-for-replacement:
+  file: tests/cluster/migrate.rs
+  test: the_deadline_names_what_is_stuck_and_why
+pod-terminating:
+  file: tests/cluster/migrate.rs
+  test: the_deadline_names_what_is_stuck_and_why
+replacements-pending:
+  file: tests/cluster/migrate.rs
+  test: a_last_replacement_that_fits_nowhere_is_warned_of
+uncordoned-meanwhile:
+  file: tests/cluster/migrate.rs
+  test: an_undo_in_the_middle_stops_the_drain
+keeps-returning:
+  file: tests/cluster/migrate.rs
+  test: pods_that_keep_coming_back_do_not_keep_it_going_for_ever
+surge-failed:
+  file: tests/cluster/surge.rs
+  test: a_step_that_the_server_refuses_is_named_and_leaves_no_extra_replica

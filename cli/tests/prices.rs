@@ -1,46 +1,22 @@
 //! `prices update`, against a stand-in for the Billing Catalog on loopback.
 #![allow(clippy::unwrap_used)]
 
-use std::{
-    fs,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    thread::{self, JoinHandle},
-};
+use std::{fs, thread::JoinHandle};
 
 use poolwright_client::{
     Control,
     cost::{FetchPricesRequest, fetch_prices},
 };
-use poolwright_harness::{Program, poolwright};
-use serde_json::{Value, json};
+use poolwright_harness::{
+    Program,
+    catalog::{Reply, page, serve},
+    poolwright,
+};
+use serde_json::json;
 
-/// Gives each reply in turn, and then the heads of the requests.
-fn serve(replies: Vec<(u16, Value)>) -> (String, JoinHandle<Vec<String>>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}", listener.local_addr().unwrap());
-    let answer = move |(status, body): (u16, Value)| {
-        let (socket, _) = listener.accept().unwrap();
-        let head =
-            BufReader::new(&socket).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-        let head = Vec::from_iter(head).join("\n");
-        write!(&socket, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}").unwrap();
-        head
-    };
-    (endpoint, thread::spawn(|| replies.into_iter().map(answer).collect()))
-}
-
-fn catalog(replies: Vec<(u16, Value)>) -> (Program, JoinHandle<Vec<String>>) {
+fn catalog(replies: Vec<Reply>) -> (Program, JoinHandle<Vec<String>>) {
     let (endpoint, server) = serve(replies);
-    let mut update = poolwright!("prices update --endpoint").arg(endpoint);
-    update.0.env_remove("GOOGLE_API_KEY").env_remove("GOOGLE_OAUTH_ACCESS_TOKEN");
-    (update, server)
-}
-
-fn page(description: &str, token: &str) -> (u16, Value) {
-    let expression = json!({ "usageUnit": "h", "tieredRates": [{ "unitPrice": { "units": "1", "nanos": 250_000_000 } }] });
-    let sku = json!({ "description": description, "serviceRegions": ["r1"], "pricingInfo": [{ "pricingExpression": expression }] });
-    (200, json!({ "skus": [sku], "nextPageToken": token }))
+    (poolwright!("prices update --endpoint").arg(endpoint), server)
 }
 
 #[test]
@@ -56,7 +32,7 @@ fn it_follows_pages_and_tries_again() {
         .arg(file.path())
         .env("GOOGLE_OAUTH_ACCESS_TOKEN", "s3cret\n")
         .exits(0)
-        .says("Wrote 3 rates");
+        .stdout_has("Wrote 3 rates");
     assert!(fs::read_to_string(file).unwrap().ends_with("gpu/nvidia-tesla-t4,r1,1.25,\n"));
     let last = server.join().unwrap().pop().unwrap();
     assert!(
@@ -78,13 +54,14 @@ fn a_failure_leaves_the_old_file_and_never_shows_the_key() {
     ] {
         let (file, (update, server)) = (tempfile::NamedTempFile::new().unwrap(), catalog(replies));
         fs::write(&file, "old").unwrap();
-        let failed = update.arg(file.path()).line("-vv --api-key s3cret").exits(1).says(cause);
+        let failed =
+            update.arg(file.path()).line("-vv --api-key s3cret").exits(1).stderr_has(cause);
         assert!(
             !failed.stderr.contains("s3cret") && server.join().unwrap()[0].contains("&key=s3cret")
         );
         assert_eq!(fs::read(file).unwrap(), b"old");
     }
-    catalog(Vec::new()).0.exits(2).says("no-credentials");
+    catalog(Vec::new()).0.exits(2).stderr_has("no-credentials");
 }
 
 #[tokio::test]

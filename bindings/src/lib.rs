@@ -1,7 +1,7 @@
 //! The boundary between poolwright and its Python, Node and Wasm packages.
 //!
 //! `operations.rs` holds the one table of operations. The packages' functions and types are
-//! generated from it (see `tests/generated`), and their native halves only pass JSON text: a request
+//! generated from it (see `tools/generate`), and their native halves only pass JSON text: a request
 //! in, and a message out, which is an object with one of these keys.
 //!
 //! | Key | Holds |

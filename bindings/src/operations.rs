@@ -1,5 +1,5 @@
 //! The table of operations. One entry adds an operation to Python, Node and Wasm; then run
-//! `UPDATE_GENERATED=1 cargo test --workspace --test generated`. `table.rs` explains the syntax.
+//! `cargo run --package poolwright-generate`. `table.rs` explains the syntax.
 
 #[cfg(feature = "client")]
 use poolwright_client::{Cluster, Control, Scope, nodes};

@@ -69,6 +69,19 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// Sorts the request's `fields` into positional arguments and keywords, the required first.
+    fn new(entry: &Description, mut fields: Vec<Field>, answer: Type) -> Self {
+        let positional = take_required(&mut fields, &entry.positional, entry.name);
+        let mut keywords = take_required(&mut fields, &entry.required, entry.name);
+        keywords.append(&mut fields);
+        let docs = prose::plain(&entry.docs);
+        Self { name: entry.name, docs, receiver: entry.receiver, positional, keywords, answer }
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.positional.iter().chain(&self.keywords)
+    }
+
     pub fn is_followed(&self) -> bool {
         self.receiver == Receiver::Cluster { is_followed: true }
     }
@@ -85,31 +98,39 @@ impl Model {
         let mut inputs = SchemaSettings::default().for_deserialize().into_generator();
         let mut outputs = SchemaSettings::default().for_serialize().into_generator();
         // The hand-written parts of the packages use these.
-        let taken = [
+        let extra_inputs = [
             inputs.subschema_for::<SnapshotOptions>(),
             inputs.subschema_for::<ConnectOptions>(),
             inputs.subschema_for::<Scope>(),
         ];
-        let given = [
+        let extra_outputs = [
             outputs.subschema_for::<Finding>(),
             outputs.subschema_for::<ErrorKind>(),
             outputs.subschema_for::<Progress>(),
         ];
-        let table: Vec<_> = describe()
-            .into_iter()
-            .map(|entry| ((entry.request)(&mut inputs), (entry.answer)(&mut outputs), entry))
-            .collect();
+        // The reader needs every definition, so all the schemas are derived before any is read.
+        let mut table = Vec::new();
+        for entry in describe() {
+            let request = (entry.request)(&mut inputs);
+            let answer = (entry.answer)(&mut outputs);
+            table.push((entry, request, answer));
+        }
 
         let mut reader = Reader::new(inputs.definitions(), outputs.definitions());
-        for (schemas, is_input) in [(taken, true), (given, false)] {
-            schemas.iter().for_each(|schema| drop(reader.kind(schema.as_value(), "", is_input)));
+        for schema in extra_inputs {
+            reader.kind(schema.as_value(), "", true);
         }
-        let operations = table.into_iter().map(|(request, answer, entry)| {
+        for schema in extra_outputs {
+            reader.kind(schema.as_value(), "", false);
+        }
+        let mut operations = Vec::new();
+        for (entry, request, answer) in table {
             let name = prose::pascal_case(entry.name);
             let fields = reader.fields(request.as_value(), &name, true);
-            operation(entry, fields, reader.kind(answer.as_value(), &name, false))
-        });
-        Self { operations: operations.collect(), definitions: reader.definitions }
+            let answer = reader.kind(answer.as_value(), &name, false);
+            operations.push(Operation::new(&entry, fields, answer));
+        }
+        Self { operations, definitions: reader.definitions }
     }
 
     pub fn functions(&self) -> impl Iterator<Item = &Operation> {
@@ -131,17 +152,16 @@ impl Model {
     }
 }
 
-fn operation(entry: Description, mut keywords: Vec<Field>, answer: Type) -> Operation {
-    let mut take = |name: &&str| {
-        let index = keywords.iter().position(|field| field.name == *name);
-        keywords.remove(index.unwrap_or_else(|| panic!("{} has no field {name}", entry.name)))
-    };
-    let mut positional: Vec<_> = entry.positional.iter().map(&mut take).collect();
-    let mut required: Vec<_> = entry.required.iter().map(&mut take).collect();
-    for field in positional.iter_mut().chain(&mut required) {
+/// Removes the fields with these names. A caller must give each of them, unless it may be null.
+fn take_required(fields: &mut Vec<Field>, names: &[&str], operation: &str) -> Vec<Field> {
+    let mut taken = Vec::new();
+    for name in names {
+        let Some(index) = fields.iter().position(|field| field.name == *name) else {
+            panic!("{operation} has no field {name}");
+        };
+        let mut field = fields.remove(index);
         field.is_required = !field.kind.is_nullable();
+        taken.push(field);
     }
-    required.extend(keywords);
-    let Description { name, docs, receiver, .. } = entry;
-    Operation { name, docs: prose::plain(&docs), receiver, positional, keywords: required, answer }
+    taken
 }

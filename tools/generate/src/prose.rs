@@ -3,11 +3,15 @@
 const WIDTH: usize = 96;
 
 pub fn pascal_case(name: &str) -> String {
-    let capitalize = |word: &str| {
+    let mut result = String::new();
+    for word in name.split(['_', '-']) {
         let mut letters = word.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
-    };
-    name.split(['_', '-']).map(capitalize).collect()
+        if let Some(first) = letters.next() {
+            result.extend(first.to_uppercase());
+        }
+        result.extend(letters);
+    }
+    result
 }
 
 pub fn camel_case(name: &str) -> String {

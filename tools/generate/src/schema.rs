@@ -37,7 +37,23 @@ impl<'a> Reader<'a> {
             return union(options.iter().map(kind));
         }
         assert!(schema.get("allOf").is_none(), "{name}: cannot translate {schema}");
-        let mut plain = |word: &Value| match word.as_str() {
+        match &schema["type"] {
+            Value::Array(json_types) => {
+                union(json_types.iter().map(|it| self.of_json_type(it, schema, name, is_input)))
+            }
+            json_type => self.of_json_type(json_type, schema, name, is_input),
+        }
+    }
+
+    /// Reads `schema` as one of the JSON types that it allows.
+    fn of_json_type(
+        &mut self,
+        json_type: &Value,
+        schema: &Value,
+        name: &str,
+        is_input: bool,
+    ) -> Type {
+        match json_type.as_str() {
             Some("null") => Type::Null,
             Some("boolean") => Type::Boolean,
             Some("integer") => Type::Integer,
@@ -49,18 +65,8 @@ impl<'a> Reader<'a> {
                 }
                 None => Type::List(self.kind(&schema["items"], name, is_input).into()),
             },
-            Some("object") => {
-                // A map whose keys are numbers has a pattern for them.
-                let patterned = schema["patternProperties"].as_object();
-                let values = patterned.and_then(|patterns| patterns.values().next());
-                let values = values.unwrap_or(&schema["additionalProperties"]);
-                Type::Map(self.kind(values, name, is_input).into())
-            }
+            Some("object") => Type::Map(self.kind(map_values(schema), name, is_input).into()),
             _ => Type::Open,
-        };
-        match &schema["type"] {
-            Value::Array(words) => union(words.iter().map(plain)),
-            word => plain(word),
         }
     }
 
@@ -93,7 +99,7 @@ impl<'a> Reader<'a> {
                 union([self.define(input, &format!("{name}Input"), true), full])
             }
             (_, Some(output)) => self.define(output, name, false),
-            (input, None) => self.define(input.unwrap(), name, true),
+            (input, None) => self.define(input.expect("a reference has a definition"), name, true),
         }
     }
 
@@ -126,11 +132,19 @@ fn union(options: impl IntoIterator<Item = Type>) -> Type {
     if flat.len() == 1 { flat.remove(0) } else { Type::Union(flat) }
 }
 
-/// What tells one variant of an enum from the others.
+/// The schema of a map's values. A map whose keys are numbers has a pattern for them.
+fn map_values(schema: &Value) -> &Value {
+    let patterns = schema["patternProperties"].as_object();
+    let patterned = patterns.and_then(|patterns| patterns.values().next());
+    patterned.unwrap_or(&schema["additionalProperties"])
+}
+
+/// What tells one variant of an enum from the others: a constant, or else its first field's name.
 fn tag(variant: &Value) -> String {
-    let fields = || variant["properties"].as_object().into_iter().flatten();
-    let constant = fields().find_map(|(_, field)| field["const"].as_str());
-    prose::pascal_case(constant.or(fields().next().map(|(name, _)| name.as_str())).unwrap_or(""))
+    let Some(fields) = variant["properties"].as_object() else { return String::new() };
+    let constant = fields.values().find_map(|field| field["const"].as_str());
+    let first_name = fields.keys().next().map(String::as_str);
+    prose::pascal_case(constant.or(first_name).unwrap_or_default())
 }
 
 fn docs(schema: &Value) -> String {
@@ -139,9 +153,11 @@ fn docs(schema: &Value) -> String {
 
 /// The documentation of an enum's values, as a list.
 fn choices(schema: &Value) -> String {
-    let variants = schema["oneOf"].as_array().into_iter().flatten();
-    let item =
-        |variant: &Value| Some(format!("\n- `{}`: {}", variant["const"].as_str()?, docs(variant)));
-    let list: String = variants.filter_map(item).collect();
+    let mut list = String::new();
+    for variant in schema["oneOf"].as_array().into_iter().flatten() {
+        if let Some(value) = variant["const"].as_str() {
+            list += &format!("\n- `{value}`: {}", docs(variant));
+        }
+    }
     if list.is_empty() { list } else { format!("\n{list}") }
 }

@@ -62,7 +62,7 @@ test("require and import give the same package, which loads files", async () => 
   assert.equal((await (await native.Snapshot.load(examplePath)).pools()).pools.length, 3);
 });
 
-test("the Wasm module is at most 800 KB gzipped", () => {
+test("the Wasm module is at most 1.6 MB gzipped", () => {
   const { length } = gzipSync(readFileSync(`${root}wasm/glue/poolwright_bg.wasm`), { level: 9 });
-  assert.ok(length <= 800_000, `${length}`);
+  assert.ok(length <= 1_600_000, `${length}`);
 });

@@ -6,21 +6,21 @@ import { gzipSync } from "node:zlib";
 
 import * as native from "poolwright";
 import * as wasm from "../../wasm/dist/wasm/lib/node.js";
-import { example, examplePath, root, target } from "./shared.mjs";
+import { example, examplePath, root } from "./shared.mjs";
 
 const cases = JSON.parse(readFileSync(`${root}tests/cases.json`, "utf8"));
-const replies = JSON.parse(readFileSync(`${target}/tmp/replies.json`, "utf8"));
+const answers = JSON.parse(readFileSync(`${root}tests/answers.json`, "utf8"));
 const camel = (name) => name.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
 
 for (const [name, poolwright] of Object.entries({ native, wasm })) {
   describe(name, () => {
-    test("every case answers as in Rust", async () => {
+    test("every case gives its committed answer", async () => {
       const snapshot = await poolwright.Snapshot.parse(example);
-      assert.equal(cases.length, replies.length);
+      assert.equal(cases.length, answers.length);
       for (const [at, { call, positional = {}, keywords = {}, snapshot: isMethod }] of cases.entries()) {
         const options = Object.fromEntries(Object.entries(keywords).map(([key, it]) => [camel(key), it]));
         const run = async () => (isMethod ? snapshot : poolwright)[camel(call)](...Object.values(positional), options);
-        const { answer, error } = replies[at];
+        const { answer, error } = answers[at].reply;
         if (error) {
           await assert.rejects(run, { code: error.code, message: error.message });
         } else {

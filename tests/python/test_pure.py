@@ -6,14 +6,15 @@ import threading
 import pytest
 
 import poolwright
-from conftest import EXAMPLE, ROOT, TARGET
+from conftest import EXAMPLE, ROOT
 
 CASES = json.loads((ROOT / "tests/cases.json").read_text(encoding="utf-8"))
-REPLIES = json.loads((TARGET / "tmp/replies.json").read_text(encoding="utf-8"))
+ANSWERS = json.loads((ROOT / "tests/answers.json").read_text(encoding="utf-8"))
+REPLIES = [it["reply"] for it in ANSWERS]
 
 
 @pytest.mark.parametrize(("case", "reply"), list(zip(CASES, REPLIES, strict=True)))
-def test_every_case_answers_as_in_rust(case, reply):
+def test_every_case_gives_its_committed_answer(case, reply):
     receiver = poolwright.Snapshot.load(EXAMPLE) if case.get("snapshot") else poolwright
     function = getattr(receiver, case["call"])
     assert function.__doc__

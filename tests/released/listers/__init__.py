@@ -1,0 +1,1 @@
+"""Each module lists one interface of the code as it is today."""

@@ -1,0 +1,2 @@
+# With no version, and with every default.
+annotator: {}

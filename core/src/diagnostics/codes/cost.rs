@@ -1,16 +1,38 @@
-//! Pools and cost.
+//! # Pools and cost
+//!
+//! These findings come from listing pools, pricing them and fetching prices.
 
 codes! {
-    /// No node has a pool label.
+    /// No node has a label that names a pool.
+    ///
+    /// Severity: warning.
     NO_POOLS = "no-pools";
-    /// There is no rate; one of yours misses its pool; the catalog gives no clear one.
+
+    /// No rate is known for some nodes or pods, so they are left out of the total.
+    ///
+    /// Severity: warning.
     UNPRICED = "unpriced";
-    /// There is no rate; one of yours misses its pool; the catalog gives no clear one.
+
+    /// One of your `pool/NAME` prices does not apply, because the name looks misspelt or the price
+    /// does not cover the nodes' region or spot market.
+    ///
+    /// Severity: warning.
     PRICE_UNUSED = "price-unused";
-    /// There is no rate; one of yours misses its pool; the catalog gives no clear one.
+
+    /// A rate from the Billing Catalog was left out, because its SKUs disagree or its unit or
+    /// currency is unknown.
+    ///
+    /// Severity: warning.
     RATE_LEFT_OUT = "rate-left-out";
-    /// Autopilot would refuse the pod.
+
+    /// GKE Autopilot would refuse a pod because of its size or class.
+    ///
+    /// Severity: warning.
     AUTOPILOT_REJECTS = "autopilot-rejects";
-    /// Usage was asked for, and is missing.
+
+    /// Measured usage was asked for and is missing, so requests are used. It is only info when just
+    /// some pods lack it.
+    ///
+    /// Severity: warning or info.
     NO_USAGE = "no-usage";
 }

@@ -7,6 +7,10 @@
 //! ```
 
 /// Declares a constant for each code.
+///
+/// `docs/codes.md` is generated from the files of this folder. Each file starts with a heading and
+/// an introduction. Each code's comment gives its meaning, and then a paragraph such as
+/// `Severity: warning.` or `Exit status: 2.`
 macro_rules! codes {
     ($($(#[doc = $meaning:literal])+ $name:ident = $code:literal;)*) => {
         $($(#[doc = $meaning])+ pub const $name: &str = $code;)*

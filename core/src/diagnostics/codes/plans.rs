@@ -1,66 +1,179 @@
-//! Migration plans.
+//! # Migration plans
+//!
+//! These findings come from planning a cordon or a migration. With `--skip-blocked`, an error about
+//! a pod becomes a warning and the pod stays where it is.
 
 codes! {
-    /// The drain could never finish.
+    /// A PodDisruptionBudget would allow no eviction even if every replica were healthy, so a drain
+    /// could never finish. It is a warning in `blockers`.
+    ///
+    /// Severity: error or warning.
     BUDGET_NEVER_ALLOWS = "budget-never-allows";
-    /// The server refuses to evict a pod under two budgets.
+
+    /// More than one PodDisruptionBudget selects a pod, and the API server refuses to evict such a
+    /// pod.
+    ///
+    /// Severity: error.
     OVERLAPPING_BUDGETS = "overlapping-budgets";
-    /// Needs `--force`, which makes it a warning.
+
+    /// A pod has no controller, so nothing will replace it. With `--force` it is evicted and this
+    /// is a warning.
+    ///
+    /// Severity: error or warning.
     BARE_POD = "bare-pod";
-    /// Needs `--force`, which makes it a warning.
+
+    /// An annotation on a pod or its node asks that it not be disrupted. It is a warning with
+    /// `--force`, and in `blockers`.
+    ///
+    /// Severity: error or warning.
     DO_NOT_EVICT = "do-not-evict";
-    /// Needs `--delete-emptydir-data`.
+
+    /// Evicting a pod deletes the data in its emptyDir volumes. With `--delete-emptydir-data` it is
+    /// evicted and this is info.
+    ///
+    /// Severity: error or info.
     EMPTYDIR_DATA = "emptydir-data";
-    /// No remaining or new node could take the pod.
+
+    /// Neither a remaining node nor a new one could take a pod's replacement.
+    ///
+    /// Severity: error.
     UNSCHEDULABLE = "unschedulable";
-    /// No remaining or new node could take the pod.
+
+    /// A pod template sets `nodeName`, so the replacement would return to that node in spite of the
+    /// cordon.
+    ///
+    /// Severity: error.
     PINNED_TO_NODE = "pinned-to-node";
-    /// There is no room, and the pools may not grow enough.
+
+    /// A pod's replacement has no room once the other pods have moved, and no pool may grow to take
+    /// it.
+    ///
+    /// Severity: error.
     NO_ROOM = "no-room";
-    /// There is no room, and the pools may not grow enough.
+
+    /// A pool needs more nodes than its group's maximum or the autoscaler's `--max-nodes-total`
+    /// allows.
+    ///
+    /// Severity: error.
     POOL_AT_MAXIMUM = "pool-at-maximum";
-    /// Two replicas at once could do harm.
+
+    /// A Deployment cannot safely be given a second replica. With `--force` its pod is evicted
+    /// instead and this is a warning.
+    ///
+    /// Severity: error or warning.
     SURGE_UNSAFE = "surge-unsafe";
-    /// Evictions will wait.
+
+    /// A PodDisruptionBudget allows no eviction at the moment, so evictions wait until more of its
+    /// pods are Ready.
+    ///
+    /// Severity: warning.
     BUDGET_USED_UP = "budget-used-up";
-    /// Evictions will wait.
+
+    /// The disruption controller has not yet seen a PodDisruptionBudget's latest spec, and
+    /// evictions wait until it has.
+    ///
+    /// Severity: warning.
     BUDGET_STALE = "budget-stale";
-    /// A budget protects nothing.
+
+    /// A PodDisruptionBudget's selector matches no pod, so it protects nothing.
+    ///
+    /// Severity: warning.
     BUDGET_SELECTS_NOTHING = "budget-selects-nothing";
-    /// Something will be down briefly, lose its work, or not come back.
+
+    /// A workload has only one replica, or only one that is Ready, so it may be down until that pod
+    /// is replaced.
+    ///
+    /// Severity: warning.
     SINGLE_REPLICA = "single-replica";
-    /// Something will be down briefly, lose its work, or not come back.
+
+    /// Evicting a Job's pod loses its running work, and may count against the Job's `backoffLimit`.
+    ///
+    /// Severity: warning.
     JOB_INTERRUPTED = "job-interrupted";
-    /// Something will be down briefly, lose its work, or not come back.
+
+    /// A pod's controller no longer exists, so nothing will replace the pod.
+    ///
+    /// Severity: warning.
     OWNER_GONE = "owner-gone";
-    /// A pod can only land elsewhere, or may land back.
+
+    /// A pod's replacement fits only in a pool that is not one of the targets.
+    ///
+    /// Severity: warning.
     OUTSIDE_TARGETS = "outside-targets";
-    /// A pod can only land elsewhere, or may land back.
+
+    /// A pod tolerates the cordon, so its replacement may land on a drained node.
+    ///
+    /// Severity: warning.
     TOLERATES_CORDON = "tolerates-cordon";
-    /// Whether pods fit cannot be told.
+
+    /// Whether a pod fits elsewhere depends on something that is not simulated or not in the input.
+    ///
+    /// Severity: warning.
     PLACEMENT_UNKNOWN = "placement-unknown";
-    /// Whether pods fit cannot be told.
+
+    /// A target pool has no nodes, so their size, labels and taints, and how many are needed, are
+    /// unknown.
+    ///
+    /// Severity: warning.
     TARGET_EMPTY = "target-empty";
-    /// A target cannot take pods, or cannot grow, for now.
+
+    /// Every node of a target pool is cordoned, so its existing nodes can take no pods.
+    ///
+    /// Severity: warning.
     TARGET_CORDONED = "target-cordoned";
-    /// A target cannot take pods, or cannot grow, for now.
+
+    /// A node group has to grow, but the autoscaler has put its scale-ups on hold after failures.
+    ///
+    /// Severity: warning.
     SCALE_UP_BACKOFF = "scale-up-backoff";
-    /// Pods may be slow to stop or to start.
+
+    /// A node to be drained is not Ready, so its evicted pods stay Terminating until it returns or
+    /// is deleted.
+    ///
+    /// Severity: warning.
     NODE_NOT_READY = "node-not-ready";
-    /// Pods may be slow to stop or to start.
+
+    /// A namespace is being deleted, so its pods cannot be evicted and the drain waits for them to
+    /// go.
+    ///
+    /// Severity: warning.
     NAMESPACE_TERMINATING = "namespace-terminating";
-    /// Pods may be slow to stop or to start.
+
+    /// A pod's termination grace period is longer than ten minutes.
+    ///
+    /// Severity: warning.
     SLOW_SHUTDOWN = "slow-shutdown";
-    /// Pods may be slow to stop or to start.
+
+    /// Several pods use a claim that attaches to one node at a time, so no replacement can start
+    /// until all of them have left.
+    ///
+    /// Severity: warning.
     SHARED_VOLUME = "shared-volume";
-    /// The input lacks something, or it is not modelled.
+
+    /// The input lacks some objects, so the checks that need them were not made.
+    ///
+    /// Severity: warning.
     NOT_CHECKED = "not-checked";
-    /// The input lacks something, or it is not modelled.
+
+    /// Pods with volume claims are to move, and the limit on volumes attached to each node is not
+    /// simulated.
+    ///
+    /// Severity: info.
     ATTACH_LIMITS_UNCHECKED = "attach-limits-unchecked";
-    /// A target must grow; other pools have room; a pool has no nodes.
+
+    /// A pool must add nodes to take the pods. It is a warning when the pool's maximum is not
+    /// known.
+    ///
+    /// Severity: info or warning.
     NEEDS_MORE_NODES = "needs-more-nodes";
-    /// A target must grow; other pools have room; a pool has no nodes.
+
+    /// Pools other than the targets have free room, so pods may land there before a target grows.
+    ///
+    /// Severity: info.
     ROOM_ELSEWHERE = "room-elsewhere";
-    /// A target must grow; other pools have room; a pool has no nodes.
+
+    /// A pool that was named has no nodes to cordon or uncordon.
+    ///
+    /// Severity: info.
     POOL_EMPTY = "pool-empty";
 }

@@ -1,34 +1,88 @@
-//! Drains and undo.
+//! # Drains and undo
+//!
+//! These findings say how a run went, or what an undo cannot bring back. When `--skip-blocked`
+//! lets a drain end in spite of an error, that error is reported as a warning.
 
 codes! {
-    /// What a pod was waiting for when the run ended.
+    /// When the run ended, a pod was still waiting for its PodDisruptionBudget to allow an
+    /// eviction.
+    ///
+    /// Severity: error.
     WAITING_FOR_BUDGET = "waiting-for-budget";
-    /// What a pod was waiting for when the run ended.
+
+    /// When the run ended, a pod was still waiting for another replica of its workload to become
+    /// Ready.
+    ///
+    /// Severity: error.
     WAITING_FOR_REPLACEMENT = "waiting-for-replacement";
-    /// What a pod was waiting for when the run ended.
+
+    /// When the run ended, a pod was still shutting down.
+    ///
+    /// Severity: error.
     POD_TERMINATING = "pod-terminating";
-    /// What a pod was waiting for when the run ended.
+
+    /// When the run ended, the API server had put off a pod's eviction or had not yet accepted it.
+    ///
+    /// Severity: error.
     EVICTION_DEFERRED = "eviction-deferred";
-    /// Why a pod was given up on.
+
+    /// The API server refused a pod's eviction in a way that trying again would not change. In
+    /// `blockers` it is a warning that the server will refuse an eviction that the autoscaler would
+    /// attempt.
+    ///
+    /// Severity: error or warning.
     EVICTION_REFUSED = "eviction-refused";
-    /// Why a pod was given up on.
+
+    /// A step in surging a Deployment failed, so its pod was not moved.
+    ///
+    /// Severity: error.
     SURGE_FAILED = "surge-failed";
-    /// Why a pod was given up on.
+
+    /// A workload's replacement pods keep landing on the cordoned nodes, so the drain stopped
+    /// evicting them.
+    ///
+    /// Severity: error.
     KEEPS_RETURNING = "keeps-returning";
-    /// One object of a partial failure.
+
+    /// One object could not be changed or read, in an operation on several.
+    ///
+    /// Severity: error.
     NOT_DONE = "not-done";
-    /// A pod was left by `--skip-blocked`; the last replacements have no node, or are not Ready yet.
+
+    /// A pod was left in place by `--skip-blocked`, because the plan found that it cannot move.
+    ///
+    /// Severity: warning.
     POD_SKIPPED = "pod-skipped";
-    /// A pod was left by `--skip-blocked`; the last replacements have no node, or are not Ready yet.
+
+    /// The drain has ended, but some replacement pods have no node yet.
+    ///
+    /// Severity: warning.
     REPLACEMENTS_PENDING = "replacements-pending";
-    /// A pod was left by `--skip-blocked`; the last replacements have no node, or are not Ready yet.
+
+    /// The drain has ended, and the last replacement pods are not Ready yet.
+    ///
+    /// Severity: info.
     REPLACEMENTS_STARTING = "replacements-starting";
-    /// Undo does not move pods; there is no operation.
+
+    /// Undoing a migration does not move its pods back.
+    ///
+    /// Severity: info.
     PODS_STAY = "pods-stay";
-    /// Undo does not move pods; there is no operation.
+
+    /// There is no operation to undo.
+    ///
+    /// Severity: info.
     NOTHING_TO_UNDO = "nothing-to-undo";
-    /// Another program did it; a record is damaged or from a later release.
+
+    /// The cordon being undone was made by k8s-nodepool-cordon, which kept no record, so rules that
+    /// it removed do not come back.
+    ///
+    /// Severity: warning.
     NO_RECORD = "no-record";
-    /// Another program did it; a record is damaged or from a later release.
+
+    /// An undo record is damaged or was written by a later release. Trying to undo its operation
+    /// fails with this code.
+    ///
+    /// Severity: warning.
     UNREADABLE_RECORD = "unreadable-record";
 }

@@ -1,48 +1,122 @@
-//! Scale-down.
+//! # Scale-down
+//!
+//! These findings come from `blockers`, and none of them changes its exit status. It also reports
+//! `do-not-evict`, `placement-unknown`, `not-checked`, `budget-never-allows`, `budget-used-up` and
+//! `eviction-refused`, as warnings.
 
 codes! {
-    /// Its utilization is too high, or cannot be worked out.
+    /// The requests on a node are above the autoscaler's utilization threshold.
+    ///
+    /// Severity: info.
     NOT_UNDERUSED = "not-underused";
-    /// Its utilization is too high, or cannot be worked out.
+
+    /// A node reports no allocatable CPU or memory, so its utilization cannot be worked out.
+    ///
+    /// Severity: warning.
     NO_ALLOCATABLE = "no-allocatable";
-    /// It is in no group, or a minimum is reached.
+
+    /// A node is in no node group that the autoscaler manages.
+    ///
+    /// Severity: warning.
     NOT_AUTOSCALED = "not-autoscaled";
-    /// It is in no group, or a minimum is reached.
+
+    /// Removing a node would take its node group below its minimum size.
+    ///
+    /// Severity: warning.
     GROUP_MINIMUM = "group-minimum";
-    /// It is in no group, or a minimum is reached.
+
+    /// Removing a node would leave the cluster with less of a resource than the autoscaler's limits
+    /// allow.
+    ///
+    /// Severity: warning.
     CLUSTER_MINIMUM = "cluster-minimum";
-    /// An annotation, a flag or the cluster's state stops scale-down.
+
+    /// An annotation on a node tells the autoscaler or Karpenter to keep it.
+    ///
+    /// Severity: warning.
     SCALE_DOWN_DISABLED = "scale-down-disabled";
-    /// An annotation, a flag or the cluster's state stops scale-down.
+
+    /// The autoscaler runs with `--scale-down-enabled=false`.
+    ///
+    /// Severity: warning.
     SCALE_DOWN_OFF = "scale-down-off";
-    /// An annotation, a flag or the cluster's state stops scale-down.
+
+    /// A node is not Ready, and the autoscaler runs with `--scale-down-unready-enabled=false`.
+    ///
+    /// Severity: warning.
     UNREADY_KEPT = "unready-kept";
-    /// An annotation, a flag or the cluster's state stops scale-down.
+
+    /// So many nodes are not Ready that the autoscaler has halted.
+    ///
+    /// Severity: warning.
     CLUSTER_UNHEALTHY = "cluster-unhealthy";
-    /// It is going already, or waits for a pod to finish.
+
+    /// A node is already being deleted.
+    ///
+    /// Severity: info.
     BEING_DELETED = "being-deleted";
-    /// It is going already, or waits for a pod to finish.
+
+    /// A pod is annotated `safe-to-evict: "on-completion"`, which keeps its node until the pod
+    /// ends.
+    ///
+    /// Severity: info.
     AWAITING_COMPLETION = "awaiting-completion";
-    /// A pod has no controller that the autoscaler trusts.
+
+    /// A pod has no controller, or a custom one that the autoscaler does not trust to replace it.
+    ///
+    /// Severity: warning.
     NOT_REPLICATED = "not-replicated";
-    /// A pod has no controller that the autoscaler trusts.
+
+    /// The controller that a pod names does not exist.
+    ///
+    /// Severity: warning.
     CONTROLLER_NOT_FOUND = "controller-not-found";
-    /// A pod has no controller that the autoscaler trusts.
+
+    /// A pod's ReplicaSet or ReplicationController has fewer replicas than the autoscaler's
+    /// `--min-replica-count`.
+    ///
+    /// Severity: warning.
     TOO_FEW_REPLICAS = "too-few-replicas";
-    /// A `kube-system` pod with no budget; an emptyDir or hostPath.
+
+    /// A pod runs in `kube-system` with no PodDisruptionBudget.
+    ///
+    /// Severity: warning.
     SYSTEM_POD = "system-pod";
-    /// A `kube-system` pod with no budget; an emptyDir or hostPath.
+
+    /// A pod has an emptyDir or hostPath volume whose data would be lost by an eviction.
+    ///
+    /// Severity: warning.
     LOCAL_STORAGE = "local-storage";
-    /// Nodes that go first use a budget up.
+
+    /// The nodes that would be removed first use up a PodDisruptionBudget, so this node must wait.
+    ///
+    /// Severity: info.
     BUDGET_SPENT = "budget-spent";
-    /// Its pods fit on no other node.
+
+    /// A pod's scheduling constraints rule out every node that would stay.
+    ///
+    /// Severity: warning.
     NO_PLACE = "no-place";
-    /// Its pods fit on no other node.
+
+    /// The nodes that would stay have no room for this node's pods.
+    ///
+    /// Severity: info.
     NO_ROOM_ELSEWHERE = "no-room-elsewhere";
-    /// An annotation that does nothing.
+
+    /// An autoscaler annotation has no effect, because it is on the wrong object or is written as a
+    /// label.
+    ///
+    /// Severity: warning.
     ANNOTATION_MISPLACED = "annotation-misplaced";
-    /// An annotation that does nothing.
+
+    /// An autoscaler annotation has a value, such as `True`, that does not do what was meant.
+    /// Migration plans report this too.
+    ///
+    /// Severity: warning.
     ANNOTATION_VALUE = "annotation-value";
-    /// One of the autoscaler's flags has a value that cannot be read.
+
+    /// The value of one of the autoscaler's flags cannot be read, so its default is assumed.
+    ///
+    /// Severity: warning.
     FLAG_UNREADABLE = "flag-unreadable";
 }

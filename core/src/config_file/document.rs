@@ -1,21 +1,26 @@
 //! A YAML configuration file, read so that every complaint about it has a line.
 
-use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::field::{Checked, invalid_config, join};
-use crate::{Error, Result, codes, parsing::mistakes::recognize};
+use crate::{
+    Error, Result, codes,
+    parsing::{
+        mistakes::recognize,
+        yaml::{Anchored, Counted, Event, EventKind, Limits, Place, Reader, Style},
+    },
+};
 
 const MAX_BYTES: usize = 1 << 20;
-const MAX_DEPTH: usize = 32;
-/// How many bytes of paths and values a file may come to once its aliases are expanded.
-const MAX_EXPANDED: usize = 16 << 20;
+/// A size here is the bytes of a value's path and text, with [`BYTES_PER_VALUE`] on top.
+const LIMITS: Limits = Limits { max_depth: 32, max_size: 16 << 20, counted: Counted::Everything };
+const BYTES_PER_VALUE: usize = 16;
 
 pub(crate) struct Document<'a> {
     text: &'a str,
     /// The line and column of each key and list item, by path. The root's path is empty.
-    places: FxHashMap<String, (usize, usize)>,
+    places: FxHashMap<String, Place>,
     /// The paths that have nothing after their colon.
     blanks: Vec<String>,
     /// How many empty documents come first.
@@ -23,7 +28,7 @@ pub(crate) struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    /// Checks the syntax and the limits, before serde_yaml is let near the text.
+    /// Checks the syntax and the limits, so that serde_yaml only sees a text that is within them.
     pub fn read(text: &'a str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
         if text.len() > MAX_BYTES {
@@ -32,15 +37,12 @@ impl<'a> Document<'a> {
                 "a configuration may hold 1 MiB at most",
             ));
         }
-        let options = granit_parser::options! { emit_comments: false };
-        let mut outline = Outline {
-            parser: Parser::new_from_str_with_options(text, options),
+        let mut indexer = Indexer {
+            yaml: Reader::new(text, LIMITS),
             document: Self { text, places: FxHashMap::default(), blanks: Vec::new(), index: 0 },
-            anchors: FxHashMap::default(),
-            expanded: 0,
         };
-        outline.stream().map_err(|error| recognize(text).unwrap_or(error))?;
-        Ok(outline.document)
+        indexer.stream().map_err(|error| recognize(text).unwrap_or(error))?;
+        Ok(indexer.document)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,140 +56,144 @@ impl<'a> Document<'a> {
     /// Deserializes the document and hands it to `check`.
     pub fn check<T: DeserializeOwned, U>(&self, check: impl FnOnce(T) -> Checked<U>) -> Result<U> {
         let document = serde_yaml::Deserializer::from_str(self.text).nth(self.index);
-        let document = document.filter(|_| !self.is_empty()).ok_or_else(|| {
-            Error::input(codes::EMPTY_INPUT, "the configuration is empty").at(1, 1)
-        })?;
-        let value = T::deserialize(document).map_err(|error| self.refusal(&error))?;
-        check(value).map_err(|invalid| {
-            let (line, column) = self.place(&invalid.path);
-            Error::from(invalid).at(line, column)
-        })
+        let document = match document {
+            Some(document) if !self.is_empty() => document,
+            _ => {
+                return Err(Error::input(codes::EMPTY_INPUT, "the configuration is empty").at(1, 1));
+            }
+        };
+        let value = T::deserialize(document).map_err(|cause| self.shape_error(cause))?;
+        check(value).map_err(|invalid| self.place(&invalid.path).locate(invalid.into()))
     }
 
-    fn refusal(&self, error: &serde_yaml::Error) -> Error {
-        let (line, column) = error.location().map_or(self.place(""), |at| (at.line(), at.column()));
-        let message = error.to_string().replace(&format!(" at line {line} column {column}"), "");
-        let error = self.is_blank_at(line).then_some("give it a value, or remove the line");
-        error.into_iter().fold(invalid_config(message).at(line, column), Error::with_help)
+    /// The error for a field that is unknown, missing or of the wrong type.
+    fn shape_error(&self, cause: serde_yaml::Error) -> Error {
+        let Place { line, column } = match cause.location() {
+            Some(location) => Place { line: location.line(), column: location.column() },
+            None => self.place(""),
+        };
+        let message = cause.to_string().replace(&format!(" at line {line} column {column}"), "");
+        let error = invalid_config(message).at(line, column).with_source(cause);
+        if self.is_blank_at(line) {
+            return error.with_help("give it a value, or remove the line");
+        }
+        error
     }
 
     fn is_blank_at(&self, line: usize) -> bool {
-        self.blanks.iter().any(|path| self.place(path).0 == line)
+        self.blanks.iter().any(|path| self.place(path).line == line)
     }
 
     /// Where `path` is written, or else the nearest thing that holds it.
-    fn place(&self, mut path: &str) -> (usize, usize) {
+    fn place(&self, mut path: &str) -> Place {
         loop {
             match self.places.get(path) {
                 Some(place) => return *place,
-                None if path.is_empty() => return (1, 1),
+                None if path.is_empty() => return Place::START,
                 None => path = path.rsplit_once(['.', '[']).map_or("", |(parent, _)| parent),
             }
         }
     }
 }
 
-struct Outline<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+/// Goes through the text once, to note where each path is written.
+struct Indexer<'a> {
+    yaml: Reader<'a, ()>,
     document: Document<'a>,
-    /// What each anchor expands to.
-    anchors: FxHashMap<usize, usize>,
-    expanded: usize,
 }
 
-impl<'a> Outline<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, Span)> {
-        let next = self.parser.next_event().ok_or_else(|| invalid_config("it ends too soon"))?;
-        next.map_err(|error| {
-            let (line, column) = (error.marker().line(), error.marker().col() + 1);
+/// serde_yaml resolves the aliases later, so only an anchor's size matters here.
+impl Anchored for () {}
+
+impl<'a> Indexer<'a> {
+    fn next(&mut self) -> Result<Event<'a>> {
+        self.yaml.next().map_err(|mut error| {
             // The parser blames a tab on the value before it.
-            let mut later = self.document.text.lines().zip(1..).skip(line.saturating_sub(1));
-            let tabbed = later.find(|(text, _)| text.trim_start_matches(' ').starts_with('\t'));
-            let tabbed = tabbed.filter(|_| error.info().contains("tab"));
-            let (line, column) = tabbed.map_or((line, column), |(_, line)| (line, 1));
-            Error::input(codes::INVALID_YAML, format!("this is not valid YAML: {}", error.info()))
-                .at(line, column)
+            if error.reason().contains("tab")
+                && let Some(line) = line_indented_by_tab(self.document.text, error.place.line)
+            {
+                error.place = Place { line, column: 1 };
+            }
+            error.into_error(codes::INVALID_YAML)
         })
     }
 
     fn stream(&mut self) -> Result<()> {
         loop {
-            match self.next()? {
-                (Event::StreamEnd { .. }, _) => return Ok(()),
-                (event, _) if is_blank(&event) => {
-                    self.document.index += usize::from(self.document.is_empty());
-                }
-                (event, span) if event.is_node() && !self.document.is_empty() => {
-                    let error = invalid_config("a second YAML document starts here");
-                    return Err(at(error.with_help("keep one document in the file"), span));
-                }
-                (event, span) if event.is_node() => self.node(String::new(), span, event, 0)?,
-                _ => {}
+            let event = self.next()?;
+            if event.is_end() {
+                return Ok(());
+            } else if is_blank(&event) {
+                self.document.index += usize::from(self.document.is_empty());
+            } else if self.document.is_empty() {
+                self.value(String::new(), event.place, &event)?;
+            } else {
+                let error = invalid_config("a second YAML document starts here");
+                return Err(event.place.locate(error).with_help("keep one document in the file"));
             }
         }
     }
 
-    /// Notes the value that starts with `event`, whose key or item starts at `span`.
-    fn node(&mut self, path: String, span: Span, event: Event<'a>, depth: usize) -> Result<()> {
-        let (anchor, before) = (event.anchor_id(), self.expanded);
-        self.expanded += 16 + path.len();
-        self.expanded += match &event {
-            Event::Scalar { value, .. } => value.len(),
-            Event::Alias { anchor_id, .. } => *self.anchors.get(anchor_id).unwrap_or(&MAX_EXPANDED),
-            _ => 0,
-        };
-        if depth > MAX_DEPTH || self.expanded > MAX_EXPANDED {
-            let message = "this nests more than 32 levels deep, or expands to more than 16 MiB";
-            return Err(at(Error::input(codes::INPUT_TOO_LARGE, message), span));
+    /// Notes the value that starts with `event`, whose key or item is at `place`.
+    fn value(&mut self, path: String, place: Place, event: &Event<'a>) -> Result<()> {
+        let size = BYTES_PER_VALUE + path.len() + event.text_len();
+        let open = self.yaml.open(event, size).map_err(|_| too_large(place))?;
+        if let EventKind::Alias(anchor) = event.kind {
+            // A value that contains itself would expand without end.
+            let Ok(Some(())) = self.yaml.expand(anchor) else { return Err(too_large(place)) };
         }
-        let place = (span.start.line(), span.start.col() + 1);
-        if let Some((line, _)) = self.document.places.insert(path.clone(), place) {
-            return Err(at(
-                invalid_config(format!("{path}: this is already set on line {line}")),
-                span,
-            ));
+        if let Some(earlier) = self.document.places.insert(path.clone(), place) {
+            let message = format!("{path}: this is already set on line {}", earlier.line);
+            return Err(place.locate(invalid_config(message)));
         }
-        match event {
-            Event::SequenceStart { .. } => self.sequence(&path, depth)?,
-            Event::MappingStart { .. } => self.mapping(&path, depth)?,
-            event if is_blank(&event) => self.document.blanks.push(path),
+        match event.kind {
+            EventKind::SequenceStart { .. } => self.sequence(&path)?,
+            EventKind::MappingStart { .. } => self.mapping(&path)?,
+            _ if is_blank(event) => self.document.blanks.push(path),
             _ => {}
         }
-        self.anchors.extend(anchor.map(|anchor| (anchor, self.expanded - before)));
-        Ok(())
+        self.yaml.close(open, &()).map_err(|_| too_large(place))
     }
 
-    fn sequence(&mut self, path: &str, depth: usize) -> Result<()> {
+    fn sequence(&mut self, path: &str) -> Result<()> {
         for index in 0.. {
-            match self.next()? {
-                (Event::SequenceEnd { .. }, _) => break,
-                (event, span) => self.node(format!("{path}[{index}]"), span, event, depth + 1)?,
+            let item = self.next()?;
+            if item.is_end() {
+                break;
             }
+            self.value(format!("{path}[{index}]"), item.place, &item)?;
         }
         Ok(())
     }
 
-    fn mapping(&mut self, path: &str, depth: usize) -> Result<()> {
+    fn mapping(&mut self, path: &str) -> Result<()> {
         loop {
-            match self.next()? {
-                (Event::MappingEnd { .. }, _) => return Ok(()),
-                (Event::Scalar { value: key, .. }, span) if !key.is_empty() => {
-                    let (event, _) = self.next()?;
-                    self.node(join(path, &key), span, event, depth + 1)?;
+            let key = self.next()?;
+            match key.kind {
+                EventKind::End => return Ok(()),
+                EventKind::Scalar(name) if !name.text.is_empty() => {
+                    let value = self.next()?;
+                    self.value(join(path, &name.text), key.place, &value)?;
                 }
-                (_, span) => return Err(at(invalid_config("a key here is not plain text"), span)),
+                _ => return Err(key.place.locate(invalid_config("a key here is not plain text"))),
             }
         }
     }
 }
 
 fn is_blank(event: &Event<'_>) -> bool {
-    matches!(
-        event,
-        Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if matches!(&**value, "" | "~")
-    )
+    let EventKind::Scalar(scalar) = &event.kind else { return false };
+    scalar.style == Style::Plain && matches!(&*scalar.text, "" | "~")
 }
 
-fn at(error: Error, span: Span) -> Error {
-    error.at(span.start.line(), span.start.col() + 1)
+/// The number of the first line, from `first` on, that has a tab in its indentation.
+fn line_indented_by_tab(text: &str, first: usize) -> Option<usize> {
+    let mut lines = text.lines().zip(1..).skip(first.saturating_sub(1));
+    let (_, number) = lines.find(|(line, _)| line.trim_start_matches(' ').starts_with('\t'))?;
+    Some(number)
+}
+
+fn too_large(place: Place) -> Error {
+    let message = "this nests more than 32 levels deep, or expands to more than 16 MiB";
+    place.locate(Error::input(codes::INPUT_TOO_LARGE, message))
 }

@@ -54,7 +54,7 @@ pub(crate) fn check_type(given: &Option<String>, expected: &str) -> Result<()> {
     }
 }
 
-/// The time between the turns of a loop, which must not spin.
+/// Reads the time between two runs of a loop. A very short one would keep a CPU busy.
 pub(crate) fn period(text: &str) -> Result<Duration> {
     match parse_duration(text)? {
         period if period >= Duration::from_millis(10) => Ok(period),

@@ -5,5 +5,6 @@ pub(crate) mod json;
 pub(crate) mod mistakes;
 mod position;
 pub(crate) mod scalar;
+pub(crate) mod yaml;
 
 pub(crate) use self::position::position;

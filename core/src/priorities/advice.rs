@@ -8,11 +8,11 @@ use super::{
         Refusal, {self},
     },
     rules::Placed,
-    tree::{Node, Style, SyntaxError, line_end, line_start},
+    tree::{Node, ReadError, line_end, line_start},
 };
 use crate::{
     Error, ErrorKind, Finding, Severity, codes, diagnostics::options::AUTOSCALER_NAMESPACE,
-    snapshot::autoscaler::PRIORITIES_NAME,
+    parsing::yaml::Style, snapshot::autoscaler::PRIORITIES_NAME,
 };
 
 pub(super) const SHAPE: &str =
@@ -43,7 +43,7 @@ pub(super) fn too_large(reason: &str) -> Finding {
         .with_help("use fewer and simpler rules")
 }
 
-pub(super) fn bad_yaml(text: &str, error: &SyntaxError) -> Placed {
+pub(super) fn bad_yaml(text: &str, error: &ReadError) -> Placed {
     let offset = text.floor_char_boundary(error.offset);
     if error.is_limit {
         return (too_large(&error.reason), offset..offset);
@@ -124,7 +124,7 @@ pub(super) fn bad_key(key: &Node) -> Finding {
             format!("autoscalers from 1.35 refuse the priority {written}"),
             format!("write `{priority}:`, as earlier ones read it"),
         ),
-        _ if matches!(key.text.as_str(), "priorities" | "expanderPriorities") => (
+        _ if matches!(&*key.text, "priorities" | "expanderPriorities") => (
             format!("{written} is not a priority"),
             "give only the text under this key, or the whole ConfigMap".into(),
         ),

@@ -3,8 +3,10 @@
 //! Both give unquoted text a YAML 1.1 type. The older then decodes straight into the target type;
 //! the newer goes through JSON, so numbers and booleans are spelt afresh on the way.
 
-use super::tree::{Scalar, Style};
-use crate::snapshot::autoscaler::Version;
+use crate::{
+    parsing::yaml::{Scalar, Style},
+    snapshot::autoscaler::Version,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -30,7 +32,7 @@ impl Dialect {
         }
     }
 
-    pub fn priority(self, key: &Scalar) -> Option<i64> {
+    pub fn priority(self, key: &Scalar<'_>) -> Option<i64> {
         match (self, typed(key)?) {
             (_, Typed::Int(number)) => number.try_into().ok(),
             (Self::Until134, Typed::Null) => Some(0),
@@ -43,10 +45,10 @@ impl Dialect {
         }
     }
 
-    pub fn pattern(self, item: &Scalar) -> Option<String> {
+    pub fn pattern(self, item: &Scalar<'_>) -> Option<String> {
         Some(match (self, typed(item)?) {
             (_, Typed::Null) => String::new(),
-            (Self::Until134, _) | (_, Typed::Text) => item.text.clone(),
+            (Self::Until134, _) | (_, Typed::Text) => item.text.to_string(),
             (_, Typed::Bool(value)) => value.to_string(),
             (_, Typed::Int(number)) => number.to_string(),
             (_, Typed::Float(number)) => spell_float(number),
@@ -54,12 +56,12 @@ impl Dialect {
     }
 }
 
-pub(super) fn is_null(scalar: &Scalar) -> bool {
+pub(super) fn is_null(scalar: &Scalar<'_>) -> bool {
     matches!(typed(scalar), Some(Typed::Null))
 }
 
 /// `None` where the text does not fit its tag, and for `!!binary`, which is not modelled.
-fn typed(scalar: &Scalar) -> Option<Typed> {
+fn typed(scalar: &Scalar<'_>) -> Option<Typed> {
     match (scalar.tag.as_deref(), infer(&scalar.text)) {
         (None, inferred) if scalar.style == Style::Plain => Some(inferred),
         (Some("float"), Typed::Int(number)) => Some(Typed::Float(number as f64)),

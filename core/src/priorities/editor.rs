@@ -9,9 +9,9 @@ use super::{
     advice::{shown, single_quoted},
     dialect::Dialect,
     rules::{Entry, Rules},
-    tree::{Node, Style, Value, line_break, line_end, line_start},
+    tree::{Node, Value, line_break, line_end, line_start},
 };
-use crate::{Error, ErrorKind, Result, codes};
+use crate::{Error, ErrorKind, Result, codes, parsing::yaml::Style};
 
 pub(super) type RuleSet = BTreeSet<(i64, String)>;
 
@@ -141,7 +141,7 @@ impl Editor {
             (pattern.starts_with(".*") || pattern.starts_with('^')) && pattern.chars().all(is_safe);
         match style {
             _ if pattern.contains(needs_escape) => double_quoted(pattern),
-            Some(Style::Double) => double_quoted(pattern),
+            Some(Style::DoubleQuoted) => double_quoted(pattern),
             Some(Style::Plain) | None if can_be_plain => pattern.into(),
             _ => single_quoted(pattern),
         }
@@ -190,7 +190,7 @@ impl Editor {
             return self.in_place_of_empty(root, &block(""));
         };
         let quote = match key.scalar().map(|key| key.style) {
-            Some(Style::Double) => "\"",
+            Some(Style::DoubleQuoted) => "\"",
             _ => "",
         };
         let flow = format!("{quote}{priority}{quote}: [{}]", self.spell(pattern, true, None));

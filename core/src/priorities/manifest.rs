@@ -6,9 +6,12 @@ use std::ops::Range;
 use super::{
     diff::changed_lines,
     editor::double_quoted,
-    tree::{Node, Reader, Style, SyntaxError, line_break, line_end, line_start},
+    tree::{Node, ReadError, TreeReader, line_break, line_end, line_start},
 };
-use crate::snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME};
+use crate::{
+    parsing::yaml::Style,
+    snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+};
 
 /// A ConfigMap in a file.
 #[derive(Clone, Debug)]
@@ -40,12 +43,12 @@ fn is_wanted(object: &Node) -> bool {
 
 impl<'a> Manifest<'a> {
     /// The ConfigMaps that have the right name or the right key, in the order written.
-    pub fn all(file: &'a str) -> Result<Vec<Self>, SyntaxError> {
+    pub fn all(file: &'a str) -> Result<Vec<Self>, ReadError> {
         // Its whole tree is needed to find places in it. A large dump is read as a snapshot alone.
         if file.len() > 8 << 20 {
             return Ok(Vec::new());
         }
-        let (mut reader, mut found) = (Reader::new(file, is_wanted), Vec::new());
+        let (mut reader, mut found) = (TreeReader::new(file, is_wanted), Vec::new());
         while let Some(document) = reader.document()? {
             let items = document.get("items").unwrap_or(&document).items();
             let wanted = items.iter().chain([&document]).filter(|object| is_wanted(object));
@@ -85,7 +88,7 @@ impl<'a> Manifest<'a> {
         let Some((scalar, value)) = self.entry().and_then(|(_, v)| Some((v.scalar()?, v))) else {
             return Vec::new();
         };
-        let is_quoted = matches!(scalar.style, Style::Single | Style::Double);
+        let is_quoted = matches!(scalar.style, Style::SingleQuoted | Style::DoubleQuoted);
         let mut at = match scalar.style {
             Style::Block => self.block_start(),
             _ => value.range.start + usize::from(is_quoted),
@@ -152,7 +155,7 @@ impl<'a> Manifest<'a> {
 
     fn with_string(&self, key: &Node, value: &Node, text: &str) -> Option<String> {
         let (start, space) = match value.scalar()?.style {
-            Style::Single | Style::Double => (value.range.start, ""),
+            Style::SingleQuoted | Style::DoubleQuoted => (value.range.start, ""),
             _ => (key.range.end + self.file[key.range.end..].find(':')? + 1, " "),
         };
         let rest = &self.file[value.range.end.max(start)..];
@@ -201,8 +204,8 @@ fn first_character(written: &str, style: Style) -> Option<(usize, bool)> {
         Some((if is_surrogate_pair { 12 } else { 2 + digits }, is_blank))
     };
     match (style, first) {
-        (Style::Single, '\'') => Some((2, false)),
-        (Style::Double, '\\') => match written.chars().nth(1)? {
+        (Style::SingleQuoted, '\'') => Some((2, false)),
+        (Style::DoubleQuoted, '\\') => match written.chars().nth(1)? {
             'x' => code(2),
             'u' => code(4),
             'U' => code(8),

@@ -10,9 +10,9 @@ use super::{
         Dialect, {self},
     },
     pattern,
-    tree::{Node, Reader, Style, SyntaxError, Value},
+    tree::{Node, ReadError, TreeReader, Value},
 };
-use crate::{Finding, codes, snapshot::autoscaler::Version};
+use crate::{Finding, codes, parsing::yaml::Style, snapshot::autoscaler::Version};
 
 /// What a ConfigMap can hold.
 const MAX_BYTES: usize = 1 << 20;
@@ -114,19 +114,19 @@ pub(crate) fn is_empty(text: &str) -> bool {
 }
 
 /// The first document, and where a second one with anything in it starts.
-fn first_document(text: &str) -> Result<(Option<Node>, Option<usize>), SyntaxError> {
+fn first_document(text: &str) -> Result<(Option<Node>, Option<usize>), ReadError> {
     if text.len() > MAX_BYTES {
         let reason = "it is larger than the 1 MiB that a ConfigMap holds".into();
-        return Err(SyntaxError { reason, offset: 0, is_limit: true });
+        return Err(ReadError { reason, offset: 0, is_limit: true });
     }
-    let mut reader = Reader::new(text, |_| true);
+    let mut reader = TreeReader::new(text, |_| true);
     let first = reader.document()?;
     // Go's parsers descend from libyaml, as serde_yaml does, and it is stricter than YAML 1.2.
     let strict = serde_yaml::Deserializer::from_str(text).next().map(IgnoredAny::deserialize);
     if let Some(Err(error)) = strict.filter(|_| first.is_some()) {
         let reason = error.to_string().split(" at ").next().unwrap_or_default().into();
         let offset = error.location().map_or(0, |location| location.index());
-        return Err(SyntaxError { reason, offset, is_limit: false });
+        return Err(ReadError { reason, offset, is_limit: false });
     }
     let second = match reader.document() {
         Ok(second) => second.filter(|node| !node.range.is_empty()).map(|node| node.range.start),

@@ -2,12 +2,11 @@
 
 use std::{ops::Range, rc::Rc};
 
-use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
-use rustc_hash::FxHashMap;
+use crate::parsing::yaml::{
+    Anchored, Counted, Event, EventKind, Exceeded, Limits, Reader, Scalar, Style, SyntaxError,
+};
 
-const MAX_DEPTH: usize = 128;
-/// How much aliases may copy in one text, counting each value and each 32 bytes as one.
-const MAX_ALIASED: usize = 1_000_000;
+const LIMITS: Limits = Limits { max_depth: 128, max_size: 1_000_000, counted: Counted::Aliases };
 
 #[derive(Clone, Debug)]
 pub(super) struct Node {
@@ -15,40 +14,27 @@ pub(super) struct Node {
     pub range: Range<usize>,
     pub value: Rc<Value>,
     pub is_alias: bool,
+    /// How many levels of values are below it, with the aliases expanded.
+    height: usize,
 }
 
 #[derive(Debug)]
 pub(super) enum Value {
-    Scalar(Scalar),
+    Scalar(Scalar<'static>),
     List { is_flow: bool, items: Vec<Node> },
     Map { is_flow: bool, entries: Vec<(Node, Node)> },
 }
 
-#[derive(Debug)]
-pub(super) struct Scalar {
-    pub text: String,
-    pub style: Style,
-    /// `str` for `!!str`; empty for a tag outside the core schema.
-    pub tag: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Style {
-    Plain,
-    Single,
-    Double,
-    Block,
-}
-
+/// Why a text has no tree: it is not YAML, or it passes a limit.
 #[derive(Clone, Debug)]
-pub(super) struct SyntaxError {
+pub(super) struct ReadError {
     pub reason: String,
     pub offset: usize,
     pub is_limit: bool,
 }
 
 impl Node {
-    pub fn scalar(&self) -> Option<&Scalar> {
+    pub fn scalar(&self) -> Option<&Scalar<'static>> {
         match &*self.value {
             Value::Scalar(scalar) => Some(scalar),
             _ => None,
@@ -56,7 +42,7 @@ impl Node {
     }
 
     pub fn text(&self) -> Option<&str> {
-        self.scalar().map(|scalar| scalar.text.as_str())
+        self.scalar().map(|scalar| &*scalar.text)
     }
 
     pub fn items(&self) -> &[Node] {
@@ -83,133 +69,134 @@ impl Node {
     }
 }
 
-/// Reads one document at a time.
-pub(super) struct Reader<'a> {
-    text: &'a str,
-    parser: Parser<'a, StrInput<'a>>,
-    /// Which items of a top-level list to hold on to: a dump's are too many for memory.
-    keep: fn(&Node) -> bool,
-    /// Each anchored value, with its weight and its height.
-    anchors: FxHashMap<usize, (Rc<Value>, usize, usize)>,
-    weight: usize,
-    aliased: usize,
-    deepest: usize,
+impl Anchored for Node {
+    fn height(&self) -> usize {
+        self.height
+    }
 }
 
-impl<'a> Reader<'a> {
+/// Reads one document at a time.
+pub(super) struct TreeReader<'a> {
+    text: &'a str,
+    yaml: Reader<'a, Node>,
+    /// Which items of a top-level list to hold on to: a dump's are too many for memory.
+    keep: fn(&Node) -> bool,
+}
+
+/// What stands between the start and the end of a collection.
+struct Contents {
+    children: Vec<Node>,
+    /// The bytes of the whole collection.
+    range: Range<usize>,
+    height: usize,
+}
+
+impl<'a> TreeReader<'a> {
     pub fn new(text: &'a str, keep: fn(&Node) -> bool) -> Self {
-        let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
-        let parser = Parser::new_from_str_with_options(text, options);
-        let (anchors, weight, aliased, deepest) = Default::default();
-        Self { text, parser, keep, anchors, weight, aliased, deepest }
+        Self { text, yaml: Reader::like_go(text, LIMITS), keep }
     }
 
-    pub fn document(&mut self) -> Result<Option<Node>, SyntaxError> {
-        while let Some((event, span)) = self.next()? {
-            if event.is_node() {
-                return self.node(event, span, 0).map(Some);
-            }
+    pub fn document(&mut self) -> Result<Option<Node>, ReadError> {
+        let event = self.yaml.next()?;
+        self.node(event)
+    }
+
+    /// The value that starts with `event`. `None` if that is an end.
+    fn node(&mut self, event: Event<'a>) -> Result<Option<Node>, ReadError> {
+        if event.is_end() {
+            return Ok(None);
         }
-        Ok(None)
-    }
-
-    fn next(&mut self) -> Result<Option<(Event<'a>, Span)>, SyntaxError> {
-        self.parser.next_event().transpose().map_err(|error| {
-            let counted = || self.text.char_indices().nth(error.marker().index()).map(|(at, _)| at);
-            let offset = error.marker().byte_offset().or_else(counted).unwrap_or(self.text.len());
-            SyntaxError { reason: error.info().to_string(), offset, is_limit: false }
-        })
-    }
-
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, SyntaxError> {
-        let mut range = span.byte_range().unwrap_or_default();
-        let (anchor, weight_before) = (event.anchor_id(), self.weight);
-        let deepest_before = std::mem::replace(&mut self.deepest, depth);
-        self.weight += 1;
-        self.check_limits(range.start)?;
-        let is_alias = event.is_alias();
-        let value = match event {
-            Event::Alias { anchor_id, .. } => {
-                let (value, weight, height) = self.anchors.get(&anchor_id).ok_or_else(|| {
+        let offset = event.range.start;
+        let too_large = |limit| ReadError::exceeded(limit, offset);
+        let open = self.yaml.open(&event, event.size_in_values()).map_err(too_large)?;
+        let node = match event.kind {
+            EventKind::Alias(anchor) => {
+                let Some(anchored) = self.yaml.expand(anchor).map_err(too_large)? else {
                     let reason = "an anchor's value contains itself".into();
-                    SyntaxError { reason, offset: range.start, is_limit: false }
-                })?;
-                self.weight += weight;
-                self.aliased += weight;
-                self.deepest += height;
-                self.check_limits(range.start)?;
-                value.clone()
-            }
-            Event::Scalar { value, style, tag, .. } => {
-                self.weight += value.len() / 32;
-                let style = match style {
-                    ScalarStyle::Plain { .. } => Style::Plain,
-                    ScalarStyle::SingleQuoted { .. } => Style::Single,
-                    ScalarStyle::DoubleQuoted { .. } => Style::Double,
-                    _ => Style::Block,
+                    return Err(ReadError { reason, offset, is_limit: false });
                 };
-                if style == Style::Block {
-                    range.end = range.start + self.text[range.clone()].trim_ascii_end().len();
-                }
-                let is_omitted = style == Style::Plain && range.is_empty();
-                let text = if is_omitted { String::new() } else { value.into_owned() };
-                let tag = tag.map(|tag| {
-                    tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default().into_owned()
-                });
-                Rc::new(Value::Scalar(Scalar { text, style, tag }))
+                Node { range: event.range, is_alias: true, ..anchored }
             }
-            Event::SequenceStart { style, .. } => {
-                let is_flow = matches!(style, StructureStyle::Flow);
-                let items = self.children(&mut range, is_flow, depth, depth <= 1)?;
-                Rc::new(Value::List { is_flow, items })
-            }
-            other => {
-                let is_flow =
-                    matches!(other, Event::MappingStart { style: StructureStyle::Flow, .. });
-                let mut children = self.children(&mut range, is_flow, depth, false)?.into_iter();
-                let entries = std::iter::from_fn(|| children.next().zip(children.next())).collect();
-                Rc::new(Value::Map { is_flow, entries })
-            }
+            EventKind::Scalar(scalar) => self.scalar(scalar, event.range),
+            EventKind::SequenceStart { is_flow } => self.list(event.range, is_flow)?,
+            EventKind::MappingStart { is_flow } => self.map(event.range, is_flow)?,
+            EventKind::End => return Ok(None),
         };
-        if let Some(anchor) = anchor {
-            let measures = (value.clone(), self.weight - weight_before, self.deepest - depth);
-            self.anchors.insert(anchor, measures);
-        }
-        self.deepest = self.deepest.max(deepest_before);
-        Ok(Node { range, value, is_alias })
+        self.yaml.close(open, &node).map_err(too_large)?;
+        Ok(Some(node))
     }
 
-    /// Reads to the end of a collection, and stretches `range` over it.
-    fn children(
+    fn scalar(&self, scalar: Scalar<'a>, mut range: Range<usize>) -> Node {
+        if scalar.style == Style::Block {
+            range.end = range.start + self.text[range.clone()].trim_ascii_end().len();
+        }
+        let is_omitted = scalar.style == Style::Plain && range.is_empty();
+        let text = if is_omitted { String::new() } else { scalar.text.into_owned() };
+        let scalar = Scalar { text: text.into(), style: scalar.style, tag: scalar.tag };
+        Node { range, value: Rc::new(Value::Scalar(scalar)), is_alias: false, height: 0 }
+    }
+
+    fn list(&mut self, start: Range<usize>, is_flow: bool) -> Result<Node, ReadError> {
+        let is_top_level = self.yaml.depth() <= 1;
+        let keep = if is_top_level { self.keep } else { |_: &Node| true };
+        let Contents { children, range, height } = self.contents(start, is_flow, keep)?;
+        let value = Rc::new(Value::List { is_flow, items: children });
+        Ok(Node { range, value, is_alias: false, height })
+    }
+
+    fn map(&mut self, start: Range<usize>, is_flow: bool) -> Result<Node, ReadError> {
+        let Contents { children, range, height } = self.contents(start, is_flow, |_| true)?;
+        let mut children = children.into_iter();
+        let mut entries = Vec::new();
+        while let Some(key) = children.next()
+            && let Some(value) = children.next()
+        {
+            entries.push((key, value));
+        }
+        let value = Rc::new(Value::Map { is_flow, entries });
+        Ok(Node { range, value, is_alias: false, height })
+    }
+
+    /// Reads to the end of the collection that opens at `start`.
+    fn contents(
         &mut self,
-        range: &mut Range<usize>,
+        start: Range<usize>,
         is_flow: bool,
-        depth: usize,
-        is_filtered: bool,
-    ) -> Result<Vec<Node>, SyntaxError> {
-        let mut children = Vec::new();
-        while let Some((event, span)) = self.next()? {
-            if !event.is_node() {
-                let end = span.byte_range().filter(|_| is_flow).unwrap_or_default().end;
-                range.end = range.end.max(end);
-                break;
-            }
-            let child = self.node(event, span, depth + 1)?;
-            range.end = range.end.max(child.range.end);
-            if !is_filtered || (self.keep)(&child) {
-                children.push(child);
+        keep: fn(&Node) -> bool,
+    ) -> Result<Contents, ReadError> {
+        let mut contents = Contents { children: Vec::new(), range: start, height: 0 };
+        loop {
+            let event = self.yaml.next()?;
+            let event_end = event.range.end;
+            let Some(child) = self.node(event)? else {
+                // A flow collection takes in its closing bracket.
+                if is_flow {
+                    contents.range.end = contents.range.end.max(event_end);
+                }
+                return Ok(contents);
+            };
+            contents.range.end = contents.range.end.max(child.range.end);
+            contents.height = contents.height.max(child.height + 1);
+            if keep(&child) {
+                contents.children.push(child);
             }
         }
-        Ok(children)
     }
+}
 
-    fn check_limits(&self, offset: usize) -> Result<(), SyntaxError> {
-        let reason = match () {
-            () if self.deepest > MAX_DEPTH => "it nests more than 128 levels deep",
-            () if self.aliased > MAX_ALIASED => "its aliases expand too far",
-            () => return Ok(()),
+impl ReadError {
+    fn exceeded(limit: Exceeded, offset: usize) -> Self {
+        let reason = match limit {
+            Exceeded::Depth => "it nests more than 128 levels deep",
+            Exceeded::Size => "its aliases expand too far",
         };
-        Err(SyntaxError { reason: reason.into(), offset, is_limit: true })
+        Self { reason: reason.into(), offset, is_limit: true }
+    }
+}
+
+impl From<SyntaxError> for ReadError {
+    fn from(error: SyntaxError) -> Self {
+        Self { reason: error.reason(), offset: error.offset, is_limit: false }
     }
 }
 

@@ -1,10 +1,15 @@
 //! Price files in YAML or JSON, read event by event so that every value keeps its place.
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput};
-use rustc_hash::FxHashMap;
+use super::{Cell, Column, EXAMPLE, Sheet};
+use crate::{
+    Error, Result, codes,
+    parsing::yaml::{Anchored, Counted, Event, EventKind, Limits, Reader, Style},
+};
 
-use super::{Cell, Column, EXAMPLE, Sheet, invalid};
-use crate::{Error, Result};
+/// The format fixes the depth, and an alias may only stand for one short text, so neither needs
+/// another bound.
+const LIMITS: Limits =
+    Limits { max_depth: usize::MAX, max_size: usize::MAX, counted: Counted::Aliases };
 
 /// No name or price is longer, and aliases to longer text could fill the memory.
 const MAX_ALIASED_BYTES: usize = 256;
@@ -19,12 +24,10 @@ pub(super) fn is_yaml(text: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Sheet> {
-    let options = granit_parser::options! { emit_comments: false };
-    let parser = Parser::new_from_str_with_options(text, options);
-    let mut reader = Reader { parser, anchors: FxHashMap::default(), sheet: Sheet::default() };
+    let mut reader = SheetReader { yaml: Reader::new(text, LIMITS), sheet: Sheet::default() };
     loop {
         match reader.next()? {
-            (Token::Finish, _) => return Ok(reader.sheet),
+            (Token::End, _) => return Ok(reader.sheet),
             (Token::List, _) => reader.rows()?,
             (Token::Map, _) => reader.document()?,
             (Token::Text, cell) if cell.text.is_empty() => {}
@@ -33,59 +36,56 @@ pub(super) fn read(text: &str) -> Result<Sheet> {
     }
 }
 
-#[derive(PartialEq)]
 enum Token {
     Map,
     List,
     Text,
     End,
-    Finish,
 }
 
-struct Reader<'a> {
-    parser: Parser<'a, StrInput<'a>>,
-    anchors: FxHashMap<usize, String>,
+/// The text of an anchored scalar, unless it is longer than [`MAX_ALIASED_BYTES`].
+#[derive(Clone)]
+struct ShortText(Option<String>);
+
+impl Anchored for ShortText {}
+
+struct SheetReader<'a> {
+    yaml: Reader<'a, ShortText>,
     sheet: Sheet,
 }
 
-impl Reader<'_> {
+impl SheetReader<'_> {
     fn next(&mut self) -> Result<(Token, Cell)> {
-        loop {
-            let next = self.parser.next_event().ok_or_else(|| invalid("it ends too soon"))?;
-            let (event, span) = next.map_err(|error| {
-                invalid(format!("this is not valid YAML: {}", error.info()))
-                    .at(error.marker().line(), error.marker().col() + 1)
-            })?;
-            let (line, column) = (span.start.line(), span.start.col() + 1);
-            let mut cell = Cell { text: String::new(), line, column };
-            let anchor = event.anchor_id();
-            let token = match event {
-                Event::MappingStart { .. } => Token::Map,
-                Event::SequenceStart { .. } => Token::List,
-                Event::MappingEnd { .. } | Event::SequenceEnd { .. } => Token::End,
-                Event::StreamEnd { .. } => Token::Finish,
-                Event::Scalar { value, style, .. } => {
-                    if !matches!(style, ScalarStyle::Plain { .. })
-                        || !matches!(&*value, "~" | "null")
-                    {
-                        cell.text = value.trim().into();
-                    }
-                    if let Some(anchor) = anchor
-                        && cell.text.len() <= MAX_ALIASED_BYTES
-                    {
-                        self.anchors.insert(anchor, cell.text.clone());
-                    }
-                    Token::Text
-                }
-                Event::Alias { anchor_id, .. } => {
-                    let text = self.anchors.get(&anchor_id).cloned();
-                    cell.text = text.ok_or_else(|| expected("an alias of one value", &cell))?;
-                    Token::Text
-                }
-                _ => continue,
-            };
-            return Ok((token, cell));
-        }
+        let event = self.yaml.next().map_err(|error| error.into_error(codes::INVALID_PRICES))?;
+        let mut cell =
+            Cell { text: String::new(), line: event.place.line, column: event.place.column };
+        let token = match event.kind {
+            EventKind::MappingStart { .. } => Token::Map,
+            EventKind::SequenceStart { .. } => Token::List,
+            EventKind::End => Token::End,
+            EventKind::Scalar(_) | EventKind::Alias(_) => {
+                cell.text =
+                    self.text(&event).ok_or_else(|| expected("an alias of one value", &cell))?;
+                Token::Text
+            }
+        };
+        Ok((token, cell))
+    }
+
+    /// The text of a scalar or of an alias. `None` for an alias of anything but a short text.
+    fn text(&mut self, event: &Event<'_>) -> Option<String> {
+        let open = self.yaml.open(event, 0).ok()?;
+        let text = match &event.kind {
+            EventKind::Alias(anchor) => self.yaml.expand(*anchor).ok()??.0?,
+            EventKind::Scalar(scalar) => {
+                let is_null = scalar.style == Style::Plain && matches!(&*scalar.text, "~" | "null");
+                if is_null { String::new() } else { scalar.text.trim().into() }
+            }
+            _ => return None,
+        };
+        let short = ShortText((text.len() <= MAX_ALIASED_BYTES).then(|| text.clone()));
+        self.yaml.close(open, &short).ok()?;
+        Some(text)
     }
 
     /// The next of a map's keys, or `None` at its end.
@@ -144,7 +144,11 @@ impl Reader<'_> {
                     .with_help("write a point"));
             }
             let column = Column::read(&key, row.iter().map(|(column, _)| *column))?;
-            row.extend(column.zip(Some(value).filter(|value| !value.text.is_empty())));
+            if let Some(column) = column
+                && !value.text.is_empty()
+            {
+                row.push((column, value));
+            }
         }
         self.sheet.rows.push(row);
         Ok(())

@@ -7,7 +7,9 @@ use std::time::SystemTime;
 
 use objects::*;
 use poolwright_core::{
-    priorities::{self, quote_meta},
+    priorities::{
+        self, EditRequest, EditTextRequest, PoolPatternRequest, PrioritiesRequest, quote_meta,
+    },
     snapshot::Kind,
     steps::{RuleEdit, UndoWork, Write},
 };
@@ -78,10 +80,12 @@ fn lint_points_into_the_users_own_file() {
         ("10: [spot]".into(), "unmatched-group", (0, 0)),
         ("10:\n- 010\n- .*".into(), "version-dependent", (2, 3)),
     ] {
-        let findings =
-            priorities::lint(None, &request(json!({ "text": text, "groups": ["spot-a", "base"] })))
-                .unwrap()
-                .findings;
+        let findings = priorities::lint(
+            None,
+            &PrioritiesRequest::default().text(&text).groups(["spot-a", "base"]),
+        )
+        .unwrap()
+        .findings;
         let found = findings.iter().find(|it| it.code == code);
         assert!(found.is_some_and(|it| it.help.is_some()), "{text}: {findings:?}");
         assert!(
@@ -119,7 +123,7 @@ fn a_pools_pattern_matches_a_shortened_gke_name_and_no_other_pool() {
     ]);
     for pool in ["primary-node-pool", "pool-1", "pool-10"] {
         let found =
-            priorities::pattern_for(Some(&cluster), &request(json!({ "pool": pool }))).unwrap();
+            priorities::pattern_for(Some(&cluster), &PoolPatternRequest::new(pool)).unwrap();
         assert!(
             matches!(&found.matches[..], [only] if only.contains(&pool[..pool.len().min(16)])),
             "{found:?}"
@@ -146,7 +150,7 @@ fn an_empty_gke_group_goes_to_the_pool_that_lacks_one_in_its_zone() {
         ),
     ]);
     let matches = |pool| {
-        priorities::pattern_for(Some(&cluster), &request(json!({ "pool": pool }))).unwrap().matches
+        priorities::pattern_for(Some(&cluster), &PoolPatternRequest::new(pool)).unwrap().matches
     };
     assert_eq!(matches("primary-node-pool-1"), ids[..2]);
     assert_eq!(matches("primary-node-pool-2"), ids[2..]);
@@ -159,7 +163,7 @@ fn a_cluster_api_pools_pattern_matches_its_machine_deployment() {
     let owner = json!({ "cluster.x-k8s.io/owner-kind": "MachineSet", "cluster.x-k8s.io/owner-name": "md-0-abcde" });
     let cluster =
         snapshot([json!({ "kind": "Node", "metadata": { "name": "a", "annotations": owner } })]);
-    let found = priorities::pattern_for(Some(&cluster), &request(json!({ "pool": "md-0-abcde" })));
+    let found = priorities::pattern_for(Some(&cluster), &PoolPatternRequest::new("md-0-abcde"));
     assert_eq!(found.unwrap().pattern, "^MachineDeployment/default/md-0$");
 }
 
@@ -176,9 +180,7 @@ fn a_namespace_flag_that_is_a_variable_means_the_autoscalers_own() {
 #[test]
 fn an_edit_that_would_not_do_what_is_meant_says_so() {
     let groups = ["aks-spot-1-vmss", "aks-spotbig-2-vmss"];
-    let edit = |text: &str| {
-        request(json!({ "text": text, "pools": ["spot"], "groups": groups, "priority": 10 }))
-    };
+    let edit = |text: &str| EditTextRequest::new(text).pools(["spot"]).groups(groups).priority(10);
     let shared = priorities::remove(None, &edit("10: [.*spot.*]")).unwrap();
     assert_eq!(
         (&*shared.text, codes(&shared.change.findings)),
@@ -195,13 +197,12 @@ fn an_edit_that_would_not_do_what_is_meant_says_so() {
 #[test]
 fn an_edit_of_a_manifest_changes_only_the_lines_concerned() {
     let before = "\u{feff}# top\r\nkind: ConfigMap\r\nmetadata: {name: cluster-autoscaler-priority-expander}\r\ndata:\r\n  priorities: |\r\n    10:   # low\r\n        - '.*a.*'\r\n  other: x\r\n";
-    let added =
-        priorities::add(None, &request(json!({ "text": before, "pools": ["b"], "priority": 10 })))
-            .unwrap()
-            .text;
+    let added = priorities::add(None, &EditTextRequest::new(before).pools(["b"]).priority(10))
+        .unwrap()
+        .text;
     assert_eq!(added, before.replace("  other", "        - '.*b.*'\r\n  other"));
     assert_eq!(
-        priorities::remove(None, &request(json!({ "text": added, "pools": ["b"] }))).unwrap().text,
+        priorities::remove(None, &EditTextRequest::new(added).pools(["b"])).unwrap().text,
         before
     );
 }
@@ -232,7 +233,8 @@ fn apply(config_map: Value, write: Option<Write>) -> Value {
 
 /// The ConfigMap with a pool added or removed, and that operation's id.
 fn edit(config_map: Value, pool: &str, is_adding: bool) -> (Value, String) {
-    let (before, edit) = (snapshot([config_map.clone()]), request(json!({ "pools": [pool] })));
+    let before = snapshot([config_map.clone()]);
+    let edit = EditRequest::default().pools([pool]);
     let work = RuleEdit::by_hand(&before, &edit, is_adding, SystemTime::UNIX_EPOCH).unwrap();
     let write = work.operation.prioritize(&before, &work.answer.priorities.unwrap());
     (apply(config_map, write), work.answer.id)

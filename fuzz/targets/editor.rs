@@ -12,16 +12,14 @@ use poolwright_core::{
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let (mut read, mut file) = (PrioritiesRequest::default(), EditTextRequest::default());
-    (read.text, file.text, file.pools) = (Some(text.into()), text.into(), vec!["a".into()]);
-    let _ = (priorities::lint(None, &read), priorities::add(None, &file));
+    let _ = priorities::lint(None, &PrioritiesRequest::default().text(text));
+    let _ = priorities::add(None, &EditTextRequest::new(text).pools(["a"]));
 
     let metadata = json!({ "name": "cluster-autoscaler-priority-expander" });
     let object =
         json!({ "kind": "ConfigMap", "metadata": metadata, "data": { "priorities": text } });
     let before: Snapshot = object.to_string().parse().unwrap();
-    let mut request = EditRequest::default();
-    (request.pools, request.priority) = (vec!["a".into()], Some(1));
+    let request = EditRequest::default().pools(["a"]).priority(1);
     for is_adding in [true, false] {
         let Ok(work) = RuleEdit::by_hand(&before, &request, is_adding, SystemTime::UNIX_EPOCH)
         else {
@@ -31,8 +29,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let Some(Write::Patch(mut edited)) = work.operation.prioritize(&before, &change) else {
             continue;
         };
-        (edited["kind"], edited["metadata"]["name"]) =
-            ("ConfigMap".into(), metadata["name"].clone());
+        edited["kind"] = "ConfigMap".into();
+        edited["metadata"]["name"] = metadata["name"].clone();
         let undo =
             UndoWork::new(&edited.to_string().parse().unwrap(), &Default::default()).unwrap();
         let Some((Write::Patch(undone), _)) = undo.revert(Kind::ConfigMap, &edited).unwrap() else {

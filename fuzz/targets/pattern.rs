@@ -5,10 +5,8 @@ use poolwright_core::priorities::{PrioritiesRequest, rank};
 
 libfuzzer_sys::fuzz_target!(|pattern: &str| {
     let ranked = |pattern: String| {
-        let mut request = PrioritiesRequest::default();
-        request.text = Some(format!("1: [{}]", serde_json::Value::from(pattern)));
-        request.groups = vec!["gke-Pöol_1".into(), "a".into()];
-        rank(None, &request)
+        let text = format!("1: [{}]", serde_json::Value::from(pattern));
+        rank(None, &PrioritiesRequest::default().text(text).groups(["gke-Pöol_1", "a"]))
     };
     if ranked(pattern.into()).is_ok()
         && let Ok(ranking) = ranked(format!("^a$|{pattern}"))

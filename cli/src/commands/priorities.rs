@@ -8,23 +8,18 @@ use std::{
 use poolwright_client::{Scope, files};
 use poolwright_core::{
     Error, Finding, Result, Snapshot, codes,
-    pools::GroupSource,
     priorities::{
-        EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
-        PriorityRanking, TextKind, {self},
+        self, EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
+        PriorityRanking, RankedGroup, TextKind,
     },
     snapshot::SnapshotBuilder,
-    text::{
-        Encoding, {self},
-    },
+    text::{self, Encoding},
 };
 
 use super::cordon;
 use crate::{
     context::Context,
-    output::{
-        Format, Page, Table, Tone, group_name, or_dash, {self},
-    },
+    output::{self, Format, Page, Table, Tone, group_name, or_dash},
     progress::Display,
     status::Status,
 };
@@ -76,52 +71,82 @@ struct EditArgs {
 
 /// The file that holds the rules, if one does, and whatever else is known of the cluster.
 struct Source {
-    file: Option<(PathBuf, Encoding, String)>,
+    file: Option<RulesFile>,
     snapshot: Option<Snapshot>,
 }
 
+struct RulesFile {
+    path: PathBuf,
+    encoding: Encoding,
+    text: String,
+}
+
+#[derive(Clone, Copy)]
+enum EditKind {
+    Add,
+    Remove,
+}
+
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    if let (Action::Add(edit) | Action::Remove(edit), []) = (&args.action, context.files()) {
-        return edit_cluster(edit, matches!(args.action, Action::Add(_)), &args.groups, context)
-            .await;
+    let Args { action, groups } = args;
+    match action {
+        Action::Show => show(groups, context).await,
+        Action::Lint => lint(groups, context).await,
+        Action::Rank => rank(groups, context).await,
+        Action::Add(args) => edit(EditKind::Add, args, groups, context).await,
+        Action::Remove(args) => edit(EditKind::Remove, args, groups, context).await,
     }
+}
+
+async fn show(groups: Vec<String>, context: &Context) -> Result<Status> {
     let source = Source::read(context).await?;
-    let mut request = PrioritiesRequest::default();
-    request.text = source.file.as_ref().map(|(_, _, text)| text.clone());
-    request.groups = args.groups;
-    request.autoscaler_version.clone_from(&context.global.autoscaler_version);
-    let snapshot = source.snapshot.as_ref();
-    match args.action {
-        Action::Show => {
-            let list = priorities::show(snapshot, &request).map_err(|error| source.blame(error))?;
-            context.print(&list, |page| {
-                let mut table = Table::new(&[">PRIORITY", "PATTERN"]);
-                for (priority, patterns) in list.priorities.iter().rev() {
-                    patterns.iter().for_each(|pattern| table.row([&priority.to_string(), pattern]));
-                }
-                page.table(&table);
-                source.render(page, &list.findings);
-            })?;
+    let list = source.ask(priorities::show, groups, context)?;
+    context.print(&list, |page| {
+        let mut table = Table::new(&[">PRIORITY", "PATTERN"]);
+        for (priority, patterns) in list.priorities.iter().rev() {
+            for pattern in patterns {
+                table.row([&priority.to_string(), pattern]);
+            }
         }
-        Action::Lint => {
-            let lint = priorities::lint(snapshot, &request).map_err(|error| source.blame(error))?;
-            context.print(&lint, |page| match lint.findings.is_empty() {
-                true => page.toned(Tone::Good, "No problems found."),
-                false => source.render(page, &lint.findings),
-            })?;
-            return Ok(Status::of(&lint.findings));
+        page.table(&table);
+        source.render(page, &list.findings);
+    })?;
+    Ok(Status::Done)
+}
+
+async fn lint(groups: Vec<String>, context: &Context) -> Result<Status> {
+    let source = Source::read(context).await?;
+    let lint = source.ask(priorities::lint, groups, context)?;
+    context.print(&lint, |page| {
+        if lint.findings.is_empty() {
+            page.toned(Tone::Good, "No problems found.");
+        } else {
+            source.render(page, &lint.findings);
         }
-        Action::Rank => {
-            let ranking =
-                priorities::rank(snapshot, &request).map_err(|error| source.blame(error))?;
-            context.print(&ranking, |page| {
-                page.table(&ranking_table(&ranking));
-                source.render(page, &ranking.findings);
-            })?;
-        }
-        Action::Add(edit) => edit_file(&source, request, edit, true, context)?,
-        Action::Remove(edit) => edit_file(&source, request, edit, false, context)?,
+    })?;
+    Ok(Status::of(&lint.findings))
+}
+
+async fn rank(groups: Vec<String>, context: &Context) -> Result<Status> {
+    let source = Source::read(context).await?;
+    let ranking = source.ask(priorities::rank, groups, context)?;
+    context.print(&ranking, |page| {
+        page.table(&ranking_table(&ranking));
+        source.render(page, &ranking.findings);
+    })?;
+    Ok(Status::Done)
+}
+
+async fn edit(
+    kind: EditKind,
+    args: EditArgs,
+    groups: Vec<String>,
+    context: &Context,
+) -> Result<Status> {
+    if context.files().is_empty() {
+        return edit_cluster(kind, args, &groups, context).await;
     }
+    edit_file(kind, args, groups, &Source::read(context).await?, context)?;
     Ok(Status::Done)
 }
 
@@ -133,7 +158,8 @@ impl Source {
                 snapshot: Some(context.snapshot(Scope::Priorities).await?.clone()),
             });
         }
-        let (mut file, mut others) = (None, None::<SnapshotBuilder>);
+        let mut file = None;
+        let mut others: Option<SnapshotBuilder> = None;
         for path in context.files() {
             let name = files::display_name(path);
             let is_large = path.metadata().is_ok_and(|it| it.len() > LARGEST_MANIFEST);
@@ -145,41 +171,50 @@ impl Source {
             let text = text::decode(&bytes).map_err(|error| error.in_file(&name))?;
             let is_alone = context.files().len() == 1;
             if !is_alone && TextKind::of(&text) == TextKind::Objects {
-                others
-                    .get_or_insert_default()
-                    .read(&bytes[..])
-                    .map_err(|error| error.in_file(&name))?;
-            } else if file
-                .replace((path.clone(), Encoding::detect(&bytes), text.into_owned()))
-                .is_some()
-            {
-                return Err(Error::input(
-                    codes::INVALID_ARGUMENT,
-                    "an earlier file holds priorities too",
-                )
-                .in_file(name)
-                .with_help(
-                    "give one such file; the others may hold nodes or the autoscaler's status",
-                ));
+                let builder = others.get_or_insert_default();
+                builder.read(&bytes[..]).map_err(|error| error.in_file(&name))?;
+                continue;
             }
+            if file.is_some() {
+                let help =
+                    "give one such file; the others may hold nodes or the autoscaler's status";
+                let error =
+                    Error::input(codes::INVALID_ARGUMENT, "an earlier file holds priorities too");
+                return Err(error.in_file(name).with_help(help));
+            }
+            let encoding = Encoding::detect(&bytes);
+            file = Some(RulesFile { path: path.clone(), encoding, text: text.into_owned() });
         }
         let options = context.snapshot_options();
-        if let Some((_, _, text)) =
-            file.as_ref().filter(|_| options != Default::default() || others.is_some())
+        let needs_snapshot = options != Default::default() || others.is_some();
+        // A dump has its own nodes to add. If it is broken, the command will say where.
+        if needs_snapshot
+            && let Some(file) = &file
+            && SnapshotBuilder::default().read(file.text.as_bytes()).is_ok()
         {
-            // A dump has its own nodes to add. If it is broken, the command will say where.
-            let mut whole = SnapshotBuilder::default();
-            if whole.read(text.as_bytes()).is_ok() {
-                others.get_or_insert_default().read(text.as_bytes())?;
-            }
+            others.get_or_insert_default().read(file.text.as_bytes())?;
         }
         Ok(Self { file, snapshot: others.map(|builder| builder.finish(&options)).transpose()? })
     }
 
-    fn blame(&self, error: Error) -> Error {
+    /// Runs one of the operations that only read the rules.
+    fn ask<T>(
+        &self,
+        operation: fn(Option<&Snapshot>, &PrioritiesRequest) -> Result<T>,
+        groups: Vec<String>,
+        context: &Context,
+    ) -> Result<T> {
+        let mut request = PrioritiesRequest::default().groups(groups);
+        request.text = self.file.as_ref().map(|file| file.text.clone());
+        request.autoscaler_version.clone_from(&context.global.autoscaler_version);
+        operation(self.snapshot.as_ref(), &request).map_err(|error| self.name_file(error))
+    }
+
+    /// Names the file in an error that is about its content.
+    fn name_file(&self, error: Error) -> Error {
         match &self.file {
-            Some((path, ..)) if error.position().is_some() || !error.findings().is_empty() => {
-                error.in_file(files::display_name(path))
+            Some(file) if error.position().is_some() || !error.findings().is_empty() => {
+                error.in_file(files::display_name(&file.path))
             }
             _ => error,
         }
@@ -187,21 +222,18 @@ impl Source {
 
     fn render(&self, page: &mut Page, findings: &[Finding]) {
         page.gap();
-        match (&self.file, &self.snapshot) {
-            (Some((path, _, text)), _) => {
-                page.findings_in(findings, &files::display_name(path), text)
-            }
-            (None, snapshot) => {
-                let text = snapshot.as_ref().and_then(Snapshot::priorities_text);
-                page.findings_in(findings, PRIORITIES_NAME, text.unwrap_or_default());
-            }
+        if let Some(file) = &self.file {
+            page.findings_in(findings, &files::display_name(&file.path), &file.text);
+        } else {
+            let text = self.snapshot.as_ref().and_then(Snapshot::priorities_text);
+            page.findings_in(findings, PRIORITIES_NAME, text.unwrap_or_default());
         }
     }
 }
 
 async fn edit_cluster(
-    args: &EditArgs,
-    is_adding: bool,
+    kind: EditKind,
+    args: EditArgs,
     groups: &[String],
     context: &Context,
 ) -> Result<Status> {
@@ -212,38 +244,41 @@ async fn edit_cluster(
         )
         .with_help("name the file with -f, or leave them out to edit the cluster"));
     }
-    let mut request = EditRequest::default();
-    (request.pools, request.patterns) = (args.pools.clone(), args.patterns.clone());
-    (request.priority, request.dry_run) = (args.priority, args.dry_run);
-    let (cluster, display) = (context.cluster().await?, Display::new(context));
-    let answer = match is_adding {
-        true => cluster.add_priorities(&request, &display.control).await?,
-        false => cluster.remove_priorities(&request, &display.control).await?,
+    let mut request =
+        EditRequest::default().pools(args.pools).patterns(args.patterns).dry_run(args.dry_run);
+    request.priority = args.priority;
+    let cluster = context.cluster().await?;
+    let display = Display::new(context);
+    let answer = match kind {
+        EditKind::Add => cluster.add_priorities(&request, &display.control).await?,
+        EditKind::Remove => cluster.remove_priorities(&request, &display.control).await?,
     };
     cordon::print(&answer, "cordon", context)
 }
 
 fn edit_file(
-    source: &Source,
-    read: PrioritiesRequest,
+    kind: EditKind,
     args: EditArgs,
-    is_adding: bool,
+    groups: Vec<String>,
+    source: &Source,
     context: &Context,
 ) -> Result<()> {
-    let Some((path, encoding, text)) = &source.file else {
+    let Some(RulesFile { path, encoding, text }) = &source.file else {
         return Err(Error::input(codes::INVALID_ARGUMENT, "none of the files holds priorities"));
     };
     if args.in_place && path == Path::new("-") {
         return Err(Error::input(codes::INVALID_ARGUMENT, "stdin cannot be edited in place")
             .with_help("leave out --in-place"));
     }
-    let mut request = EditTextRequest::default();
-    (request.text, request.groups, request.autoscaler_version) =
-        (text.clone(), read.groups, read.autoscaler_version);
-    (request.pools, request.patterns, request.priority) =
-        (args.pools, args.patterns, args.priority);
-    let edit = if is_adding { priorities::add } else { priorities::remove };
-    let edited = edit(source.snapshot.as_ref(), &request).map_err(|error| source.blame(error))?;
+    let mut request =
+        EditTextRequest::new(text).pools(args.pools).patterns(args.patterns).groups(groups);
+    request.priority = args.priority;
+    request.autoscaler_version.clone_from(&context.global.autoscaler_version);
+    let edited = match kind {
+        EditKind::Add => priorities::add(source.snapshot.as_ref(), &request),
+        EditKind::Remove => priorities::remove(source.snapshot.as_ref(), &request),
+    };
+    let edited = edited.map_err(|error| source.name_file(error))?;
     if !args.in_place && !args.dry_run && context.format() == Format::Table {
         let mut notes = Page::default();
         notes.findings(&edited.change.findings);
@@ -264,7 +299,8 @@ fn edit_file(
 fn ranking_table(ranking: &PriorityRanking) -> Table {
     let mut table = Table::new(&["GROUP", "POOL", ">PRIORITY", "RULE", ""]);
     for group in &ranking.groups {
-        let (pool, rule) = (or_dash(group.pool.as_ref()), or_dash(group.pattern.as_ref()));
+        let pool = or_dash(group.pool.as_ref());
+        let rule = or_dash(group.pattern.as_ref());
         let verdict = if group.wins { "wins" } else { "" };
         table.row([group_name(&group.id), &pool, &or_dash(group.priority), &rule, verdict]);
     }
@@ -283,26 +319,21 @@ pub fn render_change(page: &mut Page, change: &PriorityChange) {
     });
     page.diff(&change.diff);
     let mut table = Table::new(&["  GROUP", "BEFORE", "AFTER"]);
-    // With only the pools that were named to go by, there is no telling who wins.
-    let is_telling = change
-        .ranking_after
-        .groups
-        .iter()
-        .any(|it| Some(&it.id) != it.pool.as_ref() || it.source != GroupSource::Guessed);
     for after in &change.ranking_after.groups {
         let before = change.ranking_before.groups.iter().find(|before| before.id == after.id);
-        let [before, now] = [before, Some(after)].map(|group| {
-            let wins = if group.is_some_and(|it| is_telling && it.wins && it.priority.is_some()) {
-                " wins"
-            } else {
-                ""
-            };
-            format!("{}{wins}", or_dash(group.and_then(|group| group.priority)))
-        });
-        table.row([format!("  {}", group_name(&after.id)), before, now]);
+        table.row([
+            format!("  {}", group_name(&after.id)),
+            or_dash(before.map(|before| priority_cell(change, before))),
+            priority_cell(change, after),
+        ]);
     }
     if !change.ranking_after.groups.is_empty() {
         page.gap();
         page.table(&table);
     }
+}
+
+fn priority_cell(change: &PriorityChange, group: &RankedGroup) -> String {
+    let priority = or_dash(group.priority);
+    if change.is_known_winner(group) { format!("{priority} wins") } else { priority }
 }

@@ -3,13 +3,11 @@
 mod escape;
 mod money;
 mod page;
-mod source;
+mod snippet;
 mod spreadsheet;
 mod table;
 
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::io::{self, BufWriter, Write};
 
 use poolwright_core::{Error, ErrorKind, Result, codes};
 use serde::Serialize;
@@ -61,7 +59,8 @@ fn check(outcome: io::Result<()>) -> Result<()> {
     match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(ErrorKind::Incomplete, codes::UNWRITABLE_FILE, error.to_string())
-                .in_file("stdout"))
+                .in_file("stdout")
+                .with_source(error))
         }
         _ => Ok(()),
     }

@@ -69,13 +69,16 @@ impl Page {
                 Severity::Warning => (Tone::Doubtful, "warning"),
                 Severity::Info => (Tone::Faint, "info"),
             };
-            let object = finding
-                .object
-                .iter()
-                .filter(|object| !finding.message.to_lowercase().contains(&object.to_lowercase()));
-            let line = finding.line.map(|line| format!("line {line}"));
-            let parts: Vec<_> =
-                object.chain(&line).chain([&finding.message]).map(String::as_str).collect();
+            let mut parts = Vec::new();
+            if let Some(object) = &finding.object
+                && !finding.message.to_lowercase().contains(&object.to_lowercase())
+            {
+                parts.push(object.clone());
+            }
+            if let Some(line) = finding.line {
+                parts.push(format!("line {line}"));
+            }
+            parts.push(finding.message.clone());
             self.labelled(tone, &format!("{severity}[{}]", finding.code), &parts.join(": "));
             self.help(finding.help.as_deref());
         }
@@ -88,11 +91,13 @@ impl Page {
     }
 
     pub fn help(&mut self, help: Option<&str>) {
-        let mut lines = help.into_iter().flat_map(str::lines);
+        let mut lines = help.unwrap_or_default().lines();
         if let Some(first) = lines.next() {
             self.labelled(Tone::Faint, "  help", first);
         }
-        lines.for_each(|line| self.line(format!("        {line}")));
+        for line in lines {
+            self.line(format!("        {line}"));
+        }
     }
 
     /// Text that is already styled, and was made only of [`clean`] parts.

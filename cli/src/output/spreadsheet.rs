@@ -1,20 +1,26 @@
 //! CSV in which no cell can be taken for a formula.
 
+use std::io;
+
 use poolwright_core::Result;
 
 pub fn csv(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
     super::write(|out| {
         let mut writer = csv::Writer::from_writer(out);
-        let rows = rows.into_iter().map(|row| row.into_iter().map(as_text).collect());
-        let header: Vec<String> = header.iter().map(|name| (*name).into()).collect();
-        let failure =
-            std::iter::once(header).chain(rows).find_map(|row| writer.write_record(row).err());
-        match failure.map(csv::Error::into_kind) {
-            Some(csv::ErrorKind::Io(error)) => Err(error),
-            Some(other) => Err(std::io::Error::other(format!("{other:?}"))),
-            None => writer.flush(),
+        writer.write_record(header).map_err(io_error)?;
+        for row in rows {
+            writer.write_record(row.into_iter().map(as_text)).map_err(io_error)?;
         }
+        writer.flush()
     })
+}
+
+/// Keeps the kind of an I/O error, by which a closed pipe is told from a failure.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
 }
 
 /// An empty cell for what is unknown.

@@ -1,4 +1,4 @@
-//! A YAML configuration file, read so that every complaint about it has a line.
+//! A YAML configuration file, read so that every error about it has a line.
 
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;

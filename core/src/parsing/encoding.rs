@@ -24,6 +24,11 @@ enum Units {
 
 impl Encoding {
     /// Tells the encoding from the first bytes of a file.
+    ///
+    /// ```
+    /// let encoding = poolwright_core::text::Encoding::detect(b"\xff\xfeh\0i\0");
+    /// assert_eq!(encoding.encode("ok"), b"\xff\xfeo\0k\0");
+    /// ```
     pub fn detect(bytes: &[u8]) -> Self {
         let (units, bom) = match bytes {
             [0xef, 0xbb, 0xbf, ..] => (Units::Utf8, true),
@@ -38,7 +43,7 @@ impl Encoding {
 
     /// The bytes of `text` in this encoding.
     pub fn encode(self, text: &str) -> Vec<u8> {
-        let text: String = self.bom.then_some(BOM).into_iter().chain(text.chars()).collect();
+        let text = if self.bom { format!("{BOM}{text}") } else { text.to_owned() };
         match self.units {
             Units::Utf8 => text.into_bytes(),
             Units::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -65,7 +70,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
             return match std::str::from_utf8(bytes) {
                 Ok(text) => Ok(text.trim_start_matches(BOM).into()),
                 Err(error) => {
-                    Err(not_text(&String::from_utf8_lossy(&bytes[..error.valid_up_to()])))
+                    let readable = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
+                    Err(not_text(&readable).with_source(error))
                 }
             };
         }
@@ -76,7 +82,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
         match decoded {
             Ok(BOM) if text.is_empty() => {}
             Ok(character) => text.push(character),
-            Err(_) => return Err(not_text(&text)),
+            Err(error) => return Err(not_text(&text).with_source(error)),
         }
     }
     if odd_byte.is_empty() { Ok(text.into()) } else { Err(not_text(&text)) }

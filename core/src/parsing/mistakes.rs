@@ -21,11 +21,11 @@ pub(crate) fn recognize(text: &str) -> Option<Error> {
     if text.starts_with("apiVersion: v1") && text.contains("\nitems:") {
         return (!text.contains("\nkind: ")).then(|| truncated(text));
     }
-    let is_action = |(at, _): &(usize, &str)| {
+    let is_template_action = |(at, _): &(usize, &str)| {
         let inside = text[at + 2..].trim_start_matches(['-', ' ']);
         inside.starts_with(|c: char| ".$/".contains(c) || c.is_ascii_lowercase())
     };
-    let (line, column) = position(text, text.match_indices("{{").find(is_action)?.0);
+    let (line, column) = position(text, text.match_indices("{{").find(is_template_action)?.0);
     Some(
         Error::input(
             codes::UNRENDERED_TEMPLATE,
@@ -38,12 +38,12 @@ pub(crate) fn recognize(text: &str) -> Option<Error> {
 
 /// Says what copying from a web page or a chat has left in a text that cannot be read.
 pub(crate) fn pasted(text: &str) -> Option<Error> {
-    let fence = text.trim_start().starts_with("```").then(|| text.find("```")).flatten();
-    let hard_space =
-        || [":\u{a0}", "\n\u{a0}", "-\u{a0}"].iter().filter_map(|it| text.find(it)).min();
-    let (offset, what, help) = match (fence, hard_space()) {
-        (Some(at), _) => (at, "a Markdown fence", "remove the lines of backticks"),
-        (None, at) => (at? + 1, "a no-break space", "replace each with a plain space"),
+    let (offset, what, help) = if text.trim_start().starts_with("```") {
+        (text.find("```")?, "a Markdown fence", "remove the lines of backticks")
+    } else {
+        let first =
+            [":\u{a0}", "\n\u{a0}", "-\u{a0}"].iter().filter_map(|it| text.find(it)).min()?;
+        (first + 1, "a no-break space", "replace each with a plain space")
     };
     let (line, column) = position(text, offset);
     Some(

@@ -1,4 +1,4 @@
-//! From bytes to text to values, with a place for every complaint.
+//! Reads bytes as text and text as values, so that every error has a line and a column.
 
 pub(crate) mod encoding;
 pub(crate) mod json;

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use super::{advice::shown, pattern};
+use super::{messages::code_span, pattern};
 use crate::{
     Error, Result, Snapshot, codes,
     node_groups::{GroupSource, Groups},
@@ -26,7 +26,7 @@ pub(super) struct Candidate {
     pub source: GroupSource,
     pub pool: Option<String>,
     /// Whether it only stands in for a pool of which no group is known.
-    pub is_stand_in: bool,
+    pub is_placeholder: bool,
 }
 
 impl Candidate {
@@ -34,10 +34,15 @@ impl Candidate {
         self.pool.as_ref().is_some_and(|pool| pools.contains(pool))
     }
 
-    /// The id as a pattern would meet it.
+    /// The id with a likely value in place of each unknown part.
     fn likely_id(&self) -> String {
-        let parts = UNKNOWN_PARTS.iter().filter(|_| self.source == GroupSource::Guessed);
-        parts.fold(self.id.clone(), |id, (mark, value, _)| id.replace(mark, value))
+        let mut id = self.id.clone();
+        if self.source == GroupSource::Guessed {
+            for (mark, value, _) in UNKNOWN_PARTS {
+                id = id.replace(mark, value);
+            }
+        }
+        id
     }
 }
 
@@ -57,8 +62,12 @@ impl Candidates {
                 "there are more than 10,000 groups and pools",
             ));
         }
-        given.iter().try_for_each(|id| check_name(id, "a group's id"))?;
-        named.iter().try_for_each(|pool| check_name(pool, "a pool's name"))?;
+        for id in given {
+            check_name(id, "a group's id")?;
+        }
+        for pool in named {
+            check_name(pool, "a pool's name")?;
+        }
         let groups = Groups::of(snapshot);
         let groups = if given.is_empty() { groups } else { groups.only(given) };
         Ok(Self::of(snapshot, &groups, named))
@@ -69,41 +78,43 @@ impl Candidates {
         let mut pools: BTreeSet<_> = scaled.filter_map(|node| snapshot.pool_of(node)).collect();
         let with_nodes = snapshot.pool_names();
         pools.extend(named.iter().map(|pool| pool.as_str()).filter(|p| !with_nodes.contains(p)));
-        // The longest name has the best claim to an id that holds several.
+        // An id that holds several pools' names goes to the longest.
         let mut pools = Vec::from_iter(pools);
         pools.sort_by_key(|pool| Reverse(pool.len()));
 
         let mut all = Vec::new();
         for group in &groups.all {
-            let (id, pool) = (group.id().into(), group.pool.clone());
-            all.push(Candidate { id, source: group.source, pool, is_stand_in: false });
+            all.push(Candidate {
+                id: group.id().into(),
+                source: group.source,
+                pool: group.pool.clone(),
+                is_placeholder: false,
+            });
         }
-        let mut stand_ins = Vec::new();
+        let mut without_group = Vec::new();
         for pool in &pools {
-            let is_free = |c: &Candidate| {
-                c.pool.as_deref().is_none_or(|own| own == *pool || !pools.contains(&own))
-            };
-            let mut ids: Vec<_> = groups.of_pool(pool).map(|group| group.id()).collect();
-            // With the cluster's name unknown, `gke-shop-big-spot-…` could be a group of `spot` too.
-            let stem =
-                |id: &str| gke_name(id).map(|name| name.rsplitn(3, '-').last().map(str::len));
-            let shortest = ids.iter().filter_map(|id| stem(id)).min();
-            ids.retain(|id| stem(id).is_none_or(|stem| Some(stem) == shortest));
+            let ids = group_ids(groups, pool);
             let mut has_group = false;
             for candidate in &mut all {
-                let is_own = match ids.is_empty() {
-                    true => candidate.pool.is_none() && holds_name(&candidate.id, pool),
-                    false => ids.contains(&candidate.id.as_str()) && is_free(candidate),
+                let is_own = if ids.is_empty() {
+                    candidate.pool.is_none() && holds_name(&candidate.id, pool)
+                } else {
+                    let owner = candidate.pool.as_deref();
+                    ids.contains(&candidate.id.as_str())
+                        && owner.is_none_or(|owner| owner == *pool || !pools.contains(&owner))
                 };
                 if is_own {
-                    (candidate.pool, has_group) = (Some((*pool).into()), true);
+                    candidate.pool = Some((*pool).into());
+                    has_group = true;
                 }
             }
-            stand_ins.extend((!has_group).then_some(*pool));
+            if !has_group {
+                without_group.push(*pool);
+            }
         }
-        let stand_ins: Vec<_> =
-            stand_ins.into_iter().rev().map(|pool| stand_in(pool, &all)).collect();
-        all.extend(stand_ins);
+        let placeholders: Vec<_> =
+            without_group.into_iter().rev().map(|pool| placeholder(pool, &all)).collect();
+        all.extend(placeholders);
         let is_given = all.iter().any(|candidate| candidate.source == GroupSource::Given);
         Self {
             likely_ids: all.iter().map(Candidate::likely_id).collect(),
@@ -112,10 +123,11 @@ impl Candidates {
         }
     }
 
-    /// Drops the stand-ins for pools that a complete list shows to have no group.
+    /// Drops the placeholders for pools that a complete list shows to have no group.
     pub fn scalable(&self) -> Self {
         let pairs = self.all.iter().cloned().zip(self.likely_ids.iter().cloned());
-        let (all, likely_ids) = pairs.filter(|(c, _)| !(self.is_complete && c.is_stand_in)).unzip();
+        let (all, likely_ids) =
+            pairs.filter(|(c, _)| !(self.is_complete && c.is_placeholder)).unzip();
         Self { all, likely_ids, is_complete: self.is_complete }
     }
 
@@ -133,10 +145,24 @@ impl Candidates {
     }
 }
 
+/// The ids of a pool's groups.
+fn group_ids<'a>(groups: &'a Groups, pool: &'a str) -> Vec<&'a str> {
+    let mut ids: Vec<_> = groups.of_pool(pool).map(|group| group.id()).collect();
+    // With the cluster's name unknown, `gke-shop-big-spot-…` could be a group of `spot` too. Only
+    // the names that are shortest before their hash are kept.
+    let stem_len = |id: &str| gke_name(id)?.rsplitn(3, '-').last().map(str::len);
+    let shortest = ids.iter().filter_map(|id| stem_len(id)).min();
+    ids.retain(|id| stem_len(id).is_none_or(|len| Some(len) == shortest));
+    ids
+}
+
 fn check_name(name: &str, what: &str) -> Result<()> {
     if name.is_empty() || name.len() > MAX_NAME_BYTES || name.trim() != name {
-        return Err(Error::input(codes::INVALID_NAME, format!("{} cannot be {what}", shown(name)))
-            .with_help("give between 1 and 1,024 bytes, with no blanks around them"));
+        return Err(Error::input(
+            codes::INVALID_NAME,
+            format!("{} cannot be {what}", code_span(name)),
+        )
+        .with_help("give between 1 and 1,024 bytes, with no blanks around them"));
     }
     Ok(())
 }
@@ -172,12 +198,12 @@ pub(super) fn without_random_part(id: &str) -> Option<String> {
 }
 
 /// A pool's likely group: spelt as another pool's is or, failing that, just its name.
-fn stand_in(pool: &str, known: &[Candidate]) -> Candidate {
+fn placeholder(pool: &str, known: &[Candidate]) -> Candidate {
     let like = |other: &Candidate| {
         let shape = without_random_part(&other.id)?;
         let (before, after) = shape.rsplit_once(&format!("-{}-", other.pool.as_ref()?))?;
         Some(format!("{before}-{pool}-{after}"))
     };
     let id = known.iter().find_map(like).unwrap_or_else(|| pool.into());
-    Candidate { id, source: GroupSource::Guessed, pool: Some(pool.into()), is_stand_in: true }
+    Candidate { id, source: GroupSource::Guessed, pool: Some(pool.into()), is_placeholder: true }
 }

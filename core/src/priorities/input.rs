@@ -1,28 +1,25 @@
 //! Finds the priorities in whatever was given, and places findings in the user's own file.
 
-use std::{borrow::Cow, cell::OnceCell, collections::BTreeMap, ops::Range};
+use std::{borrow::Cow, cell::OnceCell, ops::Range};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{
-    advice,
-    manifest::{
-        Manifest, {self},
-    },
-    rules::{Placed, Rules},
+    manifest::{self, Manifest},
+    messages::{self, FindingAt},
+    rules::Rules,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
     parsing::{mistakes::recognize, position},
     snapshot::{
-        Kind, SnapshotBuilder, SnapshotOptions,
+        ConfigMap, Kind, SnapshotBuilder, SnapshotOptions,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, Version},
-        {self},
     },
 };
 
-/// Each finding's place costs a pass over the file, and nobody reads more.
+/// Placing a finding takes a pass over the file, so their number is bounded.
 const MAX_FINDINGS: usize = 200;
 
 /// Which priorities to read.
@@ -38,26 +35,12 @@ pub struct PrioritiesRequest {
     pub autoscaler_version: Option<String>,
 }
 
-/// The rules that the autoscaler goes by.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct PriorityList {
-    /// The patterns at each priority that has any.
-    #[schemars(with = "BTreeMap<String, Vec<String>>")]
-    pub priorities: BTreeMap<i64, Vec<String>>,
-    /// Where the text is missing, or is read differently by different versions.
-    pub findings: Vec<Finding>,
-}
-
-/// The rules that the autoscaler goes by. Priorities that it would refuse are an error.
-pub fn show(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<PriorityList> {
-    let input = Input::of(snapshot, request)?;
-    input.require_valid()?;
-    let mut priorities = BTreeMap::<_, Vec<_>>::new();
-    for rule in input.rules.all() {
-        priorities.entry(rule.priority).or_default().push(rule.pattern.clone());
+crate::setters! {
+    PrioritiesRequest {
+        text: text,
+        groups: texts,
+        autoscaler_version: text,
     }
-    Ok(PriorityList { priorities, findings: input.findings(Vec::new()) })
 }
 
 /// What a text holds, for telling several files apart.
@@ -74,6 +57,12 @@ pub enum TextKind {
 
 impl TextKind {
     /// What `text` is meant to be, whether or not it is valid.
+    ///
+    /// ```
+    /// use poolwright_core::priorities::TextKind;
+    /// assert_eq!(TextKind::of("10: [.*]"), TextKind::Bare);
+    /// assert_eq!(TextKind::of("kind: Node"), TextKind::Objects);
+    /// ```
     pub fn of(text: &str) -> Self {
         if !manifest::is_objects(text) {
             return Self::Bare;
@@ -103,7 +92,8 @@ pub(super) struct Input<'a> {
     pub file: Option<&'a str>,
     pub origin: Origin<'a>,
     /// What is wrong around the text, with the bytes of the file that it is about.
-    faults: Vec<(Finding, Option<Range<usize>>)>,
+    outer_findings: Vec<(Finding, Option<Range<usize>>)>,
+    /// The result of [`Manifest::characters`], once a position has been asked for.
     characters: OnceCell<Vec<(usize, Range<usize>)>>,
 }
 
@@ -131,10 +121,16 @@ impl<'a> Input<'a> {
             }
         };
         let file = file.map(|file| file.trim_start_matches('\u{feff}'));
-        let (text, rules, faults, characters) = Default::default();
-        let origin = Origin::Bare;
-        let mut input =
-            Self { snapshot, version: None, text, rules, file, origin, faults, characters };
+        let mut input = Self {
+            snapshot,
+            version: None,
+            text: None,
+            rules: Rules::default(),
+            file,
+            origin: Origin::Bare,
+            outer_findings: Vec::new(),
+            characters: OnceCell::new(),
+        };
         match file {
             Some(file) if manifest::is_objects(file) => input.read_objects(file)?,
             Some(file) => input.text = Some(file.into()),
@@ -152,13 +148,14 @@ impl<'a> Input<'a> {
             let namespace = self.snapshot.autoscaler_namespace();
             let mut others = self.snapshot.config_maps.iter().map(|other| &other.metadata);
             let elsewhere = others.find(|other| other.name() == PRIORITIES_NAME);
-            let finding = advice::no_config_map(namespace, elsewhere.map(|m| m.namespace()));
-            return self.faults.push((finding, None));
+            let finding = messages::no_config_map(namespace, elsewhere.map(|m| m.namespace()));
+            self.outer_findings.push((finding, None));
+            return;
         };
         self.text = config_map.data.get(PRIORITIES_KEY).cloned();
         if self.text.is_none() {
             let key = config_map.data.keys().next().map(String::as_str);
-            self.faults.push((advice::wrong_key(key), None));
+            self.outer_findings.push((messages::wrong_key(key), None));
         }
     }
 
@@ -176,8 +173,8 @@ impl<'a> Input<'a> {
                 self.snapshot = Cow::Owned(own);
             }
             (Some(Err(error)), Err(syntax)) if error.code() == codes::INVALID_YAML => {
-                let (finding, range) = advice::bad_yaml(file, syntax);
-                self.faults.push((finding, Some(range)));
+                let (finding, range) = messages::bad_yaml(file, syntax);
+                self.outer_findings.push((finding, Some(range)));
                 return Ok(());
             }
             (Some(Err(error)), Ok(all))
@@ -186,8 +183,9 @@ impl<'a> Input<'a> {
             _ => {}
         }
         let namespace = self.snapshot.autoscaler_namespace();
-        let fit = |m: &Manifest| {
-            (m.is_named_right(), m.namespace() == namespace, m.namespace().is_empty())
+        // Of several, the autoscaler would read the one with the right name in its own namespace.
+        let fit = |it: &Manifest| {
+            (it.is_named_right(), it.namespace() == namespace, it.namespace().is_empty())
         };
         match manifests.map(|all| all.into_iter().max_by_key(fit)) {
             Ok(Some(manifest)) => self.read_manifest(manifest),
@@ -205,23 +203,24 @@ impl<'a> Input<'a> {
     fn read_manifest(&mut self, manifest: Manifest<'a>) {
         let range = |field| manifest.metadata(field).map(|node| node.range.clone());
         if !manifest.is_named_right() {
-            self.faults.push((advice::wrong_name(), range("name")));
+            self.outer_findings.push((messages::wrong_name(), range("name")));
         }
         let wanted = self.snapshot.autoscaler_namespace();
         if self.snapshot.autoscaler.object.is_some()
             && !["", wanted].contains(&manifest.namespace())
         {
-            self.faults.push((advice::wrong_namespace(wanted), range("namespace")));
+            self.outer_findings.push((messages::wrong_namespace(wanted), range("namespace")));
         }
         match manifest.entry() {
             Some((key, value)) if value.text().is_none() => {
-                self.faults.push((advice::not_a_string(), Some(key.range.clone())));
+                self.outer_findings.push((messages::not_a_string(), Some(key.range.clone())));
             }
             Some(_) => self.text = manifest.text().map(String::from),
             None => {
                 let key = manifest.data().first().map(|(key, _)| key);
-                let finding = advice::wrong_key(key.and_then(|key| key.text()));
-                self.faults.push((finding, key.map(|key| key.range.clone()).or(range("name"))));
+                let finding = messages::wrong_key(key.and_then(|key| key.text()));
+                self.outer_findings
+                    .push((finding, key.map(|key| key.range.clone()).or(range("name"))));
             }
         }
         self.origin = Origin::Manifest(manifest);
@@ -229,11 +228,22 @@ impl<'a> Input<'a> {
 
     /// A Helm template, or kubectl's table, given in place of the priorities.
     fn mistaken_file(&self) -> Option<Error> {
-        let text = self.text.as_deref().filter(|_| self.file.is_some())?;
-        let is_odd = !self.rules.is_valid() || self.rules.all().any(|r| r.pattern.contains("{{"));
-        let error = is_odd.then(|| recognize(text))??;
-        let place = text.find("{{").and_then(|at| self.position(at..at + 2));
-        Some(place.into_iter().fold(error, |error, (line, column, _)| error.at(line, column)))
+        self.file?;
+        let text = self.text.as_deref()?;
+        let has_braces = self.rules.all().any(|rule| rule.pattern.contains("{{"));
+        if self.rules.is_valid() && !has_braces {
+            return None;
+        }
+        let error = recognize(text)?;
+        Some(match text.find("{{").and_then(|at| self.position(at..at + 2)) {
+            Some(position) => error.at(position.line, position.column),
+            None => error,
+        })
+    }
+
+    /// The snapshot's ConfigMap, unless the priorities come from a file.
+    pub fn cluster_config_map(&self) -> Option<&ConfigMap> {
+        if self.file.is_some() { None } else { self.snapshot.priority_config_map() }
     }
 
     /// Refuses priorities that the autoscaler would refuse.
@@ -254,47 +264,55 @@ impl<'a> Input<'a> {
     }
 
     fn refuse_if(&self, counts: impl Fn(&Finding) -> bool) -> Result<()> {
-        let all =
-            self.faults.iter().map(|(f, _)| f).chain(self.rules.findings.iter().map(|(f, _)| f));
+        let all = self
+            .outer_findings
+            .iter()
+            .map(|(f, _)| f)
+            .chain(self.rules.findings.iter().map(|(f, _)| f));
         if all.filter(|finding| finding.is_error()).any(counts) {
-            return Err(advice::refused(self.findings(Vec::new())));
+            return Err(messages::refused(self.findings(Vec::new())));
         }
         Ok(())
     }
 
     /// What reading found, and `more` about the text, in the order of the file.
-    pub fn findings(&self, mut more: Vec<Placed>) -> Vec<Finding> {
+    pub fn findings(&self, mut more: Vec<FindingAt>) -> Vec<Finding> {
         more.extend(self.rules.findings.iter().cloned());
         more.sort_by_key(|(finding, range)| (finding.severity, range.start));
         let left_out = more.len().saturating_sub(MAX_FINDINGS);
         more.truncate(MAX_FINDINGS);
         more.sort_by_key(|(_, range)| range.start);
-        let around = self.faults.iter().map(|(finding, range)| {
-            (
-                finding.clone(),
-                self.file.zip(range.clone()).map(|(file, range)| measure(file, range)),
-            )
-        });
-        let inside = more.into_iter().map(|(finding, range)| (finding, self.position(range)));
-        let config_map = self.snapshot.priority_config_map().filter(|_| self.file.is_none());
-        let place = |(mut finding, position): (Finding, Option<_>)| {
-            if let Some((line, column, length)) = position {
-                (finding.line, finding.column, finding.length) =
-                    (Some(line), Some(column), Some(length));
-            }
-            finding.object = config_map.map(|found| found.metadata.describe(Kind::ConfigMap));
-            finding
-        };
-        let rest = (left_out > 0).then(|| {
-            Finding::info(codes::MORE_FINDINGS, format!("{left_out} more findings are left out"))
-        });
-        around.chain(inside).map(place).chain(rest).collect()
+
+        let mut findings = Vec::new();
+        for (finding, range) in &self.outer_findings {
+            let position =
+                self.file.zip(range.clone()).map(|(file, range)| Position::of(file, range));
+            findings.push(self.located(finding.clone(), position));
+        }
+        for (finding, range) in more {
+            findings.push(self.located(finding, self.position(range)));
+        }
+        if left_out > 0 {
+            let message = format!("{left_out} more findings are left out");
+            findings.push(Finding::info(codes::MORE_FINDINGS, message));
+        }
+        findings
+    }
+
+    fn located(&self, mut finding: Finding, position: Option<Position>) -> Finding {
+        if let Some(position) = position {
+            finding.line = Some(position.line);
+            finding.column = Some(position.column);
+            finding.length = Some(position.length);
+        }
+        finding.object = self.cluster_config_map().map(|it| it.metadata.describe(Kind::ConfigMap));
+        finding
     }
 
     /// The line, column and length, in the user's file, of some bytes of the text.
-    pub fn position(&self, range: Range<usize>) -> Option<(usize, usize, usize)> {
+    pub fn position(&self, range: Range<usize>) -> Option<Position> {
         let manifest = match &self.origin {
-            Origin::Bare => return Some(measure(self.text.as_deref()?, range)),
+            Origin::Bare => return Some(Position::of(self.text.as_deref()?, range)),
             Origin::Manifest(manifest) => manifest,
             Origin::Objects => return None,
         };
@@ -303,7 +321,7 @@ impl<'a> Input<'a> {
         let first = characters.get(index(range.start)).or(characters.last());
         let first = first.map_or(&manifest.entry()?.0.range, |(_, bytes)| bytes);
         let end = characters[..index(range.end)].last().map_or(0, |(_, bytes)| bytes.end);
-        Some(measure(self.file?, first.start..end.max(first.end)))
+        Some(Position::of(self.file?, first.start..end.max(first.end)))
     }
 
     /// The user's file with other priorities in it.
@@ -322,9 +340,19 @@ impl<'a> Input<'a> {
     }
 }
 
-/// The line, the column, and the length as far as the end of that line.
-fn measure(file: &str, range: Range<usize>) -> (usize, usize, usize) {
-    let (line, column) = position(file, range.start);
-    let covered = file.get(range).and_then(|covered| covered.lines().next()).unwrap_or_default();
-    (line, column, covered.chars().count().max(1))
+/// Where some bytes of a file are, in characters.
+pub(super) struct Position {
+    pub line: usize,
+    pub column: usize,
+    /// This stops at the end of the line.
+    pub length: usize,
+}
+
+impl Position {
+    fn of(file: &str, range: Range<usize>) -> Self {
+        let (line, column) = position(file, range.start);
+        let covered =
+            file.get(range).and_then(|covered| covered.lines().next()).unwrap_or_default();
+        Self { line, column, length: covered.chars().count().max(1) }
+    }
 }

@@ -4,14 +4,19 @@
 use std::ops::Range;
 
 use super::{
-    diff::changed_lines,
-    editor::double_quoted,
-    tree::{Node, ReadError, TreeReader, line_break, line_end, line_start},
+    line_diff::changed_lines,
+    yaml::{
+        lines::{line_break, line_end, line_start},
+        quoting::double_quoted,
+        tree::{Node, ReadError, TreeReader},
+    },
 };
 use crate::{
     parsing::yaml::Style,
     snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
 };
+
+const MAX_BYTES: usize = 8 << 20;
 
 /// A ConfigMap in a file.
 #[derive(Clone, Debug)]
@@ -45,10 +50,11 @@ impl<'a> Manifest<'a> {
     /// The ConfigMaps that have the right name or the right key, in the order written.
     pub fn all(file: &'a str) -> Result<Vec<Self>, ReadError> {
         // Its whole tree is needed to find places in it. A large dump is read as a snapshot alone.
-        if file.len() > 8 << 20 {
+        if file.len() > MAX_BYTES {
             return Ok(Vec::new());
         }
-        let (mut reader, mut found) = (TreeReader::new(file, is_wanted), Vec::new());
+        let mut reader = TreeReader::new(file, is_wanted);
+        let mut found = Vec::new();
         while let Some(document) = reader.document()? {
             let items = document.get("items").unwrap_or(&document).items();
             let wanted = items.iter().chain([&document]).filter(|object| is_wanted(object));
@@ -93,14 +99,18 @@ impl<'a> Manifest<'a> {
             Style::Block => self.block_start(),
             _ => value.range.start + usize::from(is_quoted),
         };
-        let written = std::iter::from_fn(|| {
-            let rest = self.file.get(at..value.range.end).filter(|_| !value.is_alias)?;
-            let (length, is_blank) = first_character(rest, scalar.style)?;
+        let mut written = Vec::new();
+        while !value.is_alias
+            && let Some(rest) = self.file.get(at..value.range.end)
+            && let Some((length, is_blank)) = first_character(rest, scalar.style)
+        {
+            if !is_blank {
+                written.push(at..at + length);
+            }
             at += length;
-            Some((!is_blank).then_some(at - length..at))
-        });
+        }
         let visible = scalar.text.char_indices().filter(|(_, c)| !c.is_ascii_whitespace());
-        visible.map(|(offset, _)| offset).zip(written.flatten()).collect()
+        visible.map(|(offset, _)| offset).zip(written).collect()
     }
 
     /// Where the line after `priorities: |` starts.
@@ -128,7 +138,9 @@ impl<'a> Manifest<'a> {
     fn with_lines(&self, key: &Node, text: &str) -> Option<String> {
         let scalar = self.entry()?.1.scalar().filter(|scalar| scalar.style == Style::Block)?;
         let whole = |text: &str| text.lines().flat_map(|line| [line, "\n"]).collect::<String>();
-        let (old, new, mut done) = (whole(&scalar.text), whole(text), self.block_start());
+        let old = whole(&scalar.text);
+        let new = whole(text);
+        let mut done = self.block_start();
         let eol = line_break(self.file, key.range.start);
         let mut pairs = self.file[done..].lines().zip(old.lines());
         let indent = match pairs.find(|(_, line)| !line.trim().is_empty()) {
@@ -136,7 +148,8 @@ impl<'a> Manifest<'a> {
             None => self.indent_of(key) + "  ",
         };
         let skip = |from, lines: &str| lines.lines().fold(from, |at, _| line_end(self.file, at));
-        let (mut file, mut old_done) = (self.file[..done].to_owned(), 0);
+        let mut file = self.file[..done].to_owned();
+        let mut old_done = 0;
         for (old_run, new_run) in changed_lines(&old, &new) {
             let start = skip(done, &old[old_done..old_run.start]);
             file += &self.file[done..start];
@@ -144,7 +157,8 @@ impl<'a> Manifest<'a> {
                 file += eol;
             }
             file += &indented(&new[new_run], &indent, eol);
-            (done, old_done) = (skip(start, &old[old_run.clone()]), old_run.end);
+            old_done = old_run.end;
+            done = skip(start, &old[old_run]);
         }
         file += &self.file[done..];
         if !self.file.ends_with('\n') && file.ends_with(eol) {

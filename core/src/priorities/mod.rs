@@ -6,49 +6,44 @@
 //!
 //! ```
 //! use poolwright_core::priorities::{self, PrioritiesRequest};
-//! let mut request = PrioritiesRequest::default();
-//! request.text = Some("10: ['.*']\n50: ['.*spot.*']".into());
-//! request.groups = vec!["on-demand-a".into(), "spot-a".into()];
+//! let request = PrioritiesRequest::default()
+//!     .text("10: ['.*']\n50: ['.*spot.*']")
+//!     .groups(["on-demand-a", "spot-a"]);
 //! assert_eq!(priorities::rank(None, &request)?.winners, ["spot-a"]);
 //! assert!(priorities::lint(None, &request)?.findings.is_empty());
 //! # Ok::<(), poolwright_core::Error>(())
 //! ```
 
-mod advice;
 mod candidates;
-mod change;
-mod dialect;
-mod diff;
+mod cluster_checks;
 mod edit;
-mod editor;
 mod input;
+mod line_diff;
 mod lint;
 mod manifest;
+mod messages;
 mod pattern;
 mod pool_pattern;
 mod ranking;
 mod rules;
-mod setup;
-mod text_edit;
-mod tree;
+mod show;
+mod yaml;
 
 pub use self::{
-    change::PriorityChange,
     edit::{
-        DEFAULT_PRIORITY, EditRequest, EditTextRequest, EditedPriorities, PriorityPreviewRequest,
-        add, preview, remove,
+        DEFAULT_PRIORITY, EditRequest, EditTextRequest, EditedPriorities, PriorityChange,
+        PriorityPreviewRequest, add, preview, remove,
     },
-    input::{PrioritiesRequest, PriorityList, TextKind, show},
+    input::{PrioritiesRequest, TextKind},
     lint::{PriorityLint, lint},
     pattern::quote_meta,
     pool_pattern::{PoolPattern, PoolPatternRequest, pattern_for},
     ranking::{PriorityRanking, RankedGroup, rank},
+    show::{PriorityList, show},
 };
 pub(crate) use self::{
-    change::{RuleChange, change},
-    edit::edit_cluster,
+    edit::{RuleChange, TextEdit, change, edit_cluster},
     ranking::pool_priorities,
     rules::is_empty,
-    text_edit::TextEdit,
 };
 pub use crate::snapshot::autoscaler::PRIORITIES_NAME;

@@ -7,9 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     candidates::{Candidate, Candidates, UNKNOWN_PARTS, gke_name, without_random_part},
-    pattern::{
-        quote_meta, {self},
-    },
+    pattern::{self, quote_meta},
 };
 use crate::{Finding, Result, Snapshot, codes, diagnostics::nearest, node_groups::GroupSource};
 
@@ -22,6 +20,19 @@ pub struct PoolPatternRequest {
     pub pool: String,
     /// The ids of all groups, this pool's and the others'. The snapshot's when empty.
     pub groups: Vec<String>,
+}
+
+impl PoolPatternRequest {
+    /// Asks for the pattern of `pool`.
+    pub fn new(pool: impl Into<String>) -> Self {
+        Self { pool: pool.into(), ..Self::default() }
+    }
+}
+
+crate::setters! {
+    PoolPatternRequest {
+        groups: texts,
+    }
 }
 
 /// A pattern for a pool.
@@ -40,9 +51,8 @@ pub struct PoolPattern {
 ///
 /// ```
 /// use poolwright_core::priorities::{PoolPatternRequest, pattern_for};
-/// let mut request = PoolPatternRequest::default();
-/// request.pool = "pool-1".into();
-/// request.groups = vec!["gke-a-pool-1-0a1b2c3d-grp".into(), "gke-a-pool-10-9f8e7d6c-grp".into()];
+/// let request = PoolPatternRequest::new("pool-1")
+///     .groups(["gke-a-pool-1-0a1b2c3d-grp", "gke-a-pool-10-9f8e7d6c-grp"]);
 /// assert_eq!(pattern_for(None, &request)?.pattern, ".*-pool-1-.*");
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -54,7 +64,7 @@ pub fn pattern_for(
     let snapshot = snapshot.unwrap_or(&empty);
     let candidates = Candidates::new(snapshot, &request.groups, &[&request.pool])?;
     let pattern = candidates.pattern_for(&request.pool);
-    let known = candidates.matching(&pattern).into_iter().filter(|found| !found.is_stand_in);
+    let known = candidates.matching(&pattern).into_iter().filter(|found| !found.is_placeholder);
     Ok(PoolPattern {
         matches: known.map(|found| found.id.clone()).collect(),
         findings: candidates.unknown_group(snapshot, &request.pool).into_iter().collect(),
@@ -62,49 +72,55 @@ pub fn pattern_for(
     })
 }
 
-pub(super) fn usual(pool: &str) -> String {
+pub(super) fn default_pattern(pool: &str) -> String {
     format!(".*{}.*", quote_meta(pool))
 }
 
 impl Candidates {
     /// Patterns for a pool, from the most readable to the most exact.
-    fn spellings(&self, pool: &str) -> Vec<String> {
+    fn possible_patterns(&self, pool: &str) -> Vec<String> {
         let name = quote_meta(pool);
-        let own: Vec<_> = self.of_pool(pool).collect();
-        let any_of = |spell: fn(&Candidate) -> Option<String>| {
-            let all: BTreeSet<_> =
-                own.iter().map(|own| spell(own)).collect::<Option<Vec<_>>>()?.into_iter().collect();
-            Some(Vec::from_iter(all).join("|")).filter(|pattern| !pattern.is_empty())
-        };
-        let by_shape = any_of(|own| Some(whole(&without_random_part(&own.id)?)));
-        let by_id = any_of(|own| {
+        let by_shape = self.any_group(pool, |own| Some(anchored(&without_random_part(&own.id)?)));
+        let by_id = self.any_group(pool, |own| {
             let is_shape = own.source == GroupSource::Guessed && own.id.contains('<');
-            (!is_shape && !own.is_stand_in).then(|| whole(&own.id))
+            (!is_shape && !own.is_placeholder).then(|| anchored(&own.id))
         });
         // Whatever the platform, one of these follows the pool's name.
         let by_ending = format!(r"\b{name}($|[./]|-[0-9a-f]{{8}}|-NodeGroup-)");
-        let by_name = [usual(pool), format!(".*-{name}-.*"), format!(r".*\b{name}\b.*")];
+        let by_name = [default_pattern(pool), format!(".*-{name}-.*"), format!(r".*\b{name}\b.*")];
         by_name.into_iter().chain(by_shape).chain(by_id).chain([by_ending]).collect()
     }
 
+    /// One alternative for each of the pool's groups. `None` unless `pattern_of` has one for each.
+    fn any_group(
+        &self,
+        pool: &str,
+        pattern_of: fn(&Candidate) -> Option<String>,
+    ) -> Option<String> {
+        let patterns: BTreeSet<_> = self.of_pool(pool).map(pattern_of).collect::<Option<_>>()?;
+        (!patterns.is_empty()).then(|| Vec::from_iter(patterns).join("|"))
+    }
+
     /// How many of the pool's groups a pattern misses, and how many others it matches.
-    fn errors(&self, pattern: &str, pool: &str) -> (usize, usize) {
+    fn mismatches(&self, pattern: &str, pool: &str) -> (usize, usize) {
         let found = self.matching(pattern);
         let own = found.iter().filter(|found| found.pool.as_deref() == Some(pool)).count();
         (self.of_pool(pool).count() - own, found.len() - own)
     }
 
     pub fn pattern_for(&self, pool: &str) -> String {
-        let best =
-            self.spellings(pool).into_iter().min_by_key(|pattern| self.errors(pattern, pool));
-        best.unwrap_or_else(|| usual(pool))
+        let best = self
+            .possible_patterns(pool)
+            .into_iter()
+            .min_by_key(|pattern| self.mismatches(pattern, pool));
+        best.unwrap_or_else(|| default_pattern(pool))
     }
 
     /// Whether a pattern matches exactly the pool's groups, of which some are known.
     pub fn is_exact(&self, pattern: &str, pool: &str) -> bool {
-        self.of_pool(pool).any(|own| !own.is_stand_in)
+        self.of_pool(pool).any(|own| !own.is_placeholder)
             && !pattern::is_catch_all(pattern)
-            && self.errors(pattern, pool) == (0, 0)
+            && self.mismatches(pattern, pool) == (0, 0)
     }
 
     /// Whether a rule is there for these pools alone, so that it should go when they do.
@@ -116,16 +132,17 @@ impl Candidates {
         let is_narrow = !pattern.contains('|')
             && !pattern::is_catch_all(pattern)
             && (self.is_complete || pools.iter().any(is_named));
-        is_only_theirs && is_narrow
-            || pools.iter().any(|pool| {
-                (is_only_theirs || found.is_empty())
-                    && self.spellings(pool).iter().any(|ours| ours == pattern)
-            })
+        if is_only_theirs && is_narrow {
+            return true;
+        }
+        let is_generated_for =
+            |pool: &String| self.possible_patterns(pool).iter().any(|it| it == pattern);
+        (is_only_theirs || found.is_empty()) && pools.iter().any(is_generated_for)
     }
 
     /// Says so if nothing shows that a pattern for this pool will match anything.
     pub fn unknown_group(&self, snapshot: &Snapshot, pool: &str) -> Option<Finding> {
-        if self.of_pool(pool).any(|own| !own.is_stand_in) {
+        if self.of_pool(pool).any(|own| !own.is_placeholder) {
             return None;
         }
         let pools = self.all.iter().filter_map(|other| other.pool.as_deref());
@@ -145,7 +162,7 @@ impl Candidates {
 }
 
 /// A pattern for one id and no longer one. A GCE id's project and zone are left open.
-fn whole(id: &str) -> String {
+fn anchored(id: &str) -> String {
     let name = gke_name(id).or(id.split_once("/instanceGroups/").map(|(_, name)| name));
     let pattern = match name {
         Some(name) if gke_name(id).is_some() => format!(".*{}$", quote_meta(name)),

@@ -54,6 +54,13 @@ pub struct RankedGroup {
 }
 
 /// Ranks the groups. Priorities that the autoscaler would refuse are an error.
+///
+/// ```
+/// use poolwright_core::priorities::{PrioritiesRequest, rank};
+/// let request = PrioritiesRequest::default().text("50: [spot]").groups(["base-a", "spot-a"]);
+/// assert_eq!(rank(None, &request)?.winners, ["spot-a"]);
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 pub fn rank(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<PriorityRanking> {
     let input = Input::of(snapshot, request)?;
     input.require_valid()?;
@@ -67,7 +74,7 @@ pub fn rank(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<
     for group in &mut ranking.groups {
         let rule = group.priority.zip(group.pattern.as_deref());
         let rule = rule.and_then(|(priority, pattern)| input.rules.find(priority, pattern));
-        group.line = rule.and_then(|rule| Some(input.position(rule.item.range.clone())?.0));
+        group.line = rule.and_then(|rule| Some(input.position(rule.item.range.clone())?.line));
     }
     ranking.findings.splice(..0, input.findings(Vec::new()));
     Ok(ranking)
@@ -77,11 +84,10 @@ impl PriorityRanking {
     pub(super) fn new(rules: &Rules, candidates: &Candidates) -> Self {
         let mut groups = Vec::new();
         for candidate in candidates.all.iter().cloned() {
-            let (id, source, pool) = (candidate.id, candidate.source, candidate.pool);
             groups.push(RankedGroup {
-                id,
-                source,
-                pool,
+                id: candidate.id,
+                source: candidate.source,
+                pool: candidate.pool,
                 priority: None,
                 pattern: None,
                 line: None,
@@ -91,15 +97,17 @@ impl PriorityRanking {
         for rule in rules.all() {
             for (group, is_hit) in groups.iter_mut().zip(candidates.search(&rule.pattern)) {
                 if is_hit && group.priority.is_none() {
-                    (group.priority, group.pattern) =
-                        (Some(rule.priority), Some(rule.pattern.clone()));
+                    group.priority = Some(rule.priority);
+                    group.pattern = Some(rule.pattern.clone());
                 }
             }
         }
         groups.sort_by_key(|group| Reverse(group.priority));
         let top =
             groups.first().and_then(|first| first.priority).filter(|top| *top >= LOWEST_WINNER);
-        groups.iter_mut().for_each(|group| group.wins = top.is_none() || group.priority == top);
+        for group in &mut groups {
+            group.wins = top.is_none() || group.priority == top;
+        }
 
         let mut findings = Vec::new();
         if top.is_none() && !groups.is_empty() {

@@ -1,16 +1,16 @@
 //! The rules in a `priorities` text, and all that would make the autoscaler refuse it.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    advice,
-    dialect::{
-        Dialect, {self},
-    },
+    messages::{self, FindingAt},
     pattern,
-    tree::{Node, ReadError, TreeReader, Value},
+    yaml::{
+        dialect::{self, Dialect},
+        tree::{Node, ReadError, TreeReader, Value},
+    },
 };
 use crate::{Finding, codes, parsing::yaml::Style, snapshot::autoscaler::Version};
 
@@ -19,9 +19,6 @@ const MAX_BYTES: usize = 1 << 20;
 const MAX_RULES: usize = 5_000;
 /// For all patterns together, in the units of [`pattern::MAX_SIZE`].
 const MAX_TOTAL_SIZE: usize = 250_000;
-
-/// A finding, and the bytes of the `priorities` text that it is about.
-pub(super) type Placed = (Finding, Range<usize>);
 
 /// One key and its list, as written.
 #[derive(Clone, Debug)]
@@ -47,12 +44,12 @@ pub(super) struct Rules {
     /// In the order written, repeated keys included.
     pub entries: Vec<Entry>,
     /// Why the autoscaler would refuse it, and where its versions disagree.
-    pub findings: Vec<Placed>,
+    pub findings: Vec<FindingAt>,
 }
 
 impl Rules {
     pub fn read(text: &str, version: Option<Version>) -> Self {
-        let mut rules = Self::outline(text, Dialect::of(version));
+        let mut rules = Self::parse(text, Dialect::of(version));
         if text.is_empty() {
             let finding =
                 Finding::error(codes::EMPTY_PRIORITIES, "the priorities are an empty text");
@@ -61,8 +58,8 @@ impl Rules {
         rules
     }
 
-    /// As [`Self::read`], except that an empty text is a fine start.
-    pub fn outline(text: &str, dialects: &'static [Dialect]) -> Self {
+    /// As [`Self::read`], except that an empty text is valid, as an edit may start from one.
+    pub fn parse(text: &str, dialects: &'static [Dialect]) -> Self {
         let mut reader = RuleReader { text, dialects, rules: Self::default(), count: 0 };
         match first_document(text) {
             Ok((root, second)) => {
@@ -71,13 +68,14 @@ impl Rules {
                     reader.check_patterns();
                 }
                 reader.rules.root = root;
-                reader.rules.findings.extend(second.map(|at| {
+                if let Some(at) = second {
                     let message = "the autoscaler reads only the first YAML document";
-                    let finding = Finding::warning(codes::IGNORED_DOCUMENT, message);
-                    (finding.with_help("remove the `---` above this"), at..at + 1)
-                }));
+                    let finding = Finding::warning(codes::IGNORED_DOCUMENT, message)
+                        .with_help("remove the `---` above this");
+                    reader.rules.findings.push((finding, at..at + 1));
+                }
             }
-            Err(error) => reader.rules.findings.push(advice::bad_yaml(text, &error)),
+            Err(error) => reader.rules.findings.push(messages::bad_yaml(text, &error)),
         }
         reader.rules
     }
@@ -109,7 +107,7 @@ impl Rules {
 
 /// Whether a text has neither rules nor comments, so that deleting it loses nothing.
 pub(crate) fn is_empty(text: &str) -> bool {
-    let rules = Rules::outline(text, Dialect::of(None));
+    let rules = Rules::parse(text, Dialect::of(None));
     !text.contains('#') && rules.findings.is_empty() && rules.all().next().is_none()
 }
 
@@ -123,7 +121,9 @@ fn first_document(text: &str) -> Result<(Option<Node>, Option<usize>), ReadError
     let first = reader.document()?;
     // Go's parsers descend from libyaml, as serde_yaml does, and it is stricter than YAML 1.2.
     let strict = serde_yaml::Deserializer::from_str(text).next().map(IgnoredAny::deserialize);
-    if let Some(Err(error)) = strict.filter(|_| first.is_some()) {
+    if first.is_some()
+        && let Some(Err(error)) = strict
+    {
         let reason = error.to_string().split(" at ").next().unwrap_or_default().into();
         let offset = error.location().map_or(0, |location| location.index());
         return Err(ReadError { reason, offset, is_limit: false });
@@ -148,10 +148,10 @@ impl RuleReader<'_> {
     }
 
     /// Counts a key or an item, and says whether there is room for it.
-    fn admit(&mut self, node: &Node) -> bool {
+    fn count_within_limit(&mut self, node: &Node) -> bool {
         self.count += 1;
         if self.count == MAX_RULES + 1 {
-            self.report(advice::too_large("it has more than 5,000 keys and patterns"), node);
+            self.report(messages::too_large("it has more than 5,000 keys and patterns"), node);
         }
         self.count <= MAX_RULES
     }
@@ -162,17 +162,19 @@ impl RuleReader<'_> {
                 codes::INVALID_PRIORITIES,
                 "this is not a map from priorities to lists",
             );
-            self.report(finding.with_help(advice::SHAPE), map);
+            self.report(finding.with_help(messages::SHAPE), map);
         }
         for (key, list) in map.entries() {
-            if !self.admit(key) {
+            if !self.count_within_limit(key) {
                 return;
             }
             let is_merge = key.scalar().is_some_and(|k| k.text == "<<" && k.style == Style::Plain);
             match &*list.value {
                 // Of several merged maps, the first wins.
                 Value::List { items, .. } if is_merge => {
-                    items.iter().rev().for_each(|merged| self.mapping(merged));
+                    for merged in items.iter().rev() {
+                        self.mapping(merged);
+                    }
                 }
                 Value::Map { .. } if is_merge => self.mapping(list),
                 _ => self.entry(key, list),
@@ -184,56 +186,56 @@ impl RuleReader<'_> {
         let read = |dialect: &Dialect| key.scalar().and_then(|key| dialect.priority(key));
         let readings: Vec<_> = self.dialects.iter().map(read).collect();
         if readings.contains(&None) {
-            self.report(advice::bad_key(key), key);
+            self.report(messages::bad_key(key), key);
         } else if let [Some(old), Some(new)] = readings[..]
             && old != new
         {
-            self.report(advice::version_dependent(&old, &new, "write it as a whole number"), key);
+            self.report(messages::version_dependent(&old, &new, "write it as a whole number"), key);
         }
         let Some(priority) = readings.into_iter().flatten().next_back() else { return };
         if !matches!(*list.value, Value::List { .. })
             && !list.scalar().is_some_and(dialect::is_null)
         {
-            self.report(advice::not_a_list(priority, list), list);
+            self.report(messages::not_a_list(priority, list), list);
         }
         let mut rules = Vec::new();
         for item in list.items() {
-            if !self.admit(item) {
+            if !self.count_within_limit(item) {
                 break;
             }
-            let pattern = self.pattern(item, list.is_flow());
+            let pattern = self.pattern(item, list);
             rules.extend(pattern.map(|pattern| Rule { priority, pattern, item: item.clone() }));
         }
         self.rules.entries.push(Entry { priority, key: key.clone(), list: list.clone(), rules });
     }
 
-    fn pattern(&mut self, item: &Node, is_flow: bool) -> Option<String> {
+    fn pattern(&mut self, item: &Node, list: &Node) -> Option<String> {
         // In brackets, Go's parsers end unquoted text at a question mark.
+        let is_in_brackets = list.is_flow() && !item.is_alias;
         let scalar = item.scalar().filter(|scalar| {
-            !(is_flow
-                && !item.is_alias
-                && scalar.style == Style::Plain
-                && scalar.text.contains('?'))
+            !(is_in_brackets && scalar.style == Style::Plain && scalar.text.contains('?'))
         });
         let pattern = scalar.and_then(|scalar| self.dialects.last()?.pattern(scalar));
         if pattern.is_none() {
-            self.report(advice::not_text(&self.text[item.range.clone()]), item);
+            self.report(messages::not_text(&self.text[item.range.clone()]), item);
         }
         pattern
     }
 
     fn check_patterns(&mut self) {
-        let (mut findings, mut total) = (Vec::new(), 0);
+        let mut findings = Vec::new();
+        let mut total = 0;
         for rule in self.rules.all() {
             let older = rule.item.scalar().and_then(|item| self.dialects.first()?.pattern(item));
             let older = older.filter(|older| *older != rule.pattern);
             let check = |pattern: &String| {
-                pattern::check(pattern).map_err(|refusal| advice::bad_pattern(pattern, &refusal))
+                pattern::check(pattern).map_err(|error| messages::bad_pattern(pattern, &error))
             };
             let finding = match older.as_ref().map_or(Ok(0), check).and(check(&rule.pattern)) {
                 Ok(size) => {
                     total += size;
-                    older.map(|older| advice::version_dependent(&older, &rule.pattern, "quote it"))
+                    older
+                        .map(|older| messages::version_dependent(&older, &rule.pattern, "quote it"))
                 }
                 Err(finding) => {
                     total += rule.pattern.len().min(pattern::MAX_SIZE);
@@ -242,7 +244,7 @@ impl RuleReader<'_> {
             };
             findings.extend(finding.map(|finding| (finding, rule.item.range.clone())));
             if total > MAX_TOTAL_SIZE {
-                let finding = advice::too_large("its patterns stand for over 250,000 characters");
+                let finding = messages::too_large("its patterns stand for over 250,000 characters");
                 findings.push((finding, rule.item.range.clone()));
                 break;
             }

@@ -54,6 +54,7 @@ impl Notation {
             }
         }
         match parse(&figure, mark) {
+            // Adding zero turns -0 into 0.
             Some(amount) if (0.0..=MAX_DOLLARS).contains(&amount) => Ok(Some(amount + 0.0)),
             Some(_) => Err(refuse("is out of range", "give a price from 0 to a billion dollars")),
             None => Err(refuse("is not a number", "write dollars as a number, such as 0.31")),

@@ -50,8 +50,8 @@ impl Column {
         }
     }
 
-    /// `None` for a column of the user's own, such as a note. One that looks like a slip of the
-    /// pen, or that is `taken` already, is refused: passing over it would give wrong prices.
+    /// `None` for a column of the user's own, such as a note. One that looks misspelt,
+    /// or that is `taken` already, is refused: passing over it would give wrong prices.
     pub fn read(heading: &Cell, mut taken: impl Iterator<Item = Self>) -> Result<Option<Self>> {
         let Some(column) = Self::named(&heading.text) else {
             return match nearest(&heading.text, NAMES.map(|(_, name)| name)) {

@@ -7,17 +7,16 @@ use crate::Result;
 
 /// How far down the header may be, under a title or notes.
 const HEADER_WITHIN: usize = 50;
+const QUOTE_IT: &str = "if a price has a comma in it, put it in quotes";
 
 pub(super) fn read(text: &str) -> Result<Sheet> {
-    let header = b",;\t|".iter().find_map(|&separator| {
-        Some((separator, records(text, separator).take(HEADER_WITHIN).position(|r| is_header(&r))?))
-    });
-    let Some((separator, above)) = header else {
+    let Some((separator, rows_above)) = find_header(text) else {
         return Err(invalid("no row names an item column and a price column").with_help(EXAMPLE));
     };
     let mut sheet = Sheet { has_semicolons: separator == b';', ..Sheet::default() };
     let mut records = records(text, separator);
-    for cell in records.by_ref().take(above).filter_map(|record| record.into_iter().next()) {
+    for record in records.by_ref().take(rows_above) {
+        let Some(cell) = record.first() else { continue };
         let value = |text: &str| Some(Cell { text: text.trim().into(), ..cell.clone() });
         match cell.text.strip_prefix('#').and_then(|note| note.trim().split_once(':')) {
             Some(("version", version)) => sheet.version = value(version),
@@ -42,7 +41,13 @@ pub(super) fn read(text: &str) -> Result<Sheet> {
     Ok(sheet)
 }
 
-const QUOTE_IT: &str = "if a price has a comma in it, put it in quotes";
+/// The separator under which a row reads as the header, and how many rows are above that one.
+fn find_header(text: &str) -> Option<(u8, usize)> {
+    b",;\t|".iter().find_map(|&separator| {
+        let mut first_rows = records(text, separator).take(HEADER_WITHIN);
+        Some((separator, first_rows.position(|record| is_header(&record))?))
+    })
+}
 
 /// A bare `0,31` or `1,200` fills two cells, and its first half would read as the price.
 fn refuse_split_amount(columns: &[Option<Column>], record: &[Cell]) -> Result<()> {
@@ -57,11 +62,10 @@ fn refuse_split_amount(columns: &[Option<Column>], record: &[Cell]) -> Result<()
             _ => record.len() > columns.len(),
         });
         if is_split {
-            let (name, whole_text, rest) = (column.name(), &whole.text, &rest.text);
-            let error = whole.error(format!("{name}: {whole_text},{rest} reads as two cells"));
-            return Err(
-                error.with_help(format!("{QUOTE_IT}; if they are two, write {whole_text}.0"))
-            );
+            let message =
+                format!("{}: {},{} reads as two cells", column.name(), whole.text, rest.text);
+            let help = format!("{QUOTE_IT}; if they are two, write {}.0", whole.text);
+            return Err(whole.error(message).with_help(help));
         }
     }
     Ok(())

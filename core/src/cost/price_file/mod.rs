@@ -96,7 +96,7 @@ impl PriceFile {
             self.rate(item, Market { region, spot }).is_some()
                 && !self.has_partner(item, region, spot)
         };
-        item::partner(item).filter(|_| lacks(false) || lacks(true))
+        if lacks(false) || lacks(true) { item::partner(item) } else { None }
     }
 
     /// Gives the row's item cell, item and region, unless the row is empty.
@@ -106,32 +106,27 @@ impl PriceFile {
         notation: Notation,
     ) -> Result<Option<(&'a Cell, String, String)>> {
         let Some((_, first)) = row.first() else { return Ok(None) };
-        let cell = |wanted| row.iter().find(|(column, _)| *column == wanted).map(|(_, cell)| cell);
-        let named = cell(Column::Item).ok_or_else(|| {
+        let named = cell_in(row, Column::Item).ok_or_else(|| {
             first.error("item: this row has none").with_help("name a machine type, or pool/NAME")
         })?;
         let item = item::read(named)?;
-        if let Some(other) = cell(Column::Currency).filter(|c| !c.text.eq_ignore_ascii_case("usd"))
+        if let Some(other) =
+            cell_in(row, Column::Currency).filter(|c| !c.text.eq_ignore_ascii_case("usd"))
         {
             return Err(other
                 .error(format!("currency: {:?} is not USD", other.text))
                 .with_help(amount::DOLLARS_ONLY));
         }
-        let amount = |column| cell(column).map_or(Ok(None), |cell| notation.read(cell, column));
-        let hourly = |by_hour, by_month| {
-            let monthly: Option<f64> = amount(by_month)?;
-            Ok::<_, Error>(amount(by_hour)?.or(monthly.map(|amount| amount / HOURS_PER_MONTH)))
-        };
         let prices = [
-            hourly(Column::Hourly, Column::Monthly)?,
-            hourly(Column::SpotHourly, Column::SpotMonthly)?,
+            hourly_price(row, Column::Hourly, Column::Monthly, notation)?,
+            hourly_price(row, Column::SpotHourly, Column::SpotMonthly, notation)?,
         ];
         if prices == [None, None] {
             return Err(named
                 .error(format!("hourly: {} has no price", named.text))
                 .with_help("give hourly, monthly or spot_hourly, or remove the row"));
         }
-        let region = cell(Column::Region).map(|cell| cell.text.to_lowercase());
+        let region = cell_in(row, Column::Region).map(|cell| cell.text.to_lowercase());
         let region = region.filter(|r| !matches!(&**r, "*" | "any" | "all" | "global" | "-"));
         let region = region.unwrap_or_default();
         let known = self.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
@@ -145,6 +140,22 @@ impl PriceFile {
         }
         Ok(Some((named, item, region)))
     }
+}
+
+fn cell_in(row: &[(Column, Cell)], wanted: Column) -> Option<&Cell> {
+    row.iter().find(|(column, _)| *column == wanted).map(|(_, cell)| cell)
+}
+
+/// The row's price by the hour or, failing that, its price by the month as one by the hour.
+fn hourly_price(
+    row: &[(Column, Cell)],
+    by_hour: Column,
+    by_month: Column,
+    notation: Notation,
+) -> Result<Option<f64>> {
+    let amount = |column| cell_in(row, column).map_or(Ok(None), |cell| notation.read(cell, column));
+    let monthly = amount(by_month)?;
+    Ok(amount(by_hour)?.or(monthly.map(|amount| amount / HOURS_PER_MONTH)))
 }
 
 impl Cell {

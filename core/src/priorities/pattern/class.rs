@@ -102,7 +102,7 @@ pub(super) fn unicode(name: &str) -> Option<ClassUnicode> {
 }
 
 /// The class in the `regex` crate's syntax.
-pub(super) fn spell(class: &ClassUnicode) -> String {
+pub(super) fn to_regex(class: &ClassUnicode) -> String {
     if class.ranges().is_empty() {
         return "[a&&b]".into();
     }

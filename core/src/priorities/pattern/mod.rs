@@ -18,7 +18,7 @@ pub(super) const MAX_SIZE: usize = 20_000;
 
 /// Why Go, or one of our limits, refuses a pattern.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Refusal {
+pub(super) struct PatternError {
     pub reason: &'static str,
     /// The bytes at fault.
     pub range: Range<usize>,
@@ -27,7 +27,7 @@ pub(super) struct Refusal {
 }
 
 /// The pattern's size, in the units of [`MAX_SIZE`].
-pub(super) fn check(pattern: &str) -> Result<usize, Refusal> {
+pub(super) fn check(pattern: &str) -> Result<usize, PatternError> {
     syntax::translate(pattern, &Alphabet::default()).map(|piece| piece.size)
 }
 
@@ -55,8 +55,14 @@ pub(super) fn search(pattern: &str, ids: &[&str]) -> Vec<bool> {
 /// assert_eq!(poolwright_core::priorities::quote_meta("m5.large-1"), r"m5\.large-1");
 /// ```
 pub fn quote_meta(text: &str) -> String {
-    let escape = |c| r"\.+*?()|[]{}^$".contains(c).then_some('\\');
-    text.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
+    let mut quoted = String::new();
+    for character in text.chars() {
+        if r"\.+*?()|[]{}^$".contains(character) {
+            quoted.push('\\');
+        }
+        quoted.push(character);
+    }
+    quoted
 }
 
 /// Whether it is one of the usual ways to say "every group".

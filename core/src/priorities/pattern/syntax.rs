@@ -3,10 +3,8 @@
 use regex_syntax::hir::ClassUnicode;
 
 use super::{
-    MAX_SIZE, Refusal,
-    class::{
-        Alphabet, {self},
-    },
+    MAX_SIZE, PatternError,
+    class::{self, Alphabet},
 };
 
 const MAX_BYTES: usize = 16 << 10;
@@ -81,21 +79,27 @@ struct Reader<'a> {
     unicode_classes: usize,
 }
 
-pub(super) fn translate(pattern: &str, alphabet: &Alphabet) -> Result<Piece, Refusal> {
-    let limit = |reason| Refusal { reason, range: 0..pattern.len(), is_limit: true };
+pub(super) fn translate(pattern: &str, alphabet: &Alphabet) -> Result<Piece, PatternError> {
+    let limit = |reason| PatternError { reason, range: 0..pattern.len(), is_limit: true };
     if pattern.len() > MAX_BYTES {
         return Err(limit("it is longer than 16 KiB"));
     }
-    let (group, outer, start, unicode_classes) = Default::default();
-    let mut reader =
-        Reader { pattern, rest: pattern, start, alphabet, group, outer, unicode_classes };
+    let mut reader = Reader {
+        pattern,
+        rest: pattern,
+        start: 0,
+        alphabet,
+        group: Group::default(),
+        outer: Vec::new(),
+        unicode_classes: 0,
+    };
     let mut follows_repeat = false;
     while !reader.rest.is_empty() {
         reader.start = reader.offset();
         let counts = reader.counts();
         match counts {
             Some(_) if follows_repeat => {
-                return Err(reader.refuse("invalid nested repetition operator"));
+                return Err(reader.error("invalid nested repetition operator"));
             }
             Some(counts) => reader.repeat(counts)?,
             None => reader.term()?,
@@ -107,7 +111,7 @@ pub(super) fn translate(pattern: &str, alphabet: &Alphabet) -> Result<Piece, Ref
     }
     if !reader.outer.is_empty() {
         reader.start = reader.group.start;
-        return Err(reader.refuse("missing closing )"));
+        return Err(reader.error("missing closing )"));
     }
     let mut whole = reader.group.close();
     whole.size += reader.unicode_classes * UNICODE_CLASS_SIZE;
@@ -122,8 +126,8 @@ impl<'a> Reader<'a> {
         self.pattern.len() - self.rest.len()
     }
 
-    fn refuse(&self, reason: &'static str) -> Refusal {
-        Refusal { reason, range: self.start..self.offset(), is_limit: false }
+    fn error(&self, reason: &'static str) -> PatternError {
+        PatternError { reason, range: self.start..self.offset(), is_limit: false }
     }
 
     fn next(&mut self) -> Option<char> {
@@ -134,7 +138,9 @@ impl<'a> Reader<'a> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
+        self.rest = rest;
+        true
     }
 
     /// Takes all up to and including `end`, or nothing.
@@ -171,17 +177,17 @@ impl<'a> Reader<'a> {
         Some(counts)
     }
 
-    fn repeat(&mut self, (min, max): (usize, Option<usize>)) -> Result<(), Refusal> {
+    fn repeat(&mut self, (min, max): (usize, Option<usize>)) -> Result<(), PatternError> {
         let most = max.unwrap_or(min);
         if most > MAX_REPEAT || min > most {
-            return Err(self.refuse("invalid repeat count"));
+            return Err(self.error("invalid repeat count"));
         }
         let Some(inner) = self.group.last.take() else {
-            return Err(self.refuse("missing argument to repetition operator"));
+            return Err(self.error("missing argument to repetition operator"));
         };
         let copies = if max == Some(0) { 1 } else { inner.copies.max(1) * most.max(1) };
         if copies > MAX_REPEAT {
-            return Err(self.refuse("invalid repeat count: nested repeats multiply to over 1000"));
+            return Err(self.error("invalid repeat count: nested repeats multiply to over 1000"));
         }
         let max = max.map(|max| max.to_string()).unwrap_or_default();
         self.group.last = Some(Piece {
@@ -202,19 +208,19 @@ impl<'a> Reader<'a> {
     }
 
     fn literal(&mut self, code: u32) {
-        self.atom(class::spell(&self.range(code, code)));
+        self.atom(class::to_regex(&self.range(code, code)));
     }
 
-    fn term(&mut self) -> Result<(), Refusal> {
+    fn term(&mut self) -> Result<(), PatternError> {
         if let Some(class) = self.class_escape()? {
-            self.atom(class::spell(&class));
+            self.atom(class::to_regex(&class));
             return Ok(());
         }
         let flags = self.group.flags;
         match self.next().unwrap_or_default() {
             '(' => self.open()?,
             ')' => {
-                let outer = self.outer.pop().ok_or_else(|| self.refuse("unexpected )"))?;
+                let outer = self.outer.pop().ok_or_else(|| self.error("unexpected )"))?;
                 let inner = std::mem::replace(&mut self.group, outer).close();
                 self.group.push(Some(inner));
             }
@@ -227,7 +233,7 @@ impl<'a> Reader<'a> {
             '.' => self.atom(if flags.dot_all { "(?s:.)" } else { "." }),
             '[' => {
                 let class = self.bracket()?;
-                self.atom(class::spell(&class));
+                self.atom(class::to_regex(&class));
             }
             '\\' if self.eat("A") => self.atom("^"),
             '\\' if self.eat("z") => self.atom("$"),
@@ -235,27 +241,33 @@ impl<'a> Reader<'a> {
             '\\' if self.eat("B") => self.atom(r"(?-u:\B)"),
             '\\' if self.eat("Q") => {
                 let quoted = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
-                quoted.chars().for_each(|c| self.literal(c.into()));
+                for character in quoted.chars() {
+                    self.literal(character.into());
+                }
             }
-            '\\' => self.escape().map(|code| self.literal(code))?,
+            '\\' => {
+                let code = self.escape()?;
+                self.literal(code);
+            }
             other => self.literal(other.into()),
         }
         Ok(())
     }
 
     /// What follows `(`: a group, or flags for the rest of this one.
-    fn open(&mut self) -> Result<(), Refusal> {
+    fn open(&mut self) -> Result<(), PatternError> {
         const UNSUPPORTED: &str = "invalid or unsupported Perl syntax";
         let mut flags = self.group.flags;
         if self.eat("?<=") || self.eat("?<!") {
-            return Err(self.refuse(UNSUPPORTED));
+            return Err(self.error(UNSUPPORTED));
         } else if self.eat("?P<") || self.eat("?<") {
             let name = self.until(">").unwrap_or_default();
             if name.is_empty() || !name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric()) {
-                return Err(self.refuse("invalid named capture"));
+                return Err(self.error("invalid named capture"));
             }
         } else if self.eat("?") {
-            let (mut on, mut previous) = (true, None);
+            let mut on = true;
+            let mut previous = None;
             loop {
                 let next = self.next();
                 match next {
@@ -269,7 +281,7 @@ impl<'a> Reader<'a> {
                         self.group.flags = flags;
                         return Ok(());
                     }
-                    _ => return Err(self.refuse(UNSUPPORTED)),
+                    _ => return Err(self.error(UNSUPPORTED)),
                 }
                 previous = next;
             }
@@ -280,10 +292,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The character that a backslash, already taken, stands for.
-    fn escape(&mut self) -> Result<u32, Refusal> {
-        let first = self.next().ok_or_else(|| self.refuse("trailing backslash"))?;
+    fn escape(&mut self) -> Result<u32, PatternError> {
+        let first = self.next().ok_or_else(|| self.error("trailing backslash"))?;
         let hex = |digits: &str| {
-            u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+            if digits.starts_with('+') { None } else { u32::from_str_radix(digits, 16).ok() }
         };
         let code = match first {
             '0'..='7' => {
@@ -307,11 +319,11 @@ impl<'a> Reader<'a> {
             'r' => Some(13),
             _ => (first.is_ascii() && !first.is_ascii_alphanumeric()).then_some(first.into()),
         };
-        code.ok_or_else(|| self.refuse("invalid escape sequence"))
+        code.ok_or_else(|| self.error("invalid escape sequence"))
     }
 
     /// Takes `\d`, `\pL` or the like.
-    fn class_escape(&mut self) -> Result<Option<ClassUnicode>, Refusal> {
+    fn class_escape(&mut self) -> Result<Option<ClassUnicode>, PatternError> {
         let Some((escape, rest)) = self.rest.split_at_checked(2) else { return Ok(None) };
         let lower = escape.to_ascii_lowercase();
         let mut negate = lower != escape;
@@ -335,13 +347,17 @@ impl<'a> Reader<'a> {
         self.named(class, negate).map(Some)
     }
 
-    fn named(&self, class: Option<ClassUnicode>, negate: bool) -> Result<ClassUnicode, Refusal> {
-        let class = class.ok_or_else(|| self.refuse("unknown character class"))?;
+    fn named(
+        &self,
+        class: Option<ClassUnicode>,
+        negate: bool,
+    ) -> Result<ClassUnicode, PatternError> {
+        let class = class.ok_or_else(|| self.error("unknown character class"))?;
         Ok(self.alphabet.select(class, self.group.flags.fold_case, negate))
     }
 
     /// What follows `[`.
-    fn bracket(&mut self) -> Result<ClassUnicode, Refusal> {
+    fn bracket(&mut self) -> Result<ClassUnicode, PatternError> {
         let negate = self.eat("^");
         let mut class = self.bracket_member()?;
         while !self.eat("]") {
@@ -350,7 +366,7 @@ impl<'a> Reader<'a> {
         Ok(self.alphabet.select(class, false, negate))
     }
 
-    fn bracket_member(&mut self) -> Result<ClassUnicode, Refusal> {
+    fn bracket_member(&mut self) -> Result<ClassUnicode, PatternError> {
         if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|r| r.split_once(":]")) {
             self.rest = rest;
             let class = class::ascii(name.strip_prefix('^').unwrap_or(name));
@@ -363,14 +379,14 @@ impl<'a> Reader<'a> {
         let is_range = !self.rest.starts_with("-]") && self.eat("-");
         let high = if is_range { self.bracket_character()? } else { low };
         if high < low {
-            return Err(self.refuse("invalid character class range"));
+            return Err(self.error("invalid character class range"));
         }
         Ok(self.range(low, high))
     }
 
-    fn bracket_character(&mut self) -> Result<u32, Refusal> {
+    fn bracket_character(&mut self) -> Result<u32, PatternError> {
         match self.next() {
-            None => Err(self.refuse("missing closing ]")),
+            None => Err(self.error("missing closing ]")),
             Some('\\') => self.escape(),
             Some(other) => Ok(other.into()),
         }

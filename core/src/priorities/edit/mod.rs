@@ -1,12 +1,22 @@
 //! Adding and removing rules, in a file or in a cluster.
+//!
+//! This file holds the requests. `plan` decides which rules come and go, `rule_writer` changes the
+//! YAML to match, and `revert` records an edit so that it can be undone.
+
+mod plan;
+mod revert;
+mod rule_writer;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    change::{Edit, PriorityChange},
-    input::Input,
+use self::plan::Edit;
+pub use self::plan::PriorityChange;
+pub(crate) use self::{
+    plan::{RuleChange, change},
+    revert::TextEdit,
 };
+use super::input::Input;
 use crate::{Error, Finding, Result, Snapshot, codes};
 
 /// The priority that a pool is given unless another is asked for.
@@ -27,6 +37,15 @@ pub struct EditRequest {
     pub dry_run: bool,
 }
 
+crate::setters! {
+    EditRequest {
+        pools: texts,
+        patterns: texts,
+        priority: some(i64),
+        dry_run: switch,
+    }
+}
+
 /// Rules to add to a file's text, or to remove from it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +63,23 @@ pub struct EditTextRequest {
     pub groups: Vec<String>,
     /// The autoscaler's version, such as `1.34`. With none known, the rules must suit every one.
     pub autoscaler_version: Option<String>,
+}
+
+impl EditTextRequest {
+    /// An edit of `text`. Name at least one pool or pattern with the setters.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+crate::setters! {
+    EditTextRequest {
+        pools: texts,
+        patterns: texts,
+        priority: some(i64),
+        groups: texts,
+        autoscaler_version: text,
+    }
 }
 
 /// A file's text after an edit.
@@ -75,31 +111,67 @@ pub struct PriorityPreviewRequest {
     pub autoscaler_version: Option<String>,
 }
 
+impl PriorityPreviewRequest {
+    /// A preview on `text`, which is empty where there are no priorities yet.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+crate::setters! {
+    PriorityPreviewRequest {
+        groups: texts,
+        cordon: texts,
+        prioritize: texts,
+        priority: some(i64),
+        autoscaler_version: text,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Add,
+    Remove,
+}
+
 /// Adds rules to a file's text. Comments, order, quoting and line ends stay.
 ///
 /// ```
 /// use poolwright_core::priorities::{EditTextRequest, add};
-/// let mut request = EditTextRequest::default();
-/// request.text = "10: # the rest\n  - .*\n".into();
-/// request.pools = vec!["spot".into()];
+/// let request = EditTextRequest::new("10: # the rest\n  - .*\n").pools(["spot"]);
 /// assert_eq!(add(None, &request)?.text, "10: # the rest\n  - .*\n100:\n  - .*spot.*\n");
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn add(snapshot: Option<&Snapshot>, request: &EditTextRequest) -> Result<EditedPriorities> {
-    edit_text(snapshot, request, true)
+    edit_text(snapshot, request, Action::Add)
 }
 
 /// Removes rules from a file's text. A rule that a pool shares with others stays.
+///
+/// ```
+/// use poolwright_core::priorities::{EditTextRequest, remove};
+/// let request = EditTextRequest::new("10: [.*]\n100: [.*spot.*]\n").pools(["spot"]);
+/// assert_eq!(remove(None, &request)?.text, "10: [.*]\n");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 pub fn remove(snapshot: Option<&Snapshot>, request: &EditTextRequest) -> Result<EditedPriorities> {
-    edit_text(snapshot, request, false)
+    edit_text(snapshot, request, Action::Remove)
 }
 
 /// What `cordon` would do to the priorities in a text, with no cluster.
+///
+/// ```
+/// use poolwright_core::priorities::{PriorityPreviewRequest, preview};
+/// let request =
+///     PriorityPreviewRequest::new("100:\n- .*old.*\n").cordon(["old"]).prioritize(["spot"]);
+/// assert_eq!(preview(&request)?.text, "100:\n- .*spot.*\n");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 pub fn preview(request: &PriorityPreviewRequest) -> Result<EditedPriorities> {
     let input = Input::open(None, Some(&request.text), request.autoscaler_version.as_deref())?;
     let edit = Edit {
-        lift: &request.prioritize,
-        drop: &request.cordon,
+        add_pools: &request.prioritize,
+        remove_pools: &request.cordon,
         cordoned: &request.cordon,
         priority: request.priority.unwrap_or(DEFAULT_PRIORITY),
         ..Edit::default()
@@ -113,13 +185,14 @@ pub(crate) fn edit_cluster(
     request: &EditRequest,
     adding: bool,
 ) -> Result<PriorityChange> {
-    plan(&Input::open(Some(snapshot), None, None)?, &[], request, adding)
+    let action = if adding { Action::Add } else { Action::Remove };
+    plan_request(&Input::open(Some(snapshot), None, None)?, &[], request, action)
 }
 
 fn edit_text(
     snapshot: Option<&Snapshot>,
     request: &EditTextRequest,
-    adding: bool,
+    action: Action,
 ) -> Result<EditedPriorities> {
     let EditTextRequest { text, pools, patterns, priority, groups, autoscaler_version } = request;
     let input = Input::open(snapshot, Some(text), autoscaler_version.as_deref())?;
@@ -129,7 +202,7 @@ fn edit_text(
         priority: *priority,
         dry_run: false,
     };
-    EditedPriorities::new(text, &input, plan(&input, groups, &rules, adding)?)
+    EditedPriorities::new(text, &input, plan_request(&input, groups, &rules, action)?)
 }
 
 impl EditedPriorities {
@@ -142,11 +215,11 @@ impl EditedPriorities {
     }
 }
 
-fn plan(
+fn plan_request(
     input: &Input,
     groups: &[String],
     request: &EditRequest,
-    adding: bool,
+    action: Action,
 ) -> Result<PriorityChange> {
     let EditRequest { pools, patterns, priority, .. } = request;
     if pools.is_empty() && patterns.is_empty() {
@@ -154,17 +227,17 @@ fn plan(
             .with_help("name at least one"));
     }
     let base = Edit { priority: priority.unwrap_or(DEFAULT_PRIORITY), ..Edit::default() };
-    let edit = match adding {
-        true => Edit { lift: pools, add_patterns: patterns, ..base },
-        false => Edit {
-            drop: pools,
+    let edit = match action {
+        Action::Add => Edit { add_pools: pools, add_patterns: patterns, ..base },
+        Action::Remove => Edit {
+            remove_pools: pools,
             remove_patterns: patterns,
             is_everywhere: priority.is_none(),
             ..base
         },
     };
     let mut change = edit.plan(input, groups)?;
-    if !adding && !change.is_needed() {
+    if action == Action::Remove && !change.is_needed() {
         let place = priority.map(|priority| format!(" at priority {priority}")).unwrap_or_default();
         let names = [&pools[..], patterns].concat().join(" or ");
         let finding =

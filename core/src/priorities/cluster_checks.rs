@@ -5,7 +5,7 @@ use crate::{
     snapshot::{Kind, Metadata},
 };
 
-/// Each tool, and the starts of the labels, annotations and field managers that give it away.
+/// Each tool, and the prefixes of the labels, annotations and field managers that it sets.
 /// Those that deploy through Helm come before it.
 const OWNERS: &[(&str, &[&str])] = &[
     ("Argo CD", &["argocd"]),
@@ -25,16 +25,16 @@ const OWNERS: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
-    let owned = snapshot.priority_config_map().and_then(|config_map| {
-        let message = format!(
-            "{} owns the ConfigMap, and will put its own version back",
-            owner(&config_map.metadata)?
-        );
-        let finding = Finding::warning(codes::MANAGED_CONFIG_MAP, message)
-            .with_help("make changes in its source, or pause its sync meanwhile");
-        Some(finding.on(config_map.metadata.describe(Kind::ConfigMap)))
-    });
-    reader(snapshot).into_iter().chain(owned).collect()
+    [check_expander(snapshot), check_owner(snapshot)].into_iter().flatten().collect()
+}
+
+fn check_owner(snapshot: &Snapshot) -> Option<Finding> {
+    let metadata = &snapshot.priority_config_map()?.metadata;
+    let message =
+        format!("{} owns the ConfigMap, and will put its own version back", owner(metadata)?);
+    let finding = Finding::warning(codes::MANAGED_CONFIG_MAP, message)
+        .with_help("make changes in its source, or pause its sync meanwhile");
+    Some(finding.on(metadata.describe(Kind::ConfigMap)))
 }
 
 fn owner(metadata: &Metadata) -> Option<&'static str> {
@@ -46,7 +46,7 @@ fn owner(metadata: &Metadata) -> Option<&'static str> {
     OWNERS.iter().find(|(_, starts)| starts.iter().any(is_marked)).map(|(tool, _)| *tool)
 }
 
-fn reader(snapshot: &Snapshot) -> Option<Finding> {
+fn check_expander(snapshot: &Snapshot) -> Option<Finding> {
     let Some(object) = &snapshot.autoscaler.object else {
         let message = "no cluster autoscaler is in sight, so the priorities may have no effect";
         let finding = Finding::warning(codes::NO_AUTOSCALER, message)

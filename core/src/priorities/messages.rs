@@ -1,41 +1,41 @@
-//! The words for each way in which a text can be unreadable, and its fix.
+//! The findings about a text of priorities, each with its fix.
 
-use std::fmt::Debug;
+use std::{fmt::Debug, ops::Range};
 
 use super::{
-    dialect::Dialect,
-    pattern::{
-        Refusal, {self},
+    pattern::{self, PatternError},
+    yaml::{
+        dialect::Dialect,
+        lines::{line_end, line_start},
+        quoting::single_quoted,
+        tree::{Node, ReadError},
     },
-    rules::Placed,
-    tree::{Node, ReadError, line_end, line_start},
 };
 use crate::{
     Error, ErrorKind, Finding, Severity, codes, diagnostics::options::AUTOSCALER_NAMESPACE,
     parsing::yaml::Style, snapshot::autoscaler::PRIORITIES_NAME,
 };
 
+/// A finding, and the bytes of the `priorities` text that it is about.
+pub(super) type FindingAt = (Finding, Range<usize>);
+
 pub(super) const SHAPE: &str =
     "write each priority as `10:`, and under it one `- PATTERN` line for each pattern";
 
 /// A user's text for a message: on one line, and cut if it is long.
-pub(super) fn shown(text: &str) -> String {
+pub(super) fn code_span(text: &str) -> String {
     const LONGEST: usize = 200;
-    let mut shown = String::from("`");
+    let mut span = String::from("`");
     for character in text.chars().take(LONGEST) {
         match character {
-            ' ' => shown.push(' '),
+            ' ' => span.push(' '),
             _ if character.is_control() || character.is_whitespace() => {
-                shown.extend(character.escape_default());
+                span.extend(character.escape_default());
             }
-            _ => shown.push(character),
+            _ => span.push(character),
         }
     }
-    shown + if text.chars().nth(LONGEST).is_some() { "…`" } else { "`" }
-}
-
-pub(super) fn single_quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
+    span + if text.chars().nth(LONGEST).is_some() { "…`" } else { "`" }
 }
 
 pub(super) fn too_large(reason: &str) -> Finding {
@@ -43,7 +43,7 @@ pub(super) fn too_large(reason: &str) -> Finding {
         .with_help("use fewer and simpler rules")
 }
 
-pub(super) fn bad_yaml(text: &str, error: &ReadError) -> Placed {
+pub(super) fn bad_yaml(text: &str, error: &ReadError) -> FindingAt {
     let offset = text.floor_char_boundary(error.offset);
     if error.is_limit {
         return (too_large(&error.reason), offset..offset);
@@ -58,12 +58,12 @@ pub(super) fn bad_yaml(text: &str, error: &ReadError) -> Placed {
     }
     let item = content.strip_prefix("- ").map(str::trim_start).filter(|item| !item.is_empty());
     let Some(item) = item else {
-        let help = match () {
-            () if content.starts_with(['-', '–', '—']) => {
-                "start each item with `-` and a space"
-            }
-            () if content.contains('*') => "patterns are not globs: write `.*` for `*`, in quotes",
-            () => "check this line's indentation and quotes against the lines above it",
+        let help = if content.starts_with(['-', '–', '—']) {
+            "start each item with `-` and a space"
+        } else if content.contains('*') {
+            "patterns are not globs: write `.*` for `*`, in quotes"
+        } else {
+            "check this line's indentation and quotes against the lines above it"
         };
         return (finding.with_help(help), offset..offset);
     };
@@ -73,11 +73,11 @@ pub(super) fn bad_yaml(text: &str, error: &ReadError) -> Placed {
         Some('*') => glob_fix(item),
         Some('"') if item.contains('\\') => format!(
             "a backslash is special in double quotes: write {}",
-            shown(&single_quoted(item.trim_matches('"')))
+            code_span(&single_quoted(item.trim_matches('"')))
         ),
         Some('"' | '\'') => "close the quotes, with nothing after them".into(),
         Some(first) if "[]{}%@`&!|>,?:".contains(first) => {
-            format!("quote the pattern: {}", shown(&single_quoted(item)))
+            format!("quote the pattern: {}", code_span(&single_quoted(item)))
         }
         _ => "indent it as the other items of its list, under a key that ends in `:`".into(),
     };
@@ -86,14 +86,14 @@ pub(super) fn bad_yaml(text: &str, error: &ReadError) -> Placed {
 
 pub(super) fn glob_fix(glob: &str) -> String {
     let fixed = glob.replace(".*", "*").split('*').map(pattern::quote_meta).collect::<Vec<_>>();
-    format!("patterns are regular expressions, not globs: write {}", shown(&fixed.join(".*")))
+    format!("patterns are regular expressions, not globs: write {}", code_span(&fixed.join(".*")))
 }
 
-pub(super) fn bad_pattern(pattern: &str, refusal: &Refusal) -> Box<Finding> {
-    if refusal.is_limit {
-        return too_large(refusal.reason).into();
+pub(super) fn bad_pattern(pattern: &str, error: &PatternError) -> Box<Finding> {
+    if error.is_limit {
+        return too_large(error.reason).into();
     }
-    let part = &pattern[refusal.range.clone()];
+    let part = &pattern[error.range.clone()];
     let help = match part {
         "*" if pattern.starts_with('*') => glob_fix(pattern),
         "(?!" | "(?=" | "(?<!" | "(?<=" => {
@@ -103,8 +103,12 @@ pub(super) fn bad_pattern(pattern: &str, refusal: &Refusal) -> Box<Finding> {
               one bad pattern disables every rule"
             .into(),
     };
-    let message =
-        format!("{} is not a Go pattern: {}: {}", shown(pattern), refusal.reason, shown(part));
+    let message = format!(
+        "{} is not a Go pattern: {}: {}",
+        code_span(pattern),
+        error.reason,
+        code_span(part)
+    );
     Finding::error(codes::INVALID_PATTERN, message).with_help(help).into()
 }
 
@@ -113,7 +117,7 @@ pub(super) fn bad_key(key: &Node) -> Finding {
         return Finding::error(codes::INVALID_PRIORITY, "this key is not a number")
             .with_help(SHAPE);
     };
-    let written = shown(&key.text);
+    let written = code_span(&key.text);
     let (message, help) = match (Dialect::Until134.priority(key), Dialect::From135.priority(key)) {
         (_, Some(priority)) if key.style != Style::Plain => {
             let message = format!("autoscalers up to 1.34 refuse the quoted priority {written}");
@@ -141,7 +145,7 @@ pub(super) fn not_a_list(priority: i64, value: &Node) -> Finding {
         Some(text) if text.starts_with(['-', '–', '—']) => {
             "start each item with `-` and a space".into()
         }
-        Some(text) => format!("put it on a line of its own: {}", shown(&format!("- {text}"))),
+        Some(text) => format!("put it on a line of its own: {}", code_span(&format!("- {text}"))),
         None => SHAPE.into(),
     };
     Finding::error(codes::INVALID_PRIORITIES, format!("priority {priority} does not hold a list"))
@@ -151,9 +155,9 @@ pub(super) fn not_a_list(priority: i64, value: &Node) -> Finding {
 pub(super) fn not_text(written: &str) -> Finding {
     Finding::error(
         codes::INVALID_PRIORITIES,
-        format!("YAML does not read {} as text", shown(written)),
+        format!("YAML does not read {} as text", code_span(written)),
     )
-    .with_help(format!("quote the pattern: {}", shown(&single_quoted(written))))
+    .with_help(format!("quote the pattern: {}", code_span(&single_quoted(written))))
 }
 
 pub(super) fn version_dependent(old: &dyn Debug, new: &dyn Debug, help: &str) -> Finding {
@@ -166,9 +170,9 @@ pub(super) fn never_wins(priority: i64) -> Finding {
         .with_help("the autoscaler ignores priorities below -1: use 0 or more")
 }
 
-/// Only a complete list of groups proves it: nodes do not show the empty ones.
+/// This is only certain with a complete list of groups, as nodes do not show the empty ones.
 pub(super) fn unmatched_rule(pattern: &str, is_certain: bool) -> Finding {
-    let message = format!("{} matches no known group", shown(pattern));
+    let message = format!("{} matches no known group", code_span(pattern));
     let mut finding = Finding::warning(codes::UNMATCHED_RULE, message)
         .with_help("patterns are matched against group ids, which `priorities rank` lists");
     if !is_certain {
@@ -189,7 +193,7 @@ pub(super) fn no_config_map(namespace: &str, elsewhere: Option<&str>) -> Finding
 
 pub(super) fn wrong_key(found: Option<&str>) -> Finding {
     let help = match found {
-        Some(key) => format!("rename {} to `priorities`", shown(key)),
+        Some(key) => format!("rename {} to `priorities`", code_span(key)),
         None => "put the rules under `data`, after `priorities: |`".into(),
     };
     Finding::error(codes::WRONG_DATA_KEY, "the ConfigMap has no `priorities` key").with_help(help)

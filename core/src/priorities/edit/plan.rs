@@ -1,30 +1,30 @@
-//! An edit of the rules, and what it does to the ranking.
+//! Decides which rules an edit adds and removes, and what that does to the ranking.
 
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    advice::{
-        shown, {self},
-    },
-    candidates::Candidates,
-    dialect::Dialect,
-    diff,
-    editor::Editor,
-    input::Input,
-    pattern,
-    pool_pattern::usual,
-    ranking::{LOWEST_WINNER, PriorityRanking, RankedGroup},
-    setup,
-};
+use super::rule_writer::RuleWriter;
 use crate::{
-    Error, ErrorKind, Finding, Result, Snapshot, codes, diagnostics::options::PRIORITY,
+    Error, ErrorKind, Finding, Result, Snapshot, codes,
+    diagnostics::options::PRIORITY,
+    node_groups::GroupSource,
+    priorities::{
+        candidates::Candidates,
+        cluster_checks,
+        input::Input,
+        line_diff,
+        messages::{self, code_span},
+        pattern,
+        pool_pattern::default_pattern,
+        ranking::{LOWEST_WINNER, PriorityRanking, RankedGroup},
+        yaml::dialect::Dialect,
+    },
     snapshot::autoscaler::PRIORITIES_KEY,
 };
 
-/// Each pool or pattern costs a reading of the text.
+/// The text is parsed again for each pool or pattern, so their number is bounded.
 const MAX_EDITS: usize = 200;
 
 /// An edit of the priorities, and what it does.
@@ -50,6 +50,30 @@ impl PriorityChange {
     pub fn is_needed(&self) -> bool {
         !self.diff.is_empty()
     }
+
+    /// Whether a rule makes `group`, from either ranking, a winner, and enough is known to say so.
+    ///
+    /// Where the only groups are guessed from the names of the edit's own pools, the cluster may
+    /// have others that rank higher, so none is known to win.
+    ///
+    /// ```
+    /// use poolwright_core::priorities::{EditTextRequest, add};
+    /// let unknown = EditTextRequest::new("10: [.*]").pools(["spot"]);
+    /// let listed = unknown.clone().groups(["spot-a", "base-a"]);
+    /// for (request, is_known) in [(unknown, false), (listed, true)] {
+    ///     let change = add(None, &request)?.change;
+    ///     assert_eq!(change.is_known_winner(&change.ranking_after.groups[0]), is_known);
+    /// }
+    /// # Ok::<(), poolwright_core::Error>(())
+    /// ```
+    pub fn is_known_winner(&self, group: &RankedGroup) -> bool {
+        let is_only_a_pool_name = |group: &RankedGroup| {
+            group.source == GroupSource::Guessed && group.pool.as_ref() == Some(&group.id)
+        };
+        group.wins
+            && group.priority.is_some()
+            && !self.ranking_after.groups.iter().all(is_only_a_pool_name)
+    }
 }
 
 /// What cordoning asks of the priorities.
@@ -66,16 +90,21 @@ pub(crate) struct RuleChange {
 
 /// Plans a change to the snapshot's ConfigMap.
 pub(crate) fn change(snapshot: &Snapshot, change: &RuleChange) -> Result<PriorityChange> {
-    let RuleChange { lift, drop, priority, cordoned } = change;
-    let edit = Edit { lift, drop, cordoned, priority: *priority, ..Edit::default() };
+    let edit = Edit {
+        add_pools: &change.lift,
+        remove_pools: &change.drop,
+        cordoned: &change.cordoned,
+        priority: change.priority,
+        ..Edit::default()
+    };
     edit.plan(&Input::open(Some(snapshot), None, None)?, &[])
 }
 
 /// Everything that one edit can do.
 #[derive(Default)]
 pub(super) struct Edit<'a> {
-    pub lift: &'a [String],
-    pub drop: &'a [String],
+    pub add_pools: &'a [String],
+    pub remove_pools: &'a [String],
     pub cordoned: &'a [String],
     pub add_patterns: &'a [String],
     pub remove_patterns: &'a [String],
@@ -88,61 +117,73 @@ impl Edit<'_> {
     pub fn plan(&self, input: &Input, groups: &[String]) -> Result<PriorityChange> {
         self.check()?;
         input.require_editable()?;
-        let named: Vec<_> = self.lift.iter().chain(self.drop).chain(self.cordoned).collect();
+        let named: Vec<_> =
+            self.add_pools.iter().chain(self.remove_pools).chain(self.cordoned).collect();
         let candidates = Candidates::new(&input.snapshot, groups, &named)?;
         let before = input.text.as_deref().unwrap_or_default();
-        let mut editor = Editor::new(before, Dialect::of(input.version));
-        self.apply(&mut editor, &candidates)?;
+        let mut writer = RuleWriter::new(before, Dialect::of(input.version));
+        self.apply(&mut writer, &candidates)?;
 
-        let after = editor.text().to_owned();
+        let after = writer.text().to_owned();
         let scalable = candidates.scalable();
         let mut change = PriorityChange {
             before: input.text.clone(),
-            diff: diff::unified(PRIORITIES_KEY, before, &after),
+            diff: line_diff::unified(PRIORITIES_KEY, before, &after),
             after,
             ranking_before: PriorityRanking::new(&input.rules, &scalable),
-            ranking_after: PriorityRanking::new(&editor.rules, &scalable),
+            ranking_after: PriorityRanking::new(&writer.rules, &scalable),
             findings: Vec::new(),
         };
-        let config_map = input.snapshot.priority_config_map().filter(|_| input.file.is_none());
+        let config_map = input.cluster_config_map();
         if change.is_needed() && config_map.is_some_and(|config_map| config_map.immutable) {
             let message = "the priority ConfigMap is immutable";
             return Err(Error::new(ErrorKind::Blocked, codes::IMMUTABLE_CONFIG_MAP, message)
                 .with_help("delete it, and create it again without `immutable: true`"));
         }
-        let unknown = |pool: &String| candidates.unknown_group(&input.snapshot, pool);
-        let mut findings: Vec<_> = self.lift.iter().filter_map(unknown).collect();
-        if self.is_adding() && self.priority < LOWEST_WINNER {
-            findings.push(advice::never_wins(self.priority));
-        }
-        findings.extend(self.lift.iter().filter_map(|pool| self.stays_higher(pool, &change)));
-        findings.extend(self.unmatched_patterns(&scalable));
-        findings.extend(self.bystanders(&change));
-        findings.extend(self.cordoned.iter().filter_map(|pool| self.still_wins(pool, &change)));
-        if self.is_adding() || change.is_needed() {
-            // An edit to a file may well be an edit to the owner's source.
-            let applies = |f: &Finding| input.file.is_none() || f.code != codes::MANAGED_CONFIG_MAP;
-            findings.extend(setup::findings(&input.snapshot).into_iter().filter(applies));
-            let lasts = |f: &Finding| !f.is_error() && f.code != codes::NO_PRIORITIES;
-            findings.extend(input.findings(Vec::new()).into_iter().filter(lasts));
-        }
-        change.findings = findings;
+        change.findings = self.findings(&change, input, &candidates, &scalable);
         Ok(change)
     }
 
+    /// Why the edit may not do what is meant.
+    fn findings(
+        &self,
+        change: &PriorityChange,
+        input: &Input,
+        candidates: &Candidates,
+        scalable: &Candidates,
+    ) -> Vec<Finding> {
+        let unknown = |pool: &String| candidates.unknown_group(&input.snapshot, pool);
+        let mut findings: Vec<_> = self.add_pools.iter().filter_map(unknown).collect();
+        if self.is_adding() && self.priority < LOWEST_WINNER {
+            findings.push(messages::never_wins(self.priority));
+        }
+        findings.extend(self.add_pools.iter().filter_map(|pool| self.stays_higher(pool, change)));
+        findings.extend(self.unmatched_patterns(scalable));
+        findings.extend(self.other_pools_affected(change));
+        findings.extend(self.cordoned.iter().filter_map(|pool| self.still_wins(pool, change)));
+        if self.is_adding() || change.is_needed() {
+            // An edit to a file may well be an edit to the owner's source.
+            let applies = |f: &Finding| input.file.is_none() || f.code != codes::MANAGED_CONFIG_MAP;
+            findings.extend(cluster_checks::findings(&input.snapshot).into_iter().filter(applies));
+            let lasts = |f: &Finding| !f.is_error() && f.code != codes::NO_PRIORITIES;
+            findings.extend(input.findings(Vec::new()).into_iter().filter(lasts));
+        }
+        findings
+    }
+
     fn is_adding(&self) -> bool {
-        !self.lift.is_empty() || !self.add_patterns.is_empty()
+        !self.add_pools.is_empty() || !self.add_patterns.is_empty()
     }
 
     fn check(&self) -> Result<()> {
-        let lists = [self.lift, self.drop, self.add_patterns, self.remove_patterns];
+        let lists = [self.add_pools, self.remove_pools, self.add_patterns, self.remove_patterns];
         if lists.iter().any(|list| list.len() > MAX_EDITS) {
             return Err(Error::input(
                 codes::INPUT_TOO_LARGE,
                 "one edit takes up to 200 pools or patterns",
             ));
         }
-        if let Some(pool) = self.lift.iter().find(|pool| self.cordoned.contains(pool)) {
+        if let Some(pool) = self.add_pools.iter().find(|pool| self.cordoned.contains(pool)) {
             return Err(Error::input(
                 codes::SAME_POOL,
                 format!("the pool {pool} is on both sides"),
@@ -154,34 +195,47 @@ impl Edit<'_> {
                 return Err(Error::input(codes::INVALID_PATTERN, "the pattern is empty")
                     .with_help("write `.*` to match every group"));
             }
-            if let Err(refusal) = pattern::check(pattern) {
-                let Finding { code, message, help, .. } = *advice::bad_pattern(pattern, &refusal);
+            if let Err(error) = pattern::check(pattern) {
+                let Finding { code, message, help, .. } = *messages::bad_pattern(pattern, &error);
                 return Err(Error::input(code, message).with_help(help.unwrap_or_default()));
             }
         }
         Ok(())
     }
 
-    fn apply(&self, editor: &mut Editor, candidates: &Candidates) -> Result<()> {
+    fn apply(&self, writer: &mut RuleWriter, candidates: &Candidates) -> Result<()> {
         let mut wanted = self.add_patterns.to_vec();
-        for pool in self.lift {
+        for pool in self.add_pools {
             let rules =
-                editor.rules.entry(self.priority).into_iter().flat_map(|entry| &entry.rules);
+                writer.rules.entry(self.priority).into_iter().flat_map(|entry| &entry.rules);
             let present = rules.map(|rule| &rule.pattern).find(|p| candidates.is_exact(p, pool));
             wanted.push(present.cloned().unwrap_or_else(|| candidates.pattern_for(pool)));
         }
-        let mut unwanted = editor.rule_set();
+        let mut unwanted = writer.rule_set();
         unwanted.retain(|(priority, pattern)| {
-            (self.is_everywhere || *priority == self.priority)
-                && !wanted.contains(pattern)
-                && (self.remove_patterns.contains(pattern)
-                    || !self.drop.is_empty() && candidates.is_own_rule(pattern, self.drop)
-                    // This one would keep a cordoned pool winning, whatever else it matches.
-                    || self.cordoned.iter().any(|pool| *pattern == usual(pool)))
+            !wanted.contains(pattern) && self.removes(*priority, pattern, candidates)
         });
         // Adding first keeps a key, and its comment, that would otherwise fall empty.
-        wanted.iter().try_for_each(|pattern| editor.add(self.priority, pattern))?;
-        unwanted.iter().try_for_each(|(priority, pattern)| editor.remove(*priority, pattern))
+        for pattern in &wanted {
+            writer.add(self.priority, pattern)?;
+        }
+        for (priority, pattern) in &unwanted {
+            writer.remove(*priority, pattern)?;
+        }
+        Ok(())
+    }
+
+    fn removes(&self, priority: i64, pattern: &str, candidates: &Candidates) -> bool {
+        if !self.is_everywhere && priority != self.priority {
+            return false;
+        }
+        let is_named = self.remove_patterns.iter().any(|named| named == pattern);
+        // Such a rule would keep a cordoned pool winning, whatever else it matches.
+        let is_for_cordoned_pool =
+            self.cordoned.iter().any(|pool| pattern == default_pattern(pool));
+        is_named
+            || is_for_cordoned_pool
+            || !self.remove_pools.is_empty() && candidates.is_own_rule(pattern, self.remove_pools)
     }
 
     fn stays_higher(&self, pool: &str, change: &PriorityChange) -> Option<Finding> {
@@ -197,25 +251,29 @@ impl Edit<'_> {
         let is_unmatched =
             |p: &&String| !candidates.all.is_empty() && candidates.matching(p).is_empty();
         let unmatched = self.add_patterns.iter().filter(is_unmatched);
-        unmatched.map(|pattern| advice::unmatched_rule(pattern, candidates.is_complete))
+        unmatched.map(|pattern| messages::unmatched_rule(pattern, candidates.is_complete))
     }
 
     /// The groups of other pools whose priority an edit by pool changes.
-    fn bystanders(&self, change: &PriorityChange) -> Vec<Finding> {
+    fn other_pools_affected(&self, change: &PriorityChange) -> Vec<Finding> {
         if !self.add_patterns.is_empty() || !self.remove_patterns.is_empty() {
             return Vec::new();
         }
-        let spell = |priority: Option<i64>| priority.map_or("none".into(), |p| p.to_string());
+        let describe = |priority: Option<i64>| priority.map_or("none".into(), |p| p.to_string());
         let mut messages = BTreeSet::new();
         for group in &change.ranking_after.groups {
             let is_same = |old: &&RankedGroup| (&old.id, &old.pool) == (&group.id, &group.pool);
             let old =
                 change.ranking_before.groups.iter().find(is_same).and_then(|old| old.priority);
-            let is_meant =
-                self.lift.iter().chain(self.drop).any(|p| group.pool.as_ref() == Some(p));
+            let is_meant = self
+                .add_pools
+                .iter()
+                .chain(self.remove_pools)
+                .any(|p| group.pool.as_ref() == Some(p));
             if old != group.priority && !is_meant {
-                let (name, old, new) =
-                    (group.pool.as_ref().unwrap_or(&group.id), spell(old), spell(group.priority));
+                let name = group.pool.as_ref().unwrap_or(&group.id);
+                let old = describe(old);
+                let new = describe(group.priority);
                 messages.insert(format!("the priority of {name} changes too, from {old} to {new}"));
             }
         }
@@ -230,7 +288,7 @@ impl Edit<'_> {
         let ranking = &change.ranking_after;
         let is_own = |group: &&RankedGroup| group.pool.as_deref() == Some(pool);
         let best = ranking.groups.iter().find(is_own)?;
-        let target = self.lift.iter().filter_map(|lifted| ranking.priority_of(lifted)).min();
+        let target = self.add_pools.iter().filter_map(|added| ranking.priority_of(added)).min();
         if !best.wins && (target.is_none() || best.priority < target) {
             return None;
         }
@@ -243,7 +301,7 @@ impl Edit<'_> {
                 };
                 let verb = if is_tie { "ties" } else { "wins" };
                 (
-                    format!("still {verb} at priority {priority}, through {}", shown(pattern)),
+                    format!("still {verb} at priority {priority}, through {}", code_span(pattern)),
                     format!(
                         "prioritize another pool with {PRIORITY} above {priority}, or narrow that rule"
                     ),

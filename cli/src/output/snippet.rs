@@ -3,22 +3,20 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use poolwright_core::{Finding, Severity};
 
-use super::{Page, clean};
+use super::{
+    Page,
+    escape::{clean, is_terminal_control},
+};
 
 impl Page {
     pub fn findings_in(&mut self, findings: &[Finding], name: &str, text: &str) {
         for finding in findings {
-            let line = finding
-                .line
-                .and_then(|number| Some((number, text.lines().nth(number.checked_sub(1)?)?)));
-            let Some((number, line)) = line else {
+            let Some((number, line)) = line_of(finding, text) else {
                 self.findings(std::slice::from_ref(finding));
                 continue;
             };
-            // One character for one, so that the columns stay true.
-            let is_plain = |c: char| clean(c.encode_utf8(&mut [0; 4])).len() == c.len_utf8();
-            let line: String =
-                line.chars().map(|c| if is_plain(c) { c } else { '\u{fffd}' }).collect();
+            // Each character is replaced by exactly one, so that the columns stay true.
+            let line = line.replace(is_terminal_control, "\u{fffd}");
             let offset =
                 |column: usize| line.char_indices().nth(column).map_or(line.len(), |(at, _)| at);
             let start = finding.column.unwrap_or(1).saturating_sub(1);
@@ -38,4 +36,10 @@ impl Page {
             self.gap();
         }
     }
+}
+
+/// The number and the text of the line that a finding is about.
+fn line_of<'a>(finding: &Finding, text: &'a str) -> Option<(usize, &'a str)> {
+    let number = finding.line?;
+    Some((number, text.lines().nth(number.checked_sub(1)?)?))
 }

@@ -5,31 +5,46 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use super::{
-    advice::{shown, single_quoted},
-    dialect::Dialect,
-    rules::{Entry, Rules},
-    tree::{Node, Value, line_break, line_end, line_start},
+use crate::{
+    Error, ErrorKind, Result, codes,
+    parsing::yaml::Style,
+    priorities::{
+        messages::code_span,
+        rules::{Entry, Rules},
+        yaml::{
+            dialect::Dialect,
+            lines::{line_break, line_end, line_start},
+            quoting::{double_quoted, needs_escape, single_quoted},
+            tree::{Node, Value},
+        },
+    },
 };
-use crate::{Error, ErrorKind, Result, codes, parsing::yaml::Style};
 
+/// Rules, each as its priority and its pattern.
 pub(super) type RuleSet = BTreeSet<(i64, String)>;
 
-pub(super) struct Editor {
+/// How the list that takes a pattern is written: in brackets, or as one dash a line.
+#[derive(Clone, Copy, PartialEq)]
+enum List {
+    Flow,
+    Block,
+}
+
+pub(super) struct RuleWriter {
     /// Always ends in a line break, unless it is empty.
     text: String,
-    /// Whether that last break is ours, to be taken off again.
+    /// Whether that last break was added here, and must be taken off again.
     is_unterminated: bool,
     dialects: &'static [Dialect],
     eol: &'static str,
     pub rules: Rules,
 }
 
-impl Editor {
+impl RuleWriter {
     pub fn new(text: &str, dialects: &'static [Dialect]) -> Self {
         let is_unterminated = !text.is_empty() && !text.ends_with('\n');
         let eol = line_break(text, 0);
-        let rules = Rules::outline(text, dialects);
+        let rules = Rules::parse(text, dialects);
         let text = [text, if is_unterminated { eol } else { "" }].concat();
         Self { text, is_unterminated, dialects, eol, rules }
     }
@@ -44,21 +59,24 @@ impl Editor {
     }
 
     fn trim<'a>(&self, text: &'a str) -> &'a str {
-        let line = text.strip_suffix('\n').filter(|_| self.is_unterminated);
-        line.map_or(text, |line| line.strip_suffix('\r').unwrap_or(line))
+        match text.strip_suffix('\n') {
+            Some(line) if self.is_unterminated => line.strip_suffix('\r').unwrap_or(line),
+            _ => text,
+        }
     }
 
     pub fn rule_set(&self) -> RuleSet {
         rule_set(&self.rules)
     }
 
-    /// Takes `text` if it holds the `wanted` rules, and no more faults than there were.
+    /// Takes `text` if it holds the `wanted` rules, and no more errors than there were.
     pub fn accept(&mut self, text: String, wanted: &RuleSet) -> bool {
-        let rules = Rules::outline(self.trim(&text), self.dialects);
-        let faults = |rules: &Rules| rules.findings.iter().filter(|(f, _)| f.is_error()).count();
-        let is_right = faults(&rules) <= faults(&self.rules) && rule_set(&rules) == *wanted;
+        let rules = Rules::parse(self.trim(&text), self.dialects);
+        let errors = |rules: &Rules| rules.findings.iter().filter(|(f, _)| f.is_error()).count();
+        let is_right = errors(&rules) <= errors(&self.rules) && rule_set(&rules) == *wanted;
         if is_right {
-            (self.text, self.rules) = (text, rules);
+            self.text = text;
+            self.rules = rules;
         }
         is_right
     }
@@ -89,12 +107,13 @@ impl Editor {
                 wanted.remove(&(priority, pattern.into()));
             }
             let item = &entry.rules[index].item;
-            let without_item = match entry.list.is_flow() {
-                true => self.without_member(item.range.clone()),
-                false => self.spliced(self.item_lines(item), ""),
+            let without_item = if entry.list.is_flow() {
+                self.without_member(item.range.clone())
+            } else {
+                self.spliced(self.item_lines(item), "")
             };
             let without_key = (entry.list.items().len() == 1).then(|| self.without_entry(&entry));
-            // A key stays where an earlier one of its number would otherwise come to life.
+            // A key stays where an earlier one of its number would otherwise take effect.
             let mut guesses = without_key.into_iter().chain([without_item]);
             let length = self.text.len();
             if entry.list.is_alias
@@ -129,13 +148,13 @@ impl Editor {
     }
 
     /// The pattern as YAML, quoted like the last one in the text.
-    fn spell(&self, pattern: &str, is_flow: bool, neighbour: Option<&Node>) -> String {
+    fn quoted(&self, pattern: &str, list: List, neighbour: Option<&Node>) -> String {
         let last = || self.rules.entries.iter().flat_map(|entry| entry.list.items()).next_back();
         let style = neighbour.or_else(last).and_then(Node::scalar).map(|scalar| scalar.style);
         let is_safe = |c: char| {
             c.is_ascii_alphanumeric()
                 || r".*+^$()|\/_-".contains(c)
-                || !is_flow && "[]{},?".contains(c)
+                || list == List::Block && "[]{},?".contains(c)
         };
         let can_be_plain =
             (pattern.starts_with(".*") || pattern.starts_with('^')) && pattern.chars().all(is_safe);
@@ -152,19 +171,20 @@ impl Editor {
         let mut lists = self.rules.entries.iter().filter(|e| !e.list.is_flow() && !e.list.is_alias);
         let model = lists.find_map(|entry| entry.list.items().first());
         let indent = model.map_or(indent, |item| self.indent_at(self.item_lines(item).start));
-        format!("{indent}- {}{}", self.spell(pattern, false, None), self.eol)
+        format!("{indent}- {}{}", self.quoted(pattern, List::Block, None), self.eol)
     }
 
     fn with_item(&self, entry: &Entry, pattern: &str) -> String {
-        let (list, last) = (&entry.list, entry.list.items().last());
+        let list = &entry.list;
+        let last = list.items().last();
         if list.is_flow() {
-            let item = self.spell(pattern, true, last);
+            let item = self.quoted(pattern, List::Flow, last);
             return self.with_member(list, last.map(|last| last.range.clone()), &item);
         }
         if let Some(last) = last {
             let lines = self.item_lines(last);
-            let (indent, item) =
-                (self.indent_at(lines.start), self.spell(pattern, false, Some(last)));
+            let indent = self.indent_at(lines.start);
+            let item = self.quoted(pattern, List::Block, Some(last));
             return self.spliced(lines.end..lines.end, &format!("{indent}- {item}{}", self.eol));
         }
         // The value is null: `10:` or `10: ~`.
@@ -172,7 +192,7 @@ impl Editor {
         let start = entry.key.range.end + colon;
         let null = start..list.range.end.max(start);
         if self.rules.root.as_ref().is_some_and(Node::is_flow) {
-            return self.spliced(null, &format!(" [{}]", self.spell(pattern, true, None)));
+            return self.spliced(null, &format!(" [{}]", self.quoted(pattern, List::Flow, None)));
         }
         let end = line_end(&self.text, null.end);
         let line = self.item_line(self.indent_at(entry.key.range.start), pattern);
@@ -193,7 +213,8 @@ impl Editor {
             Some(Style::DoubleQuoted) => "\"",
             _ => "",
         };
-        let flow = format!("{quote}{priority}{quote}: [{}]", self.spell(pattern, true, None));
+        let flow =
+            format!("{quote}{priority}{quote}: [{}]", self.quoted(pattern, List::Flow, None));
         if root.is_flow() {
             return self.with_member(root, Some(key.range.start..list.range.end), &flow);
         }
@@ -205,9 +226,10 @@ impl Editor {
         {
             end = line_end(&self.text, end);
         }
-        match list.is_flow() && !list.items().is_empty() {
-            true => self.spliced(end..end, &[indent, &flow, self.eol].concat()),
-            false => self.spliced(end..end, &block(indent)),
+        if list.is_flow() && !list.items().is_empty() {
+            self.spliced(end..end, &[indent, &flow, self.eol].concat())
+        } else {
+            self.spliced(end..end, &block(indent))
         }
     }
 
@@ -229,7 +251,8 @@ impl Editor {
             let inside = brackets.range.start + 1;
             return self.spliced(inside..inside, member);
         };
-        let (indent, end) = (self.indent_at(last.start), line_end(&self.text, last.end));
+        let indent = self.indent_at(last.start);
+        let end = line_end(&self.text, last.end);
         if line_start(&self.text, last.start) + indent.len() < last.start
             || brackets.range.end <= end
         {
@@ -255,7 +278,9 @@ impl Editor {
             None => member,
         };
         let before = self.text[..cut.start].trim_end();
-        match before.strip_suffix(',').filter(|_| comma.is_none()) {
+        // The last member has no comma after it, so the one before it goes.
+        let without_comma = if comma.is_none() { before.strip_suffix(',') } else { None };
+        match without_comma {
             Some(kept) if is_alone => {
                 [kept, &self.text[before.len()..cut.start], &self.text[cut.end..]].concat()
             }
@@ -284,30 +309,14 @@ impl Editor {
     }
 }
 
-pub(super) fn rule_set(rules: &Rules) -> RuleSet {
+fn rule_set(rules: &Rules) -> RuleSet {
     rules.all().map(|rule| (rule.priority, rule.pattern.clone())).collect()
-}
-
-fn needs_escape(character: char) -> bool {
-    character.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(character)
-}
-
-/// A string that JSON and YAML both read as `text`.
-pub(super) fn double_quoted(text: &str) -> String {
-    let escape = |character| match character {
-        '"' | '\\' => format!("\\{character}"),
-        '\n' => r"\n".into(),
-        '\r' => r"\r".into(),
-        _ if needs_escape(character) => format!("\\u{:04x}", u32::from(character)),
-        _ => character.into(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
 fn uneditable(priority: i64, pattern: &str) -> Error {
     let message = format!(
         "the rule {} at priority {priority} cannot be changed without changing others",
-        shown(pattern)
+        code_span(pattern)
     );
     Error::new(ErrorKind::Blocked, codes::UNEDITABLE_PRIORITIES, message)
         .with_help("write that priority as a plain list, with no anchors, aliases or tags")

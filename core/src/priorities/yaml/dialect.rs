@@ -9,7 +9,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     Until134,
     From135,
 }
@@ -23,7 +23,7 @@ enum Typed {
 }
 
 impl Dialect {
-    /// The dialects that a version may speak. The last is the one to go by where they differ.
+    /// The dialects that a version may use. The last is the one to go by where they differ.
     pub fn of(version: Option<Version>) -> &'static [Self] {
         match version {
             None => &[Self::Until134, Self::From135],
@@ -39,7 +39,7 @@ impl Dialect {
             (Self::Until134, Typed::Float(number)) => {
                 (number <= i64::MAX as f64).then_some(number as i64)
             }
-            (Self::From135, Typed::Float(number)) => spell_float(number).parse().ok(),
+            (Self::From135, Typed::Float(number)) => format_float(number).parse().ok(),
             (Self::From135, Typed::Text) => key.text.parse().ok(),
             _ => None,
         }
@@ -51,12 +51,12 @@ impl Dialect {
             (Self::Until134, _) | (_, Typed::Text) => item.text.to_string(),
             (_, Typed::Bool(value)) => value.to_string(),
             (_, Typed::Int(number)) => number.to_string(),
-            (_, Typed::Float(number)) => spell_float(number),
+            (_, Typed::Float(number)) => format_float(number),
         })
     }
 }
 
-pub(super) fn is_null(scalar: &Scalar<'_>) -> bool {
+pub(crate) fn is_null(scalar: &Scalar<'_>) -> bool {
     matches!(typed(scalar), Some(Typed::Null))
 }
 
@@ -102,7 +102,10 @@ fn integer(text: &str) -> Option<i128> {
         Some(("0b" | "0B", digits)) => (2, digits),
         _ => (if unsigned.starts_with('0') { 8 } else { 10 }, unsigned),
     };
-    let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if digits.starts_with('+') {
+        return None;
+    }
+    let size = u64::from_str_radix(digits, radix).ok()?;
     let number = if text.starts_with('-') { -i128::from(size) } else { size.into() };
     (unsigned == text || i64::try_from(number).is_ok()).then_some(number)
 }
@@ -112,7 +115,7 @@ fn float(text: &str) -> Typed {
 }
 
 /// Go's shortest `%g` form of the nearest 32-bit float.
-fn spell_float(number: f64) -> String {
+fn format_float(number: f64) -> String {
     let number = number as f32;
     let scientific = format!("{number:e}");
     let parts = scientific.split_once('e').and_then(|(m, e)| Some((m, e.parse::<i32>().ok()?)));

@@ -4,16 +4,21 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    dialect::Dialect,
-    diff::changed_lines,
-    editor::{Editor, RuleSet},
-    input::Input,
-    tree::{line_end, line_start},
+use super::rule_writer::{RuleSet, RuleWriter};
+use crate::{
+    Result,
+    apimachinery::hash::fingerprint,
+    priorities::{
+        input::Input,
+        line_diff::changed_lines,
+        yaml::{
+            dialect::Dialect,
+            lines::{line_break, line_end, line_start},
+        },
+    },
 };
-use crate::{Result, apimachinery::hash::fingerprint};
 
-/// Reads whatever an edit can have been made on, whichever version it was made for.
+/// The record does not say which autoscaler version an edit was made for, so both dialects are read.
 const LENIENT: &[Dialect] = &[Dialect::Until134, Dialect::From135];
 
 /// What an edit changed. Stored in undo records, so its JSON never changes meaning.
@@ -28,8 +33,8 @@ pub(crate) struct TextEdit {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     removed: Vec<Removed>,
     /// The priorities that had a key, but no rules.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    hollow: Vec<i64>,
+    #[serde(rename = "hollow", skip_serializing_if = "Vec::is_empty")]
+    empty_keys: Vec<i64>,
 }
 
 /// Whole lines that were replaced.
@@ -57,8 +62,9 @@ struct Lines(String, String, String);
 impl TextEdit {
     /// The edit that turns one valid text into another. `before` is empty for a new ConfigMap.
     pub fn between(before: &str, after: &str) -> Self {
-        let (old, new) = (Editor::new(before, LENIENT), Editor::new(after, LENIENT));
-        let (old_rules, new_rules) = (old.rule_set(), new.rule_set());
+        let old = RuleWriter::new(before, LENIENT);
+        let old_rules = old.rule_set();
+        let new_rules = RuleWriter::new(after, LENIENT).rule_set();
         let mut removed = Vec::new();
         for entry in old.rules.effective() {
             for rule in &entry.rules {
@@ -82,57 +88,57 @@ impl TextEdit {
             hunks: changed_lines(before, after).into_iter().map(hunk).collect(),
             added: new_rules.difference(&old_rules).cloned().collect(),
             removed,
-            hollow: hollow_keys(&old).collect(),
+            empty_keys: empty_keys(&old).collect(),
         }
     }
 
     /// `current` without this edit. Whatever others have changed since stays.
     pub fn revert(&self, current: &str) -> Result<String> {
-        let exact = || self.undo_hunks(current, |hunk| Some(hunk.at));
-        if let Some(text) = (checksum(current) == self.sum).then(exact).flatten() {
+        if checksum(current) == self.sum
+            && let Some(text) = self.undo_hunks(current, |hunk| Some(hunk.at))
+        {
             return Ok(text);
         }
-        let mut editor = Editor::new(current, LENIENT);
-        if editor.rules.entries.is_empty() && !editor.rules.is_valid() {
+        let mut writer = RuleWriter::new(current, LENIENT);
+        if writer.rules.entries.is_empty() && !writer.rules.is_valid() {
             Input::open(None, Some(current), None)?.require_editable()?;
         }
-        let mut wanted = editor.rule_set();
+        let mut wanted = writer.rule_set();
         wanted.retain(|rule| !self.added.contains(rule));
         wanted.extend(self.removed.iter().map(|rule| (rule.priority, rule.pattern.clone())));
-        if wanted == editor.rule_set() {
+        if wanted == writer.rule_set() {
             return Ok(current.into());
         }
-        // Lines that were rewritten, and are still as we left them, get their old spelling back.
-        let find_once = |hunk: &Hunk| {
-            let mut places = current.match_indices(&hunk.new).map(|(at, _)| at);
-            let is_whole = |&at: &usize| {
-                line_start(current, at) == at
-                    && (hunk.new.ends_with('\n') || at + hunk.new.len() == current.len())
-            };
-            places.next().filter(is_whole).filter(|_| places.next().is_none())
-        };
-        if let Some(text) = self.undo_hunks(current, find_once) {
-            let mut undone = Editor::new(&text, LENIENT);
-            // The key's other rules may have gone since, and then it goes with the last of them.
-            let is_emptied =
-                |key| !self.hollow.contains(&key) && self.added.iter().any(|it| it.0 == key);
-            let is_tidy = !text.is_empty() && !hollow_keys(&undone).any(is_emptied);
-            if is_tidy && undone.rules.is_valid() && undone.accept(text.clone(), &wanted) {
-                return Ok(text);
-            }
+        if let Some(text) = self.undo_moved_hunks(current, &wanted) {
+            return Ok(text);
         }
         // Restoring first keeps a key, and its comment, that would otherwise fall empty.
         for removed in &self.removed {
-            removed.restore(&mut editor)?;
+            removed.restore(&mut writer)?;
         }
         for (priority, pattern) in &self.added {
-            editor.remove(*priority, pattern)?;
+            writer.remove(*priority, pattern)?;
         }
-        Ok(editor.text().into())
+        Ok(writer.text().into())
+    }
+
+    /// Gives rewritten lines their old spelling back, if they are still as the edit left them and
+    /// the result holds the `wanted` rules.
+    fn undo_moved_hunks(&self, current: &str, wanted: &RuleSet) -> Option<String> {
+        let text = self.undo_hunks(current, |hunk| hunk.only_place_in(current))?;
+        let mut undone = RuleWriter::new(&text, LENIENT);
+        // The key's other rules may have gone since, and then it goes with the last of them.
+        let is_emptied = |key| {
+            !self.empty_keys.contains(&key)
+                && self.added.iter().any(|(priority, _)| *priority == key)
+        };
+        let is_tidy = !text.is_empty() && !empty_keys(&undone).any(is_emptied);
+        (is_tidy && undone.rules.is_valid() && undone.accept(text.clone(), wanted)).then_some(text)
     }
 
     fn undo_hunks(&self, current: &str, place: impl Fn(&Hunk) -> Option<usize>) -> Option<String> {
-        let (mut text, mut done) = (String::new(), 0);
+        let mut text = String::new();
+        let mut done = 0;
         for hunk in &self.hunks {
             let at = place(hunk)?;
             text += current.get(done..at)?;
@@ -143,40 +149,66 @@ impl TextEdit {
     }
 }
 
+impl Hunk {
+    /// Where its new lines start, if `text` holds them once, and as whole lines.
+    fn only_place_in(&self, text: &str) -> Option<usize> {
+        let mut places = text.match_indices(&self.new);
+        let (at, _) = places.next()?;
+        let starts_line = line_start(text, at) == at;
+        let ends_line = self.new.ends_with('\n') || at + self.new.len() == text.len();
+        (starts_line && ends_line && places.next().is_none()).then_some(at)
+    }
+}
+
 impl Removed {
-    fn restore(&self, editor: &mut Editor) -> Result<()> {
-        let mut wanted = editor.rule_set();
+    fn restore(&self, writer: &mut RuleWriter) -> Result<()> {
+        let mut wanted = writer.rule_set();
         if !wanted.insert((self.priority, self.pattern.clone())) {
             return Ok(());
         }
         let Some((key, item)) = &self.lines else {
-            return editor.add(self.priority, &self.pattern);
+            return writer.add(self.priority, &self.pattern);
         };
-        let is_restored = match editor.rules.entry(self.priority) {
-            Some(_) => item.put_back(editor, self.priority, &wanted),
-            None => {
-                // Comments that stood between the two stayed behind, above where the item was.
-                let is_adjacent = key.2 == item.1 || !editor.lines().contains(&key.2);
-                let both = match is_adjacent {
-                    true => Lines(key.0.clone(), [&*key.1, &item.1].join("\n"), item.2.clone()),
-                    false => key.clone(),
-                };
-                let unchanged = editor.rule_set();
-                both.put_back(editor, self.priority, if is_adjacent { &wanted } else { &unchanged })
-                    && (is_adjacent || item.put_back(editor, self.priority, &wanted))
-            }
+        let is_restored = match writer.rules.entry(self.priority) {
+            Some(_) => item.put_back(writer, self.priority, &wanted),
+            None => self.restore_with_key(writer, key, item, &wanted),
         };
         if is_restored {
             return Ok(());
         }
         // The layout has changed, so only the comment can be carried over.
-        editor.add(self.priority, &self.pattern)?;
-        let comment = item.1.rfind(" #").filter(|_| !self.pattern.contains(" #"));
-        let added = editor.rules.find(self.priority, &self.pattern).map(|rule| rule.item.range.end);
-        if let Some((comment, end)) = comment.zip(added) {
-            editor.accept(editor.spliced(end..end, &item.1[comment..]), &wanted);
+        writer.add(self.priority, &self.pattern)?;
+        let Lines(_, item_text, _) = item;
+        if !self.pattern.contains(" #")
+            && let Some(comment) = item_text.rfind(" #")
+            && let Some(rule) = writer.rules.find(self.priority, &self.pattern)
+        {
+            let end = rule.item.range.end;
+            writer.accept(writer.spliced(end..end, &item_text[comment..]), &wanted);
         }
         Ok(())
+    }
+
+    /// Puts back a rule whose key went with it.
+    fn restore_with_key(
+        &self,
+        writer: &mut RuleWriter,
+        key: &Lines,
+        item: &Lines,
+        wanted: &RuleSet,
+    ) -> bool {
+        let Lines(above_key, key_text, below_key) = key;
+        let Lines(_, item_text, below_item) = item;
+        // Comments that stood between the two stayed behind, above where the item was.
+        let is_adjacent = below_key == item_text || !writer.lines().contains(below_key);
+        if is_adjacent {
+            let both =
+                Lines(above_key.clone(), format!("{key_text}\n{item_text}"), below_item.clone());
+            return both.put_back(writer, self.priority, wanted);
+        }
+        let unchanged = writer.rule_set();
+        key.put_back(writer, self.priority, &unchanged)
+            && item.put_back(writer, self.priority, wanted)
     }
 }
 
@@ -189,38 +221,44 @@ impl Lines {
     }
 
     /// Inserts the lines beside an old neighbour or, failing that, after their list or the text.
-    fn put_back(&self, editor: &mut Editor, priority: i64, wanted: &RuleSet) -> bool {
+    fn put_back(&self, writer: &mut RuleWriter, priority: i64, wanted: &RuleSet) -> bool {
         /// Bounds the work on a text that repeats one line many times.
         const MAX_TRIES: usize = 16;
         let Self(above, lines, below) = self;
-        let (mut after_above, mut before_below, mut at) = (Vec::new(), Vec::new(), 0);
-        for line in editor.lines().split_inclusive('\n') {
+        let mut after_above = Vec::new();
+        let mut before_below = Vec::new();
+        let mut at = 0;
+        for line in writer.lines().split_inclusive('\n') {
             let bare = line.trim_end_matches(['\r', '\n']);
-            before_below.extend((bare == below).then_some(at));
+            if bare == below {
+                before_below.push(at);
+            }
             at += line.len();
-            after_above.extend((bare == above).then_some(at));
+            if bare == above {
+                after_above.push(at);
+            }
         }
         let is_first = above.is_empty() && after_above.is_empty();
         let between = after_above.iter().copied().filter(|at| before_below.contains(at));
-        let list = editor.rules.entry(priority).map(|entry| entry.list.range.end);
-        let end = list.map_or(at, |end| line_end(editor.lines(), end));
+        let list = writer.rules.entry(priority).map(|entry| entry.list.range.end);
+        let end = list.map_or(at, |end| line_end(writer.lines(), end));
         let places: Vec<usize> = (between.take(MAX_TRIES))
             .chain(after_above.iter().copied().take(MAX_TRIES))
             .chain(before_below.iter().copied().take(MAX_TRIES))
             .chain(is_first.then_some(0))
             .chain([end])
             .collect();
-        let eol = super::tree::line_break(editor.lines(), 0);
+        let eol = line_break(writer.lines(), 0);
         let lines = lines.replace('\n', eol) + eol;
-        places.into_iter().any(|at| match editor.lines().trim() {
-            "{}" => editor.accept(lines.clone(), wanted),
-            _ => editor.accept(editor.spliced(at..at, &lines), wanted),
+        places.into_iter().any(|at| match writer.lines().trim() {
+            "{}" => writer.accept(lines.clone(), wanted),
+            _ => writer.accept(writer.spliced(at..at, &lines), wanted),
         })
     }
 }
 
-fn hollow_keys(editor: &Editor) -> impl Iterator<Item = i64> {
-    editor.rules.entries.iter().filter(|entry| entry.rules.is_empty()).map(|entry| entry.priority)
+fn empty_keys(writer: &RuleWriter) -> impl Iterator<Item = i64> {
+    writer.rules.entries.iter().filter(|entry| entry.rules.is_empty()).map(|entry| entry.priority)
 }
 
 fn checksum(text: &str) -> String {

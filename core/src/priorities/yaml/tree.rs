@@ -9,7 +9,7 @@ use crate::parsing::yaml::{
 const LIMITS: Limits = Limits { max_depth: 128, max_size: 1_000_000, counted: Counted::Aliases };
 
 #[derive(Clone, Debug)]
-pub(super) struct Node {
+pub(crate) struct Node {
     /// Without its tag and anchor. For an alias, where the alias is.
     pub range: Range<usize>,
     pub value: Rc<Value>,
@@ -19,7 +19,7 @@ pub(super) struct Node {
 }
 
 #[derive(Debug)]
-pub(super) enum Value {
+pub(crate) enum Value {
     Scalar(Scalar<'static>),
     List { is_flow: bool, items: Vec<Node> },
     Map { is_flow: bool, entries: Vec<(Node, Node)> },
@@ -27,7 +27,7 @@ pub(super) enum Value {
 
 /// Why a text has no tree: it is not YAML, or it passes a limit.
 #[derive(Clone, Debug)]
-pub(super) struct ReadError {
+pub(crate) struct ReadError {
     pub reason: String,
     pub offset: usize,
     pub is_limit: bool,
@@ -76,7 +76,7 @@ impl Anchored for Node {
 }
 
 /// Reads one document at a time.
-pub(super) struct TreeReader<'a> {
+pub(crate) struct TreeReader<'a> {
     text: &'a str,
     yaml: Reader<'a, Node>,
     /// Which items of a top-level list to hold on to: a dump's are too many for memory.
@@ -198,20 +198,4 @@ impl From<SyntaxError> for ReadError {
     fn from(error: SyntaxError) -> Self {
         Self { reason: error.reason(), offset: error.offset, is_limit: false }
     }
-}
-
-/// Where the line that holds `offset` starts.
-pub(super) fn line_start(text: &str, offset: usize) -> usize {
-    text[..offset].rfind('\n').map_or(0, |at| at + 1)
-}
-
-/// Where the line after the one that holds `offset` starts.
-pub(super) fn line_end(text: &str, offset: usize) -> usize {
-    text[offset..].find('\n').map_or(text.len(), |at| offset + at + 1)
-}
-
-/// The line break that a text uses near `offset`.
-pub(super) fn line_break(text: &str, offset: usize) -> &'static str {
-    let near = &text[..line_end(text, offset)];
-    if near.rfind('\n').is_some_and(|at| near[..at].ends_with('\r')) { "\r\n" } else { "\n" }
 }

@@ -1,0 +1,6 @@
+//! The YAML that priorities are written in.
+
+pub(super) mod dialect;
+pub(super) mod lines;
+pub(super) mod quoting;
+pub(super) mod tree;

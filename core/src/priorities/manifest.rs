@@ -4,11 +4,19 @@
 use std::ops::Range;
 
 use super::{
-    diff::changed_lines,
-    editor::double_quoted,
-    tree::{Node, Reader, Style, SyntaxError, line_break, line_end, line_start},
+    line_diff::changed_lines,
+    yaml::{
+        lines::{line_break, line_end, line_start},
+        quoting::double_quoted,
+        tree::{Node, ReadError, TreeReader},
+    },
 };
-use crate::snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME};
+use crate::{
+    parsing::yaml::Style,
+    snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+};
+
+const MAX_BYTES: usize = 8 << 20;
 
 /// A ConfigMap in a file.
 #[derive(Clone, Debug)]
@@ -40,12 +48,13 @@ fn is_wanted(object: &Node) -> bool {
 
 impl<'a> Manifest<'a> {
     /// The ConfigMaps that have the right name or the right key, in the order written.
-    pub fn all(file: &'a str) -> Result<Vec<Self>, SyntaxError> {
+    pub fn all(file: &'a str) -> Result<Vec<Self>, ReadError> {
         // Its whole tree is needed to find places in it. A large dump is read as a snapshot alone.
-        if file.len() > 8 << 20 {
+        if file.len() > MAX_BYTES {
             return Ok(Vec::new());
         }
-        let (mut reader, mut found) = (Reader::new(file, is_wanted), Vec::new());
+        let mut reader = TreeReader::new(file, is_wanted);
+        let mut found = Vec::new();
         while let Some(document) = reader.document()? {
             let items = document.get("items").unwrap_or(&document).items();
             let wanted = items.iter().chain([&document]).filter(|object| is_wanted(object));
@@ -85,19 +94,23 @@ impl<'a> Manifest<'a> {
         let Some((scalar, value)) = self.entry().and_then(|(_, v)| Some((v.scalar()?, v))) else {
             return Vec::new();
         };
-        let is_quoted = matches!(scalar.style, Style::Single | Style::Double);
+        let is_quoted = matches!(scalar.style, Style::SingleQuoted | Style::DoubleQuoted);
         let mut at = match scalar.style {
             Style::Block => self.block_start(),
             _ => value.range.start + usize::from(is_quoted),
         };
-        let written = std::iter::from_fn(|| {
-            let rest = self.file.get(at..value.range.end).filter(|_| !value.is_alias)?;
-            let (length, is_blank) = first_character(rest, scalar.style)?;
+        let mut written = Vec::new();
+        while !value.is_alias
+            && let Some(rest) = self.file.get(at..value.range.end)
+            && let Some((length, is_blank)) = first_character(rest, scalar.style)
+        {
+            if !is_blank {
+                written.push(at..at + length);
+            }
             at += length;
-            Some((!is_blank).then_some(at - length..at))
-        });
+        }
         let visible = scalar.text.char_indices().filter(|(_, c)| !c.is_ascii_whitespace());
-        visible.map(|(offset, _)| offset).zip(written.flatten()).collect()
+        visible.map(|(offset, _)| offset).zip(written).collect()
     }
 
     /// Where the line after `priorities: |` starts.
@@ -125,7 +138,9 @@ impl<'a> Manifest<'a> {
     fn with_lines(&self, key: &Node, text: &str) -> Option<String> {
         let scalar = self.entry()?.1.scalar().filter(|scalar| scalar.style == Style::Block)?;
         let whole = |text: &str| text.lines().flat_map(|line| [line, "\n"]).collect::<String>();
-        let (old, new, mut done) = (whole(&scalar.text), whole(text), self.block_start());
+        let old = whole(&scalar.text);
+        let new = whole(text);
+        let mut done = self.block_start();
         let eol = line_break(self.file, key.range.start);
         let mut pairs = self.file[done..].lines().zip(old.lines());
         let indent = match pairs.find(|(_, line)| !line.trim().is_empty()) {
@@ -133,7 +148,8 @@ impl<'a> Manifest<'a> {
             None => self.indent_of(key) + "  ",
         };
         let skip = |from, lines: &str| lines.lines().fold(from, |at, _| line_end(self.file, at));
-        let (mut file, mut old_done) = (self.file[..done].to_owned(), 0);
+        let mut file = self.file[..done].to_owned();
+        let mut old_done = 0;
         for (old_run, new_run) in changed_lines(&old, &new) {
             let start = skip(done, &old[old_done..old_run.start]);
             file += &self.file[done..start];
@@ -141,7 +157,8 @@ impl<'a> Manifest<'a> {
                 file += eol;
             }
             file += &indented(&new[new_run], &indent, eol);
-            (done, old_done) = (skip(start, &old[old_run.clone()]), old_run.end);
+            old_done = old_run.end;
+            done = skip(start, &old[old_run]);
         }
         file += &self.file[done..];
         if !self.file.ends_with('\n') && file.ends_with(eol) {
@@ -152,7 +169,7 @@ impl<'a> Manifest<'a> {
 
     fn with_string(&self, key: &Node, value: &Node, text: &str) -> Option<String> {
         let (start, space) = match value.scalar()?.style {
-            Style::Single | Style::Double => (value.range.start, ""),
+            Style::SingleQuoted | Style::DoubleQuoted => (value.range.start, ""),
             _ => (key.range.end + self.file[key.range.end..].find(':')? + 1, " "),
         };
         let rest = &self.file[value.range.end.max(start)..];
@@ -201,8 +218,8 @@ fn first_character(written: &str, style: Style) -> Option<(usize, bool)> {
         Some((if is_surrogate_pair { 12 } else { 2 + digits }, is_blank))
     };
     match (style, first) {
-        (Style::Single, '\'') => Some((2, false)),
-        (Style::Double, '\\') => match written.chars().nth(1)? {
+        (Style::SingleQuoted, '\'') => Some((2, false)),
+        (Style::DoubleQuoted, '\\') => match written.chars().nth(1)? {
             'x' => code(2),
             'u' => code(4),
             'U' => code(8),

@@ -3,7 +3,7 @@
 //! Nothing here is part of the public interface: it changes whenever they need it to.
 
 pub use crate::{
-    annotator::judge::{Annotation, Annotator, Marking},
+    annotator::decision::{AnnotateAction, AnnotationPatch, Annotator},
     apimachinery::write::Write,
     controllers::{
         config::listen_address,
@@ -20,7 +20,11 @@ pub use crate::{
     },
     nodes::selection::NodeSelection,
     parsing::json::{OnlyMap, json_error_cause},
-    resizer::{nanny::nodes_in_metrics, target::ResizeTarget},
+    resizer::{
+        nanny::nodes_in_metrics,
+        pass::{ResizeOutcome, ResizePass},
+        target::ResizeTarget,
+    },
     undo::{
         operation::Operation,
         revert::{Holder, UndoWork},

@@ -9,14 +9,10 @@ use poolwright_core::{
     controllers::*,
     steps::{Election, LeaseRecord},
 };
-use serde_json::{Value, from_value, json};
+use serde_json::{Value, json};
 
 const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 const ADDED_MARK: &str = "poolwright/added-safe-to-evict";
-
-fn file(text: &str) -> ParseConfigRequest {
-    from_value(json!({ "text": text })).unwrap()
-}
 
 #[test]
 fn the_annotator_skips_what_eviction_would_destroy_and_undoes_only_its_own() {
@@ -38,23 +34,25 @@ fn the_annotator_skips_what_eviction_would_destroy_and_undoes_only_its_own() {
         pod("web", "ReplicaSet", json!({}), "Running"),
     ];
     let snapshot: Snapshot = json!({ "kind": "List", "items": items }).to_string().parse().unwrap();
-    let plan = |request| plan_annotations(&snapshot, &from_value(request).unwrap()).unwrap();
+    let plan = |request| plan_annotations(&snapshot, &request).unwrap();
 
-    let report = plan(json!({ "namespace_selector": "team in (a, b), !off" }));
+    let report = plan(AnnotateRequest::default().namespace_selector("team in (a, b), !off"));
     assert_eq!((report.changed, report.unchanged), (vec!["n/web".into()], 3));
     assert_eq!(
         json!(report.skipped),
         json!({ "bare": 1, "daemon_set": 1, "finished": 1, "job": 1, "mirror": 1 })
     );
-    assert_eq!(plan(json!({ "all_pods": true })).changed.len(), 6);
-    assert_eq!(plan(json!({ "undo": true })).changed, ["n/ours"]);
-    assert!(plan(json!({ "namespace_selector": "team=b" })).changed.is_empty());
+    assert_eq!(plan(AnnotateRequest::default().all_pods(true)).changed.len(), 6);
+    assert_eq!(plan(AnnotateRequest::default().undo(true)).changed, ["n/ours"]);
+    assert!(plan(AnnotateRequest::default().namespace_selector("team=b")).changed.is_empty());
 }
 
 #[test]
 fn a_bad_configuration_is_refused_with_its_line() {
     let resizer = "resizers:\n- deployment: d\n  container: c\n  policy:\n    cpu: 1\n";
-    let config = parse_controllers_config(&file(&format!("\u{feff}---\n{resizer}---\n"))).unwrap();
+    let config =
+        parse_controllers_config(&ParseConfigRequest::new(format!("\u{feff}---\n{resizer}---\n")))
+            .unwrap();
     assert_eq!(config.resizers[0].policy.cpu.as_deref(), Some("1"));
     for (more, line, word) in [
         ("    memory: 1GB", 6, "1GB"),
@@ -72,7 +70,8 @@ fn a_bad_configuration_is_refused_with_its_line() {
         ("---\nversion: 1", 7, "second"),
         ("\tx: [", 6, "YAML"),
     ] {
-        let error = parse_controllers_config(&file(&format!("{resizer}{more}"))).unwrap_err();
+        let error = parse_controllers_config(&ParseConfigRequest::new(format!("{resizer}{more}")))
+            .unwrap_err();
         assert_eq!(error.position().unwrap().0, line, "{error}");
         assert!(format!("{error} {:?}", error.help()).contains(word), "{error}");
     }
@@ -82,7 +81,11 @@ fn a_bad_configuration_is_refused_with_its_line() {
         (&("[".repeat(40) + &"]".repeat(40)), "input-too-large"),
         ("a: &a [*a]", "input-too-large"),
     ] {
-        assert_eq!(parse_controllers_config(&file(text)).unwrap_err().code(), code, "{text}");
+        assert_eq!(
+            parse_controllers_config(&ParseConfigRequest::new(text)).unwrap_err().code(),
+            code,
+            "{text}"
+        );
     }
 }
 
@@ -90,7 +93,7 @@ fn a_bad_configuration_is_refused_with_its_line() {
 fn cost_managers_file_gives_an_annotator_of_every_pod() {
     let parse = |rest: &str| {
         let head = "apiVersion: cost-manager.io/v1alpha1\nkind: CostManagerConfiguration";
-        parse_cost_manager_config(&file(&format!("{head}\n{rest}")))
+        parse_cost_manager_config(&ParseConfigRequest::new(format!("{head}\n{rest}")))
     };
     let on = "controllers: [pod-safe-to-evict-annotator]\npodSafeToEvictAnnotator:\n  namespaceSelector:";
     let annotator = |selector| parse(&format!("{on} {selector}")).map(|c| c.annotator.unwrap());

@@ -13,7 +13,9 @@ fn request<T: DeserializeOwned>(fields: Value) -> T {
 fn edit(taints: &str, specs: &str, option: Option<&str>) -> Result<(String, bool)> {
     let taints: Vec<Taint> = taints.split_whitespace().map(|text| text.parse().unwrap()).collect();
     let mut fields = json!({ "taints": taints, "specs": Vec::from_iter(specs.split(' ')) });
-    option.into_iter().for_each(|option| fields[option] = true.into());
+    if let Some(option) = option {
+        fields[option] = true.into();
+    }
     let diff = diff_taints(&request(fields))?;
     Ok((Vec::from_iter(diff.taints.iter().map(Taint::to_string)).join(" "), diff.changed))
 }

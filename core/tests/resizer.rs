@@ -1,7 +1,11 @@
 //! The estimators, the delays and the back-off.
 #![allow(clippy::unwrap_used)]
 
-use poolwright_core::{Result, resizer::*, steps::nodes_in_metrics};
+use poolwright_core::{
+    Result,
+    resizer::*,
+    steps::{ResizePass, ResizeTarget, nodes_in_metrics},
+};
 use serde_json::{Value, from_value, json};
 
 fn estimate(policy: Value, size: u32) -> Result<ResourceEstimate> {
@@ -9,7 +13,7 @@ fn estimate(policy: Value, size: u32) -> Result<ResourceEstimate> {
 }
 
 fn pass(policy: Value, size: u32, cpu: &str) -> DecideResizeRequest {
-    from_value(json!({ "policy": policy, "size": size, "current": with_cpu(cpu) })).unwrap()
+    DecideResizeRequest::new(from_value(policy).unwrap(), size, with_cpu(cpu))
 }
 
 fn with_cpu(cpu: &str) -> ContainerResources {
@@ -92,14 +96,14 @@ fn a_delay_runs_from_the_last_change() {
     let policy =
         json!({ "cpu": "0", "extra_cpu": "1", "scale_up_delay": "1s", "scale_down_delay": "1m" });
     let mut request = pass(policy, 10, "1");
-    request.now_ms = 999;
+    request = request.now_ms(999);
     let early = decide_resize(&request).unwrap();
     assert_eq!((early.write, early.wait, early.wait_ms), (None, Some(ResizeWait::Delay), 1));
-    request.now_ms = 1000;
+    request = request.now_ms(1000);
     let due = decide_resize(&request).unwrap();
     assert_eq!(json!(due.write), json!({ "requests": { "cpu": "9" }, "limits": { "cpu": "9" } }));
-    (request.state, request.current, request.size) = (due.state, with_cpu("9"), 2);
-    request.now_ms = 31_000;
+    request =
+        DecideResizeRequest::new(request.policy, 2, with_cpu("9")).state(due.state).now_ms(31_000);
     assert_eq!(decide_resize(&request).unwrap().wait_ms, 30_000);
     request.size = 0;
     assert_eq!(decide_resize(&request).unwrap().wait, Some(ResizeWait::NoNodes));
@@ -116,6 +120,31 @@ fn a_fight_is_slowed_down_to_one_write_an_hour() {
         request.state = decision.state;
     }
     assert_eq!(minutes, [0, 1, 3, 6, 11, 20, 37, 70, 131, 192]);
+}
+
+#[test]
+fn a_write_whose_reply_was_lost_is_reported_and_not_sent_again() {
+    let read = |cpu| {
+        let containers = json!([{ "name": "main", "resources": with_cpu(cpu) }]);
+        let deployment =
+            json!({ "spec": { "template": { "spec": { "containers": containers } } } });
+        ResizeTarget::find(&deployment, "main").unwrap()
+    };
+    for (cpu_after_conflict, writes_again, action, before) in [
+        // Our own write.
+        ("2", false, ResizeAction::Up, "1"),
+        // Somebody else's: to another field, to an acceptable amount, and to too large a one.
+        ("1", true, ResizeAction::Up, "1"),
+        ("2100m", false, ResizeAction::Keep, "2100m"),
+        ("5", true, ResizeAction::Down, "5"),
+    ] {
+        let mut pass = ResizePass::new(pass(json!({ "cpu": "2", "threshold": 10 }), 1, "0"));
+        assert!(pass.decide(&read("1"), 0).unwrap().is_some());
+        let write = pass.decide(&read(cpu_after_conflict), 1).unwrap();
+        assert_eq!(write.is_some(), writes_again, "{cpu_after_conflict}");
+        let outcome = pass.finish().unwrap();
+        assert_eq!((outcome.decision.action, outcome.before), (action, with_cpu(before)));
+    }
 }
 
 #[test]

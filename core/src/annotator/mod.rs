@@ -1,13 +1,13 @@
 //! Which pods to mark as safe for the cluster autoscaler to evict, and which marks to take back.
 
-pub(crate) mod judge;
+pub(crate) mod decision;
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::judge::{Annotator, Marking};
+use self::decision::{AnnotateAction, Annotator};
 use crate::{
     Error, Result, Snapshot, codes,
     snapshot::{Kind, Metadata, find},
@@ -26,6 +26,15 @@ pub struct AnnotateRequest {
     pub undo: bool,
     /// Say what would change, and write nothing.
     pub dry_run: bool,
+}
+
+crate::setters! {
+    AnnotateRequest {
+        namespace_selector: text,
+        all_pods: switch,
+        undo: switch,
+        dry_run: switch,
+    }
 }
 
 /// What one pass did, or would do.
@@ -72,11 +81,11 @@ impl AnnotateReport {
 
     /// Counts a pod.
     #[doc(hidden)]
-    pub fn record(&mut self, pod: &Metadata, marking: Marking) {
-        match marking {
-            Marking::Write(_) => self.changed.push(pod.full_name()),
-            Marking::Unchanged => self.unchanged += 1,
-            Marking::Skip(reason) => *self.skipped.entry(reason).or_default() += 1,
+    pub fn record(&mut self, pod: &Metadata, action: AnnotateAction) {
+        match action {
+            AnnotateAction::Write(_) => self.changed.push(pod.full_name()),
+            AnnotateAction::Unchanged => self.unchanged += 1,
+            AnnotateAction::Skip(reason) => *self.skipped.entry(reason).or_default() += 1,
         }
     }
 }
@@ -125,7 +134,7 @@ pub fn plan_annotations(snapshot: &Snapshot, request: &AnnotateRequest) -> Resul
             annotator.selects(&namespace.metadata.labels)
         };
         if is_selected {
-            report.record(&pod.metadata, annotator.judge_pod(pod));
+            report.record(&pod.metadata, annotator.decide(pod));
         }
     }
     report.changed.sort();

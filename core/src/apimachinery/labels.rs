@@ -35,7 +35,7 @@ impl Labels {
         deserializer: D,
         keep: fn(&str) -> bool,
     ) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Entries { keep })
+        deserializer.deserialize_map(LabelsVisitor { keep })
     }
 
     fn from_entries(mut entries: Vec<(Str, Str)>) -> Self {
@@ -68,11 +68,11 @@ impl<'de> Deserialize<'de> for Labels {
     }
 }
 
-struct Entries {
+struct LabelsVisitor {
     keep: fn(&str) -> bool,
 }
 
-impl<'de> de::Visitor<'de> for Entries {
+impl<'de> de::Visitor<'de> for LabelsVisitor {
     type Value = Labels;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

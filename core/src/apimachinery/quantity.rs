@@ -100,11 +100,14 @@ impl Quantity {
 
     /// Parses as Go does, where the digits may be missing.
     fn parse_lenient(text: &str) -> Result<Self> {
+        if text.is_empty() {
+            return Err(malformed(text));
+        }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let (whole, rest) = split_digits(unsigned);
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
         let (format, power_of_two, power_of_ten) =
-            parse_suffix(suffix).filter(|_| !text.is_empty()).ok_or_else(|| malformed(text))?;
+            parse_suffix(suffix).ok_or_else(|| malformed(text))?;
 
         let scale = power_of_ten + 9 - fraction.len() as i64;
         let digits = whole.bytes().chain(fraction.bytes()).map(|digit| digit - b'0');
@@ -155,8 +158,11 @@ fn scaled_up(
     scale: i64,
 ) -> Option<i128> {
     // Long multiplication from the last digit, so that any number of digits stays exact.
-    let (mut digits, mut place) = (digits.rev(), scale);
-    let (mut total, mut carry, mut inexact) = (0_i128, 0_u64, false);
+    let mut digits = digits.rev();
+    let mut place = scale;
+    let mut total = 0_i128;
+    let mut carry = 0_u64;
+    let mut inexact = false;
     loop {
         match digits.next() {
             Some(digit) => carry += u64::from(digit) << power_of_two,
@@ -198,7 +204,8 @@ impl fmt::Display for Quantity {
         let reduce = |mut number: i128, base: i128, most: usize| {
             let mut steps = 0;
             while steps < most && number % base == 0 {
-                (number, steps) = (number / base, steps + 1);
+                number /= base;
+                steps += 1;
             }
             (number, steps)
         };

@@ -33,12 +33,16 @@ impl Resources {
     }
 
     pub fn add(&mut self, other: &Self) {
-        other.iter().for_each(|(name, more)| self.update(name, |amount| amount + more));
+        for (name, more) in other.iter() {
+            self.update(name, |amount| amount + more);
+        }
     }
 
     /// Raises each amount to at least `other`'s.
     pub fn raise_to(&mut self, other: &Self) {
-        other.iter().for_each(|(name, floor)| self.update(name, |amount| amount.max(floor)));
+        for (name, minimum) in other.iter() {
+            self.update(name, |amount| amount.max(minimum));
+        }
     }
 
     fn update(&mut self, name: &str, change: impl FnOnce(Quantity) -> Quantity) {
@@ -57,13 +61,13 @@ impl Serialize for Resources {
 
 impl<'de> Deserialize<'de> for Resources {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Amounts)
+        deserializer.deserialize_map(ResourcesVisitor)
     }
 }
 
-struct Amounts;
+struct ResourcesVisitor;
 
-impl<'de> de::Visitor<'de> for Amounts {
+impl<'de> de::Visitor<'de> for ResourcesVisitor {
     type Value = Resources;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -48,9 +48,10 @@ impl FromStr for Timestamp {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        text.parse().map(Self).map_err(|_| {
+        text.parse().map(Self).map_err(|error: jiff::Error| {
             Error::input(codes::INVALID_TIME, format!("{text:?} is not a time"))
                 .with_help("write it as RFC 3339, such as 2026-01-02T15:04:05Z")
+                .with_source(error)
         })
     }
 }
@@ -97,16 +98,16 @@ fn go_duration(mut text: &str) -> Option<Duration> {
     loop {
         let (number, rest) = text.split_at(text.find(|c| !is_numeric(c))?);
         let (unit, rest) = rest.split_at(rest.find(is_numeric).unwrap_or(rest.len()));
-        nanos += number.parse::<f64>().ok()?
-            * match unit {
-                "ns" => 1.0,
-                "us" | "µs" | "μs" => 1e3,
-                "ms" => 1e6,
-                "s" => 1e9,
-                "m" => 60e9,
-                "h" => 3600e9,
-                _ => return None,
-            };
+        let nanos_per_unit = match unit {
+            "ns" => 1.0,
+            "us" | "µs" | "μs" => 1e3,
+            "ms" => 1e6,
+            "s" => 1e9,
+            "m" => 60e9,
+            "h" => 3600e9,
+            _ => return None,
+        };
+        nanos += number.parse::<f64>().ok()? * nanos_per_unit;
         if rest.is_empty() {
             return (nanos < i64::MAX as f64).then(|| Duration::from_nanos(nanos.round() as u64));
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::lease::LeaseTimes;
 use crate::{
     Error, Result,
-    annotator::{AnnotateRequest, judge::Annotator},
+    annotator::{AnnotateRequest, decision::Annotator},
     apimachinery::names::check_name,
     codes,
     config_file::{
@@ -44,6 +44,17 @@ pub struct ControllersConfig {
     pub dry_run: bool,
 }
 
+crate::setters! {
+    ControllersConfig {
+        listen: text,
+        metrics_listen: text,
+        leader_election: value(LeaderElectionConfig),
+        annotator: some(AnnotatorConfig),
+        resizers: value(Vec<ResizeRequest>),
+        dry_run: switch,
+    }
+}
+
 /// The annotator as a controller.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map")]
@@ -53,6 +64,13 @@ pub struct AnnotatorConfig {
     pub namespace_selector: Option<String>,
     /// Also annotate bare, Job, DaemonSet, mirror, finished and terminating pods.
     pub all_pods: bool,
+}
+
+crate::setters! {
+    AnnotatorConfig {
+        namespace_selector: text,
+        all_pods: switch,
+    }
 }
 
 /// How replicas agree, through a Lease, on which of them acts.
@@ -74,6 +92,17 @@ pub struct LeaderElectionConfig {
     pub retry_period: Option<String>,
 }
 
+crate::setters! {
+    LeaderElectionConfig {
+        enabled: switch,
+        namespace: text,
+        name: text,
+        lease_duration: duration,
+        renew_deadline: duration,
+        retry_period: duration,
+    }
+}
+
 /// Asks what a configuration file says.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -83,12 +112,18 @@ pub struct ParseConfigRequest {
     pub text: String,
 }
 
+impl ParseConfigRequest {
+    /// Asks about a file with this text.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into() }
+    }
+}
+
 /// Reads and checks the file of `poolwright run --config`. An error has the line at fault.
 ///
 /// ```
 /// use poolwright_core::controllers::{ParseConfigRequest, parse_controllers_config};
-/// let mut request = ParseConfigRequest::default();
-/// request.text = "version: 1\nannotator:\n  namespace_selector: team in (".into();
+/// let request = ParseConfigRequest::new("version: 1\nannotator:\n  namespace_selector: team in (");
 /// let error = parse_controllers_config(&request).unwrap_err();
 /// assert_eq!((error.code(), error.position()), ("invalid-selector", Some((3, 3))));
 /// ```
@@ -106,6 +141,13 @@ pub fn parse_controllers_config(request: &ParseConfigRequest) -> Result<Controll
 
 impl ControllersConfig {
     /// Checks all that can be checked without a cluster.
+    ///
+    /// ```
+    /// use poolwright_core::controllers::{AnnotatorConfig, ControllersConfig};
+    /// let config = ControllersConfig::default().listen(":8080");
+    /// assert_eq!(config.validate().unwrap_err().message(), "there is no controller to run");
+    /// assert!(config.annotator(AnnotatorConfig::default()).validate().is_ok());
+    /// ```
     pub fn validate(&self) -> Result<()> {
         Ok(self.check()?)
     }
@@ -175,18 +217,15 @@ impl LeaderElectionConfig {
         let lease = read("lease_duration", &self.lease_duration, "15s")?;
         let renew = read("renew_deadline", &self.renew_deadline, "10s")?;
         let retry = read("retry_period", &self.retry_period, "2s")?;
-        let (field, message) = if renew >= lease {
-            ("renew_deadline", format!("{renew:?} must be less than the lease duration, {lease:?}"))
-        } else if retry >= renew {
-            ("retry_period", format!("{retry:?} must be less than the renew deadline, {renew:?}"))
-        } else {
-            return Ok(LeaseTimes {
-                lease_duration: lease,
-                renew_deadline: renew,
-                retry_period: retry,
-            });
-        };
-        Err(Invalid::new(field, invalid_config(message)))
+        if renew >= lease {
+            let message = format!("{renew:?} must be less than the lease duration, {lease:?}");
+            return Err(Invalid::new("renew_deadline", invalid_config(message)));
+        }
+        if retry >= renew {
+            let message = format!("{retry:?} must be less than the renew deadline, {renew:?}");
+            return Err(Invalid::new("retry_period", invalid_config(message)));
+        }
+        Ok(LeaseTimes { lease_duration: lease, renew_deadline: renew, retry_period: retry })
     }
 }
 
@@ -207,14 +246,13 @@ pub fn listen_address(text: &str) -> Result<SocketAddr> {
 
 impl Default for ControllersConfig {
     fn default() -> Self {
-        let (listen, metrics_listen, leader_election, annotator, resizers) = Default::default();
         Self {
             version: VERSION,
-            listen,
-            metrics_listen,
-            leader_election,
-            annotator,
-            resizers,
+            listen: None,
+            metrics_listen: None,
+            leader_election: LeaderElectionConfig::default(),
+            annotator: None,
+            resizers: Vec::new(),
             dry_run: false,
         }
     }
@@ -222,7 +260,13 @@ impl Default for ControllersConfig {
 
 impl Default for LeaderElectionConfig {
     fn default() -> Self {
-        let (namespace, name, lease_duration, renew_deadline, retry_period) = Default::default();
-        Self { enabled: true, namespace, name, lease_duration, renew_deadline, retry_period }
+        Self {
+            enabled: true,
+            namespace: None,
+            name: None,
+            lease_duration: None,
+            renew_deadline: None,
+            retry_period: None,
+        }
     }
 }

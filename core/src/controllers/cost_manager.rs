@@ -53,12 +53,11 @@ sections! {
 ///
 /// ```
 /// use poolwright_core::controllers::{ParseConfigRequest, parse_cost_manager_config};
-/// let mut request = ParseConfigRequest::default();
-/// request.text = "
+/// let request = ParseConfigRequest::new("
 /// apiVersion: cost-manager.io/v1alpha1
 /// kind: CostManagerConfiguration
 /// controllers: [spot-migrator]
-/// ".into();
+/// ");
 /// let error = parse_cost_manager_config(&request).unwrap_err();
 /// assert_eq!(error.code(), "unsupported-controller");
 /// ```
@@ -81,9 +80,12 @@ pub fn parse_cost_manager_config(request: &ParseConfigRequest) -> Result<Control
 
 fn check_controllers(names: &[String]) -> Checked<()> {
     let help = format!("list {ANNOTATOR} alone under `controllers`");
+    if names.is_empty() {
+        let error = invalid_config("there is no controller to run").with_help(help);
+        return Err(Invalid::new("controllers", error));
+    }
     let Some((index, name)) = names.iter().enumerate().find(|(_, name)| *name != ANNOTATOR) else {
-        let nothing = || invalid_config("there is no controller to run").with_help(help);
-        return names.first().map(drop).ok_or_else(nothing).in_field("controllers");
+        return Ok(());
     };
     let error = match name.as_str() {
         "spot-migrator" => {
@@ -97,14 +99,18 @@ fn check_controllers(names: &[String]) -> Checked<()> {
 
 impl LabelSelector {
     fn checked(self) -> Checked<Selector> {
-        let labels = self.match_labels.into_iter().flatten().map(|(key, value)| {
-            let (path, values) = (format!("matchLabels.{key}"), vec![value.unwrap_or_default()]);
-            (path, Expression { key: Some(key), operator: Some("In".into()), values: Some(values) })
-        });
-        let expressions = self.match_expressions.into_iter().flatten().enumerate();
-        let expressions = expressions.map(|(at, test)| (format!("matchExpressions[{at}]"), test));
-        let tests = labels.chain(expressions).map(|(path, test)| test.checked().in_field(&path));
-        Ok(Selector { match_expressions: tests.collect::<Checked<_>>()?, ..Default::default() })
+        let mut requirements = Vec::new();
+        for (key, value) in self.match_labels.unwrap_or_default() {
+            let path = format!("matchLabels.{key}");
+            let values = Some(vec![value.unwrap_or_default()]);
+            let expression = Expression { key: Some(key), operator: Some("In".into()), values };
+            requirements.push(expression.checked().in_field(&path)?);
+        }
+        for (index, expression) in self.match_expressions.into_iter().flatten().enumerate() {
+            requirements
+                .push(expression.checked().in_field(&format!("matchExpressions[{index}]"))?);
+        }
+        Ok(Selector { match_expressions: requirements, ..Selector::default() })
     }
 }
 

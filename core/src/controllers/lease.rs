@@ -31,21 +31,27 @@ pub struct Election {
     identity: String,
     times: LeaseTimes,
     version: Option<String>,
-    last_look: Option<Duration>,
+    last_read: Option<Duration>,
     expiry: Duration,
 }
 
 impl Election {
-    /// The view of the replica called `identity`, which has not looked yet.
+    /// The view of the replica called `identity`, which has not read the Lease yet.
     pub fn new(identity: impl Into<String>, times: LeaseTimes) -> Self {
-        let (version, last_look, expiry) = Default::default();
-        Self { identity: identity.into(), times, version, last_look, expiry }
+        Self {
+            identity: identity.into(),
+            times,
+            version: None,
+            last_read: None,
+            expiry: Duration::ZERO,
+        }
     }
 
-    /// Takes in a look at the Lease, or at its absence, and says how long it stays somebody
+    /// Takes in the Lease as it was read, or its absence, and says how long it stays somebody
     /// else's. Zero means that this replica may write itself in.
     pub fn observe(&mut self, lease: Option<LeaseRecord<'_>>, now: Duration) -> Duration {
-        let since_last_look = now.saturating_sub(self.last_look.replace(now).unwrap_or(now));
+        let since_last_read = now.saturating_sub(self.last_read.unwrap_or(now));
+        self.last_read = Some(now);
         match lease {
             // Deleting a Lease does not stop its holder, so the time that it had still runs.
             None => {}
@@ -54,10 +60,10 @@ impl Election {
             }
             Some(lease) if self.version.as_deref() == Some(lease.version) => {}
             Some(lease) => {
-                // The renewal came after the last look. Counting from that look keeps a takeover
+                // The renewal came after the last read. Counting from that read keeps a takeover
                 // within the lease time; the cap keeps it well after the holder's renew deadline.
                 let spare = self.times.lease_duration.saturating_sub(self.times.renew_deadline);
-                let head_start = since_last_look.min(spare / 2).min(lease.duration / 6);
+                let head_start = since_last_read.min(spare / 2).min(lease.duration / 6);
                 self.expiry = now.saturating_add(lease.duration - head_start);
                 self.version = Some(lease.version.into());
             }

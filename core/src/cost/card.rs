@@ -47,7 +47,8 @@ pub(super) struct BilledParts {
 
 impl Card {
     fn read(text: &'static str) -> Self {
-        let (mut card, mut series) = (Self::default(), "");
+        let mut card = Self::default();
+        let mut series = "";
         for (keyword, rest) in text.lines().filter_map(|line| line.split_once(' ')) {
             let (name, cells) = rest.split_once(' ').unwrap_or((rest, ""));
             match (keyword, card.tables.last_mut()) {
@@ -59,10 +60,12 @@ impl Card {
                     card.types.push(MachineType { name, series, size, shape: Shape::read(words) });
                 }
                 ("table", _) => {
-                    let (regions, rows) = (cells.split(' ').collect(), FxHashMap::default());
-                    card.tables.push(Table { date: name, regions, rows });
+                    let regions = cells.split(' ').collect();
+                    card.tables.push(Table { date: name, regions, rows: FxHashMap::default() });
                 }
-                ("rate", Some(table)) => drop(table.rows.insert(name, cells)),
+                ("rate", Some(table)) => {
+                    table.rows.insert(name, cells);
+                }
                 _ => {}
             }
         }
@@ -94,10 +97,12 @@ impl Card {
 
 impl Shape {
     fn read(mut words: impl Iterator<Item = &'static str>) -> Option<Self> {
-        let (vcpus, memory_gib) = (number(words.next())?, number(words.next())?);
+        let vcpus = number(words.next())?;
+        let memory_gib = number(words.next())?;
         let gpus = words.next().zip(number(words.next())).filter(|(model, _)| *model != "-");
         let mut billed = || {
-            let (family, vcpus) = (words.next()?, number(words.next())?);
+            let family = words.next()?;
+            let vcpus = number(words.next())?;
             Some(BilledParts { family, vcpus, local_ssd_gib: number(words.next())? })
         };
         Some(Self { vcpus, memory_gib, gpus, billed: billed() })

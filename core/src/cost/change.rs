@@ -30,24 +30,37 @@ pub(crate) fn change(
     removed: &[&Node],
     added: &[(&Node, usize)],
 ) -> CostChange {
-    let total = |nodes: &mut dyn Iterator<Item = (&Node, usize)>| {
-        let (mut sum, mut is_whole) = (Quote::default(), true);
-        for (node, count) in nodes.filter(|(_, count)| *count > 0) {
-            match rates.node(node, snapshot.pool_of(node)) {
-                Ok(quote) => sum = sum + quote * count as f64,
-                Err(_) => is_whole = false,
-            }
-        }
-        (sum, is_whole)
-    };
-    let (before, knows_all) = total(&mut snapshot.nodes.iter().map(|node| (node, 1)));
-    let (saved, knows_removed) = total(&mut removed.iter().map(|node| (*node, 1)));
-    let (spent, knows_added) = total(&mut added.iter().copied());
+    let before = total(snapshot, rates, snapshot.nodes.iter().map(|node| (node, 1)));
+    let removed = total(snapshot, rates, removed.iter().map(|node| (*node, 1)));
+    let added = total(snapshot, rates, added.iter().copied());
+    let hourly_after = before.quote.hourly - removed.quote.hourly + added.quote.hourly;
     CostChange {
-        monthly_before: monthly(before.hourly),
-        monthly_after: monthly((before.hourly - saved.hourly + spent.hourly).max(0.0)),
-        partial: !(knows_all && knows_added),
-        difference_known: knows_removed && knows_added,
-        rates_date: rates.date_of(before + spent),
+        monthly_before: monthly(before.quote.hourly),
+        monthly_after: monthly(hourly_after.max(0.0)),
+        partial: before.is_partial || added.is_partial,
+        difference_known: !removed.is_partial && !added.is_partial,
+        rates_date: rates.date_of(before.quote + added.quote),
     }
+}
+
+#[derive(Default)]
+struct Total<'a> {
+    quote: Quote<'a>,
+    /// Whether a node was left out because it has no price.
+    is_partial: bool,
+}
+
+fn total<'a, 'n>(
+    snapshot: &Snapshot,
+    rates: &'a Rates,
+    counted_nodes: impl Iterator<Item = (&'n Node, usize)>,
+) -> Total<'a> {
+    let mut total = Total::default();
+    for (node, count) in counted_nodes.filter(|(_, count)| *count > 0) {
+        match rates.node(node, snapshot.pool_of(node)) {
+            Ok(quote) => total.quote = total.quote + quote * count as f64,
+            Err(_) => total.is_partial = true,
+        }
+    }
+    total
 }

@@ -14,6 +14,13 @@ pub struct GkeContextRequest {
     pub name: String,
 }
 
+impl GkeContextRequest {
+    /// Asks about the context with this name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into() }
+    }
+}
+
 /// Where a GKE cluster is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -32,8 +39,7 @@ pub struct GkeContext {
 ///
 /// ```
 /// use poolwright_core::cost::{GkeContextRequest, parse_gke_context};
-/// let mut request = GkeContextRequest::default();
-/// request.name = "gke_shop_us-central1-a_prod".into();
+/// let request = GkeContextRequest::new("gke_shop_us-central1-a_prod");
 /// assert_eq!(parse_gke_context(&request)?.region, "us-central1");
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```

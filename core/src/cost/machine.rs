@@ -2,8 +2,9 @@
 
 use super::{
     GIB, Rates,
-    card::{CARD, Shape},
-    rates::{Market, Quote},
+    card::{CARD, MachineType, Shape},
+    market::Market,
+    rates::Quote,
 };
 use crate::{
     apimachinery::resources::{CPU, MEMORY},
@@ -54,19 +55,22 @@ impl Node {
             .or_else(built_in)
             .or_else(|| {
                 let clients = count(&[CLIENTS_PER_GPU]).map_or(1.0, f64::from);
-                Some((self.size_in(GPU) / clients).ceil()).filter(|gpus| *gpus > 0.0)
+                Some((self.capacity_of(GPU) / clients).ceil()).filter(|gpus| *gpus > 0.0)
             })
     }
 
     /// Its capacity or, where a hand-made node gives none, what it can allocate.
-    pub(super) fn size_in(&self, resource: &str) -> f64 {
+    pub(super) fn capacity_of(&self, resource: &str) -> f64 {
         let size = self.status.capacity.get(resource).or(self.status.allocatable.get(resource));
         size.unwrap_or_default().to_f64().max(0.0)
     }
 
     /// What pods may ask for or, where a hand-made node does not say, its capacity.
-    pub(super) fn room_in(&self, resource: &str) -> f64 {
-        self.status.allocatable.get(resource).map_or(self.size_in(resource), |room| room.to_f64())
+    pub(super) fn allocatable_of(&self, resource: &str) -> f64 {
+        self.status
+            .allocatable
+            .get(resource)
+            .map_or(self.capacity_of(resource), |room| room.to_f64())
     }
 
     pub(super) fn market(&self) -> Market<'_> {
@@ -97,7 +101,10 @@ impl Rates {
         if let Some(quote) = pool.and_then(of_pool) {
             return Ok(quote);
         }
-        self.by_type(node, market).or_else(|reason| self.by_capacity(node, market).ok_or(reason)?)
+        match self.by_type(node, market) {
+            Ok(quote) => Ok(quote),
+            Err(reason) => self.by_capacity(node, market).unwrap_or(Err(reason)),
+        }
     }
 
     fn by_type(&self, node: &Node, market: Market<'_>) -> Priced<'_> {
@@ -107,7 +114,7 @@ impl Rates {
         if is_windows && self.given(&format!("machine/{name}"), market).is_none() {
             return Err("the built-in rates leave out Windows licences".into());
         }
-        let machine = self.machine(&name, market).ok_or_else(|| market.lacks(label))?;
+        let machine = self.machine(&name, market).ok_or_else(|| market.missing_rate(label))?;
         // Every other type's price includes its GPUs.
         if ["n1-", "custom-", "g2-custom-"].iter().any(|family| name.starts_with(family)) {
             return Ok(machine + self.attached_gpus(node, market)?);
@@ -117,7 +124,8 @@ impl Rates {
 
     /// For nodes that have no type with a price, as on premises.
     fn by_capacity(&self, node: &Node, market: Market<'_>) -> Option<Priced<'_>> {
-        let (vcpus, memory_gib) = (node.size_in(CPU), node.size_in(MEMORY) / GIB);
+        let vcpus = node.capacity_of(CPU);
+        let memory_gib = node.capacity_of(MEMORY) / GIB;
         let machine =
             self.given("vcpu", market)? * vcpus + self.given("memory_gib", market)? * memory_gib;
         (vcpus > 0.0).then(|| Ok(machine + self.attached_gpus(node, market)?))
@@ -130,7 +138,8 @@ impl Rates {
             (model, Some(count)) => {
                 let rate = model.and_then(|model| self.gpu(model, market));
                 let rate = rate.or_else(|| self.given("gpu", market));
-                Ok(rate.ok_or_else(|| market.lacks(model.unwrap_or("an unnamed GPU")))? * count)
+                Ok(rate.ok_or_else(|| market.missing_rate(model.unwrap_or("an unnamed GPU")))?
+                    * count)
             }
         }
     }
@@ -142,13 +151,17 @@ impl Rates {
     /// A machine type, named in lower case, with its built-in GPUs and disks.
     pub(super) fn machine(&self, name: &str, market: Market<'_>) -> Option<Quote<'_>> {
         let item = format!("machine/{name}");
-        self.given(&item, market).or_else(|| {
-            let Some(known) = CARD.machine_type(name) else { return self.custom(name, market) };
-            let by_series = || self.built_in(&format!("series/{}", known.series), market);
-            (known.shape.as_ref().and_then(|shape| self.by_given_parts(shape, market)))
-                .or_else(|| self.built_in(&item, market))
-                .or_else(|| Some(by_series().filter(|_| known.size > 0.0)? * known.size))
-        })
+        if let Some(quote) = self.given(&item, market) {
+            return Some(quote);
+        }
+        let Some(known) = CARD.machine_type(name) else { return self.custom(name, market) };
+        let by_parts = known.shape.as_ref().and_then(|shape| self.by_given_parts(shape, market));
+        by_parts.or_else(|| self.built_in(&item, market)).or_else(|| self.by_series(known, market))
+    }
+
+    fn by_series(&self, machine: &MachineType, market: Market<'_>) -> Option<Quote<'_>> {
+        let rate = self.built_in(&format!("series/{}", machine.series), market)?;
+        (machine.size > 0.0).then(|| rate * machine.size)
     }
 
     fn by_given_parts(&self, shape: &Shape, market: Market<'_>) -> Option<Quote<'_>> {

@@ -3,12 +3,14 @@
 //! Amounts are US dollars. What has no known rate is named in the answer and left out of its
 //! totals, never counted as free.
 
+mod allocation;
 mod autopilot;
 mod card;
 pub(crate) mod catalog;
 mod change;
 mod gke_context;
 mod machine;
+mod market;
 mod price_file;
 mod rates;
 mod report;
@@ -29,7 +31,7 @@ pub const HOURS_PER_MONTH: f64 = 730.0;
 const GIB: f64 = (1 << 30) as f64;
 
 /// Rounds to billionths, which hides the noise of adding floats, and never gives `-0`.
-fn tidy(amount: f64) -> f64 {
+fn rounded(amount: f64) -> f64 {
     (amount * 1e9).round() / 1e9 + 0.0
 }
 

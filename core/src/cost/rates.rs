@@ -8,7 +8,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{card::CARD, price_file::PriceFile, tidy};
+use super::{card::CARD, market::Market, price_file::PriceFile, rounded};
 use crate::{Error, Finding, Result, Snapshot, codes, diagnostics::nearest, snapshot::Node};
 
 /// Where prices come from, beyond the built-in list rates.
@@ -23,17 +23,22 @@ pub struct Pricing {
     pub discount: f64,
 }
 
+crate::setters! {
+    Pricing {
+        prices: texts,
+        discount: value(f64),
+    }
+}
+
 /// Prices nodes.
 ///
 /// ```
 /// use poolwright_core::{Snapshot, cost::{Pricing, Rates}};
 /// let snapshot: Snapshot = "kind: Node
 /// metadata: {name: a, labels: {node.kubernetes.io/instance-type: rack-server}}".parse()?;
-/// let mut pricing = Pricing::default();
-/// assert_eq!(Rates::new(&pricing)?.hourly(&snapshot.nodes()[0]), None);
+/// assert_eq!(Rates::new(&Pricing::default())?.hourly(&snapshot.nodes()[0]), None);
 ///
-/// pricing.prices.push("item,hourly\nrack-server,0.80".into());
-/// pricing.discount = 25.0;
+/// let pricing = Pricing::default().prices(["item,hourly\nrack-server,0.80"]).discount(25.0);
 /// assert_eq!(Rates::new(&pricing)?.hourly(&snapshot.nodes()[0]), Some(0.6));
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -41,14 +46,6 @@ pub struct Pricing {
 pub struct Rates {
     files: Vec<PriceFile>,
     discount: f64,
-}
-
-/// Where and how something is bought.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Market<'a> {
-    /// Empty if unknown.
-    pub region: &'a str,
-    pub spot: bool,
 }
 
 /// Dollars an hour, and the date of the oldest dated rate that went into them.
@@ -78,7 +75,7 @@ impl Rates {
 
     /// What a node costs an hour, or `None` if its type, region or spot rate is unknown.
     pub fn hourly(&self, node: &Node) -> Option<f64> {
-        self.node(node, node.pool(None)).ok().map(|quote| tidy(quote.hourly))
+        self.node(node, node.pool(None)).ok().map(|quote| rounded(quote.hourly))
     }
 
     /// [`Self::hourly`] for each node, and the date of the oldest rate used. `pool/NAME` prices go
@@ -87,7 +84,10 @@ impl Rates {
         let quote = |node| self.node(node, snapshot.pool_of(node)).ok();
         let quotes: Vec<_> = snapshot.nodes.iter().map(quote).collect();
         let total = quotes.iter().flatten().fold(Quote::default(), |sum, quote| sum + *quote);
-        (quotes.iter().map(|quote| quote.map(|it| tidy(it.hourly))).collect(), self.date_of(total))
+        (
+            quotes.iter().map(|quote| quote.map(|it| rounded(it.hourly))).collect(),
+            self.date_of(total),
+        )
     }
 
     /// The date of the newest rates, as `2026-07-30`. Reports give that of the oldest they used.
@@ -116,44 +116,41 @@ impl Rates {
         })
     }
 
-    /// Prices for a pool that are near misses: in its name, or in its nodes' region or market.
+    /// Warns of each price for a pool that was probably meant to apply, and does not.
     pub(super) fn unused(&self, snapshot: &Snapshot) -> Vec<Finding> {
-        let items = self.files.iter().flat_map(|file| file.rates.keys());
-        let (named, pools): (BTreeSet<_>, _) = (items.collect(), snapshot.pool_names());
-        let miss = |item: &String| {
-            let name = item.strip_prefix("pool/")?;
-            let Some(pool) = pools.iter().find(|pool| pool.eq_ignore_ascii_case(name)) else {
-                let is_free =
-                    |pool: &&str| !named.contains(&format!("pool/{}", pool.to_lowercase()));
-                let nearest = nearest(name, pools.iter().copied().filter(is_free))?;
-                return Some((format!("{item} names no pool"), format!("did you mean {nearest}?")));
-            };
-            let mut markets = snapshot.nodes_of(pool).ok()?.into_iter().map(Node::market);
-            let message = markets.find(|market| self.given(item, *market).is_none())?.lacks(item);
-            let help =
-                "spot nodes take spot_hourly or spot_monthly; an empty region means every one";
-            Some((format!("your prices have {message}"), help.into()))
-        };
-        let warn = |(message, help): (String, String)| {
-            Finding::warning(codes::PRICE_UNUSED, message).with_help(help)
-        };
-        named.iter().copied().filter_map(miss).map(warn).collect()
+        let items: BTreeSet<_> = self.files.iter().flat_map(|file| file.rates.keys()).collect();
+        let pools = snapshot.pool_names();
+        let has_no_price = |pool: &&str| !items.contains(&format!("pool/{}", pool.to_lowercase()));
+        let mut findings = Vec::new();
+        for item in &items {
+            let Some(name) = item.strip_prefix("pool/") else { continue };
+            if let Some(pool) = pools.iter().find(|pool| pool.eq_ignore_ascii_case(name)) {
+                findings.extend(self.uncovered_market(snapshot, pool, item));
+            } else if let Some(nearest) = nearest(name, pools.iter().copied().filter(has_no_price))
+            {
+                let finding =
+                    Finding::warning(codes::PRICE_UNUSED, format!("{item} names no pool"));
+                findings.push(finding.with_help(format!("did you mean {nearest}?")));
+            }
+        }
+        findings
+    }
+
+    /// Warns if a node of `pool` is in a market for which `item` has no rate.
+    fn uncovered_market(&self, snapshot: &Snapshot, pool: &str, item: &str) -> Option<Finding> {
+        let mut markets = snapshot.nodes_of(pool).ok()?.into_iter().map(Node::market);
+        let message =
+            markets.find(|market| self.given(item, *market).is_none())?.missing_rate(item);
+        let help = "spot nodes take spot_hourly or spot_monthly; an empty region means every one";
+        Some(
+            Finding::warning(codes::PRICE_UNUSED, format!("your prices have {message}"))
+                .with_help(help),
+        )
     }
 
     pub(super) fn built_in(&self, item: &str, market: Market<'_>) -> Option<Quote<'_>> {
         let (hourly, date) = CARD.rate(item, market.region, market.spot)?;
         Some(Quote { hourly, date: Some(date) } * self.paid_share())
-    }
-}
-
-impl Market<'_> {
-    /// Says why `what` has no price.
-    pub fn lacks(self, what: &str) -> String {
-        let rate = if self.spot { "spot rate" } else { "rate" };
-        match self.region {
-            "" => format!("no {rate} for {what} without a region label"),
-            region => format!("no {rate} for {what} in {region}"),
-        }
     }
 }
 

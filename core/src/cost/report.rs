@@ -6,26 +6,13 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    GIB, Pricing, Rates,
-    machine::GPU,
-    monthly,
-    rates::{Market, Quote},
-    tidy,
-};
+use super::{Pricing, Rates, allocation::shares, monthly, rates::Quote, rounded};
 use crate::{
-    Finding, Result, Snapshot,
-    apimachinery::resources::{CPU, MEMORY},
-    codes,
+    Finding, Result, Snapshot, codes,
     diagnostics::{counted, options::PRICES, some_of},
-    snapshot::{Kind, Node, Pod},
+    snapshot::{Kind, Node, Owner},
 };
 
-/// A node's price is split between its resources as if they cost this much an hour: Compute
-/// Engine's N1 rates. A GPU weighs its own list rate where that is known.
-const NOMINAL_VCPU: f64 = 0.031611;
-const NOMINAL_GIB: f64 = 0.004237;
-const NOMINAL_GPU: f64 = 1.0;
 const NO_POOL: &str = "(no pool)";
 
 /// What to share the cost out by.
@@ -53,6 +40,13 @@ pub struct CostRequest {
     pub by: CostGrouping,
     /// Prices and a discount, over the built-in rates.
     pub pricing: Pricing,
+}
+
+crate::setters! {
+    CostRequest {
+        by: value(CostGrouping),
+        pricing: value(Pricing),
+    }
 }
 
 /// What a cluster's nodes cost, in US dollars. Unpriced nodes are in none of the sums.
@@ -160,38 +154,43 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         snapshot.require(Kind::Pod)?;
     }
     let rates = Rates::new(&request.pricing)?;
-    let (mut total, mut nodes) = (Quote::default(), Vec::new());
-    let mut rows = FxHashMap::<[&str; 3], (f64, usize, usize)>::default();
+    let mut total = Quote::default();
+    let mut nodes = Vec::new();
+    let mut rows = FxHashMap::<RowKey<'_>, RowSum>::default();
     let mut reasons = BTreeMap::<String, Vec<String>>::new();
     for (node, pods) in snapshot.nodes.iter().zip(snapshot.pods_by_node()) {
         let pool = snapshot.pool_of(node);
-        let quote = rates.node(node, pool);
-        let quote =
-            quote.map_err(|why| reasons.entry(why).or_default().push(node.name().into())).ok();
-        total = total + quote.unwrap_or_default();
-        let (hourly, shares) = (quote.map(|quote| quote.hourly), shares(node, &pods, &rates));
+        let hourly = match rates.node(node, pool) {
+            Ok(quote) => {
+                total = total + quote;
+                Some(quote.hourly)
+            }
+            Err(reason) => {
+                reasons.entry(reason).or_default().push(node.name().into());
+                None
+            }
+        };
+        let shares = shares(node, &pods, &rates);
         for (pod, share) in pods.iter().zip(&shares) {
             let key = match request.by {
-                CostGrouping::Pool => ["", "", pool.unwrap_or(NO_POOL)],
-                CostGrouping::Node => ["", "", node.name()],
-                CostGrouping::Namespace => ["", "", pod.metadata.namespace()],
+                CostGrouping::Pool => RowKey::named(pool.unwrap_or(NO_POOL)),
+                CostGrouping::Node => RowKey::named(node.name()),
+                CostGrouping::Namespace => RowKey::named(pod.metadata.namespace()),
                 CostGrouping::Workload => {
-                    let owner = snapshot.owner_of(pod);
-                    [owner.kind, owner.namespace, owner.name]
+                    let Owner { kind, namespace, name } = snapshot.owner_of(pod);
+                    RowKey { kind, namespace, name }
                 }
             };
             let row = rows.entry(key).or_default();
-            *row = (
-                row.0 + hourly.unwrap_or(0.0) * share,
-                row.1 + 1,
-                row.2 + usize::from(hourly.is_none()),
-            );
+            row.hourly += hourly.unwrap_or(0.0) * share;
+            row.pods += 1;
+            row.unpriced_pods += usize::from(hourly.is_none());
         }
         let idle = snapshot.has(Kind::Pod).then(|| (1.0 - shares.iter().sum::<f64>()).max(0.0));
         nodes.push(NodeCost::new(node, pool, hourly, idle));
     }
 
-    let mut rows: Vec<_> = rows.into_iter().map(CostRow::new).collect();
+    let mut rows: Vec<_> = rows.iter().map(|(key, sum)| CostRow::new(key, sum)).collect();
     rows.sort_by(|a, b| {
         b.hourly.unwrap_or(-1.0).total_cmp(&a.hourly.unwrap_or(-1.0)).then(a.name.cmp(&b.name))
     });
@@ -203,10 +202,10 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     findings.extend(reasons.iter().map(|(why, names)| unpriced_finding("node", why, names)));
     findings.extend(rates.unused(snapshot));
     Ok(CostReport {
-        total_hourly: tidy(total.hourly),
+        total_hourly: rounded(total.hourly),
         total_monthly: monthly(total.hourly),
-        idle_hourly: idle.map(tidy),
-        idle_share: idle.filter(|_| total.hourly > 0.0).map(|idle| tidy(idle / total.hourly)),
+        idle_hourly: idle.map(rounded),
+        idle_share: idle.filter(|_| total.hourly > 0.0).map(|idle| rounded(idle / total.hourly)),
         partial: !unpriced.is_empty(),
         rates_date: rates.date_of(total),
         by: request.by,
@@ -225,47 +224,9 @@ pub(super) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Findi
         .with_help(format!("give the missing rate with {PRICES}"))
 }
 
-/// Each pod's share of its node, from 0 to 1.
-fn shares(node: &Node, pods: &[&Pod], rates: &Rates) -> Vec<f64> {
-    let market = Market { spot: false, ..node.market() };
-    let gpu = node.accelerator().and_then(|model| rates.gpu(model, market));
-    let gpu = gpu.map_or(NOMINAL_GPU, |quote| quote.hourly / rates.paid_share());
-    let gpus = node.gpus().filter(|_| node.size_in(GPU) > 0.0).unwrap_or(0.0);
-    let weights =
-        [node.size_in(CPU) * NOMINAL_VCPU, node.size_in(MEMORY) / GIB * NOMINAL_GIB, gpus * gpu];
-    let requests = pods.iter().map(|pod| {
-        let requests = pod.held_requests();
-        [CPU, MEMORY, GPU].map(|name| requests.amount(name).to_f64().max(0.0))
-    });
-    shares_of(
-        weights,
-        [CPU, MEMORY, GPU].map(|name| node.room_in(name)),
-        &requests.collect::<Vec<_>>(),
-    )
-}
-
-/// Shares of a whole whose resources weigh so much and have so much room. An overcommitted
-/// resource is shared among its users, so that the shares never exceed 1.
-pub(super) fn shares_of(weights: [f64; 3], room: [f64; 3], requests: &[[f64; 3]]) -> Vec<f64> {
-    let whole: f64 = weights.iter().sum();
-    let unit: [f64; 3] = std::array::from_fn(|at| {
-        let room = room[at].max(requests.iter().map(|request| request[at]).sum());
-        if room > 0.0 && whole > 0.0 { weights[at] / whole / room } else { 0.0 }
-    });
-    requests
-        .iter()
-        .map(|request| request.iter().zip(unit).map(|(n, unit)| n * unit).sum())
-        .collect()
-}
-
-/// A vCPU's and a GiB's nominal weights, for a machine with GPUs that cost so much.
-pub(super) fn nominal_weights(vcpus: f64, memory_gib: f64, gpus: f64) -> [f64; 3] {
-    [vcpus * NOMINAL_VCPU, memory_gib * NOMINAL_GIB, gpus * NOMINAL_GPU]
-}
-
 fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {
     let plus =
-        |sum: Option<f64>, more: Option<f64>| more.map(|m| tidy(sum.unwrap_or(0.0) + m)).or(sum);
+        |sum: Option<f64>, more: Option<f64>| more.map(|m| rounded(sum.unwrap_or(0.0) + m)).or(sum);
     let mut pools = BTreeMap::<&str, PoolCost>::new();
     for node in nodes {
         let pool = pools.entry(node.pool.as_deref().unwrap_or(NO_POOL)).or_default();
@@ -282,13 +243,40 @@ fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {
     pools.into_iter().map(finish).collect()
 }
 
+/// What a row's pods have in common. Only a workload has a kind and a namespace.
+#[derive(PartialEq, Eq, Hash)]
+struct RowKey<'a> {
+    kind: &'a str,
+    namespace: &'a str,
+    name: &'a str,
+}
+
+impl<'a> RowKey<'a> {
+    fn named(name: &'a str) -> Self {
+        Self { kind: "", namespace: "", name }
+    }
+}
+
+#[derive(Default)]
+struct RowSum {
+    hourly: f64,
+    pods: usize,
+    unpriced_pods: usize,
+}
+
 impl CostRow {
-    fn new(
-        ([kind, namespace, name], (hourly, pods, unpriced_pods)): ([&str; 3], (f64, usize, usize)),
-    ) -> Self {
+    fn new(key: &RowKey<'_>, sum: &RowSum) -> Self {
+        let RowKey { kind, namespace, name } = *key;
+        let RowSum { hourly, pods, unpriced_pods } = *sum;
         let name = if kind.is_empty() { name.into() } else { format!("{kind} {namespace}/{name}") };
         let hourly = (unpriced_pods < pods).then_some(hourly);
-        Self { name, hourly: hourly.map(tidy), monthly: hourly.map(monthly), pods, unpriced_pods }
+        Self {
+            name,
+            hourly: hourly.map(rounded),
+            monthly: hourly.map(monthly),
+            pods,
+            unpriced_pods,
+        }
     }
 }
 
@@ -302,9 +290,9 @@ impl NodeCost {
             spot: node.is_spot(),
             accelerator: node.accelerator().map(String::from),
             gpus: node.gpus().unwrap_or(0.0) as u32,
-            hourly: hourly.map(tidy),
+            hourly: hourly.map(rounded),
             monthly: hourly.map(monthly),
-            idle_hourly: hourly.zip(idle_share).map(|(hourly, share)| tidy(hourly * share)),
+            idle_hourly: hourly.zip(idle_share).map(|(hourly, share)| rounded(hourly * share)),
         }
     }
 }

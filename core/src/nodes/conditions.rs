@@ -59,6 +59,33 @@ pub struct ConditionEdit {
     pub force: bool,
 }
 
+crate::setters! {
+    ConditionEdit {
+        reason: text,
+        message: text,
+        heartbeat: switch,
+        force: switch,
+    }
+}
+
+impl ConditionEdit {
+    /// Sets the condition of this type to `True`, `False` or `Unknown`.
+    pub fn new(r#type: impl Into<String>, status: impl Into<String>) -> Self {
+        Self { r#type: r#type.into(), status: Some(status.into()), ..Self::default() }
+    }
+
+    /// Removes the condition of this type.
+    ///
+    /// ```
+    /// use poolwright_core::conditions::ConditionEdit;
+    /// assert!(ConditionEdit::removal("Drained").validate().is_ok());
+    /// assert!(ConditionEdit::removal("Ready").validate().is_err());
+    /// ```
+    pub fn removal(r#type: impl Into<String>) -> Self {
+        Self { r#type: r#type.into(), remove: true, ..Self::default() }
+    }
+}
+
 /// Asks what an edit does to a list of conditions.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -70,6 +97,19 @@ pub struct DiffConditionsRequest {
     pub edit: ConditionEdit,
     /// The time to write. Required unless the edit removes.
     pub now: Option<Timestamp>,
+}
+
+impl DiffConditionsRequest {
+    /// Asks what `edit` does to `conditions`.
+    pub fn new(conditions: impl IntoIterator<Item = NodeCondition>, edit: ConditionEdit) -> Self {
+        Self { conditions: conditions.into_iter().collect(), edit, now: None }
+    }
+}
+
+crate::setters! {
+    DiffConditionsRequest {
+        now: some(Timestamp),
+    }
 }
 
 /// What an edit does to a list of conditions.
@@ -103,11 +143,9 @@ pub struct ConditionChange {
 /// Sets or removes one condition. Its transition time moves only when its status does.
 ///
 /// ```
-/// use poolwright_core::conditions::{DiffConditionsRequest, diff_conditions};
-/// let mut request = DiffConditionsRequest::default();
-/// request.edit.r#type = "Drained".into();
-/// request.edit.status = Some("True".into());
-/// request.now = Some("2026-01-02T03:04:05Z".parse()?);
+/// use poolwright_core::conditions::{ConditionEdit, DiffConditionsRequest, diff_conditions};
+/// let edit = ConditionEdit::new("Drained", "True");
+/// let request = DiffConditionsRequest::new([], edit).now("2026-01-02T03:04:05Z".parse()?);
 /// assert_eq!(diff_conditions(&request)?.conditions[0].last_transition_time, request.now);
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -145,14 +183,11 @@ impl ConditionEdit {
     pub fn on(&self, node: &Value, now: Timestamp) -> Result<(ConditionChange, Option<Write>)> {
         let name = node["metadata"]["name"].as_str().unwrap_or_default().to_owned();
         let mut all = node["status"]["conditions"].as_array().into_iter().flatten();
-        let own =
-            all.find(|condition| condition["type"] == self.r#type).map(NodeCondition::deserialize);
-        let own = own.transpose().map_err(|error| invalid(format!("node {name}: {error}")))?;
-        let request = DiffConditionsRequest {
-            conditions: Vec::from_iter(own),
-            edit: self.clone(),
-            now: Some(now),
-        };
+        let stored = all.find(|condition| condition["type"] == self.r#type);
+        let current = stored.map(NodeCondition::deserialize).transpose();
+        let current =
+            current.map_err(|error| invalid(format!("node {name}: {error}")).with_source(error))?;
+        let request = DiffConditionsRequest::new(current, self.clone()).now(now);
         let ConditionDiff { changed, before, after, .. } = diff_conditions(&request)?;
         // Conditions merge by type, so the kubelet's are not in the patch at all.
         let item = match &after {
@@ -202,13 +237,15 @@ impl ConditionEdit {
     }
 
     fn set(&self, status: &str, before: Option<&NodeCondition>, now: Timestamp) -> NodeCondition {
-        let mut after =
-            before.filter(|old| old.status == status).cloned().unwrap_or_else(|| NodeCondition {
+        let mut after = match before {
+            Some(old) if old.status == status => old.clone(),
+            _ => NodeCondition {
                 r#type: self.r#type.clone(),
                 status: status.into(),
                 last_transition_time: Some(now),
-                ..Default::default()
-            });
+                ..NodeCondition::default()
+            },
+        };
         after.reason = self.reason.clone().unwrap_or(after.reason);
         after.message = self.message.clone().unwrap_or(after.message);
         if self.heartbeat || before != Some(&after) {

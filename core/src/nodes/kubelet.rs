@@ -17,6 +17,13 @@ pub struct ParseKubeletConfigRequest {
     pub text: String,
 }
 
+impl ParseKubeletConfigRequest {
+    /// Asks about a reply with this body.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into() }
+    }
+}
+
 /// A kubelet's configuration: typed fields for what bears on capacity and placement, and every
 /// setting, known or not, under `settings`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -61,6 +68,13 @@ pub struct CompareKubeletsRequest {
     pub nodes: BTreeMap<String, Map<String, Value>>,
 }
 
+impl CompareKubeletsRequest {
+    /// Compares these nodes, each given as its name and its kubelet's `settings`.
+    pub fn new(nodes: impl IntoIterator<Item = (impl Into<String>, Map<String, Value>)>) -> Self {
+        Self { nodes: nodes.into_iter().map(|(name, settings)| (name.into(), settings)).collect() }
+    }
+}
+
 /// The settings in which some kubelets differ.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -93,9 +107,8 @@ pub struct KubeletValue {
 ///
 /// ```
 /// use poolwright_core::kubelet::{ParseKubeletConfigRequest, parse_kubelet_config};
-/// let mut request = ParseKubeletConfigRequest::default();
-/// request.text = r#"{"kubeletconfig": {"maxPods": 110, "fromTheFuture": true}}"#.into();
-/// let config = parse_kubelet_config(&request)?;
+/// let reply = r#"{"kubeletconfig": {"maxPods": 110, "fromTheFuture": true}}"#;
+/// let config = parse_kubelet_config(&ParseKubeletConfigRequest::new(reply))?;
 /// assert_eq!(config.max_pods, Some(110));
 /// assert_eq!(config.settings["fromTheFuture"], true);
 /// # Ok::<(), poolwright_core::Error>(())
@@ -108,7 +121,7 @@ pub fn parse_kubelet_config(request: &ParseKubeletConfigRequest) -> Result<Kubel
     }
     let Configz { kubeletconfig: settings } =
         serde_json::from_str(request.text.trim_start_matches('\u{feff}'))
-            .map_err(|error| invalid(error.to_string()))?;
+            .map_err(|error| invalid(error.to_string()).with_source(error))?;
     Ok(KubeletConfig {
         max_pods: typed(&settings, "maxPods")?,
         pods_per_core: typed(&settings, "podsPerCore")?,
@@ -133,7 +146,8 @@ fn typed<'a, T: Deserialize<'a> + Default>(
 ) -> Result<T> {
     match settings.get(key) {
         None | Some(Value::Null) => Ok(T::default()),
-        Some(value) => T::deserialize(value).map_err(|error| invalid(format!("{key}: {error}"))),
+        Some(value) => T::deserialize(value)
+            .map_err(|error| invalid(format!("{key}: {error}")).with_source(error)),
     }
 }
 
@@ -146,6 +160,14 @@ fn invalid(why: String) -> Error {
 }
 
 /// Finds the settings that are not the same on every node. A list counts as one value.
+///
+/// ```
+/// use poolwright_core::kubelet::{CompareKubeletsRequest, compare_kubelets};
+/// let settings = |max_pods: u32| [("maxPods".into(), max_pods.into())].into_iter().collect();
+/// let request = CompareKubeletsRequest::new([("a", settings(110)), ("b", settings(32))]);
+/// assert_eq!(compare_kubelets(&request)?.differences[0].setting, "maxPods");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 pub fn compare_kubelets(request: &CompareKubeletsRequest) -> Result<KubeletComparison> {
     let nodes: Vec<_> = request.nodes.iter().map(|(node, all)| (node, leaves(all))).collect();
     let settings: BTreeSet<_> = nodes.iter().flat_map(|(_, leaves)| leaves.keys()).collect();
@@ -183,7 +205,9 @@ fn leaves(settings: &Map<String, Value>) -> BTreeMap<String, &Value> {
             Value::Object(fields) => {
                 pending.extend(fields.iter().map(|(key, value)| (format!("{path}.{key}"), value)));
             }
-            _ => drop(leaves.insert(path, value)),
+            _ => {
+                leaves.insert(path, value);
+            }
         }
     }
     leaves

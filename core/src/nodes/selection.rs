@@ -25,15 +25,22 @@ impl<'a> NodeSelection<'a> {
         let mut names: Vec<_> = names.iter().map(bare).collect();
         names.sort();
         names.dedup();
-        names.iter().try_for_each(|name| check_name(name))?;
-        let is_given = selector.is_some();
+        for name in &names {
+            check_name(name)?;
+        }
+        let has_selector = selector.is_some();
         let selector: Selector = selector.unwrap_or_default().parse()?;
-        let problem = match (names.is_empty(), pools.is_empty() && !is_given) {
-            (true, true) => "no node is chosen",
-            (false, false) => "nodes are chosen both by name and by pool or label",
+        let is_by_name = !names.is_empty();
+        let is_by_pool_or_label = !pools.is_empty() || has_selector;
+        let problem = if !is_by_name && !is_by_pool_or_label {
+            "no node is chosen"
+        } else if is_by_name && is_by_pool_or_label {
+            "nodes are chosen both by name and by pool or label"
+        } else if has_selector && selector.is_empty() {
             // An unset shell variable must not stand for the whole cluster.
-            _ if is_given && selector.is_empty() => "the selector is empty",
-            _ => return Ok(Self { names, pools, selector }),
+            "the selector is empty"
+        } else {
+            return Ok(Self { names, pools, selector });
         };
         Err(Error::input(codes::INVALID_ARGUMENT, problem)
             .with_help(format!("name the nodes, or else give {POOLS} or {SELECTOR}")))
@@ -55,7 +62,10 @@ impl<'a> NodeSelection<'a> {
             };
             return self.names.iter().map(find).collect();
         }
-        self.pools.iter().try_for_each(|pool| snapshot.nodes_of(pool).map(drop))?;
+        // A pool that does not exist is an error, even if the others have nodes.
+        for pool in self.pools {
+            snapshot.nodes_of(pool)?;
+        }
         let is_chosen = |node: &&Node| {
             let is_its_pool = |pool: &String| snapshot.pool_of(node) == Some(pool);
             (self.pools.is_empty() || self.pools.iter().any(is_its_pool))

@@ -19,6 +19,20 @@ pub struct TopologyAwarenessRequest {
     pub attributes: BTreeMap<String, String>,
 }
 
+impl TopologyAwarenessRequest {
+    /// Asks about an object with these labels or annotations.
+    pub fn new(
+        attributes: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
+        Self {
+            attributes: attributes
+                .into_iter()
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
+        }
+    }
+}
+
 /// Whether an object wants NUMA-aware placement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -36,6 +50,13 @@ pub struct NumaZoneRequest {
     pub id: u32,
 }
 
+impl NumaZoneRequest {
+    /// Asks about the NUMA node with this number.
+    pub fn new(id: u32) -> Self {
+        Self { id }
+    }
+}
+
 /// A zone of a `NodeResourceTopology`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -48,8 +69,7 @@ pub struct NumaZone {
 ///
 /// ```
 /// use poolwright_core::topology::*;
-/// let mut request = TopologyAwarenessRequest::default();
-/// request.attributes.insert(AWARENESS_ATTRIBUTE.into(), "T".into());
+/// let request = TopologyAwarenessRequest::new([(AWARENESS_ATTRIBUTE, "T")]);
 /// assert_eq!(topology_awareness(&request)?.aware, Some(true));
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -66,9 +86,7 @@ pub fn topology_awareness(request: &TopologyAwarenessRequest) -> Result<Topology
 ///
 /// ```
 /// use poolwright_core::topology::{NumaZoneRequest, numa_zone};
-/// let mut request = NumaZoneRequest::default();
-/// request.id = 1;
-/// assert_eq!(numa_zone(&request)?.name, "node1");
+/// assert_eq!(numa_zone(&NumaZoneRequest::new(1))?.name, "node1");
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn numa_zone(request: &NumaZoneRequest) -> Result<NumaZone> {

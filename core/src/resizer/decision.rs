@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Result, codes};
 
 const FIRST_BACKOFF_MS: u64 = 60_000;
 const MAX_BACKOFF_MS: u64 = 60 * FIRST_BACKOFF_MS;
-/// A write that lasts this long was not fought over, whatever happens to it next.
+/// A revert of a write that has lasted this long counts as the first in a row.
 const SETTLED_MS: u64 = 2 * MAX_BACKOFF_MS;
 
 /// A container's `resources`.
@@ -23,6 +23,13 @@ pub struct ContainerResources {
     pub requests: ResourceAmounts,
     /// What it may use.
     pub limits: ResourceAmounts,
+}
+
+crate::setters! {
+    ContainerResources {
+        requests: value(ResourceAmounts),
+        limits: value(ResourceAmounts),
+    }
 }
 
 /// What a resizer remembers between passes. The default is that of one just started.
@@ -55,6 +62,20 @@ pub struct DecideResizeRequest {
     pub now_ms: u64,
     /// The `state` of the last decision that was carried out.
     pub state: ResizerState,
+}
+
+impl DecideResizeRequest {
+    /// Asks about a container that has `current` now, in a cluster of this size.
+    pub fn new(policy: ResizePolicy, size: u32, current: ContainerResources) -> Self {
+        Self { policy, size, current, ..Self::default() }
+    }
+}
+
+crate::setters! {
+    DecideResizeRequest {
+        now_ms: value(u64),
+        state: value(ResizerState),
+    }
 }
 
 /// What the container's amounts call for.
@@ -109,13 +130,9 @@ pub struct ResizeDecision {
 ///
 /// ```
 /// use poolwright_core::resizer::*;
-/// let mut request = DecideResizeRequest::default();
-/// request.size = 10;
-/// request.policy.cpu = Some("100m".into());
-/// request.policy.extra_cpu = Some("10m".into());
-/// request.policy.requests_only = true;
-/// request.current.requests.insert("cpu".into(), "150m".parse()?);
-/// let decision = decide_resize(&request)?;
+/// let policy = ResizePolicy::default().cpu("100m").extra_cpu("10m").requests_only(true);
+/// let current = ContainerResources::default().requests([("cpu".into(), "150m".parse()?)].into());
+/// let decision = decide_resize(&DecideResizeRequest::new(policy, 10, current))?;
 /// assert_eq!(decision.action, ResizeAction::Up);
 /// assert_eq!(decision.write.unwrap().requests["cpu"].to_string(), "190m");
 /// # Ok::<(), poolwright_core::Error>(())
@@ -127,8 +144,9 @@ pub fn decide_resize(request: &DecideResizeRequest) -> Result<ResizeDecision> {
     let action = first_violation(&rules, policy.requests_only, &estimate, current);
     let mut state = state.clone();
 
-    let is_wrong = action != ResizeAction::Keep;
-    let reverted = is_wrong && state.written.take_if(|written| !current.holds(written)).is_some();
+    let needs_resize = action != ResizeAction::Keep;
+    let reverted =
+        needs_resize && state.written.take_if(|written| !current.holds(written)).is_some();
     if reverted {
         state.count_revert(*now);
     }
@@ -140,29 +158,34 @@ pub fn decide_resize(request: &DecideResizeRequest) -> Result<ResizeDecision> {
     let delayed_until = state.last_change_ms.saturating_add(delay);
     let needs_nodes = matches!(rules.formula, Formula::Range { .. })
         && policy.scaling_mode == ScalingMode::NodeProportional;
-    let (wait, until) = match () {
-        _ if !is_wrong => (None, 0),
-        _ if needs_nodes && *size == 0 => (Some(ResizeWait::NoNodes), 0),
-        _ if *now < state.backoff_until_ms => (Some(ResizeWait::Backoff), state.backoff_until_ms),
-        _ if *now < delayed_until => (Some(ResizeWait::Delay), delayed_until),
-        _ => (None, 0),
+    let (wait, until) = if !needs_resize {
+        (None, 0)
+    } else if needs_nodes && *size == 0 {
+        (Some(ResizeWait::NoNodes), 0)
+    } else if *now < state.backoff_until_ms {
+        (Some(ResizeWait::Backoff), state.backoff_until_ms)
+    } else if *now < delayed_until {
+        (Some(ResizeWait::Delay), delayed_until)
+    } else {
+        (None, 0)
     };
 
     let mut write = None;
-    if is_wrong && wait.is_none() {
+    if needs_resize && wait.is_none() {
         let range = &estimate.recommended;
         let amounts = if action == ResizeAction::Down { &range.upper } else { &range.lower };
         write = Some(resources_for(amounts, policy.requests_only, current)?);
         if !reverted && state.written.is_some() {
             state.reverts = 0;
         }
-        (state.last_change_ms, state.written) = (*now, write.clone());
+        state.last_change_ms = *now;
+        state.written.clone_from(&write);
     }
     let wait_ms = until.saturating_sub(*now);
     Ok(ResizeDecision { action, write, wait, wait_ms, reverted, estimate, state })
 }
 
-/// Each line of addon-resizer has its own order of checks, which settles the direction when one
+/// addon-resizer 1.8 and 2 check in different orders. The order settles the direction when one
 /// amount is too small and another too large.
 fn first_violation(
     rules: &Rules,
@@ -236,8 +259,8 @@ impl std::fmt::Display for ContainerResources {
 }
 
 impl ResizerState {
-    /// One revert may be a one-off deployment, and is put right at once. More are a fight, and
-    /// every round of it restarts the pods.
+    /// One revert may come from a single deployment, so it is corrected at once. More mean that
+    /// another controller manages the amounts. Each write restarts the pods, so this backs off.
     fn count_revert(&mut self, now: u64) {
         let had_settled = now.saturating_sub(self.last_change_ms) > SETTLED_MS;
         self.reverts = if had_settled { 1 } else { self.reverts.saturating_add(1) };

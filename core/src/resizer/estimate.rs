@@ -22,6 +22,13 @@ pub struct EstimateRequest {
     pub size: u32,
 }
 
+impl EstimateRequest {
+    /// Asks what `policy` gives for a cluster of this size.
+    pub fn new(policy: ResizePolicy, size: u32) -> Self {
+        Self { policy, size }
+    }
+}
+
 /// What a container needs in a cluster of a given size.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -45,12 +52,9 @@ pub struct ResourceRange {
 /// Works out what a container needs.
 ///
 /// ```
-/// use poolwright_core::resizer::{EstimateRequest, estimate_resources};
-/// let mut request = EstimateRequest::default();
-/// request.policy.cpu = Some("100m".into());
-/// request.policy.extra_cpu = Some("10m".into());
-/// request.size = 10;
-/// let estimate = estimate_resources(&request)?;
+/// use poolwright_core::resizer::{EstimateRequest, ResizePolicy, estimate_resources};
+/// let policy = ResizePolicy::default().cpu("100m").extra_cpu("10m");
+/// let estimate = estimate_resources(&EstimateRequest::new(policy, 10))?;
 /// assert_eq!(estimate.acceptable.lower["cpu"].to_string(), "180m");
 /// assert_eq!(estimate.recommended.upper["cpu"].to_string(), "210m");
 /// # Ok::<(), poolwright_core::Error>(())

@@ -6,6 +6,7 @@
 mod decision;
 mod estimate;
 pub(crate) mod nanny;
+pub(crate) mod pass;
 mod policy;
 pub(crate) mod target;
 

@@ -27,6 +27,19 @@ pub struct NannyConfigRequest {
     pub policy: ResizePolicy,
 }
 
+impl NannyConfigRequest {
+    /// Asks about a file with this text.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+crate::setters! {
+    NannyConfigRequest {
+        policy: value(ResizePolicy),
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
 struct NannyConfiguration {
@@ -47,9 +60,8 @@ struct NannyConfiguration {
 ///
 /// ```
 /// use poolwright_core::resizer::{NannyConfigRequest, apply_nanny_config};
-/// let mut request = NannyConfigRequest::default();
-/// request.text = "{apiVersion: nannyconfig/v1alpha1, kind: NannyConfiguration, baseCPU: 40m}".into();
-/// let policy = apply_nanny_config(&request)?;
+/// let text = "{apiVersion: nannyconfig/v1alpha1, kind: NannyConfiguration, baseCPU: 40m}";
+/// let policy = apply_nanny_config(&NannyConfigRequest::new(text))?;
 /// assert_eq!(policy.cpu.as_deref(), Some("40m"));
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -75,9 +87,15 @@ pub fn apply_nanny_config(request: &NannyConfigRequest) -> Result<ResizePolicy> 
         })?;
     }
     policy.check_fields()?;
-    policy.extra_cpu.take_if(|_| policy.cpu.is_none());
-    policy.extra_memory.take_if(|_| policy.memory.is_none());
-    policy.extra_storage.take_if(|_| policy.storage.is_none());
+    for (base, extra) in [
+        (&policy.cpu, &mut policy.extra_cpu),
+        (&policy.memory, &mut policy.extra_memory),
+        (&policy.storage, &mut policy.extra_storage),
+    ] {
+        if base.is_none() {
+            *extra = None;
+        }
+    }
     Ok(policy)
 }
 

@@ -78,14 +78,34 @@ pub struct ResizePolicy {
     pub scale_down_delay: Option<String>,
 }
 
+crate::setters! {
+    ResizePolicy {
+        cpu: text,
+        extra_cpu: text,
+        memory: text,
+        extra_memory: text,
+        storage: text,
+        extra_storage: text,
+        estimator: some(Estimator),
+        acceptance_offset: some(i64),
+        recommendation_offset: some(i64),
+        threshold: some(i64),
+        min_cluster_size: some(i64),
+        scaling_mode: value(ScalingMode),
+        requests_only: switch,
+        scale_up_delay: duration,
+        scale_down_delay: duration,
+    }
+}
+
 pub(super) struct Rules {
-    pub resources: Vec<Managed>,
+    pub resources: Vec<ManagedResource>,
     pub formula: Formula,
     pub scale_up_delay: Duration,
     pub scale_down_delay: Duration,
 }
 
-pub(super) struct Managed {
+pub(super) struct ManagedResource {
     pub name: &'static str,
     pub base: Quantity,
     pub extra: Quantity,
@@ -97,17 +117,24 @@ pub(super) enum Formula {
     Exact { threshold: u64, first_step: Option<u64> },
 }
 
-/// A resource's name, field, base and extra.
-type Amounts = (&'static str, &'static str, Option<Quantity>, Quantity);
+/// What a policy gives for one resource, which it may not manage.
+struct Amounts {
+    name: &'static str,
+    /// The policy's field for the base amount.
+    field: &'static str,
+    base: Option<Quantity>,
+    extra: Quantity,
+}
 
 impl ResizePolicy {
     /// The rules of a policy that manages something.
     pub(super) fn rules(&self) -> Checked<Rules> {
-        let (formula, [scale_up_delay, scale_down_delay]) = (self.formula()?, self.delays()?);
+        let formula = self.formula()?;
+        let [scale_up_delay, scale_down_delay] = self.delays()?;
         let mut resources = Vec::new();
-        for (name, field, base, extra) in self.amounts()? {
+        for Amounts { name, field, base, extra } in self.amounts()? {
             match base {
-                Some(base) => resources.push(Managed { name, base, extra }),
+                Some(base) => resources.push(ManagedResource { name, base, extra }),
                 None if extra.is_zero() => {}
                 None => {
                     let error = invalid(format!("{extra} has no base amount of {field} to add to"));
@@ -125,7 +152,10 @@ impl ResizePolicy {
 
     /// Checks a policy whose base amounts may come from elsewhere.
     pub(super) fn check_fields(&self) -> Checked<()> {
-        self.formula().and(self.delays()).and(self.amounts()).map(drop)
+        self.formula()?;
+        self.delays()?;
+        self.amounts()?;
+        Ok(())
     }
 
     fn amounts(&self) -> Checked<Vec<Amounts>> {
@@ -138,7 +168,7 @@ impl ResizePolicy {
             let base = base.as_deref().map(amount).transpose().in_field(field)?;
             let extra =
                 amount(extra.as_deref().unwrap_or("0")).in_field(&format!("extra_{field}"))?;
-            amounts.push((name, field, base, extra));
+            amounts.push(Amounts { name, field, base, extra });
         }
         Ok(amounts)
     }
@@ -165,12 +195,12 @@ impl ResizePolicy {
         let implied = if self.threshold.is_some() { Estimator::Linear } else { Estimator::Range };
         let estimator = self.estimator.unwrap_or(implied);
         let is_range = estimator == Estimator::Range;
-        for (field, is_foreign) in [
+        for (field, is_unused) in [
             ("threshold", is_range && self.threshold.is_some()),
             ("acceptance_offset", !is_range && self.acceptance_offset.is_some()),
             ("recommendation_offset", !is_range && self.recommendation_offset.is_some()),
         ] {
-            if is_foreign {
+            if is_unused {
                 let error = invalid("this estimator does not use it".into()).with_help(
                     "the range estimator takes offsets; linear and exponential take a threshold",
                 );

@@ -38,6 +38,44 @@ pub struct ResizeRequest {
 }
 
 impl ResizeRequest {
+    /// Sizes this container of this Deployment.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use poolwright_core::resizer::{ResizePolicy, ResizeRequest};
+    /// let policy = ResizePolicy::default().memory("64Mi").extra_memory("4Mi");
+    /// let request = ResizeRequest::new("metrics-server", "server", policy)
+    ///     .namespace("kube-system")
+    ///     .poll_period(Duration::from_secs(30));
+    /// request.validate()?;
+    /// assert_eq!(request.period()?.as_secs(), 30);
+    /// # Ok::<(), poolwright_core::Error>(())
+    /// ```
+    pub fn new(
+        deployment: impl Into<String>,
+        container: impl Into<String>,
+        policy: ResizePolicy,
+    ) -> Self {
+        Self {
+            deployment: deployment.into(),
+            container: container.into(),
+            policy,
+            ..Self::default()
+        }
+    }
+}
+
+crate::setters! {
+    ResizeRequest {
+        namespace: text,
+        poll_period: duration,
+        use_metrics: switch,
+        nanny_config_map: text,
+        dry_run: switch,
+    }
+}
+
+impl ResizeRequest {
     /// Checks all that can be checked without a cluster.
     pub fn validate(&self) -> Result<()> {
         Ok(self.check()?)
@@ -94,7 +132,7 @@ impl ResizeTarget {
         };
         let resources = Option::deserialize(&found["resources"]).map_err(|error| {
             let message = format!("the resources of container {container:?}: {error}");
-            Error::new(ErrorKind::Cluster, codes::INVALID_QUANTITY, message)
+            Error::new(ErrorKind::Cluster, codes::INVALID_QUANTITY, message).with_source(error)
         })?;
         let resources = resources.unwrap_or_default();
         Ok(Self { name: container.into(), list, resources, metadata: metadata.clone() })
@@ -118,30 +156,30 @@ impl ResizeTarget {
     }
 
     /// The field managers that own any of the container's amounts of `resources`, the latest first.
-    pub fn managers_of<'a>(&self, resources: impl Iterator<Item = &'a str> + Clone) -> Vec<&str> {
-        let mut owners: Vec<_> = self
-            .claims()
-            .filter(|(_, owned)| {
-                resources.clone().map(|name| format!("f:{name}")).any(|key| {
-                    ["f:requests", "f:limits"].iter().any(|list| owned[list].get(&key).is_some())
-                })
-            })
-            .map(|(entry, _)| (text(&entry["time"]), text(&entry["manager"])))
-            .collect();
+    pub fn managers_of<'a>(&self, resources: impl Iterator<Item = &'a str>) -> Vec<&str> {
+        let keys: Vec<_> = resources.map(|name| format!("f:{name}")).collect();
+        let mut owners = Vec::new();
+        for (entry, fields) in self.managed_fields() {
+            let owns = |list: &str| keys.iter().any(|key| fields[list].get(key).is_some());
+            if owns("f:requests") || owns("f:limits") {
+                owners.push((text(&entry["time"]), text(&entry["manager"])));
+            }
+        }
         owners.sort_by(|a, b| b.cmp(a));
         owners.into_iter().map(|(_, manager)| manager).collect()
     }
 
     /// When `manager` last wrote the container's resources, or else when the Deployment was made.
     pub fn last_change_by(&self, manager: &str) -> Option<Timestamp> {
-        let entry = self.claims().map(|(entry, _)| entry).find(|entry| entry["manager"] == manager);
+        let entry =
+            self.managed_fields().map(|(entry, _)| entry).find(|entry| entry["manager"] == manager);
         text(entry.map_or(&self.metadata["creationTimestamp"], |entry| &entry["time"])).parse().ok()
     }
 
     /// Each entry of `managedFields` that reaches into the container's resources, with that part.
-    fn claims(&self) -> impl Iterator<Item = (&Value, &Value)> {
-        let (list, item) =
-            (format!("f:{}", self.list), format!("k:{}", json!({"name": self.name})));
+    fn managed_fields(&self) -> impl Iterator<Item = (&Value, &Value)> {
+        let list = format!("f:{}", self.list);
+        let item = format!("k:{}", json!({"name": self.name}));
         items(&self.metadata["managedFields"]).iter().filter_map(move |entry| {
             let pod = &entry["fieldsV1"]["f:spec"]["f:template"]["f:spec"];
             Some((entry, pod[&list][&item].get("f:resources")?))

@@ -11,16 +11,16 @@ use crate::{
 };
 
 /// Something that keeps nodes. The replicas of a workload share one.
-pub(super) struct Obstacle {
+pub(super) struct Blocker {
     pub finding: Finding,
-    /// What follows "held by". Obstacles with equal words are one cause.
-    pub holder: String,
+    /// What follows "held by". Blockers with equal words are one cause.
+    pub held_by: String,
     pub fix: Option<BlockerFix>,
 }
 
-impl Obstacle {
-    pub fn new(finding: Finding, holder: impl Into<String>) -> Self {
-        Self { finding, holder: holder.into(), fix: None }
+impl Blocker {
+    pub fn new(finding: Finding, held_by: impl Into<String>) -> Self {
+        Self { finding, held_by: held_by.into(), fix: None }
     }
 
     pub fn fixed_by(self, fix: Option<BlockerFix>) -> Self {
@@ -28,20 +28,22 @@ impl Obstacle {
     }
 }
 
-/// The obstacles on one node, each with the first pod that brings it there.
+/// The blockers on one node, each with the first pod that brings it there.
 #[derive(Default)]
-pub(super) struct Reasons<'a>(Vec<(Rc<Obstacle>, Option<&'a Pod>)>);
+pub(super) struct Reasons<'a>(Vec<(Rc<Blocker>, Option<&'a Pod>)>);
 
 impl<'a> Reasons<'a> {
-    pub fn add(&mut self, obstacle: impl Into<Rc<Obstacle>>, pod: Option<&'a Pod>) {
-        let obstacle = obstacle.into();
-        if !self.0.iter().any(|(known, _)| known.holder == obstacle.holder) {
-            self.0.push((obstacle, pod));
+    pub fn add(&mut self, blocker: impl Into<Rc<Blocker>>, pod: Option<&'a Pod>) {
+        let blocker = blocker.into();
+        if !self.0.iter().any(|(known, _)| known.held_by == blocker.held_by) {
+            self.0.push((blocker, pod));
         }
     }
 
-    pub fn extend(&mut self, obstacles: impl IntoIterator<Item = impl Into<Rc<Obstacle>>>) {
-        obstacles.into_iter().for_each(|obstacle| self.add(obstacle, None));
+    pub fn extend(&mut self, blockers: impl IntoIterator<Item = impl Into<Rc<Blocker>>>) {
+        for blocker in blockers {
+            self.add(blocker, None);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -49,7 +51,7 @@ impl<'a> Reasons<'a> {
     }
 
     fn has(&self, code: &str) -> bool {
-        self.0.iter().any(|(obstacle, _)| obstacle.finding.code == code)
+        self.0.iter().any(|(blocker, _)| blocker.finding.code == code)
     }
 
     pub fn state(&self, node: &Node) -> ScaleDownState {
@@ -70,8 +72,8 @@ impl<'a> Reasons<'a> {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let describe = |(obstacle, pod): &(Rc<Obstacle>, Option<&Pod>)| {
-            let mut finding = obstacle.finding.clone();
+        let describe = |(blocker, pod): &(Rc<Blocker>, Option<&Pod>)| {
+            let mut finding = blocker.finding.clone();
             if let Some(pod) = pod.filter(|pod| pod.metadata.controller().is_some()) {
                 finding.message += &format!(" (pod {})", pod.metadata.full_name());
             }
@@ -80,21 +82,22 @@ impl<'a> Reasons<'a> {
         self.0.iter().map(describe).collect()
     }
 
-    fn certain(&self) -> impl Iterator<Item = &Obstacle> {
-        let obstacles = self.0.iter().map(|(obstacle, _)| &**obstacle);
-        obstacles.filter(|obstacle| obstacle.finding.code != codes::PLACEMENT_UNKNOWN)
+    fn certain(&self) -> impl Iterator<Item = &Blocker> {
+        let blockers = self.0.iter().map(|(blocker, _)| &**blocker);
+        blockers.filter(|blocker| blocker.finding.code != codes::PLACEMENT_UNKNOWN)
     }
 }
 
-/// The causes of the held nodes, the dearest first. Lifting one from a busy node would free nothing.
+/// Groups the held nodes by cause, the most costly first. Busy nodes are left out, because they
+/// would stay even without their blockers.
 pub(super) fn group(nodes: &[(ScaleDownNode, Reasons<'_>)]) -> Vec<BlockerCause> {
     let mut causes: FxHashMap<&str, BlockerCause> = FxHashMap::default();
     for (node, reasons) in nodes.iter().filter(|(node, _)| node.state == ScaleDownState::Held) {
-        for Obstacle { finding, holder, fix } in reasons.certain() {
-            let cause = causes.entry(holder).or_insert_with(|| BlockerCause {
+        for Blocker { finding, held_by, fix } in reasons.certain() {
+            let cause = causes.entry(held_by).or_insert_with(|| BlockerCause {
                 code: finding.code,
                 object: finding.object.clone(),
-                held_by: holder.clone(),
+                held_by: held_by.clone(),
                 nodes: Vec::new(),
                 only_cause_of: 0,
                 monthly: 0.0,
@@ -109,7 +112,9 @@ pub(super) fn group(nodes: &[(ScaleDownNode, Reasons<'_>)]) -> Vec<BlockerCause>
         }
     }
     let mut causes: Vec<_> = causes.into_values().collect();
-    causes.iter_mut().for_each(|cause| cause.monthly = to_cents(cause.monthly));
+    for cause in &mut causes {
+        cause.monthly = to_cents(cause.monthly);
+    }
     causes.sort_by(|a, b| {
         let by_size = (b.nodes.len(), b.only_cause_of).cmp(&(a.nodes.len(), a.only_cause_of));
         b.monthly.total_cmp(&a.monthly).then(by_size).then_with(|| a.held_by.cmp(&b.held_by))

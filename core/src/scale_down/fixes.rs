@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Labels that controllers add, which differ among a workload's pods or revisions.
-const PASSING_LABELS: [&str; 9] = [
+const CONTROLLER_LABELS: [&str; 9] = [
     "pod-template-hash",
     "controller-revision-hash",
     "statefulset.kubernetes.io/pod-name",
@@ -25,7 +25,7 @@ const PASSING_LABELS: [&str; 9] = [
 ];
 
 /// Sets or removes an annotation where the pod's replacements will get it from. A custom
-/// resource keeps its pod template who knows where, so it gets no fix.
+/// resource gets no fix, because the place of its pod template is unknown.
 pub(super) fn annotate(
     snapshot: &Snapshot,
     pod: &Pod,
@@ -53,7 +53,7 @@ pub(super) fn annotate_node(name: &str, key: &str) -> BlockerFix {
 }
 
 /// Lets one pod go at a time.
-pub(super) fn loosen(budget: &Budget) -> BlockerFix {
+pub(super) fn allow_one_eviction(budget: &Budget) -> BlockerFix {
     let (namespace, name) = budget.metadata.key();
     let object = Owner { namespace, kind: "PodDisruptionBudget", name };
     patch(object, &json!({ "spec": { "minAvailable": null, "maxUnavailable": 1 } }))
@@ -62,8 +62,8 @@ pub(super) fn loosen(budget: &Budget) -> BlockerFix {
 /// A budget for the pod and its replicas, unless it would cover every pod or replace another.
 pub(super) fn new_budget(snapshot: &Snapshot, pod: &Pod) -> Option<BlockerFix> {
     let Owner { namespace, name, kind } = snapshot.owner_of(pod);
-    let lasting = pod.metadata.labels.iter().filter(|(key, _)| !PASSING_LABELS.contains(key));
-    let labels: BTreeMap<_, _> = lasting.collect();
+    let stable = pod.metadata.labels.iter().filter(|(key, _)| !CONTROLLER_LABELS.contains(key));
+    let labels: BTreeMap<_, _> = stable.collect();
     if labels.is_empty() || find(&snapshot.budgets, namespace, name).is_some() {
         return None;
     }

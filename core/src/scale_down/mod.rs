@@ -1,14 +1,16 @@
 //! Why nodes will not scale down: the cluster autoscaler's rules, followed on a snapshot.
 
-mod annotations;
+mod annotation_lint;
 mod causes;
+mod drainability;
 mod fixes;
-mod floors;
+mod keys;
+mod minimums;
 mod node_rules;
 mod pod_rules;
 mod removal;
 mod report;
-mod rulings;
+
 mod settings;
 mod utilization;
 
@@ -22,8 +24,8 @@ pub use self::report::{
     ScaleDownNode, ScaleDownState,
 };
 use self::{
-    causes::Reasons, floors::Floors, pod_rules::PodRules, removal::Removal, rulings::Rulings,
-    settings::Settings,
+    causes::Reasons, drainability::DrainabilityIndex, minimums::Minimums, pod_rules::PodRules,
+    removal::Removal, settings::Settings,
 };
 use crate::{
     Error, Result, Snapshot, Timestamp, codes,
@@ -51,6 +53,29 @@ pub struct BlockersRequest {
     pub pricing: Pricing,
 }
 
+crate::setters! {
+    BlockersRequest {
+        only: texts,
+        flags: value(BTreeMap<String, String>),
+        now: some(Timestamp),
+        pricing: value(Pricing),
+    }
+}
+
+impl BlockersRequest {
+    /// Adds one autoscaler flag to [`flags`](#structfield.flags).
+    #[must_use]
+    pub fn flag(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.flags.insert(name.into(), value.into());
+        self
+    }
+
+    fn selects(&self, snapshot: &Snapshot, node: &Node) -> bool {
+        let is_named = |name: &String| name == node.name() || snapshot.pool_of(node) == Some(name);
+        self.only.is_empty() || self.only.iter().any(is_named)
+    }
+}
+
 /// Says for each node whether the cluster autoscaler could remove it and, if not, every reason.
 ///
 /// ```
@@ -67,71 +92,77 @@ pub struct BlockersRequest {
 /// ```
 pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<BlockersReport> {
     snapshot.require(Kind::Node)?;
-    request.only.iter().try_for_each(|name| check_name(snapshot, name))?;
+    for name in &request.only {
+        check_name(snapshot, name)?;
+    }
     let rates = Rates::new(&request.pricing)?;
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "every node seems empty"));
     let (settings, autoscaler) =
         Settings::read(&snapshot.autoscaler, &request.flags, &mut findings)?;
     let now = snapshot.taken_at.or(request.now).unwrap_or_else(|| snapshot.time());
 
-    let is_seen = |pod: &Pod| {
+    // The autoscaler ignores expendable pods, but Karpenter does not.
+    let is_counted = |pod: &Pod| {
         pod.spec.priority.is_none_or(|p| i64::from(p) >= settings.expendable_below)
             || snapshot.node(&pod.node_name).is_some_and(Node::is_karpenter)
     };
-    let (simulation, budgets) = (Simulation::new(snapshot, None, &is_seen), Budgets::new(snapshot));
+    let simulation = Simulation::new(snapshot, None, &is_counted);
+    let budgets = Budgets::new(snapshot);
     let rules = PodRules { snapshot, settings: &settings, budgets: &budgets, now };
-    let rulings = Rulings::new(&rules, &simulation);
-    let floors = Floors::new(snapshot, &settings, now);
-    findings.extend(floors.gap());
-    findings.extend(rulings.gaps(snapshot));
-    findings.extend(rulings.doomed(snapshot, &budgets));
-    findings.extend(annotations::slips(snapshot, &settings, &rulings.samples()));
+    let drainability = DrainabilityIndex::new(&rules, &simulation);
+    let minimums = Minimums::new(snapshot, &settings, now);
+    findings.extend(minimums.gap());
+    findings.extend(drainability.gaps(snapshot));
+    findings.extend(drainability.refused_evictions(snapshot, &budgets));
+    findings.extend(annotation_lint::lint_all(snapshot, &settings, &drainability.samples()));
     findings.sort_by(|a, b| (a.code, &a.object, &a.message).cmp(&(b.code, &b.object, &b.message)));
     findings.dedup();
 
-    let (shares, mut reasons) = inspect(&rules, &simulation, &rulings, &floors);
-    let order = removal_order(&simulation, &rulings, &shares, &reasons);
-    let keeps_departing_node = settings.keeps_departing_node();
-    let (rulings, budgets) = (&rulings, &budgets);
-    Removal { snapshot, simulation, rulings, budgets, floors, keeps_departing_node }
-        .run(&order, &mut reasons);
-
-    let is_wanted = |node: &Node| {
-        let is_named = |name: &String| name == node.name() || snapshot.pool_of(node) == Some(name);
-        request.only.is_empty() || request.only.iter().any(is_named)
+    let (utilizations, mut reasons) = check_nodes(&rules, &simulation, &drainability, &minimums);
+    let order = removal_order(&simulation, &drainability, &utilizations, &reasons);
+    let removal = Removal {
+        snapshot,
+        simulation,
+        drainability: &drainability,
+        budgets: &budgets,
+        minimums,
+        keeps_departing_node: settings.keeps_departing_node(),
     };
+    removal.run(&order, &mut reasons);
+
     let (hourly, rates_date) = rates.hourly_of_all(snapshot);
-    let judged = snapshot.nodes.iter().zip(reasons).enumerate();
-    let judged = judged.filter(|(_, (node, _))| is_wanted(node)).map(|(host, (node, reasons))| {
+    let mut selected = Vec::new();
+    for (host, (node, reasons)) in snapshot.nodes.iter().zip(reasons).enumerate() {
+        if !request.selects(snapshot, node) {
+            continue;
+        }
         let described = ScaleDownNode {
             name: node.name().into(),
             pool: snapshot.pool_of(node).map(String::from),
             removable: reasons.is_empty(),
             state: reasons.state(node),
-            utilization: shares[host],
+            utilization: utilizations[host],
             monthly: hourly[host].map(cost::monthly),
             reasons: reasons.findings(),
         };
-        (described, reasons)
-    });
-    let judged: Vec<_> = judged.collect();
-    let causes = causes::group(&judged);
-    let nodes: Vec<_> = judged.into_iter().map(|(node, _)| node).collect();
-    let monthly = |state| {
-        let nodes = nodes.iter().filter(|node| node.state == state);
-        causes::to_cents(nodes.filter_map(|node| node.monthly).sum())
-    };
-    let (removable_monthly, held_monthly) =
-        (monthly(ScaleDownState::Removable), monthly(ScaleDownState::Held));
+        selected.push((described, reasons));
+    }
+    let causes = causes::group(&selected);
+    let nodes: Vec<_> = selected.into_iter().map(|(node, _)| node).collect();
     Ok(BlockersReport {
         autoscaler,
+        removable_monthly: monthly_cost(&nodes, ScaleDownState::Removable),
+        held_monthly: monthly_cost(&nodes, ScaleDownState::Held),
         nodes,
         causes,
         findings,
-        removable_monthly,
-        held_monthly,
         rates_date,
     })
+}
+
+fn monthly_cost(nodes: &[ScaleDownNode], state: ScaleDownState) -> f64 {
+    let in_state = nodes.iter().filter(|node| node.state == state);
+    causes::to_cents(in_state.filter_map(|node| node.monthly).sum())
 }
 
 fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {
@@ -148,40 +179,41 @@ fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {
 }
 
 /// Each node's utilization, and what keeps it whatever becomes of the other nodes.
-fn inspect<'a>(
+fn check_nodes<'a>(
     rules: &PodRules<'_, 'a>,
     simulation: &Simulation<'a>,
-    rulings: &Rulings<'a>,
-    floors: &Floors<'_>,
+    drainability: &DrainabilityIndex<'a>,
+    minimums: &Minimums<'_>,
 ) -> (Vec<Option<f64>>, Vec<Reasons<'a>>) {
     let PodRules { snapshot, settings, now, .. } = *rules;
-    let halts: Vec<_> = node_rules::halts(snapshot, settings).into_iter().map(Rc::new).collect();
-    let inspect = |(host, node): (usize, &Node)| {
+    let cluster_blockers: Vec<_> =
+        node_rules::cluster_blockers(snapshot, settings).into_iter().map(Rc::new).collect();
+    let check_node = |(host, node): (usize, &Node)| {
         let mut reasons = Reasons::default();
         let utilization = utilization::of(simulation, host, settings, now);
         if node.is_karpenter() {
-            node_rules::judge_for_karpenter(node, &mut reasons);
+            node_rules::check_for_karpenter(node, &mut reasons);
         } else {
-            reasons.extend(halts.iter().cloned());
-            reasons.extend(floors.of_group(host));
-            node_rules::judge(node, utilization, settings, now, &mut reasons);
+            reasons.extend(cluster_blockers.iter().cloned());
+            reasons.extend(minimums.of_group(host));
+            node_rules::check(node, utilization, settings, now, &mut reasons);
         }
         for &pod in simulation.residents(host) {
-            for obstacle in &rulings.of(pod).obstacles {
-                reasons.add(Rc::clone(obstacle), Some(simulation.pod(pod)));
+            for blocker in &drainability.of(pod).blockers {
+                reasons.add(Rc::clone(blocker), Some(simulation.pod(pod)));
             }
         }
-        reasons.extend(floors.of_cluster(host));
+        reasons.extend(minimums.of_cluster(host));
         (utilization.map(|utilization| utilization.share), reasons)
     };
-    snapshot.nodes.iter().enumerate().map(inspect).unzip()
+    snapshot.nodes.iter().enumerate().map(check_node).unzip()
 }
 
 /// The underused nodes: first the empty ones, as the autoscaler has it, and then the least used.
 fn removal_order(
     simulation: &Simulation<'_>,
-    rulings: &Rulings<'_>,
-    shares: &[Option<f64>],
+    drainability: &DrainabilityIndex<'_>,
+    utilizations: &[Option<f64>],
     reasons: &[Reasons<'_>],
 ) -> Vec<usize> {
     let is_underused = |host: &usize| {
@@ -189,10 +221,11 @@ fn removal_order(
         !matches!(state, ScaleDownState::Busy | ScaleDownState::Leaving)
     };
     let mut order: Vec<_> = (0..reasons.len()).filter(is_underused).collect();
-    order.sort_by_key(|&host| {
-        let is_occupied = simulation.residents(host).iter().any(|&pod| rulings.of(pod).needs_home);
+    order.sort_by_cached_key(|&host| {
+        let is_occupied =
+            simulation.residents(host).iter().any(|&pod| drainability.of(pod).needs_rescheduling);
         // The bits of floats that are not negative sort as the floats do.
-        (is_occupied, shares[host].map(f64::to_bits))
+        (is_occupied, utilizations[host].map(f64::to_bits))
     });
     order
 }

@@ -1,8 +1,9 @@
 //! The checks that the autoscaler makes on a node before it looks at the pods.
 
 use super::{
-    causes::{Obstacle, Reasons},
+    causes::{Blocker, Reasons},
     fixes,
+    keys::{SCALE_DOWN_DISABLED, TO_BE_DELETED},
     settings::Settings,
     utilization::Utilization,
 };
@@ -11,8 +12,6 @@ use crate::{
     snapshot::{Kind, Node, protection::DO_NOT_DISRUPT},
 };
 
-pub(super) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
-pub(super) const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
 const DELETION_SECONDS: i64 = 5 * 60;
 
 const UNREADY_TAINTS: [&str; 3] = [
@@ -22,12 +21,12 @@ const UNREADY_TAINTS: [&str; 3] = [
 ];
 
 /// What stops every removal in the cluster.
-pub(super) fn halts(snapshot: &Snapshot, settings: &Settings) -> Vec<Obstacle> {
-    let mut halts = Vec::new();
+pub(super) fn cluster_blockers(snapshot: &Snapshot, settings: &Settings) -> Vec<Blocker> {
+    let mut blockers = Vec::new();
     if !settings.is_enabled {
         let finding = Finding::warning(codes::SCALE_DOWN_OFF, "scale-down is turned off")
             .with_help("remove --scale-down-enabled=false from the autoscaler's command line");
-        halts.push(Obstacle::new(finding, "the autoscaler's --scale-down-enabled=false"));
+        blockers.push(Blocker::new(finding, "the autoscaler's --scale-down-enabled=false"));
     }
     let total = snapshot.nodes.len();
     let unready = snapshot.nodes.iter().filter(|node| is_unready(node)).count();
@@ -37,12 +36,12 @@ pub(super) fn halts(snapshot: &Snapshot, settings: &Settings) -> Vec<Obstacle> {
         let message = format!("the autoscaler halts while {unready} of {total} nodes are unready");
         let finding = Finding::warning(codes::CLUSTER_UNHEALTHY, message)
             .with_help("repair or delete the unready nodes");
-        halts.push(Obstacle::new(finding, "too many unready nodes"));
+        blockers.push(Blocker::new(finding, "too many unready nodes"));
     }
-    halts
+    blockers
 }
 
-pub(super) fn judge(
+pub(super) fn check(
     node: &Node,
     utilization: Option<Utilization>,
     settings: &Settings,
@@ -50,12 +49,12 @@ pub(super) fn judge(
     reasons: &mut Reasons<'_>,
 ) {
     if is_being_deleted(node, now) {
-        reasons.add(leaving(), None);
+        reasons.add(being_deleted(), None);
     }
     if node.metadata.annotations.get(SCALE_DOWN_DISABLED) == Some("true") {
-        reasons.add(annotated(node, SCALE_DOWN_DISABLED), None);
+        reasons.add(disabled_by_annotation(node, SCALE_DOWN_DISABLED), None);
     }
-    let mut keep = |finding, holder: &str| reasons.add(Obstacle::new(finding, holder), None);
+    let mut keep = |finding, held_by: &str| reasons.add(Blocker::new(finding, held_by), None);
     if utilization.is_none() {
         let finding =
             Finding::warning(codes::NO_ALLOCATABLE, "it reports no allocatable CPU or memory");
@@ -82,30 +81,27 @@ pub(super) fn judge(
 }
 
 /// Karpenter has no threshold and no minimum.
-pub(super) fn judge_for_karpenter(node: &Node, reasons: &mut Reasons<'_>) {
+pub(super) fn check_for_karpenter(node: &Node, reasons: &mut Reasons<'_>) {
     if node.metadata.deletion_timestamp.is_some() {
-        reasons.add(leaving(), None);
+        reasons.add(being_deleted(), None);
     }
     if node.has_karpenter_protection() {
-        reasons.add(annotated(node, DO_NOT_DISRUPT), None);
+        reasons.add(disabled_by_annotation(node, DO_NOT_DISRUPT), None);
     }
 }
 
-fn leaving() -> Obstacle {
-    Obstacle::new(
-        Finding::info(codes::BEING_DELETED, "it is being deleted already"),
-        "its deletion",
-    )
+fn being_deleted() -> Blocker {
+    Blocker::new(Finding::info(codes::BEING_DELETED, "it is being deleted already"), "its deletion")
 }
 
-fn annotated(node: &Node, key: &str) -> Obstacle {
+fn disabled_by_annotation(node: &Node, key: &str) -> Blocker {
     let object = node.metadata.describe(Kind::Node);
     let finding = Finding::warning(
         codes::SCALE_DOWN_DISABLED,
         format!("it has the annotation `{key}: \"true\"`"),
     )
     .with_help("remove the annotation, if the node need not stay");
-    Obstacle::new(finding.on(&object), format!("the annotation `{key}` on {object}"))
+    Blocker::new(finding.on(&object), format!("the annotation `{key}` on {object}"))
         .fixed_by(Some(fixes::annotate_node(node.name(), key)))
 }
 

@@ -1,8 +1,14 @@
-//! What the autoscaler makes of each pod on a node that it would remove.
+//! The autoscaler's drainability rules: which pods keep their node from being removed.
 
 use std::rc::Rc;
 
-use super::{annotations, causes::Obstacle, fixes, settings::Settings};
+use super::{
+    annotation_lint,
+    causes::Blocker,
+    fixes,
+    keys::{DAEMONSET_POD, LOCAL_VOLUMES},
+    settings::Settings,
+};
 use crate::{
     Finding, Snapshot, Timestamp, codes,
     placement::Budgets,
@@ -12,20 +18,17 @@ use crate::{
     },
 };
 
-pub(super) const LOCAL_VOLUMES: &str =
-    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
-const DAEMONSET_POD: &str = "cluster-autoscaler.kubernetes.io/daemonset-pod";
 const SYSTEM_NAMESPACE: &str = "kube-system";
 
-/// How a pod, and the replicas like it, bear on their nodes.
+/// Whether a pod, and any replica like it, lets its node be drained.
 #[derive(Default)]
-pub(super) struct Ruling {
+pub(super) struct Drainability {
     /// Every rule that blocks, although the autoscaler stops at the first.
-    pub obstacles: Vec<Rc<Obstacle>>,
-    pub needs_home: bool,
+    pub blockers: Vec<Rc<Blocker>>,
+    pub needs_rescheduling: bool,
     pub budgets: Vec<usize>,
     /// Whether its node waits while one of those budgets allows nothing.
-    pub heeds_budgets: bool,
+    pub waits_for_budgets: bool,
 }
 
 pub(super) struct PodRules<'s, 'a> {
@@ -46,7 +49,7 @@ pub(super) fn is_long_terminating(pod: &Pod, now: Timestamp) -> bool {
     })
 }
 
-/// Whether two pods surely get the same ruling.
+/// Whether two pods are sure to get the same result from every rule.
 pub(super) fn are_alike(a: &Pod, b: &Pod) -> bool {
     let (this, that) = (&a.metadata, &b.metadata);
     a.is_replica_of(b)
@@ -60,7 +63,7 @@ pub(super) fn are_alike(a: &Pod, b: &Pod) -> bool {
 }
 
 /// The kind of the pod's controller, if it is one that the autoscaler looks up.
-pub(super) fn looked_up_kind(pod: &Pod) -> Option<Kind> {
+pub(super) fn controller_kind(pod: &Pod) -> Option<Kind> {
     let controller = pod.metadata.controller()?;
     match Kind::find("", &controller.kind)? {
         kind @ (Kind::ReplicationController | Kind::ReplicaSet | Kind::Job) => Some(kind),
@@ -69,86 +72,96 @@ pub(super) fn looked_up_kind(pod: &Pod) -> Option<Kind> {
     }
 }
 
-pub(super) fn looked_up<'a>(snapshot: &'a Snapshot, pod: &Pod) -> Option<&'a Workload> {
-    let all = snapshot.workloads(looked_up_kind(pod)?);
+pub(super) fn find_controller<'a>(snapshot: &'a Snapshot, pod: &Pod) -> Option<&'a Workload> {
+    let all = snapshot.workloads(controller_kind(pod)?);
     find(all, &pod.metadata.namespace, &pod.metadata.controller()?.name)
 }
 
 impl<'a> PodRules<'_, 'a> {
     /// Follows the autoscaler's rules in their order, up to the first that lets the pod go.
-    pub fn judge(&self, pod: &'a Pod) -> Ruling {
-        let mut ruling = Ruling::default();
+    pub fn check(&self, pod: &'a Pod) -> Drainability {
+        let mut drainability = Drainability::default();
         if pod.is_mirror() || is_long_terminating(pod, self.now) {
-            return ruling;
+            return drainability;
         }
         let owner = self.snapshot.owner_of(pod);
-        ruling.block(self.controller(pod, owner));
+        drainability.block(self.controller(pod, owner));
         if is_daemon(pod) {
-            return ruling;
+            return drainability;
         }
-        (ruling.needs_home, ruling.budgets) = (true, self.budgets.covering(pod));
+        drainability.needs_rescheduling = true;
+        drainability.budgets = self.budgets.covering(pod);
         let safe_to_evict = pod.metadata.annotations.get(SAFE_TO_EVICT);
         match safe_to_evict {
-            Some("true") => return ruling,
+            Some("true") => return drainability,
             Some("on-completion") if self.settings.knows_on_completion() => {
-                ruling.needs_home = false;
-                ruling.block(Some(awaited(owner)));
-                return ruling;
+                drainability.needs_rescheduling = false;
+                drainability.block(Some(awaiting_completion(owner)));
+                return drainability;
             }
             _ => {}
         }
-        ruling.block(self.unreplicated(pod, owner).map(|o| self.with_slip(pod, o)));
+        let with_lint = |blocker| self.with_annotation_lint(pod, blocker);
+        drainability.block(self.unreplicated(pod, owner).map(with_lint));
         if self.settings.skips_system_pods
             && pod.metadata.namespace == SYSTEM_NAMESPACE
-            && ruling.budgets.is_empty()
+            && drainability.budgets.is_empty()
         {
-            ruling.block(self.system_pod(pod, owner).map(|o| self.with_slip(pod, o)));
+            drainability.block(self.system_pod(pod, owner).map(with_lint));
             // Once the time-out has passed, the later rules are never reached.
             if self.settings.system_pod_timeout.is_some() {
-                return ruling;
+                return drainability;
             }
         }
-        ruling.block((safe_to_evict == Some("false")).then(|| self.marked(pod, SAFE_TO_EVICT)));
-        ruling.block(self.local_storage(pod, owner).map(|o| self.with_slip(pod, o)));
-        self.heed_budgets(&mut ruling);
-        ruling
-    }
-
-    /// Karpenter minds only its own annotation, even on a DaemonSet's pod, and the budgets.
-    pub fn judge_for_karpenter(&self, pod: &'a Pod) -> Ruling {
-        let mut ruling = Ruling::default();
-        let protection = pod.karpenter_protection(&|| self.now);
-        ruling.block(protection.map(|_| self.marked(pod, DO_NOT_DISRUPT)));
-        if !(pod.is_daemon() || pod.is_mirror() || pod.is_terminating()) {
-            (ruling.needs_home, ruling.budgets) = (true, self.budgets.covering(pod));
-            self.heed_budgets(&mut ruling);
+        if safe_to_evict == Some("false") {
+            drainability.block(Some(self.do_not_evict(pod, SAFE_TO_EVICT)));
         }
-        ruling
+        drainability.block(self.local_storage(pod, owner).map(with_lint));
+        self.check_budgets(&mut drainability);
+        drainability
     }
 
-    fn controller(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
-        let kind = looked_up_kind(pod).filter(|_| self.settings.skips_custom_controllers)?;
-        let Some(workload) = looked_up(self.snapshot, pod) else {
+    /// Karpenter respects only its own annotation, even on a DaemonSet's pod, and the budgets.
+    pub fn check_for_karpenter(&self, pod: &'a Pod) -> Drainability {
+        let mut drainability = Drainability::default();
+        if pod.karpenter_protection(&|| self.now).is_some() {
+            drainability.block(Some(self.do_not_evict(pod, DO_NOT_DISRUPT)));
+        }
+        if !(pod.is_daemon() || pod.is_mirror() || pod.is_terminating()) {
+            drainability.needs_rescheduling = true;
+            drainability.budgets = self.budgets.covering(pod);
+            self.check_budgets(&mut drainability);
+        }
+        drainability
+    }
+
+    fn controller(&self, pod: &Pod, owner: Owner<'_>) -> Option<Blocker> {
+        if !self.settings.skips_custom_controllers {
+            return None;
+        }
+        let kind = controller_kind(pod)?;
+        let Some(workload) = find_controller(self.snapshot, pod) else {
             let name = &pod.metadata.controller()?.name;
             return self.snapshot.is_complete(kind).then(|| {
                 let message = format!("the {kind} {name} that controls its pod does not exist");
                 let finding = Finding::warning(codes::CONTROLLER_NOT_FOUND, message)
                     .with_help("delete the pods that it left behind, or create it again");
-                Obstacle::new(finding.on(owner), format!("the orphaned pods of {owner}"))
+                Blocker::new(finding.on(owner), format!("the orphaned pods of {owner}"))
             });
         };
-        let (replicas, least) = (workload.spec.replicas?, self.settings.min_replicas);
+        let replicas = workload.spec.replicas?;
+        let least = self.settings.min_replicas;
         let is_counted = matches!(kind, Kind::ReplicaSet | Kind::ReplicationController);
         (is_counted && i64::from(replicas) < least).then(|| {
             let message = format!("its replica count, {replicas}, is below --min-replica-count");
             let finding = Finding::warning(codes::TOO_FEW_REPLICAS, message)
                 .with_help(format!("run {least} replicas, or lower the autoscaler's flag"));
-            Obstacle::new(finding.on(owner), format!("the low replica count of {owner}"))
+            Blocker::new(finding.on(owner), format!("the low replica count of {owner}"))
         })
     }
 
-    fn unreplicated(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
-        let (message, help, holder) = match pod.metadata.controller().map(|c| c.kind.as_str()) {
+    fn unreplicated(&self, pod: &Pod, owner: Owner<'_>) -> Option<Blocker> {
+        let (message, help, held_by) = match pod.metadata.controller().map(|c| c.kind.as_str()) {
             Some("ReplicationController" | "ReplicaSet" | "Job" | "StatefulSet") => return None,
             Some(_) if !self.settings.skips_custom_controllers => return None,
             Some(kind) => (
@@ -166,10 +179,10 @@ impl<'a> PodRules<'_, 'a> {
             ),
         };
         let finding = Finding::warning(codes::NOT_REPLICATED, message).with_help(help);
-        Some(Obstacle::new(finding.on(owner), holder))
+        Some(Blocker::new(finding.on(owner), held_by))
     }
 
-    fn system_pod(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
+    fn system_pod(&self, pod: &Pod, owner: Owner<'_>) -> Option<Blocker> {
         let age = pod
             .metadata
             .creation_timestamp
@@ -188,28 +201,25 @@ impl<'a> PodRules<'_, 'a> {
         if is_kept_later && self.settings.system_pod_timeout.is_some() {
             let help =
                 "wait: with a budget, its annotation or its local storage would block for good";
-            return Some(Obstacle::new(
-                finding.with_help(help),
-                format!("the new pods of {owner}"),
-            ));
+            return Some(Blocker::new(finding.with_help(help), format!("the new pods of {owner}")));
         }
         let finding = finding.with_help("give it a PodDisruptionBudget that lets one pod go");
-        let holder = format!("the lack of a PodDisruptionBudget for {owner}");
-        Some(Obstacle::new(finding, holder).fixed_by(fixes::new_budget(self.snapshot, pod)))
+        let held_by = format!("the lack of a PodDisruptionBudget for {owner}");
+        Some(Blocker::new(finding, held_by).fixed_by(fixes::new_budget(self.snapshot, pod)))
     }
 
-    fn marked(&self, pod: &Pod, key: &str) -> Obstacle {
+    fn do_not_evict(&self, pod: &Pod, key: &str) -> Blocker {
         let owner = self.snapshot.owner_of(pod);
         let value = pod.metadata.annotations.get(key).unwrap_or_default();
         let message = format!("the annotation `{key}: {value:?}` asks not to be evicted");
         let finding = Finding::warning(codes::DO_NOT_EVICT, message)
             .with_help("remove it from the pod template; a PodDisruptionBudget limits evictions");
         let name = key.rsplit('/').next().unwrap_or(key);
-        Obstacle::new(finding.on(owner), format!("`{name}: {value:?}` on {owner}"))
+        Blocker::new(finding.on(owner), format!("`{name}: {value:?}` on {owner}"))
             .fixed_by(fixes::annotate(self.snapshot, pod, key, None))
     }
 
-    fn local_storage(&self, pod: &Pod, owner: Owner<'_>) -> Option<Obstacle> {
+    fn local_storage(&self, pod: &Pod, owner: Owner<'_>) -> Option<Blocker> {
         let is_local = |volume: &&Volume| {
             volume.host_path.is_some()
                 || volume.empty_dir.as_ref().is_some_and(|dir| dir.medium != "Memory")
@@ -231,21 +241,23 @@ impl<'a> PodRules<'_, 'a> {
             "if that data can be lost, annotate the pod template `{LOCAL_VOLUMES}: {names:?}`"
         ));
         let fix = fixes::annotate(self.snapshot, pod, LOCAL_VOLUMES, Some(&names));
-        Some(Obstacle::new(finding.on(owner), format!("{blocking} of {owner}")).fixed_by(fix))
+        Some(Blocker::new(finding.on(owner), format!("{blocking} of {owner}")).fixed_by(fix))
     }
 
-    fn heed_budgets(&self, ruling: &mut Ruling) {
-        ruling.heeds_budgets = true;
-        let obstacles = ruling.budgets.iter().filter_map(|&id| self.budget(id));
-        ruling.obstacles.extend(obstacles.map(Rc::new));
+    fn check_budgets(&self, drainability: &mut Drainability) {
+        drainability.waits_for_budgets = true;
+        let blockers = drainability.budgets.iter().filter_map(|&id| self.budget(id));
+        drainability.blockers.extend(blockers.map(Rc::new));
     }
 
-    fn budget(&self, id: usize) -> Option<Obstacle> {
-        let (budget, allowance) = (self.budgets.get(id), self.budgets.allowance(id));
+    fn budget(&self, id: usize) -> Option<Blocker> {
+        let budget = self.budgets.get(id);
+        let allowance = self.budgets.allowance(id);
         if allowance.now >= 1 {
             return None;
         }
-        let (object, rule) = (budget.metadata.describe(Kind::PodDisruptionBudget), budget.rule());
+        let object = budget.metadata.describe(Kind::PodDisruptionBudget);
+        let rule = budget.rule();
         if allowance.ever {
             let message = format!(
                 "the budget is used up for the moment ({} healthy, {} needed)",
@@ -253,35 +265,38 @@ impl<'a> PodRules<'_, 'a> {
             );
             let finding = Finding::warning(codes::BUDGET_USED_UP, message)
                 .with_help("the node can go once more of the budget's pods are Ready");
-            return Some(Obstacle::new(finding.on(&object), format!("{object}, used up for now")));
+            return Some(Blocker::new(finding.on(&object), format!("{object}, used up for now")));
         }
         let (help, fix) = if allowance.is_uncountable {
             ("give it a whole number as minAvailable, below the number of pods", None)
         } else {
-            ("run more replicas, or change it to `maxUnavailable: 1`", Some(fixes::loosen(budget)))
+            (
+                "run more replicas, or change it to `maxUnavailable: 1`",
+                Some(fixes::allow_one_eviction(budget)),
+            )
         };
         let message = format!("with `{rule}`, the budget never allows an eviction");
         let finding = Finding::warning(codes::BUDGET_NEVER_ALLOWS, message).with_help(help);
-        Some(Obstacle::new(finding.on(&object), format!("`{rule}` of {object}")).fixed_by(fix))
+        Some(Blocker::new(finding.on(&object), format!("`{rule}` of {object}")).fixed_by(fix))
     }
 
-    /// Points out an annotation that was meant to lift this obstacle, and does not.
-    fn with_slip(&self, pod: &Pod, mut obstacle: Obstacle) -> Obstacle {
-        for slip in annotations::around(self.snapshot, self.settings, pod) {
-            obstacle.finding.message += &format!("; {}", slip.message);
+    /// Points out an annotation that was meant to lift this blocker, and does not.
+    fn with_annotation_lint(&self, pod: &Pod, mut blocker: Blocker) -> Blocker {
+        for finding in annotation_lint::lint_pod_and_owner(self.snapshot, self.settings, pod) {
+            blocker.finding.message += &format!("; {}", finding.message);
         }
-        obstacle
+        blocker
     }
 }
 
-impl Ruling {
-    fn block(&mut self, obstacle: Option<Obstacle>) {
-        self.obstacles.extend(obstacle.map(Rc::new));
+impl Drainability {
+    fn block(&mut self, blocker: Option<Blocker>) {
+        self.blockers.extend(blocker.map(Rc::new));
     }
 }
 
-fn awaited(owner: Owner<'_>) -> Obstacle {
+fn awaiting_completion(owner: Owner<'_>) -> Blocker {
     let message = format!("`{SAFE_TO_EVICT}: \"on-completion\"` keeps the node until the pod ends");
     let finding = Finding::info(codes::AWAITING_COMPLETION, message);
-    Obstacle::new(finding.on(owner), format!("the unfinished pods of {owner}"))
+    Blocker::new(finding.on(owner), format!("the unfinished pods of {owner}"))
 }

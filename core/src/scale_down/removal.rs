@@ -1,10 +1,10 @@
-//! Takes nodes away one after another, and finds their pods new homes, as the autoscaler does.
+//! Removes nodes one after another and reschedules their pods, as the autoscaler simulates it.
 
 use super::{
-    causes::{Obstacle, Reasons},
-    floors::Floors,
-    node_rules::TO_BE_DELETED,
-    rulings::Rulings,
+    causes::{Blocker, Reasons},
+    drainability::DrainabilityIndex,
+    keys::TO_BE_DELETED,
+    minimums::Minimums,
 };
 use crate::{
     Finding, Snapshot, codes,
@@ -19,9 +19,9 @@ const CANDIDATE: u8 = 1;
 pub(super) struct Removal<'s, 'a> {
     pub snapshot: &'a Snapshot,
     pub simulation: Simulation<'a>,
-    pub rulings: &'s Rulings<'a>,
+    pub drainability: &'s DrainabilityIndex<'a>,
     pub budgets: &'s Budgets<'a>,
-    pub floors: Floors<'a>,
+    pub minimums: Minimums<'a>,
     pub keeps_departing_node: bool,
 }
 
@@ -39,50 +39,55 @@ impl<'a> Removal<'_, 'a> {
         }
         // These stay anyway. Trying them shows whether lifting their blockers would be enough.
         for host in blocked {
-            self.empty(host, &mut reasons[host]);
+            self.try_remove(host, &mut reasons[host]);
         }
         let mut spent = vec![0; self.snapshot.budgets.len()];
         for host in candidates {
-            let (reasons, pods) = (&mut reasons[host], self.own_movers(host));
+            let reasons = &mut reasons[host];
+            let pods = self.pods_to_evict(host);
             self.check_budgets(&pods, &spent, reasons);
-            reasons.extend(self.floors.of_group(host));
-            reasons.extend(self.floors.of_cluster(host));
-            if reasons.is_empty() && self.empty(host, reasons) {
-                self.floors.remove(host);
-                let budgets = pods.iter().flat_map(|&pod| &self.rulings.of(pod).budgets);
-                budgets.for_each(|&id| spent[id] += 1);
+            reasons.extend(self.minimums.of_group(host));
+            reasons.extend(self.minimums.of_cluster(host));
+            if reasons.is_empty() && self.try_remove(host, reasons) {
+                self.minimums.remove(host);
+                for &budget in pods.iter().flat_map(|&pod| &self.drainability.of(pod).budgets) {
+                    spent[budget] += 1;
+                }
             }
         }
     }
 
-    /// The pods that removing the node would evict, leaving out those that were only put there.
-    fn own_movers(&self, host: HostId) -> Vec<PodId> {
+    /// The pods that removing the node would evict, without those that the simulation moved there.
+    fn pods_to_evict(&self, host: HostId) -> Vec<PodId> {
         let name = self.snapshot.nodes[host].name();
-        let is_own_mover = |pod: &PodId| {
-            self.rulings.of(*pod).needs_home && self.simulation.pod(*pod).node_name == name
+        let is_evicted = |pod: &PodId| {
+            self.drainability.of(*pod).needs_rescheduling
+                && self.simulation.pod(*pod).node_name == name
         };
-        self.simulation.residents(host).iter().copied().filter(is_own_mover).collect()
+        self.simulation.residents(host).iter().copied().filter(is_evicted).collect()
     }
 
     fn check_budgets(&self, pods: &[PodId], spent: &[i64], reasons: &mut Reasons<'a>) {
-        for &pod in pods.iter().filter(|&&pod| self.rulings.of(pod).heeds_budgets) {
+        for &pod in pods.iter().filter(|&&pod| self.drainability.of(pod).waits_for_budgets) {
             let is_spent = |id: &&usize| spent[**id] >= self.budgets.allowance(**id).now;
-            for &id in self.rulings.of(pod).budgets.iter().filter(is_spent) {
+            for &id in self.drainability.of(pod).budgets.iter().filter(is_spent) {
                 let object = self.budgets.get(id).metadata.describe(Kind::PodDisruptionBudget);
                 let message = "the nodes that go first use the budget up, so this one must wait";
                 let finding = Finding::info(codes::BUDGET_SPENT, message)
                     .with_help("it gets its turn once the evicted pods are Ready again");
-                let holder = format!("{object}, until other nodes have gone");
-                let obstacle = Obstacle::new(finding.on(object), holder);
-                reasons.add(obstacle, Some(self.simulation.pod(pod)));
+                let held_by = format!("{object}, until other nodes have gone");
+                let blocker = Blocker::new(finding.on(object), held_by);
+                reasons.add(blocker, Some(self.simulation.pod(pod)));
             }
         }
     }
 
-    /// Moves the node's pods away for good if that leaves it with no reason to stay.
-    fn empty(&mut self, host: HostId, reasons: &mut Reasons<'a>) -> bool {
+    /// Reschedules the node's pods. If the node has any reason to stay, they are put back.
+    fn try_remove(&mut self, host: HostId, reasons: &mut Reasons<'a>) -> bool {
         let residents = self.simulation.residents(host).to_vec();
-        residents.iter().rev().for_each(|&pod| self.simulation.lift(pod, host));
+        for &pod in residents.iter().rev() {
+            self.simulation.lift(pod, host);
+        }
         let departing = if self.keeps_departing_node {
             Presence::Tainted(TO_BE_DELETED)
         } else {
@@ -91,33 +96,39 @@ impl<'a> Removal<'_, 'a> {
         self.simulation.set_presence(host, departing);
 
         let mut moved = Vec::new();
-        for &id in residents.iter().filter(|&&pod| self.rulings.of(pod).needs_home) {
-            let (pod, applicant) = (self.simulation.pod(id), self.simulation.applicant(id));
-            let Some(home) = applicant.find(STAYING).or_else(|| applicant.find(CANDIDATE)) else {
-                reasons
-                    .add(homeless(self.snapshot.owner_of(pod), &applicant.obstacles()), Some(pod));
+        for &id in residents.iter().filter(|&&pod| self.drainability.of(pod).needs_rescheduling) {
+            let pod = self.simulation.pod(id);
+            let applicant = self.simulation.applicant(id);
+            let Some(destination) = applicant.find(STAYING).or_else(|| applicant.find(CANDIDATE))
+            else {
+                let blocker = unschedulable(self.snapshot.owner_of(pod), &applicant.obstacles());
+                reasons.add(blocker, Some(pod));
                 continue;
             };
             let unmodelled = self.simulation.unmodelled(id);
             if !unmodelled.is_empty() {
-                reasons.add(doubtful(self.snapshot.owner_of(pod), unmodelled), Some(pod));
+                reasons.add(placement_unknown(self.snapshot.owner_of(pod), unmodelled), Some(pod));
             }
-            self.simulation.put(id, home);
-            moved.push((id, home));
+            self.simulation.put(id, destination);
+            moved.push((id, destination));
         }
         if reasons.is_empty() {
             self.simulation.set_presence(host, Presence::Absent);
             return true;
         }
-        moved.into_iter().rev().for_each(|(pod, home)| self.simulation.lift(pod, home));
+        for (pod, destination) in moved.into_iter().rev() {
+            self.simulation.lift(pod, destination);
+        }
         self.simulation.set_presence(host, Presence::Present);
-        residents.into_iter().for_each(|pod| self.simulation.put(pod, host));
+        for pod in residents {
+            self.simulation.put(pod, host);
+        }
         false
     }
 }
 
 /// Blames the rule that stopped the pod on the nodes where it came nearest to fitting.
-fn homeless(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Obstacle {
+fn unschedulable(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Blocker {
     let nearest = misfits.iter().copied().max_by_key(|misfit| misfit.stage());
     let (limit, help) = match nearest {
         None | Some(Misfit::TooManyPods | Misfit::Insufficient(_)) => {
@@ -125,7 +136,7 @@ fn homeless(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Obstacle {
             let message = format!("the nodes that stay have no room for its pods{detail}");
             let finding = Finding::info(codes::NO_ROOM_ELSEWHERE, message)
                 .with_help("lower the pods' requests, or use smaller nodes");
-            return Obstacle::new(finding, "the lack of room on other nodes");
+            return Blocker::new(finding, "the lack of room on other nodes");
         }
         Some(Misfit::Cordoned | Misfit::Taint(_)) => {
             ("the tolerations", "let it tolerate other nodes' taints, or uncordon them")
@@ -146,11 +157,11 @@ fn homeless(owner: Owner<'_>, misfits: &[Misfit<'_>]) -> Obstacle {
     let misfits: Vec<_> = misfits.iter().map(Misfit::to_string).collect();
     let message = format!("no node that stays would take its pod: {}", misfits.join(", "));
     let finding = Finding::warning(codes::NO_PLACE, message).with_help(help);
-    Obstacle::new(finding.on(owner), format!("{limit} of {owner}"))
+    Blocker::new(finding.on(owner), format!("{limit} of {owner}"))
 }
 
-fn doubtful(owner: Owner<'_>, unmodelled: Vec<String>) -> Obstacle {
+fn placement_unknown(owner: Owner<'_>, unmodelled: Vec<String>) -> Blocker {
     let message = format!("whether it fits elsewhere depends on {}", unmodelled.join("; "));
     let finding = Finding::warning(codes::PLACEMENT_UNKNOWN, message);
-    Obstacle::new(finding.on(owner), format!("what is unknown about {owner}"))
+    Blocker::new(finding.on(owner), format!("what is unknown about {owner}"))
 }

@@ -61,7 +61,7 @@ impl Settings {
             skips_system_pods: flags.get("skip-nodes-with-system-pods", "true", boolean)?,
             skips_local_storage: flags.get("skip-nodes-with-local-storage", "true", boolean)?,
             min_replicas: flags.get("min-replica-count", "0", integer)?,
-            // The autoscaler spells it so.
+            // The misspelling is the autoscaler's own.
             system_pod_timeout: (version.minor >= 33)
                 .then(|| flags.get("blocking-system-pod-distruption-timeout", "1h", seconds))
                 .transpose()?,
@@ -117,13 +117,14 @@ impl Flags<'_> {
             (Some(value), _) => (value, FlagSource::Given),
             (None, Some(value)) if parse(value).is_some() => (value, FlagSource::Cluster),
             (None, unreadable) => {
-                self.findings.extend(unreadable.map(|value| {
+                if let Some(value) = unreadable {
                     let message = format!(
                         "the autoscaler's --{name}={value} cannot be read, so {default} is assumed"
                     );
-                    Finding::warning(codes::FLAG_UNREADABLE, message)
-                        .with_help(format!("give the real value: {AUTOSCALER_FLAGS} {name}=VALUE"))
-                }));
+                    let help = format!("give the real value: {AUTOSCALER_FLAGS} {name}=VALUE");
+                    self.findings
+                        .push(Finding::warning(codes::FLAG_UNREADABLE, message).with_help(help));
+                }
                 (default, FlagSource::Default)
             }
         };

@@ -42,28 +42,30 @@ pub(super) fn of(
     let node = simulation.node(host);
     let measure = |resource, threshold| {
         let amount = node.status.allocatable.amount(resource);
-        let mut room = if resource == CPU { amount.millis() } else { amount.units() };
-        if room <= 0 {
+        let mut allocatable = if resource == CPU { amount.millis() } else { amount.units() };
+        if allocatable <= 0 {
             return None;
         }
         let mut used = 0_i64;
         for &id in simulation.residents(host) {
-            let (pod, request) = (simulation.pod(id), simulation.held(id, resource));
+            let pod = simulation.pod(id);
+            let request = simulation.held(id, resource);
             if settings.ignores_daemons && pod_rules::is_daemon(pod)
                 || settings.ignores_mirrors && pod.is_mirror()
             {
-                room = room.saturating_sub(request);
+                allocatable = allocatable.saturating_sub(request);
             } else if !pod_rules::is_long_terminating(pod, now) {
                 used = used.saturating_add(request);
             }
         }
-        Some(Utilization { resource, share: used as f64 / room.max(1) as f64, threshold })
+        Some(Utilization { resource, share: used as f64 / allocatable.max(1) as f64, threshold })
     };
     if let Some(resource) = gpu_of(node) {
         let idle = Utilization { resource, share: 0.0, threshold: settings.gpu_threshold };
         return measure(resource, settings.gpu_threshold).or(Some(idle));
     }
-    let (cpu, memory) = (measure(CPU, settings.threshold)?, measure(MEMORY, settings.threshold)?);
+    let cpu = measure(CPU, settings.threshold)?;
+    let memory = measure(MEMORY, settings.threshold)?;
     Some(if cpu.share > memory.share { cpu } else { memory })
 }
 

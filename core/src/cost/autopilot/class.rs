@@ -1,8 +1,6 @@
 //! Which class a pod selects or, where it selects none, needs.
 
-use super::ComputeClass::{
-    *, {self},
-};
+use super::ComputeClass::{self, *};
 use crate::{
     apimachinery::selector::Operator,
     cost::machine::{ACCELERATOR, ACCELERATOR_COUNT, GPU},
@@ -63,13 +61,11 @@ pub(super) fn choose<'a>(
             choice.accelerator = selects(ACCELERATOR).or_else(|| node?.accelerator());
             choice.is_alone =
                 selects(ACCELERATOR).is_some() && selects(ACCELERATOR_COUNT).is_none();
-            match selects(ACCELERATOR).is_some() || requests.amount(GPU).is_zero() {
-                true => Accelerator,
-                false => needs(
-                    Accelerator,
-                    "it asks for GPUs",
-                    format!("{ACCELERATOR}: {}", choice.accelerator.unwrap_or("MODEL")),
-                ),
+            if selects(ACCELERATOR).is_some() || requests.amount(GPU).is_zero() {
+                Accelerator
+            } else {
+                let model = choice.accelerator.unwrap_or("MODEL");
+                needs(Accelerator, "it asks for GPUs", format!("{ACCELERATOR}: {model}"))
             }
         }
         "balanced" => Balanced,

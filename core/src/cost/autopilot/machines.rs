@@ -3,7 +3,8 @@
 use crate::cost::{
     Rates,
     card::{CARD, MachineType, Shape},
-    rates::{Market, Quote},
+    market::Market,
+    rates::Quote,
 };
 
 /// GPUs that attach to N1 machines. Every other model comes with its own series.
@@ -34,14 +35,16 @@ pub(super) enum NoMachine {
 
 /// The smallest predefined type that fits, with Autopilot's premiums on top.
 pub(super) fn smallest<'a>(need: &Need<'_>, rates: &'a Rates) -> Result<Machine<'a>, NoMachine> {
-    let (market, [vcpus, memory_gib, gpus]) = (need.market, need.amounts);
+    let market = need.market;
+    let [vcpus, memory_gib, gpus] = need.amounts;
     let attached = need.accelerator.filter(|model| ATTACHED.contains(model));
     let gpus_of = |shape: &Shape| match (attached, shape.gpus) {
         (Some(_), _) => f64::from((gpus as u32).clamp(1, 1 << 16).next_power_of_two()).min(8.0),
         (None, built_in) => built_in.map_or(0.0, |(_, count)| count),
     };
     let of_kind = |known: &'static MachineType| {
-        let (shape, series) = (known.shape.as_ref()?, known.name.split('-').next()?);
+        let shape = known.shape.as_ref()?;
+        let series = known.name.split('-').next()?;
         let is_right = match (attached, need.accelerator) {
             (Some(_), _) => series == "n1",
             (None, Some(model)) => shape.gpus.is_some_and(|(own, _)| own == model),
@@ -65,11 +68,12 @@ pub(super) fn smallest<'a>(need: &Need<'_>, rates: &'a Rates) -> Result<Machine<
         .into_iter()
         .filter_map(|(name, shape)| Some((name, shape, rates.machine(name, market)?)));
     let cheapest = priced.min_by(|a, b| a.2.hourly.total_cmp(&b.2.hourly));
-    let lacks = |what: &str| NoMachine::Unpriced(market.lacks(what));
+    let lacks = |what: &str| NoMachine::Unpriced(market.missing_rate(what));
     let (name, shape, mut quote) =
         cheapest.ok_or_else(|| lacks(&format!("a machine for {what}")))?;
 
-    let (mut name, gpus) = (name.to_owned(), gpus_of(shape));
+    let mut name = name.to_owned();
+    let gpus = gpus_of(shape);
     if let Some(model) = attached {
         quote = quote + rates.gpu(model, market).ok_or_else(|| lacks(model))? * gpus;
         name = format!("{name} with {gpus} {model}");
@@ -86,13 +90,21 @@ pub(super) fn smallest<'a>(need: &Need<'_>, rates: &'a Rates) -> Result<Machine<
 
 /// The vCPUs and GiB that are left after GKE's own reservations.
 fn allocatable(shape: &Shape) -> (f64, f64) {
-    let less = |whole: f64, bands: &[(f64, f64)]| {
-        let take = |(rest, kept): (f64, f64), &(width, share): &(f64, f64)| {
-            (rest - rest.min(width), kept + rest.min(width) * share)
-        };
-        whole - bands.iter().fold((whole, 0.0), take).1
-    };
     let cpu_bands = [(1.0, 0.06), (1.0, 0.01), (2.0, 0.005), (f64::MAX, 0.0025)];
     let memory_bands = [(4.0, 0.25), (4.0, 0.2), (8.0, 0.1), (112.0, 0.06), (f64::MAX, 0.02)];
-    (less(shape.vcpus, &cpu_bands), less(shape.memory_gib, &memory_bands) - 0.1)
+    let vcpus = shape.vcpus - reserved(shape.vcpus, &cpu_bands);
+    let memory_gib = shape.memory_gib - reserved(shape.memory_gib, &memory_bands) - 0.1;
+    (vcpus, memory_gib)
+}
+
+/// How much of `capacity` is reserved. Each band is a width, and the share of it that is reserved.
+fn reserved(capacity: f64, bands: &[(f64, f64)]) -> f64 {
+    let mut rest = capacity;
+    let mut reserved = 0.0;
+    for &(width, share) in bands {
+        let in_band = rest.min(width);
+        reserved += in_band * share;
+        rest -= in_band;
+    }
+    reserved
 }

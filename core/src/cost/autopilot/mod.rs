@@ -3,6 +3,7 @@
 mod bill;
 mod class;
 mod machines;
+mod node_billing;
 mod report;
 mod size;
 
@@ -10,12 +11,7 @@ use std::collections::BTreeMap;
 
 use self::bill::{Bill, Charge};
 pub use self::report::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass};
-use super::{
-    Rates, monthly,
-    rates::{Market, Quote},
-    report::unpriced_finding,
-    tidy,
-};
+use super::{Rates, market::Market, monthly, rates::Quote, report::unpriced_finding, rounded};
 use crate::{
     Finding, Result, Snapshot, codes,
     diagnostics::{
@@ -35,8 +31,7 @@ const COMMITMENTS: [f64; 2] = [0.28, 0.46];
 /// ```
 /// use poolwright_core::cost::{AutopilotRequest, autopilot};
 /// let snapshot = "{kind: Pod, metadata: {name: a}, spec: {nodeName: n, containers: [{name: a}]}}";
-/// let mut request = AutopilotRequest::default();
-/// request.region = Some("us-central1".into());
+/// let request = AutopilotRequest::default().region("us-central1");
 /// assert_eq!(autopilot(&snapshot.parse()?, &request)?.pods[0].cpu.to_string(), "500m");
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
@@ -48,51 +43,30 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
     let (system, billable): (Vec<_>, Vec<_>) = running.partition(|pod| request.is_system(pod));
     let usage_of = |pod: &Pod| {
         let (namespace, name) = pod.metadata.key();
-        find(&snapshot.pod_metrics, namespace, name).filter(|_| request.usage)
+        if request.usage { find(&snapshot.pod_metrics, namespace, name) } else { None }
     };
     let region = request.region.as_deref().map(str::to_lowercase);
     let bills = billable
         .iter()
         .map(|pod| Bill::new(snapshot, pod, region.as_deref(), usage_of(pod), &rates));
     let mut bills: Vec<_> = bills.collect();
-    bill::charge(&mut bills, &system, &rates);
+    node_billing::charge(&mut bills, &system, &rates);
 
-    let (mut sum, mut spot, mut storage, mut committable) = (Quote::default(), 0.0, 0.0, 0.0);
-    let (mut reasons, mut rejected, mut unpriced) =
-        (BTreeMap::<&str, Vec<_>>::new(), Vec::new(), Vec::new());
-    for Bill { pod, choice, charge, .. } in &bills {
-        match charge {
-            Charge::Priced { compute, storage: kept } => {
-                (sum, storage) = (sum + *compute + *kept, storage + kept.hourly);
-                match choice.class {
-                    _ if choice.is_spot => spot += compute.hourly,
-                    ComputeClass::ScaleOut | ComputeClass::ScaleOutArm64 => {}
-                    _ => committable += compute.hourly,
-                }
-            }
-            Charge::Unpriced(why) => {
-                reasons.entry(why).or_default().push(pod.metadata.full_name());
-                unpriced.push(pod.metadata.full_name());
-            }
-            Charge::Rejected(why) => {
-                rejected.push(
-                    Finding::warning(codes::AUTOPILOT_REJECTS, why)
-                        .on(pod.metadata.describe(Kind::Pod)),
-                );
-            }
-        }
-    }
+    let Totals { sum, spot, storage, committable, reasons, unpriced, rejected } =
+        Totals::of(&bills);
     let help = &format!("name a Google Cloud region with {REGION}, or give the rate with {PRICES}");
     let explain =
-        |(why, names): (&&str, &Vec<String>)| unpriced_finding("pod", why, names).with_help(help);
+        |(why, names): (&String, &Vec<String>)| unpriced_finding("pod", why, names).with_help(help);
     let mut findings: Vec<_> = reasons.iter().map(explain).collect();
     let unmeasured = billable.iter().filter(|pod| usage_of(pod).is_none()).count();
-    findings
-        .extend((request.usage && unmeasured > 0).then(|| no_usage(unmeasured, billable.len())));
+    if request.usage && unmeasured > 0 {
+        findings.push(no_usage(unmeasured, billable.len()));
+    }
 
     let fee =
         rates.rate("autopilot/cluster-fee/autopilot", Market { region: "global", spot: false });
-    let (fee, total) = (fee.unwrap_or_default().hourly, sum + fee.unwrap_or_default());
+    let fee = fee.unwrap_or_default();
+    let total = sum + fee;
     let today: Vec<_> = snapshot
         .nodes
         .iter()
@@ -100,17 +74,17 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         .collect();
     let standard = today.iter().fold(Quote::default(), |sum, quote| sum + *quote);
     let [one_year_hourly, three_year_hourly] =
-        COMMITMENTS.map(|off| tidy(total.hourly - committable * off));
+        COMMITMENTS.map(|off| rounded(total.hourly - committable * off));
     Ok(AutopilotReport {
-        total_hourly: tidy(total.hourly),
+        total_hourly: rounded(total.hourly),
         total_monthly: monthly(total.hourly),
         one_year_hourly,
         three_year_hourly,
-        spot_hourly: tidy(spot),
-        storage_hourly: tidy(storage),
-        cluster_fee_hourly: tidy(fee),
+        spot_hourly: rounded(spot),
+        storage_hourly: rounded(storage),
+        cluster_fee_hourly: rounded(fee.hourly),
         partial: !(unpriced.is_empty() && rejected.is_empty()),
-        standard_hourly: (!today.is_empty()).then(|| tidy(standard.hourly + fee)),
+        standard_hourly: (!today.is_empty()).then(|| rounded(standard.hourly + fee.hourly)),
         standard_partial: today.len() < snapshot.nodes.len(),
         rates_date: rates.date_of(total + standard),
         usage: unmeasured < billable.len(),
@@ -120,6 +94,52 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         rejected,
         findings,
     })
+}
+
+/// What the bills add up to, and the pods that are left out of that. Amounts are hourly.
+#[derive(Default)]
+struct Totals<'a> {
+    sum: Quote<'a>,
+    spot: f64,
+    storage: f64,
+    /// The part that commitments apply to.
+    committable: f64,
+    /// The unpriced pods, by the reason why.
+    reasons: BTreeMap<String, Vec<String>>,
+    unpriced: Vec<String>,
+    rejected: Vec<Finding>,
+}
+
+impl<'a> Totals<'a> {
+    fn of(bills: &[Bill<'a>]) -> Self {
+        let mut totals = Self::default();
+        for Bill { pod, choice, charge, .. } in bills {
+            match charge {
+                Charge::Priced { compute, storage } => {
+                    totals.sum = totals.sum + *compute + *storage;
+                    totals.storage += storage.hourly;
+                    let is_scale_out = matches!(
+                        choice.class,
+                        ComputeClass::ScaleOut | ComputeClass::ScaleOutArm64
+                    );
+                    if choice.is_spot {
+                        totals.spot += compute.hourly;
+                    } else if !is_scale_out {
+                        totals.committable += compute.hourly;
+                    }
+                }
+                Charge::Unpriced(why) => {
+                    totals.reasons.entry(why.clone()).or_default().push(pod.metadata.full_name());
+                    totals.unpriced.push(pod.metadata.full_name());
+                }
+                Charge::Rejected(why) => {
+                    let finding = Finding::warning(codes::AUTOPILOT_REJECTS, why);
+                    totals.rejected.push(finding.on(pod.metadata.describe(Kind::Pod)));
+                }
+            }
+        }
+        totals
+    }
 }
 
 fn no_usage(unmeasured: usize, billable: usize) -> Finding {

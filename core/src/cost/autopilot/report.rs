@@ -1,4 +1,4 @@
-//! The question and the answer.
+//! The request and the report of an Autopilot estimate.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,23 @@ pub struct AutopilotRequest {
     pub region: Option<String>,
     /// Prices and a discount, over the built-in rates.
     pub pricing: Pricing,
+}
+
+crate::setters! {
+    AutopilotRequest {
+        usage: switch,
+        region: text,
+        pricing: value(Pricing),
+    }
+}
+
+impl AutopilotRequest {
+    /// Sets [`system_namespaces`](#structfield.system_namespaces).
+    #[must_use]
+    pub fn system_namespaces(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.system_namespaces = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
 }
 
 /// An Autopilot compute class.

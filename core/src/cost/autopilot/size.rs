@@ -1,11 +1,9 @@
 //! Autopilot's defaults, minimums, ratios and maximums. Bursting is taken to be on.
 
-use super::ComputeClass::{
-    *, {self},
-};
+use super::ComputeClass::{self, *};
 use crate::{
     Quantity,
-    apimachinery::resources::{CPU, MEMORY},
+    apimachinery::resources::{CPU, MEMORY, Resources},
     snapshot::{Container, Pod, PodMetrics, protection::SAFE_TO_EVICT},
 };
 
@@ -33,11 +31,11 @@ struct Rules {
 }
 
 impl Rules {
-    fn of(class: ComputeClass, pod: &Pod, is_set_apart: bool) -> Self {
+    fn of(class: ComputeClass, pod: &Pod, has_higher_minimums: bool) -> Self {
         let default = Size { cpu: 500, memory: 2 * GIB, storage: GIB };
         let by_pod = |least, raised, most: (i64, i64), ratio| Self {
             default,
-            least: if is_set_apart { raised } else { least },
+            least: if has_higher_minimums { raised } else { least },
             most: (most.0 * 1000, most.1 * GIB),
             ratio: Some(ratio),
             most_storage: 10 * GIB,
@@ -61,7 +59,7 @@ impl Rules {
         if pod.is_daemon() {
             let default = Size { cpu: 50, memory: 100 * MIB, storage: 100 * MIB };
             rules = Self { default, least: (1, 2 * MIB), ratio: None, ..rules };
-        } else if class == Balanced && is_set_apart {
+        } else if class == Balanced && has_higher_minimums {
             rules.default = Size { cpu: 2000, memory: 8 * GIB, ..default };
         }
         rules
@@ -69,7 +67,7 @@ impl Rules {
 }
 
 /// What a pod would be billed for, and why Autopilot would reject it, if it would.
-pub(super) struct Sized {
+pub(super) struct Adjusted {
     pub size: Size,
     pub notes: Vec<String>,
     pub rejection: Option<Rejection>,
@@ -81,29 +79,33 @@ pub(super) struct Rejection {
     pub is_too_large: bool,
 }
 
-pub(super) fn size(pod: &Pod, class: ComputeClass, usage: Option<&PodMetrics>) -> Sized {
+pub(super) fn size(pod: &Pod, class: ComputeClass, usage: Option<&PodMetrics>) -> Adjusted {
     let has_anti_affinity = !pod.spec.affinity.pod_anti_affinity.required.is_empty();
-    let apart = set_apart(pod, has_anti_affinity);
-    let rules = Rules::of(class, pod, apart.is_some());
+    let higher_minimums = higher_minimums_reason(pod, has_anti_affinity);
+    let rules = Rules::of(class, pod, higher_minimums.is_some());
     let mut notes = Vec::new();
     let mut size = total(pod, &rules, usage, &mut notes);
 
-    let (asked, (least_cpu, least_memory)) = (size, rules.least);
-    (size.cpu, size.memory) = (size.cpu.max(least_cpu), size.memory.max(least_memory));
+    let asked = size;
+    let (least_cpu, least_memory) = rules.least;
+    size.cpu = size.cpu.max(least_cpu);
+    size.memory = size.memory.max(least_memory);
     let is_below = size != asked;
     if is_below {
-        let reason = apart.filter(|_| !pod.is_daemon()).map(|why| format!(" for a pod with {why}"));
-        notes.push(format!("raised to {size}, the minimum{}", reason.unwrap_or_default()));
+        let reason = match higher_minimums {
+            Some(why) if !pod.is_daemon() => format!(" for a pod with {why}"),
+            _ => String::new(),
+        };
+        notes.push(format!("raised to {size}, the minimum{reason}"));
     }
     if let Some((low, high)) = rules.ratio {
         let before = size;
         size.memory = size.memory.max(memory_for(size.cpu, low));
         size.cpu = size.cpu.max(cpu_for(size.memory, high));
         let ratio = if low == high { format!("exactly {low}") } else { format!("{low} to {high}") };
-        notes.extend(
-            (size != before)
-                .then(|| format!("raised to {size}, as {class} takes {ratio} GiB a vCPU")),
-        );
+        if size != before {
+            notes.push(format!("raised to {size}, as {class} takes {ratio} GiB a vCPU"));
+        }
     }
     if size.storage < 10 * MIB {
         size.storage = 10 * MIB;
@@ -120,13 +122,13 @@ pub(super) fn size(pod: &Pod, class: ComputeClass, usage: Option<&PodMetrics>) -
         let least = Size { cpu: least_cpu, memory: least_memory, storage: 0 };
         (format!("with pod anti-affinity it must ask for at least {least}, not {asked}"), false)
     } else {
-        return Sized { size, notes, rejection: None };
+        return Adjusted { size, notes, rejection: None };
     };
-    Sized { size, notes, rejection: Some(Rejection { reason, is_too_large }) }
+    Adjusted { size, notes, rejection: Some(Rejection { reason, is_too_large }) }
 }
 
 /// What makes higher minimums apply to a pod, if anything does.
-fn set_apart(pod: &Pod, has_anti_affinity: bool) -> Option<&'static str> {
+fn higher_minimums_reason(pod: &Pod, has_anti_affinity: bool) -> Option<&'static str> {
     let is_separating = |key: &str| {
         !["cloud.google.com/", "kubernetes.io/", "k8s.io/", "nvidia.com/"]
             .iter()
@@ -166,9 +168,9 @@ fn total(pod: &Pod, rules: &Rules, usage: Option<&PodMetrics>, notes: &mut Vec<S
     let peak = inits.iter().fold(sum, |peak, init| {
         peak.combined(Size::of(&init.resources.defaulted_requests()), i64::max)
     });
-    notes.extend(
-        (peak != sum).then(|| "an init container asks for more than the others together".into()),
-    );
+    if peak != sum {
+        notes.push("an init container asks for more than the others together".into());
+    }
     peak
 }
 
@@ -178,20 +180,21 @@ fn of_container(
     usage: Option<&PodMetrics>,
     notes: &mut Vec<String>,
 ) -> Size {
-    let (name, mut size) = (&container.name, Size::of(&container.resources.defaulted_requests()));
+    let name = &container.name;
+    let mut size = Size::of(&container.resources.defaulted_requests());
     let (low, high) = rules.ratio.unwrap_or_default();
     let asked = size;
     match (size.cpu, size.memory, rules.ratio) {
-        (0, 0, _) => (size.cpu, size.memory) = (rules.default.cpu, rules.default.memory),
+        (0, 0, _) => size = Size { storage: size.storage, ..rules.default },
         (0, memory, Some(_)) => size.cpu = cpu_for(memory, high),
         (cpu, 0, Some(_)) => size.memory = memory_for(cpu, low),
         (0, _, None) => size.cpu = rules.default.cpu,
         (_, 0, None) => size.memory = rules.default.memory,
         _ => {}
     }
-    notes.extend(
-        (size != asked).then(|| format!("container {name} lacks a request, and gets {size}")),
-    );
+    if size != asked {
+        notes.push(format!("container {name} lacks a request, and gets {size}"));
+    }
     if size.storage == 0 {
         size.storage = rules.default.storage;
         let storage = Quantity::from_bytes(size.storage);
@@ -200,9 +203,9 @@ fn of_container(
     let used = usage.and_then(|pod| pod.containers.iter().find(|used| used.name == *name));
     let raised =
         size.combined(used.map(|used| Size::of(&used.usage)).unwrap_or_default(), i64::max);
-    notes.extend(
-        (raised != size).then(|| format!("container {name} uses more than it asks for: {raised}")),
-    );
+    if raised != size {
+        notes.push(format!("container {name} uses more than it asks for: {raised}"));
+    }
     raised
 }
 
@@ -211,7 +214,8 @@ fn memory_for(cpu: i64, gib_per_vcpu: f64) -> i64 {
     ((cpu as f64 * gib_per_vcpu * 1024.0 / 1000.0 - 1e-9).ceil() as i64).min(CEILING / MIB) * MIB
 }
 
-/// In whole millicores, rounded up; but the MiB that memory was rounded up by calls for no more.
+/// In whole millicores, rounded up. If the memory is only above the ratio because it was itself
+/// rounded up to a whole MiB, this rounds down.
 fn cpu_for(memory: i64, gib_per_vcpu: f64) -> i64 {
     let exact = |memory: i64| memory as f64 / GIB as f64 / gib_per_vcpu * 1000.0;
     let lower = exact(memory).floor() as i64;
@@ -223,7 +227,7 @@ fn cpu_for(memory: i64, gib_per_vcpu: f64) -> i64 {
 }
 
 impl Size {
-    fn of(amounts: &crate::apimachinery::resources::Resources) -> Self {
+    fn of(amounts: &Resources) -> Self {
         let bounded = |amount: i64| amount.clamp(0, CEILING);
         let [memory, storage] = [MEMORY, STORAGE].map(|name| bounded(amounts.amount(name).units()));
         Self { cpu: bounded(amounts.amount(CPU).millis()), memory, storage }

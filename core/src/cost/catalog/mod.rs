@@ -8,7 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{GIB, HOURS_PER_MONTH, price_file::PriceFile};
-use crate::{Error, Finding, Result, codes, diagnostics::some_of, parsing::encoding::decode};
+use crate::{
+    Error, Finding, Result, apimachinery::labels::is_dns_subdomain, codes, diagnostics::some_of,
+    parsing::encoding::decode,
+};
 
 /// M2 machines cost M1's rates, and this on top.
 const M2_PREMIUM: &str = "m2-premium";
@@ -22,6 +25,19 @@ pub struct CatalogRequest {
     pub pages: Vec<String>,
     /// Write YAML in place of CSV.
     pub yaml: bool,
+}
+
+impl CatalogRequest {
+    /// Asks for a price file made of these pages.
+    pub fn new(pages: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { pages: pages.into_iter().map(Into::into).collect(), yaml: false }
+    }
+}
+
+crate::setters! {
+    CatalogRequest {
+        yaml: switch,
+    }
 }
 
 /// A price file.
@@ -39,6 +55,19 @@ pub struct PriceList {
 }
 
 /// Turns pages of the Catalog into a price file. SKUs that price something else are passed over.
+///
+/// ```
+/// use poolwright_core::cost::{CatalogRequest, parse_catalog};
+/// let page = r#"{"skus": [{
+///     "description": "Nvidia L4 GPU running in Americas",
+///     "serviceRegions": ["us-central1"],
+///     "pricingInfo": [{"pricingExpression":
+///         {"usageUnit": "h", "tieredRates": [{"unitPrice": {"nanos": 560000000}}]}}]
+/// }]}"#;
+/// let list = parse_catalog(&CatalogRequest::new([page]))?;
+/// assert!(list.text.contains("gpu/nvidia-l4,us-central1,0.56,"));
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 pub fn parse_catalog(request: &CatalogRequest) -> Result<PriceList> {
     let mut catalog = Catalog::default();
     for (page, number) in request.pages.iter().zip(1..) {
@@ -90,21 +119,20 @@ impl Catalog {
                 format!("this is not a page of the Billing Catalog: {why}"),
             )
         };
-        let page: Page =
-            serde_json::from_str(&decode(json)?).map_err(|error| invalid(&error.to_string()))?;
+        let page: Page = serde_json::from_str(&decode(json)?)
+            .map_err(|error| invalid(&error.to_string()).with_source(error))?;
         if page.error.is_some() {
             return Err(invalid("it reports an error"));
         }
-        page.skus.iter().flatten().for_each(|sku| self.add(sku));
+        for sku in page.skus.iter().flatten() {
+            self.add(sku);
+        }
         Ok(page.next_page_token.filter(|token| !token.is_empty()))
     }
 
     fn add(&mut self, sku: &Sku) {
-        let Some(((item, is_spot), info)) =
-            descriptions::item_of(&sku.description).zip(sku.pricing_info.last())
-        else {
-            return;
-        };
+        let Some((item, is_spot)) = descriptions::item_of(&sku.description) else { return };
+        let Some(info) = sku.pricing_info.last() else { return };
         // Lower tiers are free allowances. No tier, or a price of nothing, is no price.
         let Some(Tier { unit_price }) = info.pricing_expression.tiered_rates.last() else { return };
         let Some(hourly) = hourly(&info.pricing_expression, unit_price) else {
@@ -114,8 +142,11 @@ impl Catalog {
         let day =
             info.effective_time.get(..10).filter(|day| day.parse::<jiff::civil::Date>().is_ok());
         self.file.date = self.file.date.take().max(day.map(String::from));
-        let is_plain = |region: &&String| crate::apimachinery::labels::is_dns_subdomain(region);
-        for region in sku.service_regions.iter().filter(is_plain).filter(|_| hourly > 0.0) {
+        if hourly == 0.0 {
+            return;
+        }
+        let is_plain = |region: &&String| is_dns_subdomain(region);
+        for region in sku.service_regions.iter().filter(is_plain) {
             let prices =
                 self.file.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
             if prices[usize::from(is_spot)].replace(hourly).is_some_and(|other| other != hourly) {
@@ -126,21 +157,9 @@ impl Catalog {
 
     /// The price file. One with no rates is an error, so that it never replaces a good one.
     pub fn finish(mut self, as_yaml: bool) -> Result<PriceList> {
-        for (item, region, is_spot) in &self.ambiguous {
-            let prices = self.file.rates.get_mut(item).and_then(|regions| regions.get_mut(region));
-            prices.into_iter().for_each(|prices| prices[usize::from(*is_spot)] = None);
-        }
-        for resource in ["vcpu", "memory_gib"] {
-            let [premium, m1, m2] =
-                [M2_PREMIUM, "m1", "m2"].map(|family| format!("family/{family}/{resource}"));
-            let mut regions = self.file.rates.remove(&premium).unwrap_or_default();
-            for (region, prices) in &mut regions {
-                let base = self.file.rates.get(&m1).and_then(|regions| regions.get(region)?[0]);
-                *prices = [base.zip(prices[0]).map(|(base, premium)| exact(base + premium)), None];
-            }
-            self.file.rates.insert(m2, regions);
-        }
-        let rows = self.file.whole_rows();
+        self.drop_ambiguous_rates();
+        self.derive_m2_rates();
+        let rows = self.file.usable_rows();
         let rates = rows.values().map(|prices| prices.iter().flatten().count()).sum();
         if rates == 0 {
             return Err(Error::input(
@@ -166,6 +185,32 @@ impl Catalog {
             findings: findings.collect(),
         })
     }
+
+    fn drop_ambiguous_rates(&mut self) {
+        for (item, region, is_spot) in &self.ambiguous {
+            let prices = self.file.rates.get_mut(item).and_then(|regions| regions.get_mut(region));
+            if let Some(prices) = prices {
+                prices[usize::from(*is_spot)] = None;
+            }
+        }
+    }
+
+    /// Adds the M2 premium to M1's on-demand rates.
+    fn derive_m2_rates(&mut self) {
+        for resource in ["vcpu", "memory_gib"] {
+            let [premium, m1, m2] =
+                [M2_PREMIUM, "m1", "m2"].map(|family| format!("family/{family}/{resource}"));
+            let mut regions = self.file.rates.remove(&premium).unwrap_or_default();
+            for (region, prices) in &mut regions {
+                let base = self.file.rates.get(&m1).and_then(|regions| regions.get(region)?[0]);
+                *prices = [
+                    base.zip(prices[0]).map(|(base, premium)| without_float_noise(base + premium)),
+                    None,
+                ];
+            }
+            self.file.rates.insert(m2, regions);
+        }
+    }
 }
 
 /// Dollars an hour for a whole vCPU, GiB or GPU.
@@ -182,19 +227,19 @@ fn hourly(expression: &Expression, price: &Money) -> Option<f64> {
     };
     // Autopilot's CPUs are priced by the thousandth, and shown by the thousand.
     let whole = expression.display_quantity.filter(|quantity| *quantity > 0.0).unwrap_or(1.0);
-    let hourly = exact((units + price.nanos / 1e9) * whole * per_hour);
+    let hourly = without_float_noise((units + price.nanos / 1e9) * whole * per_hour);
     (matches!(&*price.currency_code, "USD" | "") && (0.0..1e6).contains(&hourly)).then_some(hourly)
 }
 
-fn exact(amount: f64) -> f64 {
+fn without_float_noise(amount: f64) -> f64 {
     (amount * 1e12).round() / 1e12
 }
 
 type Rows<'a> = BTreeMap<(&'a str, &'a str), [Option<f64>; 2]>;
 
 impl PriceFile {
-    /// Its rates, without those that price nothing for want of their partner.
-    fn whole_rows(&self) -> Rows<'_> {
+    /// Its rates, without a vCPU rate that has no memory rate beside it, or the other way round.
+    fn usable_rows(&self) -> Rows<'_> {
         let mut rows = Rows::new();
         for (item, regions) in &self.rates {
             for (region, prices) in regions {
@@ -202,9 +247,9 @@ impl PriceFile {
                     prices[usize::from(spot)].filter(|_| self.has_partner(item, region, spot))
                 };
                 let prices = [keep(false), keep(true)];
-                rows.extend(
-                    (prices != [None, None]).then_some(((item.as_str(), region.as_str()), prices)),
-                );
+                if prices != [None, None] {
+                    rows.insert((item.as_str(), region.as_str()), prices);
+                }
             }
         }
         rows
@@ -222,13 +267,13 @@ fn write(rows: &Rows<'_>, date: Option<&str>, as_yaml: bool) -> String {
         let cell = |price: Option<f64>, label: &str| {
             price.map(|price| format!("{label}{price}")).unwrap_or_default()
         };
-        text += &match as_yaml {
-            true => format!(
-                "- {{item: {item}, region: {region}{}{}}}\n",
-                cell(prices[0], ", hourly: "),
-                cell(prices[1], ", spot_hourly: ")
-            ),
-            false => format!("{item},{region},{},{}\n", cell(prices[0], ""), cell(prices[1], "")),
+        let [hourly, spot_hourly] = *prices;
+        text += &if as_yaml {
+            let hourly = cell(hourly, ", hourly: ");
+            let spot_hourly = cell(spot_hourly, ", spot_hourly: ");
+            format!("- {{item: {item}, region: {region}{hourly}{spot_hourly}}}\n")
+        } else {
+            format!("{item},{region},{},{}\n", cell(hourly, ""), cell(spot_hourly, ""))
         };
     }
     text

@@ -9,7 +9,7 @@ mod yaml;
 use std::collections::BTreeMap;
 
 use self::{amount::Notation, column::Column};
-use super::{HOURS_PER_MONTH, rates::Market};
+use super::{HOURS_PER_MONTH, market::Market};
 use crate::{Error, Result, codes, parsing::mistakes::pasted};
 
 const VERSION: &str = "1";

@@ -79,6 +79,13 @@ pub struct ParseTaintsRequest {
     pub specs: Vec<String>,
 }
 
+impl ParseTaintsRequest {
+    /// Asks about these specs.
+    pub fn new(specs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { specs: specs.into_iter().map(Into::into).collect() }
+    }
+}
+
 /// Valid taint specs, none of which contradicts another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -104,6 +111,27 @@ pub struct DiffTaintsRequest {
     pub replace_by_key: bool,
 }
 
+impl DiffTaintsRequest {
+    /// Asks what `specs` do to `taints`.
+    pub fn new(
+        taints: impl IntoIterator<Item = Taint>,
+        specs: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self {
+            taints: taints.into_iter().collect(),
+            specs: specs.into_iter().map(Into::into).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+crate::setters! {
+    DiffTaintsRequest {
+        overwrite: switch,
+        replace_by_key: switch,
+    }
+}
+
 /// What an edit does to a list of taints.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -119,6 +147,14 @@ pub struct TaintDiff {
 }
 
 /// Reads and checks taint specs.
+///
+/// ```
+/// use poolwright_core::taints::{ParseTaintsRequest, parse_taints};
+/// let edit = parse_taints(&ParseTaintsRequest::new(["gpu=a100:NoSchedule", "old-"]))?;
+/// assert_eq!(edit.add[0].value, "a100");
+/// assert_eq!(edit.remove[0].key, "old");
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
 pub fn parse_taints(request: &ParseTaintsRequest) -> Result<TaintEdit> {
     parse_specs(&request.specs)
 }
@@ -128,9 +164,7 @@ pub fn parse_taints(request: &ParseTaintsRequest) -> Result<TaintEdit> {
 ///
 /// ```
 /// use poolwright_core::taints::{DiffTaintsRequest, diff_taints};
-/// let mut request = DiffTaintsRequest::default();
-/// request.taints = vec!["old:NoExecute".parse()?];
-/// request.specs = vec!["gpu=a100:NoSchedule".into(), "old-".into()];
+/// let request = DiffTaintsRequest::new(["old:NoExecute".parse()?], ["gpu=a100:NoSchedule", "old-"]);
 /// let diff = diff_taints(&request)?;
 /// assert_eq!(diff.taints, ["gpu=a100:NoSchedule".parse()?]);
 /// # Ok::<(), poolwright_core::Error>(())
@@ -139,9 +173,10 @@ pub fn diff_taints(request: &DiffTaintsRequest) -> Result<TaintDiff> {
     let TaintEdit { add, remove } = parse_specs(&request.specs)?;
     check_count(request.taints.len())?;
 
-    let (mut kept, mut removed) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut removed = Vec::new();
     for old in &request.taints {
-        let goes = match add.iter().find(|new| new.has_identity_of(old)) {
+        let is_removed = match add.iter().find(|new| new.has_identity_of(old)) {
             Some(new) if new.value == old.value => false,
             Some(_) if request.overwrite || request.replace_by_key => true,
             Some(new) => {
@@ -154,7 +189,11 @@ pub fn diff_taints(request: &DiffTaintsRequest) -> Result<TaintDiff> {
                     || request.replace_by_key && add.iter().any(|new| new.key == old.key)
             }
         };
-        if goes { &mut removed } else { &mut kept }.push(old.clone());
+        if is_removed {
+            removed.push(old.clone());
+        } else {
+            kept.push(old.clone());
+        }
     }
 
     let is_new = |new: &Taint| !kept.iter().any(|old| old.has_identity_of(new));
@@ -249,8 +288,12 @@ impl Taint {
             let effect = TaintEffect::named(&taint.effect).map_err(|why| {
                 invalid(&taint.key, why).about(format_args!("node {}", node.name()))
             })?;
-            let (key, value) = (taint.key.to_string(), taint.value.to_string());
-            Ok(Self { key, value, effect, time_added: taint.time_added })
+            Ok(Self {
+                key: taint.key.to_string(),
+                value: taint.value.to_string(),
+                effect,
+                time_added: taint.time_added,
+            })
         };
         node.spec.taints.iter().map(read).collect()
     }

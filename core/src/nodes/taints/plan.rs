@@ -29,6 +29,25 @@ pub struct TaintRequest {
     pub dry_run: bool,
 }
 
+impl TaintRequest {
+    /// Applies these specs. Choose the nodes with `nodes`, or else `pools` or `selector`.
+    pub fn new(specs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { specs: specs.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+}
+
+crate::setters! {
+    TaintRequest {
+        nodes: texts,
+        pools: texts,
+        selector: text,
+        overwrite: switch,
+        replace_by_key: switch,
+        retries: some(u32),
+        dry_run: switch,
+    }
+}
+
 /// What a taint edit did, or would do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -88,9 +107,7 @@ impl TaintRequest {
 /// ```
 /// use poolwright_core::taints::{TaintRequest, plan_taints};
 /// let snapshot = "{apiVersion: v1, kind: Node, metadata: {name: a}}".parse()?;
-/// let mut request = TaintRequest::default();
-/// request.nodes = vec!["a".into()];
-/// request.specs = vec!["gpu:NoSchedule".into()];
+/// let request = TaintRequest::new(["gpu:NoSchedule"]).nodes(["a"]);
 /// assert!(plan_taints(&snapshot, &request)?.nodes[0].changed);
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```

@@ -16,18 +16,19 @@ pub(crate) struct TaintUndo {
 
 impl TaintUndo {
     pub fn between(before: &[Taint], after: &[Taint]) -> Self {
-        let added = after.iter().filter(|taint| !holds(before, taint));
-        let removed = before.iter().cloned().enumerate().filter(|(_, taint)| !holds(after, taint));
+        let added = after.iter().filter(|taint| !contains(before, taint));
+        let removed =
+            before.iter().cloned().enumerate().filter(|(_, taint)| !contains(after, taint));
         Self { added: added.cloned().collect(), removed: removed.collect() }
     }
 
     /// A taint that somebody has set, changed or removed since stays as they left it.
     pub fn revert(&self, current: &[Taint]) -> Vec<Taint> {
         let mut taints = current.to_vec();
-        taints.retain(|taint| !holds(&self.added, taint));
+        taints.retain(|taint| !contains(&self.added, taint));
         for (place, old) in &self.removed {
             let replacement = self.added.iter().find(|new| new.has_identity_of(old));
-            let is_ours = replacement.is_none_or(|new| holds(current, new));
+            let is_ours = replacement.is_none_or(|new| contains(current, new));
             if is_ours && !taints.iter().any(|taint| taint.has_identity_of(old)) {
                 taints.insert(taints.len().min(*place), old.clone());
             }
@@ -36,8 +37,8 @@ impl TaintUndo {
     }
 }
 
-/// Leaves out the time, which the control plane may fill in.
-fn holds(list: &[Taint], taint: &Taint) -> bool {
+/// Compares without the time, which the control plane may fill in.
+fn contains(list: &[Taint], taint: &Taint) -> bool {
     list.iter().any(|other| other.has_identity_of(taint) && other.value == taint.value)
 }
 

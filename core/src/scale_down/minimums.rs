@@ -1,6 +1,6 @@
 //! How far the autoscaler may shrink each group, and the cluster as a whole.
 
-use super::{causes::Obstacle, node_rules, settings::Settings};
+use super::{causes::Blocker, node_rules, settings::Settings};
 use crate::{
     Finding, Snapshot, Timestamp,
     apimachinery::resources::{CPU, MEMORY},
@@ -10,7 +10,7 @@ use crate::{
     placement::HostId,
 };
 
-pub(super) struct Floors<'a> {
+pub(super) struct Minimums<'a> {
     snapshot: &'a Snapshot,
     groups: Vec<Group>,
     group_of: Vec<Option<usize>>,
@@ -18,49 +18,41 @@ pub(super) struct Floors<'a> {
     spare_nodes: Vec<Option<u32>>,
     /// Whether a node in none of the groups is surely not autoscaled.
     are_groups_known: bool,
-    /// A resource, its flag, and how much more of it the cluster may lose.
-    spare_totals: Vec<(&'static str, &'static str, i64)>,
+    spare_totals: Vec<SpareTotal>,
 }
 
-impl<'a> Floors<'a> {
+/// How much more of a resource the cluster may lose before it is below the minimum in `flag`.
+struct SpareTotal {
+    resource: &'static str,
+    flag: &'static str,
+    spare: i64,
+}
+
+impl<'a> Minimums<'a> {
     pub fn new(snapshot: &'a Snapshot, settings: &Settings, now: Timestamp) -> Self {
         let groups = Groups::of(snapshot).all;
         let mut group_of = vec![None; snapshot.nodes.len()];
         for (id, group) in groups.iter().enumerate() {
-            group.nodes.iter().for_each(|&host| group_of[host] = Some(id));
+            for &host in &group.nodes {
+                group_of[host] = Some(id);
+            }
         }
-        let spare = |group: &Group| {
-            // The status may be a little older than the nodes.
-            let size = group.status.target_size.unwrap_or_default().max(group.nodes.len() as u32);
-            let leaving = group
-                .nodes
-                .iter()
-                .filter(|&&host| node_rules::is_being_deleted(&snapshot.nodes[host], now));
-            Some(size.saturating_sub(leaving.count() as u32).saturating_sub(group.status.min_size?))
-        };
-        // A group whose nodes could not be told may own any node that seems to be in none.
-        let is_placed = |g: &Group| !g.nodes.is_empty() || g.status.target_size == Some(0);
-        let limits = [
-            (CPU, "--cores-total", settings.min_cores),
-            (MEMORY, "--memory-total", settings.min_memory_gib.saturating_mul(1 << 30)),
-        ];
-        let spare_total = |(resource, flag, least): (&'static str, _, i64)| {
-            let nodes = snapshot.nodes.iter().filter(|n| !node_rules::is_being_deleted(n, now));
-            let amounts = nodes.map(|node| node.status.capacity.amount(resource).units());
-            (least > 0).then(|| (resource, flag, amounts.fold(-least, i64::saturating_add)))
-        };
+        // A group whose nodes could not be identified may own any node that seems to be in none.
+        let has_known_nodes =
+            |group: &Group| !group.nodes.is_empty() || group.status.target_size == Some(0);
         Self {
             snapshot,
             group_of,
-            spare_nodes: groups.iter().map(spare).collect(),
-            are_groups_known: snapshot.autoscaler.groups.is_some() && groups.iter().all(is_placed),
-            spare_totals: limits.into_iter().filter_map(spare_total).collect(),
+            spare_nodes: groups.iter().map(|group| spare_nodes(snapshot, group, now)).collect(),
+            are_groups_known: snapshot.autoscaler.groups.is_some()
+                && groups.iter().all(has_known_nodes),
+            spare_totals: spare_totals(snapshot, settings, now),
             groups,
         }
     }
 
     /// Why the node's group cannot lose it, given the nodes [removed](Self::remove) so far.
-    pub fn of_group(&self, host: HostId) -> Option<Obstacle> {
+    pub fn of_group(&self, host: HostId) -> Option<Blocker> {
         let node = &self.snapshot.nodes[host];
         match self.group_of[host] {
             Some(id) if self.spare_nodes[id] == Some(0) => Some(at_minimum(&self.groups[id])),
@@ -71,17 +63,17 @@ impl<'a> Floors<'a> {
         }
     }
 
-    /// Why the cluster cannot, likewise.
-    pub fn of_cluster(&self, host: HostId) -> impl Iterator<Item = Obstacle> {
+    /// Why the cluster as a whole cannot lose the node, given the nodes removed so far.
+    pub fn of_cluster(&self, host: HostId) -> impl Iterator<Item = Blocker> {
         let node = &self.snapshot.nodes[host];
-        let broken = self.spare_totals.iter().filter(|(resource, _, spare)| {
+        let broken = self.spare_totals.iter().filter(|SpareTotal { resource, spare, .. }| {
             node.status.capacity.amount(resource).units() > *spare && !node.is_karpenter()
         });
-        broken.map(|(resource, flag, _)| {
+        broken.map(|SpareTotal { resource, flag, .. }| {
             let message = format!("the cluster would have less {resource} than {flag} allows");
             let finding = Finding::warning(codes::CLUSTER_MINIMUM, message)
                 .with_help(format!("lower the first number of the autoscaler's {flag}"));
-            Obstacle::new(finding, format!("the autoscaler's {flag}"))
+            Blocker::new(finding, format!("the autoscaler's {flag}"))
         })
     }
 
@@ -90,7 +82,7 @@ impl<'a> Floors<'a> {
             *spare = spare.saturating_sub(1);
         }
         let capacity = &self.snapshot.nodes[host].status.capacity;
-        for (resource, _, spare) in &mut self.spare_totals {
+        for SpareTotal { resource, spare, .. } in &mut self.spare_totals {
             *spare = spare.saturating_sub(capacity.amount(resource).units());
         }
     }
@@ -117,22 +109,47 @@ impl<'a> Floors<'a> {
     }
 }
 
-fn at_minimum(group: &Group) -> Obstacle {
-    let name = group.id().rsplit('/').next().unwrap_or_default();
-    let least = group.status.min_size.unwrap_or_default();
-    let holder = format!("the minimum size of {least} of the group {name}");
-    let mut finding =
-        Finding::warning(codes::GROUP_MINIMUM, format!("removing it would break {holder}"))
-            .with_help("lower the group's minimum size");
-    finding.object = group.pool.as_ref().map(|pool| format!("Pool {pool}"));
-    Obstacle::new(finding, holder)
+/// How many nodes the group may lose, if its minimum size is known.
+fn spare_nodes(snapshot: &Snapshot, group: &Group, now: Timestamp) -> Option<u32> {
+    // The status may be a little older than the nodes.
+    let size = group.status.target_size.unwrap_or_default().max(group.nodes.len() as u32);
+    let nodes = group.nodes.iter().map(|&host| &snapshot.nodes[host]);
+    let being_deleted = nodes.filter(|node| node_rules::is_being_deleted(node, now)).count();
+    Some(size.saturating_sub(being_deleted as u32).saturating_sub(group.status.min_size?))
 }
 
-fn not_autoscaled(pool: Option<&str>) -> Obstacle {
+fn spare_totals(snapshot: &Snapshot, settings: &Settings, now: Timestamp) -> Vec<SpareTotal> {
+    let mut totals = Vec::new();
+    for (resource, flag, minimum) in [
+        (CPU, "--cores-total", settings.min_cores),
+        (MEMORY, "--memory-total", settings.min_memory_gib.saturating_mul(1 << 30)),
+    ] {
+        if minimum > 0 {
+            let nodes = snapshot.nodes.iter().filter(|n| !node_rules::is_being_deleted(n, now));
+            let amounts = nodes.map(|node| node.status.capacity.amount(resource).units());
+            let spare = amounts.fold(-minimum, i64::saturating_add);
+            totals.push(SpareTotal { resource, flag, spare });
+        }
+    }
+    totals
+}
+
+fn at_minimum(group: &Group) -> Blocker {
+    let name = group.id().rsplit('/').next().unwrap_or_default();
+    let least = group.status.min_size.unwrap_or_default();
+    let held_by = format!("the minimum size of {least} of the group {name}");
+    let mut finding =
+        Finding::warning(codes::GROUP_MINIMUM, format!("removing it would break {held_by}"))
+            .with_help("lower the group's minimum size");
+    finding.object = group.pool.as_ref().map(|pool| format!("Pool {pool}"));
+    Blocker::new(finding, held_by)
+}
+
+fn not_autoscaled(pool: Option<&str>) -> Blocker {
     let mut finding =
         Finding::warning(codes::NOT_AUTOSCALED, "it is in no group that the autoscaler manages")
             .with_help("turn on autoscaling for its pool, or remove it by hand");
     finding.object = pool.map(|pool| format!("Pool {pool}"));
     let place = pool.map_or("outside any pool".into(), |pool| format!("in pool {pool}"));
-    Obstacle::new(finding, format!("the lack of autoscaling {place}"))
+    Blocker::new(finding, format!("the lack of autoscaling {place}"))
 }

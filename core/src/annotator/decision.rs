@@ -15,10 +15,10 @@ const MARK_VERSION: &str = "v1";
 
 /// Annotations to set in one write; those without a value are removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Annotation(&'static [(&'static str, Option<&'static str>)]);
+pub struct AnnotationPatch(&'static [(&'static str, Option<&'static str>)]);
 
-impl Annotation {
-    /// The write, for a pod that is still at the version that was judged.
+impl AnnotationPatch {
+    /// The write, for a pod that is still at the version that was read.
     pub fn at(self, version: &str) -> Write {
         let annotations: Map<_, Value> =
             self.0.iter().map(|&(key, value)| (key.into(), value.into())).collect();
@@ -30,16 +30,16 @@ impl Annotation {
 
 /// What to do with one pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Marking {
+pub enum AnnotateAction {
     /// Change its annotations.
-    Write(Annotation),
+    Write(AnnotationPatch),
     /// It is as it should be.
     Unchanged,
     /// It is left alone.
     Skip(AnnotateSkip),
 }
 
-/// A checked [`AnnotateRequest`], which judges namespaces and pods one at a time.
+/// A checked [`AnnotateRequest`], which decides on one namespace or pod at a time.
 #[derive(Clone, Debug)]
 pub struct Annotator {
     selector: Selector,
@@ -69,28 +69,33 @@ impl Annotator {
         !self.all_pods && !self.undo
     }
 
-    /// Judges a pod of a selected namespace.
-    pub fn judge_pod(&self, pod: &Pod) -> Marking {
-        self.judge(&pod.metadata, pod.is_finished())
+    /// Decides on a pod of a selected namespace.
+    pub fn decide(&self, pod: &Pod) -> AnnotateAction {
+        self.decide_from_metadata(&pod.metadata, pod.is_finished())
     }
 
-    /// Judges one of which only the metadata is known.
-    pub fn judge(&self, pod: &Metadata, is_finished: bool) -> Marking {
+    /// Decides on a pod of which only the metadata is known.
+    pub fn decide_from_metadata(&self, pod: &Metadata, is_finished: bool) -> AnnotateAction {
         let value = pod.annotations.get(SAFE_TO_EVICT);
         if self.undo {
             return match (pod.annotations.get(ADDED_MARK), value) {
-                (Some(MARK_VERSION), Some("true")) => {
-                    Marking::Write(Annotation(&[(SAFE_TO_EVICT, None), (ADDED_MARK, None)]))
-                }
+                (Some(MARK_VERSION), Some("true")) => AnnotateAction::Write(AnnotationPatch(&[
+                    (SAFE_TO_EVICT, None),
+                    (ADDED_MARK, None),
+                ])),
                 // Somebody has changed the value since, which makes it theirs.
-                (Some(MARK_VERSION), _) => Marking::Write(Annotation(&[(ADDED_MARK, None)])),
-                _ => Marking::Unchanged,
+                (Some(MARK_VERSION), _) => {
+                    AnnotateAction::Write(AnnotationPatch(&[(ADDED_MARK, None)]))
+                }
+                _ => AnnotateAction::Unchanged,
             };
         }
-        match skip(pod, is_finished).filter(|_| !self.all_pods) {
-            _ if value.is_some() => Marking::Unchanged,
-            Some(reason) => Marking::Skip(reason),
-            None => Marking::Write(Annotation(&[
+        if value.is_some() {
+            return AnnotateAction::Unchanged;
+        }
+        match skip_reason(pod, is_finished) {
+            Some(reason) if !self.all_pods => AnnotateAction::Skip(reason),
+            _ => AnnotateAction::Write(AnnotationPatch(&[
                 (SAFE_TO_EVICT, Some("true")),
                 (ADDED_MARK, Some(MARK_VERSION)),
             ])),
@@ -98,13 +103,17 @@ impl Annotator {
     }
 }
 
-fn skip(pod: &Metadata, is_finished: bool) -> Option<AnnotateSkip> {
+fn skip_reason(pod: &Metadata, is_finished: bool) -> Option<AnnotateSkip> {
+    if pod.annotations.get("kubernetes.io/config.mirror").is_some() {
+        return Some(AnnotateSkip::Mirror);
+    }
+    if is_finished {
+        return Some(AnnotateSkip::Finished);
+    }
+    if pod.deletion_timestamp.is_some() {
+        return Some(AnnotateSkip::Terminating);
+    }
     match pod.controller().map(|owner| owner.kind.as_str()) {
-        _ if pod.annotations.get("kubernetes.io/config.mirror").is_some() => {
-            Some(AnnotateSkip::Mirror)
-        }
-        _ if is_finished => Some(AnnotateSkip::Finished),
-        _ if pod.deletion_timestamp.is_some() => Some(AnnotateSkip::Terminating),
         None => Some(AnnotateSkip::Bare),
         Some("Job") => Some(AnnotateSkip::Job),
         Some("DaemonSet") => Some(AnnotateSkip::DaemonSet),

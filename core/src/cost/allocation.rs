@@ -1,0 +1,58 @@
+//! Splits a machine's price among its pods, by their requests.
+
+use super::{GIB, Rates, machine::GPU, market::Market};
+use crate::{
+    apimachinery::resources::{CPU, MEMORY},
+    snapshot::{Node, Pod},
+};
+
+/// A node's price is split between its resources as if they cost this much an hour: Compute
+/// Engine's N1 rates. A GPU weighs its own list rate where that is known.
+const NOMINAL_VCPU: f64 = 0.031611;
+const NOMINAL_GIB: f64 = 0.004237;
+const NOMINAL_GPU: f64 = 1.0;
+
+/// Each pod's share of its node, from 0 to 1.
+pub(super) fn shares(node: &Node, pods: &[&Pod], rates: &Rates) -> Vec<f64> {
+    let market = Market { spot: false, ..node.market() };
+    let gpu = node.accelerator().and_then(|model| rates.gpu(model, market));
+    let gpu = gpu.map_or(NOMINAL_GPU, |quote| quote.hourly / rates.paid_share());
+    let gpus = if node.capacity_of(GPU) > 0.0 { node.gpus().unwrap_or(0.0) } else { 0.0 };
+    let weights = [
+        node.capacity_of(CPU) * NOMINAL_VCPU,
+        node.capacity_of(MEMORY) / GIB * NOMINAL_GIB,
+        gpus * gpu,
+    ];
+    let requests = pods.iter().map(|pod| {
+        let requests = pod.held_requests();
+        [CPU, MEMORY, GPU].map(|name| requests.amount(name).to_f64().max(0.0))
+    });
+    shares_of(
+        weights,
+        [CPU, MEMORY, GPU].map(|name| node.allocatable_of(name)),
+        &requests.collect::<Vec<_>>(),
+    )
+}
+
+/// Each request's share of a machine. Every array holds CPU, memory and GPUs. An overcommitted
+/// resource is shared among its users, so that the shares never add up to more than 1.
+pub(super) fn shares_of(
+    weights: [f64; 3],
+    allocatable: [f64; 3],
+    requests: &[[f64; 3]],
+) -> Vec<f64> {
+    let whole: f64 = weights.iter().sum();
+    let unit: [f64; 3] = std::array::from_fn(|at| {
+        let allocatable = allocatable[at].max(requests.iter().map(|request| request[at]).sum());
+        if allocatable > 0.0 && whole > 0.0 { weights[at] / whole / allocatable } else { 0.0 }
+    });
+    requests
+        .iter()
+        .map(|request| request.iter().zip(unit).map(|(n, unit)| n * unit).sum())
+        .collect()
+}
+
+/// The weights of a machine's CPU, memory and GPUs, at the nominal rates.
+pub(super) fn nominal_weights(vcpus: f64, memory_gib: f64, gpus: f64) -> [f64; 3] {
+    [vcpus * NOMINAL_VCPU, memory_gib * NOMINAL_GIB, gpus * NOMINAL_GPU]
+}

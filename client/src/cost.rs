@@ -22,8 +22,8 @@ const SERVICES: [(&str, &str); 2] =
     [("Kubernetes Engine", "CCD8-9BF1-090E"), ("Compute Engine", "6F81-5844-456A")];
 const ATTEMPTS: u32 = 6;
 const TIMEOUT: Duration = Duration::from_secs(120);
-const MOST_PAGES: usize = 1000;
-const MOST_PAGE_BYTES: usize = 128 << 20;
+const MAX_PAGES: usize = 1000;
+const MAX_PAGE_BYTES: usize = 128 << 20;
 
 /// Where and how to fetch prices.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -42,6 +42,16 @@ pub struct FetchPricesRequest {
     pub yaml: bool,
 }
 
+poolwright_core::setters! {
+    FetchPricesRequest {
+        api_key: text,
+        token: text,
+        quota_project: text,
+        endpoint: text,
+        yaml: switch,
+    }
+}
+
 impl fmt::Debug for FetchPricesRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("FetchPricesRequest")
@@ -51,8 +61,17 @@ impl fmt::Debug for FetchPricesRequest {
 }
 
 /// Reads today's Compute Engine and Autopilot list prices into the text of a price file.
+///
+/// ```no_run
+/// # async fn example(key: String) -> poolwright_client::Result<()> {
+/// use poolwright_client::{Control, cost::{FetchPricesRequest, fetch_prices}};
+/// let request = FetchPricesRequest::default().api_key(key);
+/// print!("{}", fetch_prices(&request, &Control::default()).await?.text);
+/// # Ok(()) }
+/// ```
 pub async fn fetch_prices(request: &FetchPricesRequest, control: &Control) -> Result<PriceList> {
-    let (fetcher, mut catalog) = (Fetcher::new(request)?, Catalog::default());
+    let fetcher = Fetcher::new(request)?;
+    let mut catalog = Catalog::default();
     let from_server = |error: Error| failed(error.code(), error.message());
     for (name, service) in SERVICES {
         let mut tokens = vec![String::new()];
@@ -68,7 +87,7 @@ pub async fn fetch_prices(request: &FetchPricesRequest, control: &Control) -> Re
                 count,
             );
             match next {
-                Some(next) if tokens.contains(&next) || tokens.len() == MOST_PAGES => {
+                Some(next) if tokens.contains(&next) || tokens.len() == MAX_PAGES => {
                     return Err(failed(codes::INVALID_CATALOG, "the catalog's pages never end"));
                 }
                 Some(next) => tokens.push(next),
@@ -86,15 +105,46 @@ struct Fetcher<'a> {
     quota_project: Option<&'a str>,
 }
 
-/// Why a try failed, and how long to wait before the next, if there is any point in one.
-type Setback = (Error, Option<Duration>);
+/// Why one attempt failed.
+struct Failure {
+    error: Error,
+    /// The least time to wait before the next attempt, or `None` if another would not help.
+    retry_after: Option<Duration>,
+}
+
+impl Failure {
+    fn permanent(error: Error) -> Self {
+        Self { error, retry_after: None }
+    }
+
+    fn unreachable(message: &str) -> Self {
+        Self { error: failed(codes::UNREACHABLE, message), retry_after: Some(Duration::ZERO) }
+    }
+
+    /// From a reply whose status is not a success.
+    fn refused(head: &http::response::Parts, body: &[u8]) -> Self {
+        let body: Value = serde_json::from_slice(body).unwrap_or_default();
+        let detail =
+            body["error"]["message"].as_str().map(|said| format!(": {said}")).unwrap_or_default();
+        let message = format!("the Billing Catalog answers {}{detail}", head.status);
+        let error = failed(codes::CATALOG_REFUSED, &message);
+        if !matches!(head.status.as_u16(), 408 | 429 | 500..) {
+            let help = "check the key or token, and that the Cloud Billing API is enabled";
+            return Self::permanent(error.with_help(help));
+        }
+        let header = head.headers.get(header::RETRY_AFTER);
+        let seconds = header.and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
+        Self { error, retry_after: Some(Duration::from_secs(seconds.unwrap_or(0).min(60))) }
+    }
+}
 
 impl<'a> Fetcher<'a> {
     fn new(request: &'a FetchPricesRequest) -> Result<Self> {
         let given = |text: &'a Option<String>| {
             text.as_deref().map(str::trim).filter(|text| !text.is_empty())
         };
-        let (key, token) = (given(&request.api_key), given(&request.token));
+        let key = given(&request.api_key);
+        let token = given(&request.token);
         if key.is_none() && token.is_none() {
             return Err(Error::input(codes::NO_CREDENTIALS, "the Billing Catalog needs an API key or a token")
                 .with_help("set GOOGLE_API_KEY, or GOOGLE_OAUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)"));
@@ -125,99 +175,62 @@ impl<'a> Fetcher<'a> {
 
     async fn page(&self, service: &str, token: &str) -> Result<bytes::Bytes> {
         let mut url = format!("/v1/services/{service}/skus?pageSize=5000&currencyCode=USD");
-        let parameters =
-            [("pageToken", Some(token).filter(|token| !token.is_empty())), ("key", self.key)];
-        url.extend(
-            parameters
-                .iter()
-                .filter_map(|(name, value)| Some(format!("&{name}={}", escape((*value)?)))),
-        );
+        if !token.is_empty() {
+            url += &format!("&pageToken={}", escape(token));
+        }
+        if let Some(key) = self.key {
+            url += &format!("&key={}", escape(key));
+        }
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let stalled = || {
-                (
-                    failed(codes::UNREACHABLE, "the Billing Catalog does not answer"),
-                    Some(Duration::ZERO),
-                )
+            let failure = match tokio::time::timeout(TIMEOUT, self.get(&url)).await {
+                Ok(Ok(page)) => return Ok(page),
+                Ok(Err(failure)) => failure,
+                Err(_) => Failure::unreachable("the Billing Catalog does not answer"),
             };
-            match tokio::time::timeout(TIMEOUT, self.get(&url))
-                .await
-                .unwrap_or_else(|_| Err(stalled()))
-            {
-                Ok(page) => return Ok(page),
-                Err((_, Some(pause))) if attempts < ATTEMPTS => {
+            match failure.retry_after {
+                Some(pause) if attempts < ATTEMPTS => {
                     tokio::time::sleep(pause + backoff(attempts + 2)).await
                 }
-                Err((error, _)) => return Err(self.without_secrets(error)),
+                _ => return Err(self.without_secrets(failure.error)),
             }
         }
     }
 
-    async fn get(&self, url: &str) -> Result<bytes::Bytes, Setback> {
+    async fn get(&self, url: &str) -> Result<bytes::Bytes, Failure> {
         let mut request = http::Request::get(url);
-        let bearer = self.token.map(|token| format!("Bearer {token}"));
-        for (name, value) in
-            [("authorization", bearer.as_deref()), ("x-goog-user-project", self.quota_project)]
-        {
-            request = value.into_iter().fold(request, |request, value| request.header(name, value));
+        if let Some(token) = self.token {
+            request = request.header("authorization", format!("Bearer {token}"));
+        }
+        if let Some(project) = self.quota_project {
+            request = request.header("x-goog-user-project", project);
         }
         let request = request.body(Vec::new().into()).map_err(|_| {
-            (
-                Error::input(
-                    codes::INVALID_ARGUMENT,
-                    "the token or the project holds a character that none can",
-                ),
-                None,
-            )
+            let message = "the token or the project holds a character that none can";
+            Failure::permanent(Error::input(codes::INVALID_ARGUMENT, message))
         })?;
-        let lost = |error: &dyn fmt::Display| {
-            (
-                failed(codes::UNREACHABLE, &format!("cannot reach the Billing Catalog: {error}")),
-                Some(Duration::ZERO),
-            )
+        let unreachable = |error: &dyn fmt::Display| {
+            Failure::unreachable(&format!("cannot reach the Billing Catalog: {error}"))
         };
-        let (head, body) =
-            self.client.send(request).await.map_err(|error| lost(&error))?.into_parts();
-        let body = Limited::new(body, MOST_PAGE_BYTES)
-            .collect()
-            .await
-            .map_err(|error| lost(&error))?
-            .to_bytes();
-        if head.status.is_success() {
-            return Ok(body);
-        }
-        let said: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let said =
-            said["error"]["message"].as_str().map(|said| format!(": {said}")).unwrap_or_default();
-        let error = failed(
-            codes::CATALOG_REFUSED,
-            &format!("the Billing Catalog answers {}{said}", head.status),
-        );
-        if !matches!(head.status.as_u16(), 408 | 429 | 500..) {
-            return Err((
-                error
-                    .with_help("check the key or token, and that the Cloud Billing API is enabled"),
-                None,
-            ));
-        }
-        let seconds = head
-            .headers
-            .get(header::RETRY_AFTER)
-            .and_then(|value| value.to_str().ok()?.parse().ok());
-        Err((error, Some(Duration::from_secs(seconds.unwrap_or(0_u64).min(60)))))
+        let response = self.client.send(request).await.map_err(|error| unreachable(&error))?;
+        let (head, body) = response.into_parts();
+        let body = Limited::new(body, MAX_PAGE_BYTES).collect().await;
+        let body = body.map_err(|error| unreachable(&error))?.to_bytes();
+        if head.status.is_success() { Ok(body) } else { Err(Failure::refused(&head, &body)) }
     }
 
-    /// A server or a proxy may quote the request back.
+    /// A server or a proxy may quote the request back, so the error's source is dropped too.
     fn without_secrets(&self, error: Error) -> Error {
-        let spellings = [self.key, self.token]
-            .into_iter()
-            .flatten()
-            .flat_map(|it| [it.into(), escape(it).to_string()]);
-        let message = spellings
-            .fold(error.message().to_owned(), |text, secret: String| text.replace(&secret, "…"));
-        let bare = Error::new(error.kind(), error.code(), message);
-        error.help().into_iter().fold(bare, Error::with_help)
+        let mut message = error.message().to_owned();
+        for secret in [self.key, self.token].into_iter().flatten() {
+            message = message.replace(secret, "…").replace(&escape(secret).to_string(), "…");
+        }
+        let redacted = Error::new(error.kind(), error.code(), message);
+        match error.help() {
+            Some(help) => redacted.with_help(help),
+            None => redacted,
+        }
     }
 }
 

@@ -27,7 +27,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         Some("-") => take(&mut io::stdin().lock()),
         _ => File::open(path).and_then(|mut file| take(&mut file)),
     };
-    if length.map_err(|error| unreadable(path, &error))? as u64 > MAX_BYTES {
+    if length.map_err(|error| unreadable(path, error))? as u64 > MAX_BYTES {
         return Err(Error::input(codes::INPUT_TOO_LARGE, "is larger than 256 MiB")
             .in_file(display_name(path)));
     }
@@ -62,10 +62,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
             format!("cannot be written: {error}"),
         )
         .in_file(display_name(path))
+        .with_source(error)
     })
 }
 
-pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
+pub(crate) fn unreadable(path: &Path, error: io::Error) -> Error {
     Error::input(codes::UNREADABLE_FILE, format!("cannot be read: {error}"))
         .in_file(display_name(path))
+        .with_source(error)
 }

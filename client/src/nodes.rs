@@ -40,6 +40,30 @@ pub struct ConditionRequest {
     pub dry_run: bool,
 }
 
+impl ConditionRequest {
+    /// Applies this edit. Choose the nodes with `nodes`, or else `pools` or `selector`.
+    ///
+    /// ```
+    /// use poolwright_client::{core::conditions::ConditionEdit, nodes::ConditionRequest};
+    /// let edit = ConditionEdit::new("Drained", "True").reason("Maintenance");
+    /// let request = ConditionRequest::new(edit).pools(["old"]).dry_run(true);
+    /// assert_eq!(request.pools, ["old"]);
+    /// ```
+    pub fn new(edit: ConditionEdit) -> Self {
+        Self { edit, ..Self::default() }
+    }
+}
+
+poolwright_core::setters! {
+    ConditionRequest {
+        nodes: texts,
+        pools: texts,
+        selector: text,
+        retries: some(u32),
+        dry_run: switch,
+    }
+}
+
 /// What a condition edit did, or would do.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -63,6 +87,14 @@ pub struct KubeletRequest {
     pub selector: Option<String>,
 }
 
+poolwright_core::setters! {
+    KubeletRequest {
+        nodes: texts,
+        pools: texts,
+        selector: text,
+    }
+}
+
 /// Some kubelets' settings, and where they differ.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -78,15 +110,18 @@ pub struct KubeletReport {
 impl Cluster {
     /// Adds and removes taints. Nobody else's edit is lost, and `undo` takes this one back.
     pub async fn taint(&self, request: &TaintRequest, control: &Control) -> Result<TaintReport> {
-        let choice = request.choice()?;
-        let snapshot = control.run(self.read_nodes(&choice)).await?;
+        let selection = request.choice()?;
+        let snapshot = control.run(self.read_nodes(&selection)).await?;
         let mut report = plan_taints(&snapshot, request)?;
         report.dry_run = request.dry_run;
         let operation = Operation::tainting(&snapshot, request, SystemTime::now());
-        let due =
-            report.nodes.iter_mut().zip(choice.among(&snapshot)?).filter(|(plan, _)| plan.changed);
+        let changed = report
+            .nodes
+            .iter_mut()
+            .zip(selection.among(&snapshot)?)
+            .filter(|(plan, _)| plan.changed);
         let mut jobs = Vec::new();
-        for (plan, node) in due {
+        for (plan, node) in changed {
             jobs.push((
                 format!("Node {}", plan.name),
                 self.taint_node(node, request, &operation, plan),
@@ -130,13 +165,13 @@ impl Cluster {
         request: &ConditionRequest,
         control: &Control,
     ) -> Result<ConditionReport> {
-        let choice =
+        let selection =
             NodeSelection::new(&request.nodes, &request.pools, request.selector.as_deref())?;
         request.edit.validate()?;
-        let snapshot = control.run(self.read_nodes(&choice)).await?;
+        let snapshot = control.run(self.read_nodes(&selection)).await?;
         let mut nodes = Vec::new();
         let mut jobs = Vec::new();
-        for node in choice.among(&snapshot)? {
+        for node in selection.among(&snapshot)? {
             jobs.push((
                 format!("Node {}", node.metadata().name()),
                 self.condition_node(node, request),
@@ -170,7 +205,7 @@ impl Cluster {
             if change.changed || result.is_none() {
                 result = Some(change);
             }
-            Ok(write.filter(|_| !request.dry_run))
+            Ok(if request.dry_run { None } else { write })
         };
         let path = Path::object(Kind::Node, node.metadata()).sub("status");
         self.api.edit(&path, None, request.retries.unwrap_or(CONFLICT_RETRIES), decide).await?;
@@ -179,27 +214,32 @@ impl Cluster {
 
     /// Reads kubelets' running configuration, through the API server's proxy.
     pub async fn kubelet_configs(&self, request: &KubeletRequest) -> Result<KubeletReport> {
-        let choice =
+        let selection =
             NodeSelection::new(&request.nodes, &request.pools, request.selector.as_deref())?;
-        let snapshot = self.read_nodes(&choice).await?;
+        let snapshot = self.read_nodes(&selection).await?;
         let mut jobs = Vec::new();
-        for node in choice.among(&snapshot)? {
+        for node in selection.among(&snapshot)? {
             let name = node.metadata().name();
             jobs.push((name.to_owned(), async move { Ok(self.kubelet_config(name).await) }));
         }
-        let (mut nodes, mut failures) = (BTreeMap::new(), BTreeMap::new());
+        let mut nodes = BTreeMap::new();
+        let mut failures = BTreeMap::new();
         self.each("read", jobs, |name, outcome, _| match outcome {
-            Ok(config) => drop(nodes.insert(name, config)),
-            Err(error) => drop(failures.insert(name, error)),
+            Ok(config) => {
+                nodes.insert(name, config);
+            }
+            Err(error) => {
+                failures.insert(name, error);
+            }
         })
         .await?;
-        if let Some(error) = failures.values().next().filter(|_| nodes.is_empty()) {
-            return Err(error.clone());
+        if nodes.is_empty()
+            && let Some((_, error)) = failures.pop_first()
+        {
+            return Err(error);
         }
-        let mut comparison = CompareKubeletsRequest::default();
-        comparison
-            .nodes
-            .extend(nodes.iter().map(|(name, config)| (name.clone(), config.settings.clone())));
+        let settings = nodes.iter().map(|(name, config)| (name, config.settings.clone()));
+        let comparison = CompareKubeletsRequest::new(settings);
         let finding = |(name, error): (String, Error)| {
             Finding::error(codes::NOT_DONE, error.message()).on(format!("Node {name}"))
         };
@@ -213,20 +253,21 @@ impl Cluster {
 
     async fn kubelet_config(&self, node: &str) -> Result<KubeletConfig> {
         let path = Path::of(Kind::Node).named(node).sub("proxy/configz");
-        let mut request = ParseKubeletConfigRequest::default();
-        request.text = self.api.impatient().send::<Value>(Call::get(&path)).await?.to_string();
+        let reply: Value = self.api.impatient().send(Call::get(&path)).await?;
+        let request = ParseKubeletConfigRequest::new(reply.to_string());
         kubelet::parse_kubelet_config(&request).map_err(|error| {
             Error::new(ErrorKind::Cluster, error.code(), format!("node {node}: {error}"))
+                .with_source(error)
         })
     }
 
     /// Named nodes are read one by one: a list of thousands would be waste.
-    async fn read_nodes(&self, choice: &NodeSelection<'_>) -> Result<Snapshot> {
-        if choice.names().is_empty() {
+    async fn read_nodes(&self, selection: &NodeSelection<'_>) -> Result<Snapshot> {
+        if selection.names().is_empty() {
             return self.snapshot(Scope::Nodes).await;
         }
         let mut jobs = Vec::new();
-        for name in choice.names() {
+        for name in selection.names() {
             jobs.push((format!("Node {name}"), async move {
                 Ok(self.api.get::<Value>(&Path::of(Kind::Node).named(name)).await?)
             }));
@@ -235,7 +276,9 @@ impl Cluster {
         self.each("read", jobs, |_, node, _| found.extend(node)).await?;
         let mut builder = SnapshotBuilder::default();
         builder.mark_complete(Kind::Node);
-        found.iter().try_for_each(|node| builder.read(node.to_string().as_bytes()))?;
+        for node in found {
+            builder.read(node.to_string().as_bytes())?;
+        }
         builder.finish(&self.options)
     }
 }

@@ -1,34 +1,27 @@
-//! Sizing a container by its cluster: in one pass, or for as long as it runs.
+//! One pass of a resizer. `controllers` repeats it.
 
-use std::{
-    collections::HashMap,
-    hash::{BuildHasher, RandomState},
-    time::{Duration, SystemTime},
-};
+use std::time::{Duration, SystemTime};
 
-use futures::StreamExt;
 use poolwright_core::{
     Error, ErrorKind, Result, Timestamp, codes,
     resizer::{
         ContainerResources, DecideResizeRequest, NannyConfigRequest, ResizeDecision, ResizePolicy,
-        ResizeRequest, ResizerState, ScalingMode, apply_nanny_config, decide_resize,
+        ResizeRequest, ResizerState, ScalingMode, apply_nanny_config,
     },
     snapshot::{Kind, Namespace, Pod},
-    steps::{ResizeTarget, Write, nodes_in_metrics, options::USE_METRICS},
+    steps::{ResizeOutcome, ResizePass, ResizeTarget, nodes_in_metrics, options::USE_METRICS},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use tokio::{sync::watch, time::Instant};
 
 use crate::{
     Cluster,
-    api::{CONFLICT_RETRIES, Change, Edited, FIELD_MANAGER, Path, Query, Watchable},
-    controllers::Status,
+    api::{CONFLICT_RETRIES, Edited, FIELD_MANAGER, Path, Query},
+    field_selectors::UNFINISHED_PODS,
 };
 
-pub(crate) const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
-/// Small, as one page is all that a resizer ever holds of its cluster.
+/// Pages are small because a resizer that watches holds only one of them at a time.
 const PAGE_SIZE: u32 = 250;
 
 /// What one pass of a resizer did, or would do.
@@ -51,141 +44,96 @@ pub struct ResizeReport {
     pub managers: Vec<String>,
 }
 
-/// The cluster's size, once it is known.
-pub(crate) type Size = watch::Sender<Option<u32>>;
-
 impl Cluster {
     /// Makes one pass of a resizer. Its delays count from poolwright's last write to the container.
     /// To keep at it, see [`run_controllers`](Self::run_controllers).
     pub async fn resize(&self, request: &ResizeRequest) -> Result<ResizeReport> {
         request.validate()?;
-        let size = Size::new(None);
-        let count = async {
-            match request.use_metrics {
-                true => self.size_from_metrics().await,
-                false => self.count(request.policy.scaling_mode, &size, None).await,
-            }
+        let size = if request.use_metrics {
+            self.size_from_metrics().await?
+        } else {
+            self.size_from_list(request.policy.scaling_mode).await?
         };
-        self.resize_pass(request, count.await?, &ResizerState::default(), None).await
+        self.resize_pass(request, size, &ResizerState::default(), None).await
     }
 
     /// Checks that a request is valid, and that its Deployment and container exist.
     pub async fn check_resize(&self, request: &ResizeRequest) -> Result<()> {
         request.validate()?;
-        let mut trial = request.clone();
-        // At no size does a request outgrow its limit.
-        (trial.dry_run, trial.policy.requests_only) = (true, false);
+        let mut trial = request.clone().dry_run(true);
+        // The size is made up, so a request that would be above its limit must not fail the check.
+        trial.policy.requests_only = false;
         self.resize_pass(&trial, 1, &ResizerState::default(), None).await.map(drop)
     }
 
-    pub(crate) fn resizer_needs(
-        &self,
-        request: &ResizeRequest,
-        dry_run: bool,
-    ) -> Vec<(&'static str, Path)> {
-        let mut needs = vec![("get", self.deployment(request))];
-        needs.extend((!dry_run).then(|| ("patch", self.deployment(request))));
-        needs.extend(self.nanny_config(request).map(|path| ("get", path)));
+    pub(crate) fn resizer_permissions(&self, request: &ResizeRequest) -> Vec<(&'static str, Path)> {
+        let mut permissions = vec![("get", self.deployment(request))];
+        if !request.dry_run {
+            permissions.push(("patch", self.deployment(request)));
+        }
+        if let Some(config_map) = self.nanny_config(request) {
+            permissions.push(("get", config_map));
+        }
         if request.use_metrics {
-            needs.push(("get", Path::metrics()));
+            permissions.push(("get", Path::metrics()));
         } else {
-            needs.extend(
-                ["list", "watch"]
-                    .map(|verb| (verb, Path::of(counted(request.policy.scaling_mode)))),
-            );
+            let (path, _) = counted_objects(request.policy.scaling_mode);
+            permissions.extend([("list", path.clone()), ("watch", path)]);
         }
-        needs
+        permissions
     }
 
-    /// Runs until it is dropped.
-    pub(crate) async fn keep_resizing(
-        &self,
-        request: &ResizeRequest,
-        size: &Size,
-        status: &Status,
-    ) {
-        let (began, mut state, mut size) =
-            (Instant::now(), ResizerState::default(), size.subscribe());
-        let mut starting = Some(status.starting());
-        loop {
-            let pass = async {
-                let size = match request.use_metrics {
-                    true => self.size_from_metrics().await?,
-                    false => size
-                        .wait_for(Option::is_some)
-                        .await
-                        .ok()
-                        .and_then(|size| *size)
-                        .unwrap_or_default(),
-                };
-                self.resize_pass(request, size, &state, Some(began.elapsed())).await
-            };
-            match pass.await {
-                Ok(report) => {
-                    status.resized(&report);
-                    if !request.dry_run {
-                        state = report.decision.state;
-                    }
-                }
-                Err(error) => status.failed("resizer", &error),
-            }
-            drop(starting.take());
-            tokio::time::sleep(request.period().unwrap_or(Duration::MAX)).await;
-        }
-    }
-
-    async fn resize_pass(
+    /// `uptime` is that of a resizer that keeps going. Without it, the time counts from
+    /// poolwright's last write to the container.
+    pub(crate) async fn resize_pass(
         &self,
         request: &ResizeRequest,
         size: u32,
         state: &ResizerState,
-        now: Option<Duration>,
+        uptime: Option<Duration>,
     ) -> Result<ResizeReport> {
-        let (path, mut pass) = (self.deployment(request), DecideResizeRequest::default());
-        (pass.policy, pass.size, pass.state) = (self.policy(request).await?, size, state.clone());
-        let deployment =
-            format!("{}/{}", path.namespace.as_deref().unwrap_or_default(), request.deployment);
-        let mut last: Option<ResizeReport> = None;
-        let decide = |found: &Value| {
-            let target = ResizeTarget::find(found, &request.container)?;
-            let written = last.as_ref().and_then(|last| last.decision.write.as_ref());
-            if written.is_some_and(|written| target.resources().holds(written)) {
-                // The write went through, though its reply was lost.
-                return Ok(None);
-            }
-            pass.current = target.resources().clone();
-            pass.now_ms = now.map_or_else(
-                || age_ms(target.last_change_by(FIELD_MANAGER)),
-                |now| now.as_millis() as u64,
-            );
-            let decision = decide_resize(&pass)?;
-            let write =
-                decision.write.as_ref().map(|amounts| Write::StrategicPatch(target.patch(amounts)));
-            let managers =
-                target.managers_of(decision.estimate.recommended.lower.keys().map(String::as_str));
-            last = Some(ResizeReport {
-                dry_run: request.dry_run,
-                deployment: deployment.clone(),
-                container: request.container.clone(),
-                size,
-                before: pass.current.clone(),
-                managers: managers.into_iter().map(String::from).collect(),
-                decision,
-            });
-            Ok(write.filter(|_| !request.dry_run))
+        let policy = self.policy(request).await?;
+        let unread = DecideResizeRequest::new(policy, size, ContainerResources::default());
+        let mut pass = ResizePass::new(unread.state(state.clone()));
+        let decide = |deployment: &Value| {
+            let target = ResizeTarget::find(deployment, &request.container)?;
+            let now_ms = match uptime {
+                Some(uptime) => uptime.as_millis() as u64,
+                None => age_ms(target.last_change_by(FIELD_MANAGER)),
+            };
+            let write = pass.decide(&target, now_ms)?;
+            Ok(if request.dry_run { None } else { write })
         };
+        let path = self.deployment(request);
         let edited = self.api.edit(&path, None, CONFLICT_RETRIES, decide).await?;
-        last.filter(|_| edited != Edited::Gone).ok_or_else(|| {
-            Error::input(codes::UNKNOWN_DEPLOYMENT, format!("there is no Deployment {deployment}"))
-                .with_help("check its name and its namespace")
-        })
+
+        let namespace = path.namespace.as_deref().unwrap_or_default();
+        let deployment = format!("{namespace}/{}", request.deployment);
+        match pass.finish() {
+            Some(ResizeOutcome { before, decision, managers }) if edited != Edited::Gone => {
+                Ok(ResizeReport {
+                    dry_run: request.dry_run,
+                    deployment,
+                    container: request.container.clone(),
+                    size,
+                    before,
+                    decision,
+                    managers,
+                })
+            }
+            _ => {
+                let message = format!("there is no Deployment {deployment}");
+                Err(Error::input(codes::UNKNOWN_DEPLOYMENT, message)
+                    .with_help("check its name and its namespace"))
+            }
+        }
     }
 
     /// A ConfigMap that cannot be read fails the pass: falling back on the flags could resize.
     async fn policy(&self, request: &ResizeRequest) -> Result<ResizePolicy> {
         let Some(path) = self.nanny_config(request) else { return Ok(request.policy.clone()) };
         let config_map: Value = self.api.get(&path).await?.unwrap_or_default();
-        let mut nanny = NannyConfigRequest::default();
+
         let text = config_map["data"]["NannyConfiguration"].as_str().ok_or_else(|| {
             Error::input(
                 codes::UNKNOWN_CONFIG_MAP,
@@ -193,12 +141,11 @@ impl Cluster {
             )
             .with_help("create the ConfigMap with that key, or do not name it")
         })?;
-        nanny.text = text.into();
-        nanny.policy = request.policy.clone();
+        let nanny = NannyConfigRequest::new(text).policy(request.policy.clone());
         apply_nanny_config(&nanny).map_err(|error| error.in_file(path.to_string()))
     }
 
-    async fn size_from_metrics(&self) -> Result<u32> {
+    pub(crate) async fn size_from_metrics(&self) -> Result<u32> {
         nodes_in_metrics(&self.api.metrics().await?).ok_or_else(|| {
             Error::new(
                 ErrorKind::Cluster,
@@ -209,74 +156,15 @@ impl Cluster {
         })
     }
 
-    /// Keeps `size` up to date for ever or, with no `status` to report to, counts once.
-    pub(crate) async fn count(
-        &self,
-        mode: ScalingMode,
-        size: &Size,
-        status: Option<&Status>,
-    ) -> Result<u32> {
-        let query = Query { page_size: PAGE_SIZE, ..Query::default() };
-        match counted(mode) {
-            Kind::Node => {
-                self.tally(
-                    Kind::Node,
-                    Query { metadata_only: true, ..query },
-                    |_: &Namespace| 1,
-                    size,
-                    status,
-                )
-                .await
-            }
-            kind => {
-                self.tally(
-                    kind,
-                    Query { fields: Some(UNFINISHED.into()), ..query },
-                    Pod::container_count,
-                    size,
-                    status,
-                )
-                .await
-            }
+    async fn size_from_list(&self, mode: ScalingMode) -> Result<u32> {
+        let (path, query) = counted_objects(mode);
+        if mode == ScalingMode::NodeProportional {
+            // A `Namespace` holds only metadata, so it can stand for an object of any kind.
+            let nodes: Vec<Namespace> = self.api.list(&path, &query).await?;
+            return Ok(nodes.len() as u32);
         }
-    }
-
-    async fn tally<T: Watchable>(
-        &self,
-        kind: Kind,
-        query: Query,
-        weigh: fn(&T) -> u32,
-        size: &Size,
-        status: Option<&Status>,
-    ) -> Result<u32> {
-        let path = Path::of(kind);
-        let Some(status) = status else {
-            return Ok(self.api.list::<T>(&path, &query).await?.iter().map(weigh).sum());
-        };
-        // A hash of each UID is all that it takes to count.
-        let (hasher, mut weights, mut total) = (RandomState::new(), HashMap::new(), 0_u32);
-        let mut changes = self.api.watch::<T>(&path, &query);
-        while let Some(change) = changes.next().await {
-            let is_settled =
-                matches!(change, Ok(Change::InitDone | Change::Apply(_) | Change::Delete(_)));
-            match change {
-                Ok(Change::Init) => (weights, total) = (HashMap::new(), 0),
-                Ok(Change::InitApply(object) | Change::Apply(object)) => {
-                    let old =
-                        weights.insert(hasher.hash_one(object.metadata().uid()), weigh(&object));
-                    total = total - old.unwrap_or(0) + weigh(&object);
-                }
-                Ok(Change::Delete(object)) => {
-                    total -= weights.remove(&hasher.hash_one(object.metadata().uid())).unwrap_or(0)
-                }
-                Ok(Change::InitDone) => {}
-                Err(failure) => status.watch_failed("resizer", failure),
-            }
-            if is_settled {
-                size.send_replace(Some(total));
-            }
-        }
-        Ok(total)
+        let pods: Vec<Pod> = self.api.list(&path, &query).await?;
+        Ok(pods.iter().map(Pod::container_count).sum())
     }
 
     fn deployment(&self, request: &ResizeRequest) -> Path {
@@ -290,8 +178,14 @@ impl Cluster {
     }
 }
 
-fn counted(mode: ScalingMode) -> Kind {
-    if mode == ScalingMode::NodeProportional { Kind::Node } else { Kind::Pod }
+/// What to list or watch to learn the cluster's size.
+pub(crate) fn counted_objects(mode: ScalingMode) -> (Path, Query) {
+    let query = Query { page_size: PAGE_SIZE, ..Query::default() };
+    if mode == ScalingMode::NodeProportional {
+        (Path::of(Kind::Node), Query { metadata_only: true, ..query })
+    } else {
+        (Path::of(Kind::Pod), Query { fields: Some(UNFINISHED_PODS.into()), ..query })
+    }
 }
 
 fn age_ms(time: Option<Timestamp>) -> u64 {

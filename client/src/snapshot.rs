@@ -148,7 +148,7 @@ pub fn read_files(paths: &[impl AsRef<FilePath>], options: &SnapshotOptions) -> 
         let outcome = match path.to_str() {
             Some("-") => builder.read(std::io::stdin().lock()),
             _ => builder
-                .read(File::open(path).map_err(|error| crate::files::unreadable(path, &error))?),
+                .read(File::open(path).map_err(|error| crate::files::unreadable(path, error))?),
         };
         outcome.map_err(|error: Error| error.in_file(crate::files::display_name(path)))?;
     }

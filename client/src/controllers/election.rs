@@ -22,7 +22,7 @@ pub(super) struct Elector {
     identity: String,
     times: LeaseTimes,
     election: Election,
-    began: Instant,
+    started: Instant,
     may_hold: bool,
 }
 
@@ -30,7 +30,8 @@ impl Elector {
     pub fn new(api: &Api, config: &LeaderElectionConfig) -> Result<Self> {
         let namespace = config.namespace.as_deref().unwrap_or(api.default_namespace());
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "poolwright".into());
-        let (identity, times) = (format!("{host}_{:016x}", fastrand::u64(..)), config.times()?);
+        let identity = format!("{host}_{:016x}", fastrand::u64(..));
+        let times = config.times()?;
         Ok(Self {
             api: api.impatient(),
             path: Path::new("coordination.k8s.io/v1", "leases")
@@ -39,31 +40,32 @@ impl Elector {
             election: Election::new(&identity, times),
             identity,
             times,
-            began: Instant::now(),
+            started: Instant::now(),
             may_hold: false,
         })
     }
 
-    pub fn needs(&self) -> [(&'static str, Path); 3] {
+    pub fn permissions(&self) -> [(&'static str, Path); 3] {
         let any = Path { name: None, ..self.path.clone() };
         [("get", self.path.clone()), ("patch", self.path.clone()), ("create", any)]
     }
 
-    /// Waits for the Lease, and then runs `act` for as long as it can be kept.
-    pub async fn lead(&mut self, act: impl Future<Output = ()>, status: &Status) {
+    /// Waits for the Lease, and then runs `work` for as long as it can be kept.
+    pub async fn lead(&mut self, work: impl Future<Output = ()>, status: &Status) {
         let renewed = self.acquire(status).await;
         tracing::info!(identity = self.identity, "leading");
         tokio::select! {
             biased;
-            () = self.keep(renewed, status) => tracing::warn!("lost the Lease; standing by"),
-            () = act => {}
+            () = self.keep_renewing(renewed, status) => tracing::warn!("lost the Lease; standing by"),
+            () = work => {}
         }
     }
 
     async fn acquire(&mut self, status: &Status) -> Instant {
         loop {
-            let (asked, mut pause) = (Instant::now(), self.times.retry_period);
-            let outcome = timeout(self.times.renew_deadline, self.try_hold()).await;
+            let asked = Instant::now();
+            let mut pause = self.times.retry_period;
+            let outcome = timeout(self.times.renew_deadline, self.try_acquire_or_renew()).await;
             status.set_standing_by(matches!(outcome, Ok(Ok(wait)) if !wait.is_zero()));
             match outcome {
                 Ok(Ok(Duration::ZERO)) => return asked,
@@ -75,12 +77,12 @@ impl Elector {
         }
     }
 
-    async fn keep(&mut self, mut renewed: Instant, status: &Status) {
+    async fn keep_renewing(&mut self, mut renewed: Instant, status: &Status) {
         loop {
             let deadline = renewed + self.times.renew_deadline;
             let renew = async {
                 sleep(self.times.retry_period).await;
-                (Instant::now(), self.try_hold().await)
+                (Instant::now(), self.try_acquire_or_renew().await)
             };
             match timeout_at(deadline, renew).await {
                 Ok((asked, Ok(Duration::ZERO))) => renewed = asked,
@@ -91,7 +93,7 @@ impl Elector {
     }
 
     /// Zero if the Lease is now ours, or else how long it stays another's.
-    async fn try_hold(&mut self) -> Result<Duration> {
+    async fn try_acquire_or_renew(&mut self) -> Result<Duration> {
         loop {
             let lease: Option<Value> = self.api.get(&self.path).await?;
             let record = lease.as_ref().map(|lease| LeaseRecord {
@@ -101,7 +103,7 @@ impl Elector {
                     lease["spec"]["leaseDurationSeconds"].as_u64().unwrap_or_default(),
                 ),
             });
-            let wait = self.election.observe(record, self.began.elapsed());
+            let wait = self.election.observe(record, self.started.elapsed());
             if !wait.is_zero() {
                 return Ok(wait);
             }
@@ -116,7 +118,11 @@ impl Elector {
     fn claim(&self, lease: Option<Value>) -> Write {
         let now = format!("{:.6}", jiff::Timestamp::now());
         let seconds = self.times.lease_duration.as_secs_f64().ceil() as u64;
-        let mut spec = json!({ "holderIdentity": self.identity, "leaseDurationSeconds": seconds, "renewTime": now });
+        let mut spec = json!({
+            "holderIdentity": self.identity,
+            "leaseDurationSeconds": seconds,
+            "renewTime": now,
+        });
         let held = lease.as_ref().map(|lease| &lease["spec"]);
         if held.is_none_or(|held| held["holderIdentity"] != self.identity) {
             spec["acquireTime"] = now.into();
@@ -124,7 +130,7 @@ impl Elector {
                 held.map_or(0, |held| held["leaseTransitions"].as_u64().unwrap_or(0) + 1).into();
         }
         match lease {
-            Some(lease) => Write::Patch(guarded(&lease, spec)),
+            Some(lease) => Write::Patch(patch_if_unchanged(&lease, spec)),
             None => Write::Create(json!({
                 "apiVersion": self.path.api_version,
                 "kind": "Lease",
@@ -138,7 +144,9 @@ impl Elector {
     pub async fn release(&self) {
         let give_up = |lease: &Value| {
             let is_ours = lease["spec"]["holderIdentity"] == self.identity;
-            Ok(is_ours.then(|| Write::Patch(guarded(lease, json!({ "holderIdentity": null })))))
+            Ok(is_ours.then(|| {
+                Write::Patch(patch_if_unchanged(lease, json!({ "holderIdentity": null })))
+            }))
         };
         if self.may_hold {
             let _ = timeout(RELEASE_LIMIT, self.api.edit(&self.path, None, 2, give_up)).await;
@@ -146,6 +154,6 @@ impl Elector {
     }
 }
 
-fn guarded(lease: &Value, spec: Value) -> Value {
+fn patch_if_unchanged(lease: &Value, spec: Value) -> Value {
     json!({ "metadata": { "resourceVersion": lease["metadata"]["resourceVersion"] }, "spec": spec })
 }

@@ -1,6 +1,8 @@
 //! The annotator and the resizers as one long-running process.
 
+mod annotator;
 mod election;
+mod resizer;
 mod server;
 mod status;
 
@@ -16,9 +18,8 @@ use poolwright_core::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::election::Elector;
-pub(crate) use self::status::Status;
-use crate::{Cluster, Control, annotator, resizer::Size};
+use self::{election::Elector, resizer::ClusterSize, status::Status};
+use crate::{Cluster, Control};
 
 /// What the controllers did before they were stopped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -41,35 +42,38 @@ impl Cluster {
         control: &Control,
     ) -> Result<ControllersReport> {
         config.validate()?;
-        let annotator = config
-            .annotator
-            .as_ref()
-            .map(|it| Annotator::new(&it.request(config.dry_run)))
-            .transpose()?;
+        let annotator = match &config.annotator {
+            Some(annotator) => Some(Annotator::new(&annotator.request(config.dry_run))?),
+            None => None,
+        };
         let mut resizers = config.resizers.clone();
-        resizers.iter_mut().for_each(|resizer| resizer.dry_run |= config.dry_run);
-        let is_elected = config.leader_election.enabled && !config.dry_run;
-        let mut elector =
-            is_elected.then(|| Elector::new(&self.api, &config.leader_election)).transpose()?;
+        for resizer in &mut resizers {
+            resizer.dry_run |= config.dry_run;
+        }
+        let mut elector = if config.leader_election.enabled && !config.dry_run {
+            Some(Elector::new(&self.api, &config.leader_election)?)
+        } else {
+            None
+        };
 
-        let mut needs: Vec<_> = elector.iter().flat_map(Elector::needs).collect();
-        needs.extend(
-            annotator
-                .iter()
-                .flat_map(|it| annotator::needs(it, &["list", "watch"], config.dry_run)),
-        );
-        needs.extend(
-            resizers.iter().flat_map(|resizer| self.resizer_needs(resizer, resizer.dry_run)),
-        );
+        let mut permissions: Vec<_> = elector.iter().flat_map(Elector::permissions).collect();
+        if let Some(annotator) = &annotator {
+            let verbs = ["list", "watch"];
+            permissions.extend(crate::annotator::permissions(annotator, &verbs, config.dry_run));
+        }
+        for resizer in &resizers {
+            permissions.extend(self.resizer_permissions(resizer));
+        }
         let status = Arc::new(Status::new(control.clone(), config.dry_run));
         let listeners = server::bind(config).await?;
         let work = async {
-            self.api.require(&needs).await?;
+            self.api.require(&permissions).await?;
             loop {
-                let act = self.act(annotator.as_ref(), &resizers, config.dry_run, &status);
+                let controllers =
+                    self.run_as_leader(annotator.as_ref(), &resizers, config.dry_run, &status);
                 match &mut elector {
-                    Some(elector) => elector.lead(act, &status).await,
-                    None => act.await,
+                    Some(elector) => elector.lead(controllers, &status).await,
+                    None => controllers.await,
                 }
             }
         };
@@ -86,7 +90,7 @@ impl Cluster {
     }
 
     /// Runs until it is dropped. Resizers that count the same thing share one watch.
-    async fn act(
+    async fn run_as_leader(
         &self,
         annotator: Option<&Annotator>,
         resizers: &[ResizeRequest],
@@ -94,14 +98,14 @@ impl Cluster {
         status: &Status,
     ) {
         let sizes = [ScalingMode::NodeProportional, ScalingMode::ContainerProportional]
-            .map(|mode| (mode, Size::new(None)));
+            .map(|mode| (mode, ClusterSize::new(None)));
         let mut tasks = Vec::new();
         tasks.extend(annotator.map(|it| self.keep_annotating(it, dry_run, status).boxed()));
         for (mode, size) in &sizes {
             let users: Vec<_> =
                 resizers.iter().filter(|it| it.policy.scaling_mode == *mode).collect();
             if users.iter().any(|resizer| !resizer.use_metrics) {
-                tasks.push(self.count(*mode, size, Some(status)).map(drop).boxed());
+                tasks.push(self.watch_size(*mode, size, status).boxed());
             }
             tasks.extend(users.into_iter().map(|it| self.keep_resizing(it, size, status).boxed()));
         }

@@ -16,8 +16,8 @@ use tokio::{net::TcpListener, task::JoinSet, time::timeout};
 use super::Status;
 
 /// Together these bound what idle connections can hold.
-const CONNECTION_LIFE: Duration = Duration::from_secs(10);
-const MOST_CONNECTIONS: usize = 256;
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_CONNECTIONS: usize = 256;
 
 pub(super) async fn bind(config: &ControllersConfig) -> Result<Vec<TcpListener>> {
     let second =
@@ -31,6 +31,7 @@ pub(super) async fn bind(config: &ControllersConfig) -> Result<Vec<TcpListener>>
                 format!("cannot listen on {address}: {error}"),
             )
             .with_help("choose another address, or stop what uses this one")
+            .with_source(error)
         })?;
         tracing::info!(address = listener.local_addr().map(|it| it.to_string()).ok(), "listening");
         listeners.push(listener);
@@ -49,7 +50,7 @@ async fn accept(listener: TcpListener, status: &Arc<Status>) {
     let mut connections = JoinSet::new();
     loop {
         while connections.try_join_next().is_some() {}
-        if connections.len() >= MOST_CONNECTIONS {
+        if connections.len() >= MAX_CONNECTIONS {
             connections.join_next().await;
         }
         let Ok((socket, _)) = listener.accept().await else {
@@ -62,7 +63,7 @@ async fn accept(listener: TcpListener, status: &Arc<Status>) {
         });
         let connection =
             http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
-        connections.spawn(timeout(CONNECTION_LIFE, connection));
+        connections.spawn(timeout(CONNECTION_TIMEOUT, connection));
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{Control, Step, api::Failure, resizer::ResizeReport};
 
 type Labels = Vec<(&'static str, String)>;
 
-pub(crate) struct Status {
+pub(super) struct Status {
     control: Control,
     dry_run: bool,
     registry: Registry,
@@ -31,32 +31,29 @@ pub(crate) struct Status {
     errors: Family<Labels, Counter>,
 }
 
-/// Holds a gauge up by one.
-pub(crate) struct Held(Gauge);
+/// Adds one to a gauge until it is dropped.
+pub(super) struct GaugeGuard(Gauge);
 
-impl Drop for Held {
+impl Drop for GaugeGuard {
     fn drop(&mut self) {
         self.0.dec();
     }
 }
 
 impl Status {
-    pub(super) fn new(control: Control, dry_run: bool) -> Self {
-        let (acting, starting, is_standing_by, annotated, resized, passes, sizes, errors) =
-            Default::default();
-        let registry = Registry::with_prefix("poolwright");
+    pub fn new(control: Control, dry_run: bool) -> Self {
         let mut status = Self {
             control,
             dry_run,
-            registry,
-            acting,
-            starting,
-            is_standing_by,
-            annotated,
-            resized,
-            passes,
-            sizes,
-            errors,
+            registry: Registry::with_prefix("poolwright"),
+            acting: Gauge::default(),
+            starting: Gauge::default(),
+            is_standing_by: AtomicBool::new(false),
+            annotated: Counter::default(),
+            resized: Counter::default(),
+            passes: Family::default(),
+            sizes: Family::default(),
+            errors: Family::default(),
         };
         let registry = &mut status.registry;
         registry.register("leader", "Whether this replica acts", status.acting.clone());
@@ -71,36 +68,36 @@ impl Status {
         status
     }
 
-    pub(super) fn acting(&self) -> Held {
+    pub fn acting(&self) -> GaugeGuard {
         self.acting.inc();
-        Held(self.acting.clone())
+        GaugeGuard(self.acting.clone())
     }
 
-    pub fn starting(&self) -> Held {
+    pub fn starting(&self) -> GaugeGuard {
         self.starting.inc();
-        Held(self.starting.clone())
+        GaugeGuard(self.starting.clone())
     }
 
-    pub(super) fn set_standing_by(&self, is_standing_by: bool) {
+    pub fn set_standing_by(&self, is_standing_by: bool) {
         if !self.is_standing_by.swap(is_standing_by, Ordering::Relaxed) && is_standing_by {
             tracing::info!("another replica leads; standing by");
         }
     }
 
     /// A standby is ready too, or a rolling update would wait for ever.
-    pub(super) fn is_ready(&self) -> bool {
+    pub fn is_ready(&self) -> bool {
         self.is_standing_by.load(Ordering::Relaxed)
             || self.acting.get() > 0 && self.starting.get() == 0
     }
 
-    pub(super) fn metrics(&self) -> String {
+    pub fn metrics(&self) -> String {
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
         text
     }
 
-    pub(super) fn report(&self) -> ControllersReport {
+    pub fn report(&self) -> ControllersReport {
         ControllersReport { annotated: self.annotated.get(), resized: self.resized.get() }
     }
 
@@ -123,19 +120,7 @@ impl Status {
         let mut labels = vec![("deployment", deployment.clone()), ("container", container.clone())];
         self.sizes.get_or_create(&labels).set((*size).into());
         if decision.reverted {
-            let manager = report.managers.first().map_or("unknown", String::as_str);
-            let seconds = decision.wait_ms.div_ceil(1000);
-            match decision.wait == Some(ResizeWait::Backoff) {
-                true => tracing::warn!(
-                    deployment,
-                    manager,
-                    seconds,
-                    "another field manager keeps reverting the resize; backing off"
-                ),
-                false => {
-                    tracing::warn!(deployment, manager, "another field manager reverted the resize")
-                }
-            }
+            log_revert(report);
         }
         let outcome =
             match (decision.write.as_ref().map(ContainerResources::to_string), decision.wait) {
@@ -145,8 +130,8 @@ impl Status {
                 }
                 (Some(to), _) => {
                     tracing::info!(deployment, container, size, to, "resized");
-                    let (object, count) =
-                        (format!("Deployment {deployment}"), self.resized.inc() as usize + 1);
+                    let object = format!("Deployment {deployment}");
+                    let count = self.resized.inc() as usize + 1;
                     self.control.report(
                         Step::Changed,
                         object.clone(),
@@ -173,5 +158,21 @@ impl Status {
         if !failure.is(410) {
             self.failed(controller, &failure.into());
         }
+    }
+}
+
+fn log_revert(report: &ResizeReport) {
+    let ResizeReport { deployment, decision, managers, .. } = report;
+    let manager = managers.first().map_or("unknown", String::as_str);
+    if decision.wait == Some(ResizeWait::Backoff) {
+        let seconds = decision.wait_ms.div_ceil(1000);
+        tracing::warn!(
+            deployment,
+            manager,
+            seconds,
+            "another field manager keeps reverting the resize; backing off"
+        );
+    } else {
+        tracing::warn!(deployment, manager, "another field manager reverted the resize");
     }
 }

@@ -19,7 +19,9 @@ pub enum Style {
 
 /// Starts logging; only the first call counts. Libraries stay silent: they may quote credentials.
 pub fn start(style: Style, verbosity: u8) {
-    let level = match verbosity.saturating_add((style != Style::Terminal).into()) {
+    // A controller logs what it does even without `-v`.
+    let verbosity = if style == Style::Terminal { verbosity } else { verbosity.saturating_add(1) };
+    let level = match verbosity {
         0 => Level::WARN,
         1 => Level::INFO,
         _ => Level::DEBUG,

@@ -53,7 +53,7 @@ fn parse_arguments() -> Cli {
         }
         _ => {}
     }
-    compat::shield(&mut arguments);
+    compat::insert_separator(&mut arguments);
     Cli::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
 }
 

@@ -21,12 +21,10 @@ pub struct PricingArgs {
 impl PricingArgs {
     /// Reads and checks the files, so that a bad one is named before any cluster is read.
     pub fn load(&self) -> Result<Pricing> {
-        let mut pricing = Pricing::default();
-        pricing.discount = self.discount.unwrap_or_default();
+        let mut pricing = Pricing::default().discount(self.discount.unwrap_or_default());
         Rates::new(&pricing)?;
         for path in &self.prices {
-            let mut alone = Pricing::default();
-            alone.prices.push(files::read_text(path)?);
+            let mut alone = Pricing::default().prices([files::read_text(path)?]);
             Rates::new(&alone).map_err(|error| error.in_file(files::display_name(path)))?;
             pricing.prices.append(&mut alone.prices);
         }

@@ -31,17 +31,17 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
     if args.watch {
-        let (mut config, mut annotator) =
-            (ControllersConfig::default(), AnnotatorConfig::default());
-        (annotator.namespace_selector, annotator.all_pods) =
-            (args.namespace_selector, args.all_pods);
-        (config.annotator, config.dry_run) = (Some(annotator), args.dry_run);
-        config.leader_election = LeaderElectionConfig::disabled();
-        return super::run::host(&config, context).await;
+        let mut annotator = AnnotatorConfig::default().all_pods(args.all_pods);
+        annotator.namespace_selector = args.namespace_selector;
+        let config = ControllersConfig::default()
+            .annotator(annotator)
+            .leader_election(LeaderElectionConfig::disabled())
+            .dry_run(args.dry_run);
+        return super::run::run_controllers(&config, context).await;
     }
-    let mut request = AnnotateRequest::default();
-    (request.namespace_selector, request.all_pods) = (args.namespace_selector, args.all_pods);
-    (request.undo, request.dry_run) = (args.undo, args.dry_run);
+    let mut request =
+        AnnotateRequest::default().all_pods(args.all_pods).undo(args.undo).dry_run(args.dry_run);
+    request.namespace_selector = args.namespace_selector;
     let report = match context.files() {
         [] => context.cluster().await?.annotate(&request, &Display::new(context).control).await?,
         _ => plan_annotations(context.snapshot(Scope::Everything).await?, &request)?,
@@ -51,7 +51,9 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
 }
 
 fn render(page: &mut Page, report: &AnnotateReport) {
-    report.changed.iter().for_each(|pod| page.line(pod));
+    for pod in &report.changed {
+        page.line(pod);
+    }
     let (verb, rest) = match (report.undo, report.dry_run) {
         (false, false) => ("Annotated", "already had a value"),
         (false, true) => ("Would annotate", "already have a value"),

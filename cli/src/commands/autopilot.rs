@@ -9,11 +9,10 @@ use poolwright_core::{
     text::counted,
 };
 
-use super::cost::amounts;
 use crate::{
     context::Context,
     output::{
-        Format, Page, Table, Tone, cell, {self},
+        Format, Page, Table, Tone, cell, hourly_and_monthly, {self},
     },
     status::Status,
 };
@@ -32,9 +31,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, pricing: Pricing, context: &Context) -> Result<Status> {
-    let mut request = AutopilotRequest::default();
-    (request.usage, request.system_namespaces) = (args.usage, args.system_namespaces);
-    (request.region, request.pricing) = (args.region, pricing);
+    let mut request = AutopilotRequest::default().usage(args.usage).pricing(pricing);
+    request.system_namespaces = args.system_namespaces;
+    request.region = args.region;
     let scope = if args.usage { Scope::EverythingWithUsage } else { Scope::Pools };
     let report = autopilot(context.snapshot(scope).await?, &request)?;
     match context.format() {
@@ -70,30 +69,34 @@ pub fn render(page: &mut Page, report: &AutopilotReport, is_verbose: bool) {
             cpu.to_string(),
             memory.to_string(),
         ];
-        table.row(facts.into_iter().chain(amounts(pods.iter().map(|pod| pod.hourly).sum())));
+        table.row(
+            facts.into_iter().chain(hourly_and_monthly(pods.iter().map(|pod| pod.hourly).sum())),
+        );
     }
     page.table(&table);
 
     // Nearly every container gets the default storage, which is not worth a line each.
-    let is_news = |note: &&String| is_verbose || !note.ends_with("of ephemeral storage");
-    let notes = rows
-        .keys()
-        .flat_map(|key| key.6.iter().filter(is_news).map(|note| format!("  {}: {note}", key.0)));
-    let mut notes: Vec<_> = notes.collect();
+    let is_shown = |note: &&String| is_verbose || !note.ends_with("of ephemeral storage");
+    let mut notes = Vec::new();
+    for (workload, .., adjustments) in rows.keys() {
+        notes.extend(
+            adjustments.iter().filter(is_shown).map(|note| format!("  {workload}: {note}")),
+        );
+    }
     notes.dedup();
     if !notes.is_empty() {
         page.heading("Adjusted");
-        notes.iter().for_each(|note| page.line(note));
+        for note in &notes {
+            page.line(note);
+        }
     }
     page.gap();
     page.findings(&report.findings);
     page.gap();
     page.table(&comparison(report));
     let basis = if report.usage { "the greater of requests and usage" } else { "requests" };
-    let (fee, system) = (
-        output::hourly_money(report.cluster_fee_hourly),
-        counted(report.system_pods, "system pod"),
-    );
+    let fee = output::hourly_money(report.cluster_fee_hourly);
+    let system = counted(report.system_pods, "system pod");
     page.toned(
         Tone::Faint,
         format!(
@@ -127,7 +130,9 @@ fn comparison(report: &AutopilotReport) -> Table {
     ];
     for (at, name) in ["Hourly", "Monthly"].into_iter().enumerate() {
         table.row(
-            [name.to_owned()].into_iter().chain(columns.map(|hourly| amounts(hourly)[at].clone())),
+            [name.to_owned()]
+                .into_iter()
+                .chain(columns.map(|hourly| hourly_and_monthly(hourly)[at].clone())),
         );
     }
     table

@@ -32,13 +32,13 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let mut request = BlockersRequest::default();
-    request.only = args.only;
-    request.pricing = args.pricing.load()?;
-    request.now = Some(SystemTime::now().into());
+    let mut request = BlockersRequest::default()
+        .only(args.only)
+        .pricing(args.pricing.load()?)
+        .now(SystemTime::now().into());
     for flag in &args.autoscaler_flag {
         let (name, value) = flag.split_once('=').unwrap_or((flag, "true"));
-        request.flags.insert(name.into(), value.into());
+        request = request.flag(name, value);
     }
     let report = blockers(context.snapshot(Scope::Everything).await?, &request)?;
     context.print(&report, |page| render(page, &report, !request.only.is_empty()))?;
@@ -87,7 +87,8 @@ fn table(nodes: &[ScaleDownNode]) -> Table {
 fn render_cause(page: &mut Page, cause: &BlockerCause) {
     let count = cause.nodes.len();
     let price = price(cause.monthly, count, cause.unpriced).map(|price| format!(", {price},"));
-    let (nodes, price) = (counted(count, "node"), price.unwrap_or_default());
+    let nodes = counted(count, "node");
+    let price = price.unwrap_or_default();
     page.heading(format!("{nodes}{price} held by {}", cause.held_by));
     if cause.only_cause_of < count {
         let others = counted(count - cause.only_cause_of, "node");
@@ -111,8 +112,8 @@ fn summary(report: &BlockersReport) -> String {
     ];
     let describe = |(state, monthly): (ScaleDownState, Option<f64>)| {
         let nodes = report.nodes.iter().filter(|node| node.state == state);
-        let (unpriced, count) =
-            (nodes.clone().filter(|n| n.monthly.is_none()).count(), nodes.count());
+        let unpriced = nodes.clone().filter(|n| n.monthly.is_none()).count();
+        let count = nodes.count();
         let price = monthly.and_then(|monthly| price(monthly, count, unpriced));
         let price = price.map(|price| format!(" ({price})")).unwrap_or_default();
         (count > 0 || monthly.is_some()).then(|| format!("{count} {}{price}", word(state)))

@@ -13,7 +13,7 @@ use crate::{
     choice::choice,
     context::Context,
     output::{
-        Format, Page, Table, Tone, bar, cell, hourly_money, money, or_dash, {self},
+        Format, Page, Table, Tone, bar, cell, hourly_and_monthly, {self},
     },
     pricing::PricingArgs,
     status::Status,
@@ -43,8 +43,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     if let Some(Action::Autopilot(args)) = args.action {
         return autopilot::run(args, pricing, context).await;
     }
-    let mut request = CostRequest::default();
-    (request.by, request.pricing) = (args.by, pricing);
+    let request = CostRequest::default().by(args.by).pricing(pricing);
     let scope = if args.by == CostGrouping::Workload { Scope::Everything } else { Scope::Pools };
     let snapshot = context.snapshot(scope).await?;
     let report = cost(snapshot, &request)?;
@@ -55,90 +54,23 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     Ok(Status::Done)
 }
 
-pub fn amounts(hourly: Option<f64>) -> [String; 2] {
-    let unpriced = || "unpriced".into();
-    [
-        hourly.map_or_else(unpriced, hourly_money),
-        or_dash(hourly.map(|it| money(it * HOURS_PER_MONTH))),
-    ]
-}
-
 fn render(page: &mut Page, report: &CostReport, has_pods: bool) {
-    let percent = |part: Option<f64>, whole: Option<f64>| {
-        or_dash(
-            part.zip(whole.filter(|whole| *whole > 0.0))
-                .map(|(part, whole)| format!("{:.0}%", part / whole * 100.0)),
-        )
+    let table = match report.by {
+        CostGrouping::Pool => pool_table(report),
+        CostGrouping::Node => node_table(report),
+        CostGrouping::Namespace => pod_table(report, "NAMESPACE"),
+        _ => pod_table(report, "WORKLOAD"),
     };
-    let share = |hourly: Option<f64>| {
-        hourly
-            .filter(|_| report.total_hourly > 0.0)
-            .map(|hourly| bar(hourly / report.total_hourly))
-            .unwrap_or_default()
-    };
-    let mut table;
-    match report.by {
-        CostGrouping::Pool => {
-            table = Table::new(&["POOL", ">NODES", ">HOURLY", ">MONTHLY", ">IDLE", "SHARE"]);
-            for pool in &report.pools {
-                let ([hourly, monthly], idle) =
-                    (amounts(pool.hourly), percent(pool.idle_hourly, pool.hourly));
-                table.row([
-                    pool.name.clone(),
-                    pool.nodes.to_string(),
-                    hourly,
-                    monthly,
-                    idle,
-                    share(pool.hourly),
-                ]);
-            }
-        }
-        CostGrouping::Node => {
-            table = Table::new(&[
-                "NODE",
-                "POOL",
-                "TYPE",
-                "REGION",
-                "SPOT",
-                "ACCELERATOR",
-                ">HOURLY",
-                ">MONTHLY",
-                ">IDLE",
-            ]);
-            for node in &report.nodes {
-                let facts =
-                    inventory(node).map(|fact| or_dash(Some(fact).filter(|fact| !fact.is_empty())));
-                table.row(
-                    facts
-                        .into_iter()
-                        .chain(amounts(node.hourly))
-                        .chain([percent(node.idle_hourly, node.hourly)]),
-                );
-            }
-        }
-        by => {
-            let name = if by == CostGrouping::Namespace { "NAMESPACE" } else { "WORKLOAD" };
-            table = Table::new(&[name, ">PODS", ">HOURLY", ">MONTHLY", "SHARE"]);
-            let rows =
-                report.rows.iter().map(|row| (row.name.as_str(), row.pods.to_string(), row.hourly));
-            for (name, pods, cost) in rows.chain([(IDLE, String::new(), report.idle_hourly)]) {
-                let [hourly, monthly] = amounts(cost);
-                table.row([name.into(), pods, hourly, monthly, share(cost)]);
-            }
-        }
-    }
     page.table(&table);
     page.gap();
     page.findings(&report.findings);
-    let [hourly, monthly] = amounts(Some(report.total_hourly));
-    let idle = report
-        .idle_share
-        .filter(|_| has_pods)
-        .map(|idle| format!(", {:.0}% of it idle", idle * 100.0));
-    let (total, missing) = (
-        format!("{hourly} an hour, {monthly} a month{}", idle.unwrap_or_default()),
-        report.unpriced.len(),
-    );
+    let [hourly, monthly] = hourly_and_monthly(Some(report.total_hourly));
+    let idle = match report.idle_share {
+        Some(share) if has_pods => format!(", {:.0}% of it idle", share * 100.0),
+        _ => String::new(),
+    };
+    let total = format!("{hourly} an hour, {monthly} a month{idle}");
+    let missing = report.unpriced.len();
     page.heading(match missing {
         0 => format!("Total: {total}"),
         _ if missing == report.nodes.len() => "Total: unknown, as every node is unpriced".into(),
@@ -148,6 +80,62 @@ fn render(page: &mut Page, report: &CostReport, has_pods: bool) {
         Tone::Faint,
         format!("US dollars, at the rates of {}; no disks or network.", report.rates_date),
     );
+}
+
+fn pool_table(report: &CostReport) -> Table {
+    let mut table = Table::new(&["POOL", ">NODES", ">HOURLY", ">MONTHLY", ">IDLE", "SHARE"]);
+    for pool in &report.pools {
+        let [hourly, monthly] = hourly_and_monthly(pool.hourly);
+        let idle = percent(pool.idle_hourly, pool.hourly);
+        let share = share_bar(report, pool.hourly);
+        table.row([pool.name.clone(), pool.nodes.to_string(), hourly, monthly, idle, share]);
+    }
+    table
+}
+
+fn node_table(report: &CostReport) -> Table {
+    let mut table = Table::new(&[
+        "NODE",
+        "POOL",
+        "TYPE",
+        "REGION",
+        "SPOT",
+        "ACCELERATOR",
+        ">HOURLY",
+        ">MONTHLY",
+        ">IDLE",
+    ]);
+    for node in &report.nodes {
+        let facts = inventory(node).map(|fact| if fact.is_empty() { "-".into() } else { fact });
+        let idle = percent(node.idle_hourly, node.hourly);
+        table.row(facts.into_iter().chain(hourly_and_monthly(node.hourly)).chain([idle]));
+    }
+    table
+}
+
+/// One row for each namespace or workload, and one for what no pod asks for.
+fn pod_table(report: &CostReport, first_header: &str) -> Table {
+    let mut table = Table::new(&[first_header, ">PODS", ">HOURLY", ">MONTHLY", "SHARE"]);
+    let rows = report.rows.iter().map(|row| (row.name.as_str(), row.pods.to_string(), row.hourly));
+    for (name, pods, cost) in rows.chain([(IDLE, String::new(), report.idle_hourly)]) {
+        let [hourly, monthly] = hourly_and_monthly(cost);
+        table.row([name.into(), pods, hourly, monthly, share_bar(report, cost)]);
+    }
+    table
+}
+
+fn percent(part: Option<f64>, whole: Option<f64>) -> String {
+    match (part, whole) {
+        (Some(part), Some(whole)) if whole > 0.0 => format!("{:.0}%", part / whole * 100.0),
+        _ => "-".into(),
+    }
+}
+
+fn share_bar(report: &CostReport, hourly: Option<f64>) -> String {
+    match hourly {
+        Some(hourly) if report.total_hourly > 0.0 => bar(hourly / report.total_hourly),
+        _ => String::new(),
+    }
 }
 
 fn inventory(node: &NodeCost) -> [String; 6] {

@@ -6,7 +6,7 @@ use poolwright_client::{
 };
 use poolwright_core::{
     Error, Result, codes,
-    conditions::NodeCondition,
+    conditions::{ConditionEdit, NodeCondition},
     taints::{Taint, TaintRequest, plan_taints},
     text::{counted, some_of},
 };
@@ -23,6 +23,12 @@ use crate::{
 pub struct Args {
     #[command(subcommand)]
     action: Action,
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+#[derive(clap::Args)]
+struct SelectionArgs {
     /// Choose the nodes of these pools, in place of naming them
     #[arg(long = "pool", value_name = "POOL", value_delimiter = ',', global = true)]
     pools: Vec<String>,
@@ -91,21 +97,13 @@ struct WriteArgs {
     dry_run: bool,
 }
 
-pub async fn run(Args { action, pools, selector }: Args, context: &Context) -> Result<Status> {
+pub async fn run(Args { action, selection }: Args, context: &Context) -> Result<Status> {
     match action {
-        Action::Taint(args) => {
-            let mut request = TaintRequest::default();
-            (request.pools, request.selector) = (pools, selector);
-            taint(args, request, context).await
-        }
-        Action::Condition(args) => {
-            let mut request = ConditionRequest::default();
-            (request.pools, request.selector) = (pools, selector);
-            condition(args, request, context).await
-        }
+        Action::Taint(args) => taint(args, selection, context).await,
+        Action::Condition(args) => condition(args, selection, context).await,
         Action::KubeletConfig { nodes } => {
-            let mut request = KubeletRequest::default();
-            (request.nodes, request.pools, request.selector) = (nodes, pools, selector);
+            let mut request = KubeletRequest::default().nodes(nodes).pools(selection.pools);
+            request.selector = selection.selector;
             let report = context.cluster().await?.kubelet_configs(&request).await?;
             context.print(&report, |page| render_kubelets(page, &report))?;
             Ok(if report.findings.is_empty() { Status::Done } else { Status::Failed })
@@ -118,10 +116,16 @@ fn split(words: Vec<String>) -> (Vec<String>, Vec<String>) {
     words.into_iter().partition(|word| word.contains([':', '=']) || word.ends_with('-'))
 }
 
-async fn taint(args: TaintArgs, mut request: TaintRequest, context: &Context) -> Result<Status> {
-    (request.specs, request.nodes) = split(args.words);
-    (request.overwrite, request.replace_by_key) = (args.overwrite, args.replace_by_key);
-    (request.retries, request.dry_run) = (args.write.retries, args.write.dry_run);
+async fn taint(args: TaintArgs, selection: SelectionArgs, context: &Context) -> Result<Status> {
+    let (specs, nodes) = split(args.words);
+    let mut request = TaintRequest::new(specs)
+        .nodes(nodes)
+        .pools(selection.pools)
+        .overwrite(args.overwrite)
+        .replace_by_key(args.replace_by_key)
+        .dry_run(args.write.dry_run);
+    request.selector = selection.selector;
+    request.retries = args.write.retries;
     request.choice()?;
     let report = match context.files() {
         [] => context.cluster().await?.taint(&request, &Display::new(context).control).await?,
@@ -143,7 +147,7 @@ async fn taint(args: TaintArgs, mut request: TaintRequest, context: &Context) ->
         }
         page.table(&table);
         let has_changed = !report.dry_run && report.nodes.iter().any(|node| node.changed);
-        let id = report.id.as_ref().filter(|_| has_changed);
+        let id = if has_changed { report.id.as_ref() } else { None };
         render_ending(page, id.map(|id| context.undo_command(id)));
     })?;
     Ok(Status::Done)
@@ -151,7 +155,7 @@ async fn taint(args: TaintArgs, mut request: TaintRequest, context: &Context) ->
 
 async fn condition(
     args: ConditionArgs,
-    mut request: ConditionRequest,
+    selection: SelectionArgs,
     context: &Context,
 ) -> Result<Status> {
     let (specs, nodes) = split(args.words);
@@ -164,16 +168,14 @@ async fn condition(
             "write TYPE=True, TYPE=False or TYPE=Unknown to set one, or TYPE- to remove it",
         ));
     };
-    let edit = &mut request.edit;
-    (edit.r#type, edit.status, edit.remove) = match spec.split_once('=') {
-        Some((name, status)) => (name.into(), Some(status.into()), false),
-        None => (spec.strip_suffix('-').unwrap_or(spec).into(), None, spec.ends_with('-')),
-    };
-    (edit.reason, edit.message, edit.heartbeat, edit.force) =
-        (args.reason, args.message, args.heartbeat, args.force);
+    let mut edit = parse_condition(spec).heartbeat(args.heartbeat).force(args.force);
+    edit.reason = args.reason;
+    edit.message = args.message;
     edit.validate()?;
-    (request.nodes, request.retries, request.dry_run) =
-        (nodes, args.write.retries, args.write.dry_run);
+    let mut request =
+        ConditionRequest::new(edit).nodes(nodes).pools(selection.pools).dry_run(args.write.dry_run);
+    request.selector = selection.selector;
+    request.retries = args.write.retries;
     let report =
         context.cluster().await?.set_condition(&request, &Display::new(context).control).await?;
     context.print(&report, |page| {
@@ -192,6 +194,19 @@ async fn condition(
     Ok(Status::Done)
 }
 
+/// Reads `TYPE=STATUS` or `TYPE-`. Anything else gives an edit with no status, which is invalid.
+fn parse_condition(spec: &str) -> ConditionEdit {
+    if let Some((name, status)) = spec.split_once('=') {
+        return ConditionEdit::new(name, status);
+    }
+    if let Some(name) = spec.strip_suffix('-') {
+        return ConditionEdit::removal(name);
+    }
+    let mut edit = ConditionEdit::default();
+    edit.r#type = spec.into();
+    edit
+}
+
 fn render_kubelets(page: &mut Page, report: &KubeletReport) {
     let show = |value: &serde_json::Value| match value {
         serde_json::Value::Null => "(not set)".into(),
@@ -200,7 +215,9 @@ fn render_kubelets(page: &mut Page, report: &KubeletReport) {
     };
     if let [config] = report.nodes.values().collect::<Vec<_>>()[..] {
         let mut table = Table::new(&["SETTING", "VALUE"]);
-        config.by_path().into_iter().for_each(|(path, value)| table.row([path, show(value)]));
+        for (path, value) in config.by_path() {
+            table.row([path, show(value)]);
+        }
         page.table(&table);
     } else if report.differences.is_empty() {
         page.line(format!(

@@ -26,7 +26,9 @@ pub async fn run(context: &Context) -> Result<Status> {
             "GROUPS",
         ];
         let mut table = Table::new(&headers);
-        report.pools.iter().for_each(|pool| table.row(row(pool)));
+        for pool in &report.pools {
+            table.row(row(pool));
+        }
         page.table(&table);
         page.findings(&report.findings);
     })?;

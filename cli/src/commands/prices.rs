@@ -48,10 +48,13 @@ pub struct UpdateArgs {
 pub async fn run(Action::Update(args): Action, context: &Context) -> Result<Status> {
     context.refuse_files()?;
     context.refuse_csv()?;
-    let mut request = FetchPricesRequest::default();
-    (request.api_key, request.token) = (args.api_key, args.token);
-    (request.quota_project, request.endpoint) = (args.quota_project, args.endpoint);
-    request.yaml = args.file.extension().is_some_and(|end| end == "yaml" || end == "yml");
+    let is_yaml = args.file.extension().is_some_and(|end| end == "yaml" || end == "yml");
+    let mut request = FetchPricesRequest::default().yaml(is_yaml);
+    request.api_key = args.api_key;
+    request.token = args.token;
+    request.quota_project = args.quota_project;
+    request.endpoint = args.endpoint;
+
     let list = fetch_prices(&request, &Display::new(context).control).await?;
     if args.file == Path::new("-") {
         let mut notes = Page::default();
@@ -64,10 +67,8 @@ pub async fn run(Action::Update(args): Action, context: &Context) -> Result<Stat
     }
     context.print(&list, |page| {
         page.findings(&list.findings);
-        let (verb, date) = (
-            if args.dry_run { "Would write" } else { "Wrote" },
-            output::or_dash(list.date.as_ref()),
-        );
+        let verb = if args.dry_run { "Would write" } else { "Wrote" };
+        let date = output::or_dash(list.date.as_ref());
         page.line(format!(
             "{verb} {} of {date} to {}. Use it with --prices.",
             counted(list.rates, "rate"),

@@ -121,67 +121,81 @@ pub struct SizingArgs {
     nanny_config_map_name: Option<String>,
 }
 
-impl SizingArgs {
-    /// With `is_lenient`, addon-resizer's ways hold: an extra with no base is dropped, and the
-    /// configuration file need not exist.
-    pub fn request(self, is_lenient: bool) -> Result<ResizeRequest> {
-        let given = |text: Option<String>| text.filter(|text| !matches!(&**text, "" | "MISSING"));
-        let mut policy = ResizePolicy::default();
-        (policy.cpu, policy.extra_cpu) = (given(self.cpu), given(self.extra_cpu));
-        (policy.memory, policy.extra_memory) = (given(self.memory), given(self.extra_memory));
-        (policy.storage, policy.extra_storage) = (given(self.storage), given(self.extra_storage));
-        (policy.acceptance_offset, policy.recommendation_offset) =
-            (self.acceptance_offset, self.recommendation_offset);
-        (policy.estimator, policy.threshold, policy.min_cluster_size) =
-            (self.estimator, self.threshold, self.min_cluster_size);
-        (policy.scaling_mode, policy.requests_only) =
-            (self.scaling_mode.unwrap_or_default(), self.requests_only);
-        (policy.scale_up_delay, policy.scale_down_delay) =
-            (self.scale_up_delay, self.scale_down_delay);
+/// How to treat flags that are incomplete.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strictness {
+    /// They are errors.
+    Strict,
+    /// As in addon-resizer, an extra with no base is dropped, and the configuration file need not
+    /// exist.
+    AddonResizer,
+}
 
-        let mut request = ResizeRequest::default();
-        (request.use_metrics, request.nanny_config_map) =
-            (self.use_metrics, given(self.nanny_config_map_name));
+impl SizingArgs {
+    /// A request that does not name its Deployment and container yet.
+    pub fn request(self, strictness: Strictness) -> Result<ResizeRequest> {
+        let is_lenient = strictness == Strictness::AddonResizer;
+        let given = |text: Option<String>| text.filter(|text| !matches!(&**text, "" | "MISSING"));
+        let mut policy = ResizePolicy::default()
+            .scaling_mode(self.scaling_mode.unwrap_or_default())
+            .requests_only(self.requests_only);
+        policy.cpu = given(self.cpu);
+        policy.extra_cpu = given(self.extra_cpu);
+        policy.memory = given(self.memory);
+        policy.extra_memory = given(self.extra_memory);
+        policy.storage = given(self.storage);
+        policy.extra_storage = given(self.extra_storage);
+        policy.acceptance_offset = self.acceptance_offset;
+        policy.recommendation_offset = self.recommendation_offset;
+        policy.estimator = self.estimator;
+        policy.threshold = self.threshold;
+        policy.min_cluster_size = self.min_cluster_size;
+
+        policy.scale_up_delay = self.scale_up_delay;
+        policy.scale_down_delay = self.scale_down_delay;
+
+        let mut request = ResizeRequest::default().use_metrics(self.use_metrics);
+        request.nanny_config_map = given(self.nanny_config_map_name);
         request.poll_period = self
             .poll_period
             .map(|text| if text.parse::<u64>().is_ok() { text + "ms" } else { text });
         let folder =
             self.config_dir.filter(|folder| !["", "MISSING"].map(Path::new).contains(&&**folder));
         let file = folder.map(|folder| folder.join("NannyConfiguration"));
-        let mut nanny = NannyConfigRequest::default();
-        nanny.policy = policy;
+
         request.policy = match file {
             Some(file) if file.exists() || !is_lenient => {
-                nanny.text = files::read_text(&file)?;
+                let nanny = NannyConfigRequest::new(files::read_text(&file)?).policy(policy);
                 let blame = |error: poolwright_core::Error| match error.position() {
                     Some(_) => error.in_file(files::display_name(&file)),
                     None => error,
                 };
                 apply_nanny_config(&nanny).map_err(blame)?
             }
-            _ if is_lenient && request.nanny_config_map.is_none() => apply_nanny_config(&nanny)?,
-            _ => nanny.policy,
+            _ if is_lenient && request.nanny_config_map.is_none() => {
+                // An empty configuration only drops the extras that have no base.
+                apply_nanny_config(&NannyConfigRequest::new("").policy(policy))?
+            }
+            _ => policy,
         };
         Ok(request)
     }
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let mut request = args.sizing.request(false)?;
+    let mut request = args.sizing.request(Strictness::Strict)?;
     if let Some(Action::Estimate { nodes }) = args.action {
-        let mut question = EstimateRequest::default();
-        (question.policy, question.size) = (request.policy, nodes);
-        let estimate = estimate_resources(&question)?;
+        let estimate = estimate_resources(&EstimateRequest::new(request.policy, nodes))?;
         context.print(&estimate, |page| page.table(&table(&estimate)))?;
         return Ok(Status::Done);
     }
-    (request.deployment, request.container) =
-        (args.deployment.unwrap_or_default(), args.container.unwrap_or_default());
-    (request.namespace, request.dry_run) = (args.namespace, args.dry_run);
+    request.deployment = args.deployment.unwrap_or_default();
+    request.container = args.container.unwrap_or_default();
+    request.namespace = args.namespace;
+    request.dry_run = args.dry_run;
     request.validate()?;
     if args.watch {
-        let mut config = ControllersConfig::default();
-        config.leader_election = LeaderElectionConfig::disabled();
+        let config = ControllersConfig::default().leader_election(LeaderElectionConfig::disabled());
         return keep_resizing(request, config, context).await;
     }
     let report = context.cluster().await?.resize(&request).await?;
@@ -197,7 +211,7 @@ pub async fn keep_resizing(
 ) -> Result<Status> {
     context.cluster().await?.check_resize(&request).await?;
     config.resizers.push(request);
-    super::run::host(&config, context).await
+    super::run::run_controllers(&config, context).await
 }
 
 fn table(estimate: &ResourceEstimate) -> Table {

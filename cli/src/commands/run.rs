@@ -27,23 +27,22 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let mut config = read(&args.config, parse_controllers_config)?;
+    let mut config = read_config(&args.config, parse_controllers_config)?;
     config.listen = args.listen.or(config.listen);
     config.dry_run |= args.dry_run;
-    host(&config, context).await
+    run_controllers(&config, context).await
 }
 
-pub fn read(
+pub fn read_config(
     path: &Path,
     parse: fn(&ParseConfigRequest) -> Result<ControllersConfig>,
 ) -> Result<ControllersConfig> {
-    let mut request = ParseConfigRequest::default();
-    request.text = files::read_text(path)?;
+    let request = ParseConfigRequest::new(files::read_text(path)?);
     parse(&request).map_err(|error| error.in_file(files::display_name(path)))
 }
 
 /// Runs controllers until Ctrl-C or SIGTERM.
-pub async fn host(config: &ControllersConfig, context: &Context) -> Result<Status> {
+pub async fn run_controllers(config: &ControllersConfig, context: &Context) -> Result<Status> {
     config.validate()?;
     context.cluster().await?.run_controllers(config, &context.control()).await?;
     Ok(Status::Done)

@@ -1,6 +1,6 @@
 //! The Autopilot cost calculator's command line, and its JSON.
 
-use std::{collections::BTreeMap, io, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use poolwright_client::{Scope, files};
 use poolwright_core::{
@@ -99,7 +99,7 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
         PrettyFormatter::with_indent(b"    "),
     ));
     written.map_err(|error| {
-        Error::input(codes::UNWRITABLE_FILE, io::Error::from(error).to_string())
+        Error::input(codes::UNWRITABLE_FILE, error.to_string()).with_source(error)
     })?;
     json.push(b'\n');
     match flags.json_file.filter(|path| !path.as_os_str().is_empty()) {

@@ -20,7 +20,7 @@ struct Flags {
 
 pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     let flags: Flags = super::go_flags::parse(arguments);
-    let mut config = run::read(&flags.config, parse_cost_manager_config)?;
+    let mut config = run::read_config(&flags.config, parse_cost_manager_config)?;
     config.listen = super::default_address();
-    run::host(&config, &super::with_kubeconfig(context, flags.kubeconfig)).await
+    run::run_controllers(&config, &super::with_kubeconfig(context, flags.kubeconfig)).await
 }

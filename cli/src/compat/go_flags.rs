@@ -33,7 +33,8 @@ fn try_parse<T: Parser>(arguments: &[String]) -> Result<T, clap::Error> {
 }
 
 fn respell(command: &mut Command, arguments: &[String]) -> Result<Vec<String>, clap::Error> {
-    let (mut respelt, mut arguments) = (Vec::new(), arguments.iter());
+    let mut respelt = Vec::new();
+    let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {
         // Go would ignore all from a stray word on, flags included. Passing it on gets it refused.
         let Some(flag) = argument.strip_prefix("--").or_else(|| argument.strip_prefix('-')) else {
@@ -45,10 +46,17 @@ fn respell(command: &mut Command, arguments: &[String]) -> Result<Vec<String>, c
             known.get_long() == Some(name)
                 || known.get_all_aliases().is_some_and(|all| all.contains(&name))
         });
-        let (long, is_known) = (format!("--{name}"), known.is_some());
-        if known.map_or(LOG_VALUES.contains(&name), |known| known.get_action().takes_values()) {
+        let long = format!("--{name}");
+        let is_known = known.is_some();
+        let takes_value = match known {
+            Some(known) => known.get_action().takes_values(),
+            None => LOG_VALUES.contains(&name),
+        };
+        if takes_value {
             let value = value.or_else(|| arguments.next().map(String::as_str));
-            respelt.extend(is_known.then(|| value.map_or(long.clone(), |v| format!("{long}={v}"))));
+            if is_known {
+                respelt.push(value.map_or(long.clone(), |value| format!("{long}={value}")));
+            }
         } else if is_known {
             respelt.retain(|earlier| *earlier != long);
             match value.unwrap_or("true") {

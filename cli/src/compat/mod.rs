@@ -38,7 +38,7 @@ pub fn is_program(name: &str) -> bool {
 }
 
 /// Puts `--` after the program's name, so that none of its flags is taken for one of ours.
-pub fn shield(arguments: &mut Vec<std::ffi::OsString>) {
+pub fn insert_separator(arguments: &mut Vec<std::ffi::OsString>) {
     let is_call = |pair: &[std::ffi::OsString]| {
         pair[0] == "compat" && pair[1].to_str().is_some_and(is_program)
     };

@@ -49,10 +49,12 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
         text.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect()
     };
     let mut request = CordonRequest::default();
-    (request.pools, request.prioritize) = (list(&flags.cordon_np), list(&flags.prioritize_np));
-    // That program takes any name to prefer, and has no flag to insist with.
-    (request.priority, request.force, request.dry_run) =
-        (Some(flags.priority_value), true, flags.dry_run);
+    request.pools = list(&flags.cordon_np);
+    request.prioritize = list(&flags.prioritize_np);
+    request.priority = Some(flags.priority_value);
+    // That program accepts any name to prefer, and has nothing like `--force`.
+    request.force = true;
+    request.dry_run = flags.dry_run;
     if request.pools.is_empty() && request.prioritize.is_empty() {
         return Err(Error::input(codes::INVALID_ARGUMENT, "no pool is named")
             .with_help("give -cordon-np, -prioritize-np or both"));

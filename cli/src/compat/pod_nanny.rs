@@ -1,9 +1,13 @@
-//! addon-resizer's command line, of both its lines.
+//! The command line of addon-resizer 1.8 and 2.
 
-use poolwright_core::{Result, controllers::ControllersConfig, resizer::Estimator};
+use poolwright_core::{
+    Result,
+    controllers::{ControllersConfig, LeaderElectionConfig},
+    resizer::Estimator,
+};
 
 use crate::{
-    commands::resize::{SizingArgs, keep_resizing},
+    commands::resize::{SizingArgs, Strictness, keep_resizing},
     context::Context,
     status::Status,
 };
@@ -84,23 +88,22 @@ pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     if is_1_8 && !has_offset {
         flags.sizing.estimator.get_or_insert(Estimator::Linear);
     }
-    let mut request = flags.sizing.request(true)?;
-    (request.deployment, request.container) = (flags.deployment, flags.container);
+    let mut request = flags.sizing.request(Strictness::AddonResizer)?;
+    request.deployment = flags.deployment;
+    request.container = flags.container;
     request.namespace = flags.namespace.filter(|namespace| !namespace.is_empty());
     request.validate()?;
 
     let mut config = ControllersConfig::default();
-    config.listen = flags
-        .healthcheck_address
-        .or(super::default_address().filter(|_| is_1_8))
-        .filter(|it| !it.is_empty());
+    let default_address = if is_1_8 { super::default_address() } else { None };
+    config.listen = flags.healthcheck_address.or(default_address).filter(|it| !it.is_empty());
     config.metrics_listen = flags.expose_metrics.then_some(flags.address);
-    let election = &mut config.leader_election;
-    (election.enabled, election.name) =
-        (flags.leader_election_enable, Some("addon-resizer".into()));
+    let mut election =
+        LeaderElectionConfig::default().enabled(flags.leader_election_enable).name("addon-resizer");
     election.namespace.clone_from(&request.namespace);
     election.lease_duration = flags.leader_election_lease_duration;
     election.renew_deadline = flags.leader_election_renew_deadline;
     election.retry_period = flags.leader_election_retry_period;
+    let config = config.leader_election(election);
     keep_resizing(request, config, &super::with_kubeconfig(context, flags.kubeconfig)).await
 }

@@ -16,7 +16,7 @@ use serde::Serialize;
 
 pub use self::{
     escape::clean,
-    money::{hourly_money, money},
+    money::{hourly_and_monthly, hourly_money, money},
     page::{Page, Tone},
     spreadsheet::{cell, csv},
     table::{Table, bar, group_name, or_dash},

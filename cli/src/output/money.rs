@@ -1,5 +1,7 @@
 //! Dollars, for people.
 
+use poolwright_core::cost::HOURS_PER_MONTH;
+
 /// Whole dollars, as `$1,370`, or cents too below $100.
 pub fn money(dollars: f64) -> String {
     let has_cents = dollars != 0.0 && dollars.abs() < 99.995;
@@ -9,6 +11,14 @@ pub fn money(dollars: f64) -> String {
 /// A price an hour, as `$0.1340`.
 pub fn hourly_money(dollars: f64) -> String {
     with_decimals(dollars, 4)
+}
+
+/// The two cells of a price: an hour of it, and a month.
+pub fn hourly_and_monthly(hourly: Option<f64>) -> [String; 2] {
+    match hourly {
+        Some(hourly) => [hourly_money(hourly), money(hourly * HOURS_PER_MONTH)],
+        None => ["unpriced".into(), "-".into()],
+    }
 }
 
 fn with_decimals(dollars: f64, decimals: usize) -> String {

@@ -109,6 +109,14 @@ pub struct KubeletReport {
 
 impl Cluster {
     /// Adds and removes taints. Nobody else's edit is lost, and `undo` takes this one back.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Control, core::taints::TaintRequest};
+    /// let request = TaintRequest::new(["gpu=a100:NoSchedule"]).pools(["gpu"]);
+    /// println!("{:?}", cluster.taint(&request, &Control::default()).await?.id);
+    /// # Ok(()) }
+    /// ```
     pub async fn taint(&self, request: &TaintRequest, control: &Control) -> Result<TaintReport> {
         let selection = request.choice()?;
         let snapshot = control.run(self.read_nodes(&selection)).await?;
@@ -213,6 +221,14 @@ impl Cluster {
     }
 
     /// Reads kubelets' running configuration, through the API server's proxy.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::nodes::KubeletRequest;
+    /// let report = cluster.kubelet_configs(&KubeletRequest::default().pools(["spot"])).await?;
+    /// println!("{} settings differ", report.differences.len());
+    /// # Ok(()) }
+    /// ```
     pub async fn kubelet_configs(&self, request: &KubeletRequest) -> Result<KubeletReport> {
         let selection =
             NodeSelection::new(&request.nodes, &request.pools, request.selector.as_deref())?;

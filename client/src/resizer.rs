@@ -47,6 +47,15 @@ pub struct ResizeReport {
 impl Cluster {
     /// Makes one pass of a resizer. Its delays count from poolwright's last write to the container.
     /// To keep at it, see [`run_controllers`](Self::run_controllers).
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::core::resizer::{ResizePolicy, ResizeRequest};
+    /// let policy = ResizePolicy::default().cpu("100m").extra_cpu("1m");
+    /// let report = cluster.resize(&ResizeRequest::new("metrics-server", "server", policy)).await?;
+    /// println!("{:?}", report.decision.action);
+    /// # Ok(()) }
+    /// ```
     pub async fn resize(&self, request: &ResizeRequest) -> Result<ResizeReport> {
         request.validate()?;
         let size = if request.use_metrics {

@@ -56,7 +56,9 @@ impl Elector {
         tracing::info!(identity = self.identity, "leading");
         tokio::select! {
             biased;
-            () = self.keep_renewing(renewed, status) => tracing::warn!("lost the Lease; standing by"),
+            () = self.keep_renewing(renewed, status) => {
+                tracing::warn!("lost the Lease; standing by");
+            }
             () = work => {}
         }
     }

@@ -36,6 +36,14 @@ impl Cluster {
     ///
     /// A bad configuration or a missing permission is an error at the start. After that, failures
     /// are logged and tried again, and a replica that loses its Lease goes back to standing by.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Control, core::controllers::{AnnotatorConfig, ControllersConfig}};
+    /// let config = ControllersConfig::default().annotator(AnnotatorConfig::default());
+    /// cluster.run_controllers(&config, &Control::default()).await?;
+    /// # Ok(()) }
+    /// ```
     pub async fn run_controllers(
         &self,
         config: &ControllersConfig,

@@ -123,7 +123,8 @@ impl ParseConfigRequest {
 ///
 /// ```
 /// use poolwright_core::controllers::{ParseConfigRequest, parse_controllers_config};
-/// let request = ParseConfigRequest::new("version: 1\nannotator:\n  namespace_selector: team in (");
+/// let text = "version: 1\nannotator:\n  namespace_selector: team in (";
+/// let request = ParseConfigRequest::new(text);
 /// let error = parse_controllers_config(&request).unwrap_err();
 /// assert_eq!((error.code(), error.position()), ("invalid-selector", Some((3, 3))));
 /// ```

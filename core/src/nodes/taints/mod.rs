@@ -164,7 +164,8 @@ pub fn parse_taints(request: &ParseTaintsRequest) -> Result<TaintEdit> {
 ///
 /// ```
 /// use poolwright_core::taints::{DiffTaintsRequest, diff_taints};
-/// let request = DiffTaintsRequest::new(["old:NoExecute".parse()?], ["gpu=a100:NoSchedule", "old-"]);
+/// let taints = ["old:NoExecute".parse()?];
+/// let request = DiffTaintsRequest::new(taints, ["gpu=a100:NoSchedule", "old-"]);
 /// let diff = diff_taints(&request)?;
 /// assert_eq!(diff.taints, ["gpu=a100:NoSchedule".parse()?]);
 /// # Ok::<(), poolwright_core::Error>(())

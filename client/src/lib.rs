@@ -11,6 +11,7 @@ mod connect_options;
 mod control;
 pub mod controllers;
 pub mod cost;
+mod field_selectors;
 // For the command line and the bindings; no part of the public interface.
 #[doc(hidden)]
 pub mod files;
@@ -23,6 +24,11 @@ mod undo;
 
 /// The release of kube that [`Cluster::from_client`] takes its client from.
 pub use kube;
+
+/// Runs the examples of the manual's Rust guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct RustGuide;
 pub use poolwright_core::{
     Error, ErrorKind, Result, {self as core},
 };

@@ -1,6 +1,10 @@
 //! How long a program takes, and the most memory that it holds.
 
-use std::{fmt, thread::sleep, time::Duration, time::Instant};
+use std::{
+    fmt,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use poolwright_harness::{Program, Running};
 

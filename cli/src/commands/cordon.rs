@@ -3,17 +3,11 @@
 use poolwright_client::Scope;
 use poolwright_core::{
     Result,
-    migration::{Cordon, CordonRequest, NodeCordon, UncordonRequest, plan_cordon, plan_uncordon},
-    text::counted,
+    migration::{CordonRequest, UncordonRequest, plan_cordon, plan_uncordon},
 };
 
-use super::priorities::render_change;
-use crate::{
-    context::Context,
-    output::{Page, Tone},
-    progress::Display,
-    status::Status,
-};
+use super::changes::print_cordon;
+use crate::{context::Context, progress::Display, status::Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,7 +52,7 @@ pub async fn cordon(request: &CordonRequest, context: &Context) -> Result<Status
         [] => context.cluster().await?.cordon(request, &Display::new(context).control).await?,
         _ => plan_cordon(context.snapshot(Scope::Priorities).await?, request)?,
     };
-    print(&answer, "cordon", context)
+    print_cordon(&answer, "cordon", context)
 }
 
 pub async fn uncordon(args: UncordonArgs, context: &Context) -> Result<Status> {
@@ -67,44 +61,5 @@ pub async fn uncordon(args: UncordonArgs, context: &Context) -> Result<Status> {
         [] => context.cluster().await?.uncordon(&request, &Display::new(context).control).await?,
         _ => plan_uncordon(context.snapshot(Scope::Nodes).await?, &request)?,
     };
-    print(&answer, "uncordon", context)
-}
-
-pub fn print(answer: &Cordon, verb: &str, context: &Context) -> Result<Status> {
-    context.print(answer, |page| {
-        answer.priorities.iter().for_each(|change| render_change(page, change));
-        let lead = if answer.dry_run { format!("Would {verb}") } else { format!("{verb}ed") };
-        render_nodes(page, &answer.nodes, &(lead[..1].to_uppercase() + &lead[1..]));
-        page.gap();
-        page.findings(&answer.findings);
-        page.gap();
-        let has_changed = answer.undoable && !answer.dry_run;
-        render_ending(page, has_changed.then(|| context.undo_command(&answer.id)));
-    })?;
-    Ok(Status::Done)
-}
-
-pub fn render_nodes(page: &mut Page, nodes: &[NodeCordon], verb: &str) {
-    let mut pools: Vec<_> = nodes.iter().map(|node| node.pool.as_str()).collect();
-    pools.sort_unstable();
-    pools.dedup();
-    page.gap();
-    for pool in pools {
-        let (changed, rest): (Vec<_>, Vec<_>) =
-            nodes.iter().filter(|n| n.pool == pool).partition(|n| n.changed);
-        let already =
-            if rest.is_empty() { String::new() } else { format!(" ({} already so)", rest.len()) };
-        page.toned(
-            Tone::Strong,
-            format!("{verb} {} of {pool}{already}", counted(changed.len(), "node")),
-        );
-    }
-}
-
-/// `undo` is the command that takes it back, if anything was changed.
-pub fn render_ending(page: &mut Page, undo: Option<String>) {
-    match undo {
-        Some(command) => page.line(format!("To take this back: {command}")),
-        None => page.toned(Tone::Faint, "Nothing was changed."),
-    }
+    print_cordon(&answer, "uncordon", context)
 }

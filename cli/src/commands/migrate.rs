@@ -13,10 +13,7 @@ use poolwright_core::{
     text::{counted, some_of},
 };
 
-use super::{
-    cordon::{render_ending, render_nodes},
-    priorities::render_change,
-};
+use super::changes::{render_change, render_ending, render_nodes};
 use crate::{
     context::Context,
     output::{Format, Page, Table, Tone, money},

@@ -3,6 +3,7 @@
 pub mod annotate;
 pub mod autopilot;
 pub mod blockers;
+mod changes;
 pub mod completions;
 pub mod cordon;
 pub mod cost;

@@ -9,14 +9,14 @@ use poolwright_client::{Scope, files};
 use poolwright_core::{
     Error, Finding, Result, Snapshot, codes,
     priorities::{
-        self, EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityChange,
-        PriorityRanking, RankedGroup, TextKind,
+        self, EditRequest, EditTextRequest, PRIORITIES_NAME, PrioritiesRequest, PriorityRanking,
+        TextKind,
     },
     snapshot::SnapshotBuilder,
     text::{self, Encoding},
 };
 
-use super::cordon;
+use super::changes::{print_cordon, render_change};
 use crate::{
     context::Context,
     output::{self, Format, Page, Table, Tone, group_name, or_dash},
@@ -253,7 +253,7 @@ async fn edit_cluster(
         EditKind::Add => cluster.add_priorities(&request, &display.control).await?,
         EditKind::Remove => cluster.remove_priorities(&request, &display.control).await?,
     };
-    cordon::print(&answer, "cordon", context)
+    print_cordon(&answer, "cordon", context)
 }
 
 fn edit_file(
@@ -305,35 +305,4 @@ fn ranking_table(ranking: &PriorityRanking) -> Table {
         table.row([group_name(&group.id), &pool, &or_dash(group.priority), &rule, verdict]);
     }
     table
-}
-
-/// The diff, and the ranking before and after it.
-pub fn render_change(page: &mut Page, change: &PriorityChange) {
-    if !change.is_needed() {
-        return page.heading("The priorities stay as they are");
-    }
-    page.heading(if change.before.is_some() {
-        "Edit the priorities"
-    } else {
-        "Create the priorities"
-    });
-    page.diff(&change.diff);
-    let mut table = Table::new(&["  GROUP", "BEFORE", "AFTER"]);
-    for after in &change.ranking_after.groups {
-        let before = change.ranking_before.groups.iter().find(|before| before.id == after.id);
-        table.row([
-            format!("  {}", group_name(&after.id)),
-            or_dash(before.map(|before| priority_cell(change, before))),
-            priority_cell(change, after),
-        ]);
-    }
-    if !change.ranking_after.groups.is_empty() {
-        page.gap();
-        page.table(&table);
-    }
-}
-
-fn priority_cell(change: &PriorityChange, group: &RankedGroup) -> String {
-    let priority = or_dash(group.priority);
-    if change.is_known_winner(group) { format!("{priority} wins") } else { priority }
 }

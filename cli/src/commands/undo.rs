@@ -9,7 +9,7 @@ use poolwright_core::{
     },
 };
 
-use super::cordon::render_ending;
+use super::changes::render_ending;
 use crate::{
     context::Context,
     output::{Table, Tone},

@@ -1,10 +1,10 @@
-//! Takes nodes away one after another, and finds their pods new homes, as the autoscaler does.
+//! Removes nodes one after another and reschedules their pods, as the autoscaler simulates it.
 
 use super::{
-    causes::{Obstacle, Reasons},
-    floors::Floors,
-    node_rules::TO_BE_DELETED,
-    rulings::Rulings,
+    causes::{Blocker, Reasons},
+    drainability::DrainabilityIndex,
+    keys::TO_BE_DELETED,
+    minimums::Minimums,
 };
 use crate::{
     Finding, Snapshot, codes,
@@ -19,9 +19,9 @@ const CANDIDATE: u8 = 1;
 pub(super) struct Removal<'s, 'a> {
     pub snapshot: &'a Snapshot,
     pub simulation: Simulation<'a>,
-    pub rulings: &'s Rulings<'a>,
+    pub drainability: &'s DrainabilityIndex<'a>,
     pub budgets: &'s Budgets<'a>,
-    pub floors: Floors<'a>,
+    pub minimums: Minimums<'a>,
     pub keeps_departing_node: bool,
 }
 
@@ -29,95 +29,108 @@ impl<'a> Removal<'_, 'a> {
     /// Tries the `underused` nodes in that order, and adds to the reasons of those that must stay.
     pub fn run(mut self, underused: &[NodeId], reasons: &mut [Reasons<'a>]) {
         let (candidates, blocked): (Vec<NodeId>, Vec<NodeId>) =
-            underused.iter().partition(|&&host| reasons[host].is_empty());
-        let is_up = |host: &NodeId| !self.snapshot.nodes[*host].is_down();
-        for host in (0..reasons.len()).filter(|&host| !reasons[host].is_empty()).filter(is_up) {
-            self.simulation.add_destination(host, STAYING);
+            underused.iter().partition(|&&node_id| reasons[node_id].is_empty());
+        let is_up = |node_id: &NodeId| !self.snapshot.nodes[*node_id].is_down();
+        for node_id in
+            (0..reasons.len()).filter(|&node_id| !reasons[node_id].is_empty()).filter(is_up)
+        {
+            self.simulation.add_destination(node_id, STAYING);
         }
-        for host in candidates.iter().copied().rev().filter(is_up) {
-            self.simulation.add_destination(host, CANDIDATE);
+        for node_id in candidates.iter().copied().rev().filter(is_up) {
+            self.simulation.add_destination(node_id, CANDIDATE);
         }
         // These stay anyway. Trying them shows whether lifting their blockers would be enough.
-        for host in blocked {
-            self.empty(host, &mut reasons[host]);
+        for node_id in blocked {
+            self.try_remove(node_id, &mut reasons[node_id]);
         }
         let mut spent = vec![0; self.snapshot.budgets.len()];
-        for host in candidates {
-            let (reasons, pods) = (&mut reasons[host], self.own_movers(host));
+        for node_id in candidates {
+            let reasons = &mut reasons[node_id];
+            let pods = self.pods_to_evict(node_id);
             self.check_budgets(&pods, &spent, reasons);
-            reasons.extend(self.floors.of_group(host));
-            reasons.extend(self.floors.of_cluster(host));
-            if reasons.is_empty() && self.empty(host, reasons) {
-                self.floors.remove(host);
-                let budgets = pods.iter().flat_map(|&pod| &self.rulings.of(pod).budgets);
-                budgets.for_each(|&id| spent[id] += 1);
+            reasons.extend(self.minimums.of_group(node_id));
+            reasons.extend(self.minimums.of_cluster(node_id));
+            if reasons.is_empty() && self.try_remove(node_id, reasons) {
+                self.minimums.remove(node_id);
+                for &budget in pods.iter().flat_map(|&pod| &self.drainability.of(pod).budgets) {
+                    spent[budget] += 1;
+                }
             }
         }
     }
 
-    /// The pods that removing the node would evict, leaving out those that were only put there.
-    fn own_movers(&self, host: NodeId) -> Vec<PodId> {
-        let name = self.snapshot.nodes[host].name();
-        let is_own_mover = |pod: &PodId| {
-            self.rulings.of(*pod).needs_home && self.simulation.pod(*pod).node_name == name
+    /// The pods that removing the node would evict, without those that the simulation moved there.
+    fn pods_to_evict(&self, node_id: NodeId) -> Vec<PodId> {
+        let name = self.snapshot.nodes[node_id].name();
+        let is_evicted = |pod: &PodId| {
+            self.drainability.of(*pod).needs_rescheduling
+                && self.simulation.pod(*pod).node_name == name
         };
-        self.simulation.pods_on(host).iter().copied().filter(is_own_mover).collect()
+        self.simulation.pods_on(node_id).iter().copied().filter(is_evicted).collect()
     }
 
     fn check_budgets(&self, pods: &[PodId], spent: &[i64], reasons: &mut Reasons<'a>) {
-        for &pod in pods.iter().filter(|&&pod| self.rulings.of(pod).heeds_budgets) {
+        for &pod in pods.iter().filter(|&&pod| self.drainability.of(pod).waits_for_budgets) {
             let is_spent = |id: &&usize| spent[**id] >= self.budgets.allowance(**id).now;
-            for &id in self.rulings.of(pod).budgets.iter().filter(is_spent) {
+            for &id in self.drainability.of(pod).budgets.iter().filter(is_spent) {
                 let object = self.budgets.get(id).metadata.describe(Kind::PodDisruptionBudget);
                 let message = "the nodes that go first use the budget up, so this one must wait";
                 let finding = Finding::info(codes::BUDGET_SPENT, message)
                     .with_help("it gets its turn once the evicted pods are Ready again");
-                let holder = format!("{object}, until other nodes have gone");
-                let obstacle = Obstacle::new(finding.on(object), holder);
-                reasons.add(obstacle, Some(self.simulation.pod(pod)));
+                let held_by = format!("{object}, until other nodes have gone");
+                let blocker = Blocker::new(finding.on(object), held_by);
+                reasons.add(blocker, Some(self.simulation.pod(pod)));
             }
         }
     }
 
-    /// Moves the node's pods away for good if that leaves it with no reason to stay.
-    fn empty(&mut self, host: NodeId, reasons: &mut Reasons<'a>) -> bool {
-        let residents = self.simulation.pods_on(host).to_vec();
-        residents.iter().rev().for_each(|&pod| self.simulation.unbind(pod, host));
+    /// Reschedules the node's pods. If the node has any reason to stay, they are put back.
+    fn try_remove(&mut self, node_id: NodeId, reasons: &mut Reasons<'a>) -> bool {
+        let residents = self.simulation.pods_on(node_id).to_vec();
+        for &pod in residents.iter().rev() {
+            self.simulation.unbind(pod, node_id);
+        }
         let departing = if self.keeps_departing_node {
             Presence::Tainted(TO_BE_DELETED)
         } else {
             Presence::Absent
         };
-        self.simulation.set_presence(host, departing);
+        self.simulation.set_presence(node_id, departing);
 
         let mut moved = Vec::new();
-        for &id in residents.iter().filter(|&&pod| self.rulings.of(pod).needs_home) {
-            let (pod, candidate) = (self.simulation.pod(id), Candidate::new(&self.simulation, id));
-            let Some(home) = candidate.find(STAYING).or_else(|| candidate.find(CANDIDATE)) else {
-                reasons
-                    .add(homeless(self.snapshot.owner_of(pod), &candidate.fit_errors()), Some(pod));
+        for &id in residents.iter().filter(|&&pod| self.drainability.of(pod).needs_rescheduling) {
+            let pod = self.simulation.pod(id);
+            let candidate = Candidate::new(&self.simulation, id);
+            let Some(destination) = candidate.find(STAYING).or_else(|| candidate.find(CANDIDATE))
+            else {
+                let blocker = unschedulable(self.snapshot.owner_of(pod), &candidate.fit_errors());
+                reasons.add(blocker, Some(pod));
                 continue;
             };
             let unmodelled = self.simulation.unmodelled(id);
             if !unmodelled.is_empty() {
-                reasons.add(doubtful(self.snapshot.owner_of(pod), unmodelled), Some(pod));
+                reasons.add(placement_unknown(self.snapshot.owner_of(pod), unmodelled), Some(pod));
             }
-            self.simulation.bind(id, home);
-            moved.push((id, home));
+            self.simulation.bind(id, destination);
+            moved.push((id, destination));
         }
         if reasons.is_empty() {
-            self.simulation.set_presence(host, Presence::Absent);
+            self.simulation.set_presence(node_id, Presence::Absent);
             return true;
         }
-        moved.into_iter().rev().for_each(|(pod, home)| self.simulation.unbind(pod, home));
-        self.simulation.set_presence(host, Presence::Present);
-        residents.into_iter().for_each(|pod| self.simulation.bind(pod, host));
+        for (pod, destination) in moved.into_iter().rev() {
+            self.simulation.unbind(pod, destination);
+        }
+        self.simulation.set_presence(node_id, Presence::Present);
+        for pod in residents {
+            self.simulation.bind(pod, node_id);
+        }
         false
     }
 }
 
 /// Blames the rule that stopped the pod on the nodes where it came nearest to fitting.
-fn homeless(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Obstacle {
+fn unschedulable(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Blocker {
     let nearest = fit_errors.iter().copied().max_by_key(|fit_error| fit_error.stage());
     let (limit, help) = match nearest {
         None | Some(FitError::TooManyPods | FitError::Insufficient(_)) => {
@@ -125,7 +138,7 @@ fn homeless(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Obstacle {
             let message = format!("the nodes that stay have no room for its pods{detail}");
             let finding = Finding::info(codes::NO_ROOM_ELSEWHERE, message)
                 .with_help("lower the pods' requests, or use smaller nodes");
-            return Obstacle::new(finding, "the lack of room on other nodes");
+            return Blocker::new(finding, "the lack of room on other nodes");
         }
         Some(FitError::Cordoned | FitError::Taint(_)) => {
             ("the tolerations", "let it tolerate other nodes' taints, or uncordon them")
@@ -146,11 +159,11 @@ fn homeless(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Obstacle {
     let fit_errors: Vec<_> = fit_errors.iter().map(FitError::to_string).collect();
     let message = format!("no node that stays would take its pod: {}", fit_errors.join(", "));
     let finding = Finding::warning(codes::NO_PLACE, message).with_help(help);
-    Obstacle::new(finding.on(owner), format!("{limit} of {owner}"))
+    Blocker::new(finding.on(owner), format!("{limit} of {owner}"))
 }
 
-fn doubtful(owner: Owner<'_>, unmodelled: Vec<String>) -> Obstacle {
+fn placement_unknown(owner: Owner<'_>, unmodelled: Vec<String>) -> Blocker {
     let message = format!("whether it fits elsewhere depends on {}", unmodelled.join("; "));
     let finding = Finding::warning(codes::PLACEMENT_UNKNOWN, message);
-    Obstacle::new(finding.on(owner), format!("what is unknown about {owner}"))
+    Blocker::new(finding.on(owner), format!("what is unknown about {owner}"))
 }

@@ -3,7 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{Metadata, lean::lean};
-use crate::snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, STATUS_KEY, STATUS_NAME};
+
+/// The name of the ConfigMap that holds the priorities.
+pub const PRIORITIES_NAME: &str = "cluster-autoscaler-priority-expander";
+pub(crate) const PRIORITIES_KEY: &str = "priorities";
+pub(super) const STATUS_NAME: &str = "cluster-autoscaler-status";
+pub(super) const STATUS_KEY: &str = "status";
 
 lean! {
     /// A ConfigMap.

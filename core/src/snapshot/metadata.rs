@@ -25,34 +25,6 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "resources.gardener.cloud/origin",
 ];
 
-/// An object of the lean model.
-pub trait Object {
-    /// Its name, labels and the like.
-    fn metadata(&self) -> &Metadata;
-}
-
-macro_rules! objects {
-    ($($type:ty),*) => {$(
-        impl Object for $type {
-            fn metadata(&self) -> &Metadata {
-                &self.metadata
-            }
-        }
-    )*};
-}
-objects!(
-    super::Node,
-    super::Pod,
-    super::Namespace,
-    super::ConfigMap,
-    super::Budget,
-    super::Workload,
-    super::Scaler,
-    super::PersistentVolume,
-    super::Claim,
-    super::PodMetrics
-);
-
 lean! {
     /// The parts of `metadata` that poolwright uses.
     pub struct Metadata {

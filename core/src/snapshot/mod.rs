@@ -12,6 +12,7 @@ mod kind;
 pub(crate) mod lean;
 mod metadata;
 mod node;
+mod object;
 pub(crate) mod platform;
 mod pod;
 mod pod_spec;
@@ -33,8 +34,9 @@ pub use self::{
     builder::SnapshotBuilder,
     config_map::ConfigMap,
     kind::Kind,
-    metadata::{Metadata, Namespace, Object},
+    metadata::{Metadata, Namespace},
     node::Node,
+    object::Object,
     pod::Pod,
     workload::{Budget, Workload},
 };

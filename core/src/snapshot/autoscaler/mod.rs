@@ -9,6 +9,9 @@ pub(crate) use self::{
     flags::{harmless_flags, is_its_container},
     status::GroupStatus,
 };
+pub(crate) use super::config_map::PRIORITIES_KEY;
+pub use super::config_map::PRIORITIES_NAME;
+use super::config_map::{STATUS_KEY, STATUS_NAME};
 use crate::{
     Error, Result, Snapshot,
     apimachinery::labels,
@@ -16,11 +19,6 @@ use crate::{
     snapshot::{ConfigMap, Kind, SnapshotOptions},
 };
 
-/// The name of the ConfigMap that holds the priorities.
-pub const PRIORITIES_NAME: &str = "cluster-autoscaler-priority-expander";
-pub(crate) const PRIORITIES_KEY: &str = "priorities";
-pub(crate) const STATUS_NAME: &str = "cluster-autoscaler-status";
-pub(crate) const STATUS_KEY: &str = "status";
 const DEFAULT_NAMESPACE: &str = "kube-system";
 
 /// A release of the cluster autoscaler.

@@ -26,6 +26,8 @@ pub struct Cluster {
 
 impl Cluster {
     /// Finds credentials as kubectl does. The server is not contacted until the first operation.
+    ///
+    /// A credential plugin is run again when its credential expires or the server refuses it.
     pub async fn connect(options: &ConnectOptions) -> Result<Self> {
         let mut config = kubeconfig::load(options).await?;
         // kube would retry an eviction that a budget refuses, for up to 1000 s.
@@ -33,7 +35,7 @@ impl Cluster {
         // Bounds the watcher's own lists, and stays clear of the end of an idle watch.
         config.read_timeout = Some(options.timeout()?.saturating_add(Duration::from_secs(5)));
         config.reset_reader_on_write = true;
-        Self::from_client(kubeconfig::client(config)?, options)
+        Self::from_client(kubeconfig::client(config).await?, options)
     }
 
     /// Uses a client of your own. Build it with `default_retry` off: poolwright retries for itself.

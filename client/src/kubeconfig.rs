@@ -2,7 +2,10 @@
 
 use std::{env, path::PathBuf};
 
-use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::{
+    client::RustlsTlsError,
+    config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError},
+};
 use poolwright_core::{
     Error, Result, codes,
     steps::options::{CONTEXT, FILES, KUBECONFIG},
@@ -11,6 +14,7 @@ use poolwright_core::{
 use crate::{
     ConnectOptions,
     api::{Cause, Failure},
+    credentials,
 };
 
 pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
@@ -45,10 +49,27 @@ pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
     })
 }
 
-pub(crate) fn client(config: Config) -> Result<kube::Client> {
-    kube::Client::try_from(config).map_err(|error| match Cause::from(error) {
-        Cause::Unreachable(reason, _) => unusable(&reason),
-        cause => Failure { action: "log in".into(), cause }.into(),
+pub(crate) async fn client(config: Config) -> Result<kube::Client> {
+    if config.auth_info.exec.is_none() {
+        return build_client(config);
+    }
+    let first = config.clone();
+    let built = tokio::task::spawn_blocking(move || build_client(first)).await;
+    let client = built.map_err(|_| unusable("its credential plugin did not finish"))??;
+    Ok(credentials::renewing(client, config))
+}
+
+/// Blocks while the credential plugin runs, if there is one.
+pub(crate) fn build_client(config: Config) -> Result<kube::Client> {
+    kube::Client::try_from(config).map_err(|error| match error {
+        // The parser's message can quote a line of the key.
+        kube::Error::RustlsTls(RustlsTlsError::InvalidIdentityPem(_)) => {
+            unusable("the client certificate or its key is not valid PEM")
+        }
+        other => match Cause::from(other) {
+            Cause::Unreachable(reason, _) => unusable(&reason),
+            cause => Failure { action: "log in".into(), cause }.into(),
+        },
     })
 }
 

@@ -11,6 +11,7 @@ mod connect_options;
 mod control;
 pub mod controllers;
 pub mod cost;
+mod credentials;
 // For the command line and the bindings; no part of the public interface.
 #[doc(hidden)]
 pub mod files;

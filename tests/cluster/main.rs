@@ -6,6 +6,7 @@ mod chart;
 mod codes;
 mod controllers;
 mod cordon;
+mod credentials;
 mod faults;
 mod migrate;
 mod nodes;
@@ -15,6 +16,7 @@ mod prompt;
 mod resizer;
 mod scheduler;
 mod snapshot;
+mod stand_ins;
 mod surge;
 
 use poolwright_harness::{ControlPlane, Program, fixtures::pool};

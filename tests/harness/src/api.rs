@@ -1,6 +1,9 @@
 //! A blocking client that speaks plain JSON.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Instant,
+};
 
 use futures::{AsyncBufReadExt, StreamExt, TryStreamExt, stream};
 use http::{Method, header::CONTENT_TYPE};
@@ -130,10 +133,8 @@ impl Api {
         let events = Arc::new(Mutex::new(Vec::new()));
         let noted = Arc::clone(&events);
         let task = self.runtime.spawn(lines.lines().for_each(move |line| {
-            noted
-                .lock()
-                .unwrap()
-                .extend(line.ok().and_then(|line| serde_json::from_str::<Value>(&line).ok()));
+            let event = line.ok().and_then(|line| serde_json::from_str::<Value>(&line).ok());
+            noted.lock().unwrap().extend(event.map(|event| (Instant::now(), event)));
             async {}
         }));
         let initial = serde_json::from_value(list["items"].take()).unwrap();
@@ -144,13 +145,18 @@ impl Api {
 /// A collection's objects at one moment, and the watch events since.
 pub struct Recording {
     pub initial: Vec<Value>,
-    events: Arc<Mutex<Vec<Value>>>,
+    events: Arc<Mutex<Vec<(Instant, Value)>>>,
     task: JoinHandle<()>,
 }
 
 impl Recording {
     /// Each as `{"type": …, "object": …}`.
     pub fn events(&self) -> Vec<Value> {
+        self.timed_events().into_iter().map(|(_, event)| event).collect()
+    }
+
+    /// The events, each with the time at which it arrived.
+    pub fn timed_events(&self) -> Vec<(Instant, Value)> {
         assert!(!self.task.is_finished(), "the recording's watch broke off");
         self.events.lock().unwrap().clone()
     }
@@ -166,7 +172,11 @@ fn collection(object: &Value) -> String {
     let (api_version, kind) =
         (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
     let root = if api_version == "v1" { "api" } else { "apis" };
-    let plural = kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" };
+    let plural = match kind.to_lowercase() {
+        kind if kind.ends_with("policy") => kind.replace("policy", "policies"),
+        kind if kind.ends_with('s') => kind + "es",
+        kind => kind + "s",
+    };
     match object["metadata"]["namespace"].as_str() {
         Some(namespace) => format!("/{root}/{api_version}/namespaces/{namespace}/{plural}"),
         None => format!("/{root}/{api_version}/{plural}"),

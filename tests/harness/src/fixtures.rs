@@ -3,6 +3,12 @@
 use serde_json::{Value, json};
 
 pub const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
+pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+/// The label on the pods that reserve room for a migration, and on their PriorityClass.
+pub const PLACEHOLDER_LABEL: &str = "poolwright/placeholder";
+/// The URL of the autoscaler's status ConfigMap.
+pub const AUTOSCALER_STATUS: &str =
+    "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
 /// The URL of the priority ConfigMap.
 pub const PRIORITIES: &str =
     "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-priority-expander";
@@ -98,6 +104,23 @@ pub fn job(name: &str) -> Value {
 pub fn budget(name: &str, rule: Value) -> Value {
     let spec = json!({ "selector": { "matchLabels": { "app": name } } }).with(rule);
     object("policy/v1", "PodDisruptionBudget", name).with(json!({ "spec": spec }))
+}
+
+/// 54 pods of 400m each, which need six nodes like [`node`]. The Deployments `web-0` to `web-7` have
+/// six replicas and a budget that lets one go. `solo-0` to `solo-5` have one replica and no budget.
+pub fn mixed_workloads() -> Vec<Value> {
+    let sized = |name: &str, replicas| {
+        let mut deployment = deployment(name, replicas);
+        let container = &mut deployment["spec"]["template"]["spec"]["containers"][0];
+        container["resources"]["requests"] = json!({ "cpu": "400m", "memory": "512Mi" });
+        deployment
+    };
+    let mut objects = Vec::new();
+    for name in (0..8).map(|index| format!("web-{index}")) {
+        objects.extend([sized(&name, 6), budget(&name, json!({ "maxUnavailable": 1 }))]);
+    }
+    objects.extend((0..6).map(|index| sized(&format!("solo-{index}"), 1)));
+    objects
 }
 
 /// A ConfigMap in `kube-system`.

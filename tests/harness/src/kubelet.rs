@@ -1,71 +1,179 @@
 //! Stands in for every node's kubelet: starts bound pods, and ends terminating ones.
+//!
+//! Labels choose how a pod starts. Each may be on the pod or on its node, and the pod's value wins.
+//! They are read once, when the pod is bound.
 
-use std::time::Duration;
+mod status;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::StreamExt;
 use http::Method;
-use k8s_openapi::{api::core::v1::Pod, apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use k8s_openapi::api::core::v1::Pod;
 use kube::{ResourceExt, runtime::watcher};
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::{sync::Semaphore, task::JoinHandle, time::sleep};
 
+use self::status::State;
 use crate::Api;
 
-/// A pod with this label runs, but never becomes Ready.
+/// The pod runs, but never becomes Ready.
 pub const NEVER_READY: &str = "kubelet.test/never-ready";
-/// A pod with this label stays Terminating.
+/// The pod stays Terminating. This label works only on the pod.
 pub const NEVER_STOPS: &str = "kubelet.test/never-stops";
-/// A pod with this label starts that many milliseconds after it is bound.
+/// The pod starts that many milliseconds after it is bound, and is in ContainerCreating till then.
 pub const READY_AFTER_MS: &str = "kubelet.test/ready-after-ms";
+/// The pod crashes as it starts, and is never Ready.
+pub const CRASH_LOOP: &str = "kubelet.test/crash-loop";
+/// The pod becomes Ready, and crashes that many milliseconds later.
+pub const CRASH_AFTER_MS: &str = "kubelet.test/crash-after-ms";
+/// The pod stays Pending, in ImagePullBackOff.
+pub const IMAGE_PULL_BACK_OFF: &str = "kubelet.test/image-pull-back-off";
+
+const CONCURRENT_REQUESTS: usize = 64;
 
 pub(crate) async fn run(api: Api) {
-    let changes = watcher(kube::Api::<Pod>::all(api.client.clone()), watcher::Config::default());
-    let handle = |change| async {
-        if let Ok(watcher::Event::Apply(pod) | watcher::Event::InitApply(pod)) = change {
-            tend(&api, pod).await;
+    let pods = kube::Api::<Pod>::all(api.client.clone());
+    let mut changes = watcher(pods, watcher::Config::default()).boxed();
+    let kubelet = Kubelet { api, requests: Arc::new(Semaphore::new(CONCURRENT_REQUESTS)) };
+    let mut starts: HashMap<Option<String>, JoinHandle<()>> = HashMap::new();
+    while let Some(change) = changes.next().await {
+        match change {
+            Ok(watcher::Event::Apply(pod) | watcher::Event::InitApply(pod)) => {
+                let is_starting = starts.get(&pod.uid()).is_some_and(|task| !task.is_finished());
+                if pod.metadata.deletion_timestamp.is_some() {
+                    tokio::spawn(kubelet.clone().stop(pod));
+                } else if awaits_start(&pod) && !is_starting {
+                    starts.insert(pod.uid(), tokio::spawn(kubelet.clone().start(pod)));
+                }
+            }
+            Ok(watcher::Event::Delete(pod)) => {
+                if let Some(task) = starts.remove(&pod.uid()) {
+                    task.abort();
+                }
+            }
+            Ok(_) => {}
+            // A restarting API server fails the watch at once, over and over.
+            Err(_) => sleep(Duration::from_millis(100)).await,
         }
-    };
-    // A restarting API server fails the watch at once, over and over.
-    let paced = changes.then(|change| async {
-        if change.is_err() {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        change
-    });
-    paced.for_each_concurrent(64, handle).await;
+    }
 }
 
-async fn tend(api: &Api, pod: Pod) {
-    let path = format!("/api/v1/namespaces/{}/pods/{}", pod.namespace().unwrap(), pod.name_any());
+fn awaits_start(pod: &Pod) -> bool {
     let is_bound = pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some());
-    let is_pending =
-        pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Pending"));
-    let has = |label| pod.labels().contains_key(label);
-    let (method, path, body) = if pod.metadata.deletion_timestamp.is_some() {
-        if has(NEVER_STOPS) {
-            return;
+    is_bound
+        && pod.status.as_ref().is_some_and(|status| {
+            status.phase.as_deref() == Some("Pending") && status.container_statuses.is_none()
+        })
+}
+
+#[derive(Clone)]
+struct Kubelet {
+    api: Api,
+    /// Only requests take a permit, so a pod that waits holds up no other.
+    requests: Arc<Semaphore>,
+}
+
+impl Kubelet {
+    async fn start(self, pod: Pod) {
+        let mut pod = json!(pod);
+        let path = format!("/api/v1/nodes/{}", pod["spec"]["nodeName"].as_str().unwrap());
+        // A cache could miss a label that a test has just put on the node.
+        let node = self.send(Method::GET, &path, &Value::Null).await.unwrap_or_default();
+        for (delay, state) in states(&pod, &node) {
+            if !delay.is_zero() {
+                sleep(delay).await;
+            }
+            match self.report(pod, state).await {
+                Some(written) => pod = written,
+                None => return,
+            }
         }
-        (
-            Method::DELETE,
-            path,
-            json!({ "gracePeriodSeconds": 0, "preconditions": { "uid": pod.uid() } }),
-        )
-    } else if is_bound && is_pending {
-        let delay = pod.labels().get(READY_AFTER_MS).map_or(0, |millis| millis.parse().unwrap());
-        tokio::time::sleep(Duration::from_millis(delay)).await;
-        let (is_ready, now) =
-            (if has(NEVER_READY) { "False" } else { "True" }, Time(Timestamp::now()));
-        let ready = json!({ "type": "Ready", "status": is_ready, "lastTransitionTime": now });
-        let status = json!({ "phase": "Running", "conditions": [ready], "startTime": pod.creation_timestamp() });
-        let metadata = json!({ "resourceVersion": pod.resource_version() });
-        (Method::PATCH, path + "/status", json!({ "metadata": metadata, "status": status }))
-    } else {
-        return;
+    }
+
+    /// Writes a pod's status. Gives `None` if the pod is going, or a test has changed its phase.
+    async fn report(&self, mut pod: Value, state: State) -> Option<Value> {
+        let path = path(&pod);
+        loop {
+            let mut patch = status::patch(&pod, state);
+            patch["metadata"] = json!({ "resourceVersion": pod["metadata"]["resourceVersion"] });
+            if let Some(written) = self.send(Method::PATCH, &format!("{path}/status"), &patch).await
+            {
+                return Some(written);
+            }
+            let fresh = self.send(Method::GET, &path, &Value::Null).await?;
+            let is_worth_retrying = fresh["metadata"]["uid"] == pod["metadata"]["uid"]
+                && fresh["metadata"]["resourceVersion"] != pod["metadata"]["resourceVersion"]
+                && fresh["metadata"]["deletionTimestamp"].is_null()
+                && fresh["status"]["phase"] == pod["status"]["phase"];
+            if !is_worth_retrying {
+                return None;
+            }
+            pod = fresh;
+        }
+    }
+
+    async fn stop(self, pod: Pod) {
+        if !pod.labels().contains_key(NEVER_STOPS) {
+            let options = json!({ "gracePeriodSeconds": 0, "preconditions": { "uid": pod.uid() } });
+            self.send(Method::DELETE, &path(&json!({ "metadata": pod.metadata })), &options).await;
+        }
+    }
+
+    /// Tries until the server answers. Gives `None` if the object is gone or has changed.
+    async fn send(&self, method: Method, path: &str, body: &Value) -> Option<Value> {
+        let _permit = self.requests.acquire().await.unwrap();
+        loop {
+            match self.api.send(method.clone(), path, body).await {
+                Ok(reply) => return Some(reply),
+                Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409 | 422) => {
+                    return None;
+                }
+                Err(_) => sleep(Duration::from_millis(200)).await,
+            }
+        }
+    }
+}
+
+/// The states that a pod goes through on a node, each with the wait before it.
+fn states(pod: &Value, node: &Value) -> Vec<(Duration, State)> {
+    let label =
+        |key: &str| [pod, node].iter().find_map(|it| it["metadata"]["labels"][key].as_str());
+    let delay = |key| label(key).map(|millis| Duration::from_millis(millis.parse().unwrap()));
+    let crashed = match pod["spec"]["restartPolicy"].as_str() {
+        Some("Never") => State::Exited(1),
+        _ => State::CrashLoopBackOff,
     };
-    // After a conflict the watch brings the pod again.
-    while let Err(error) = api.send(method.clone(), &path, &body).await {
-        if matches!(error, kube::Error::Api(status) if matches!(status.code, 404 | 409 | 422)) {
-            return;
-        }
-        tokio::time::sleep(Duration::from_millis(200)).await;
+    let first = if label(IMAGE_PULL_BACK_OFF).is_some() {
+        State::ImagePullBackOff
+    } else if label(CRASH_LOOP).is_some() {
+        crashed
+    } else if label(NEVER_READY).is_some() {
+        State::NotReady
+    } else {
+        State::Ready
+    };
+    let mut states = match delay(READY_AFTER_MS) {
+        Some(delay) => vec![(Duration::ZERO, State::ContainerCreating), (delay, first)],
+        None => vec![(Duration::ZERO, first)],
+    };
+    if let (State::Ready, Some(delay)) = (first, delay(CRASH_AFTER_MS)) {
+        states.push((delay, crashed));
+    }
+    states
+}
+
+fn path(pod: &Value) -> String {
+    let field = |key: &str| pod["metadata"][key].as_str().unwrap();
+    format!("/api/v1/namespaces/{}/pods/{}", field("namespace"), field("name"))
+}
+
+impl Api {
+    /// Ends a pod's containers, as when a Job's work is done. With 0 it succeeds, and else it fails.
+    #[track_caller]
+    pub fn finish_pod(&self, pod: &Value, exit_code: i32) {
+        let path = path(pod);
+        let patch = status::patch(&self.get(&path), State::Exited(exit_code));
+        self.patch(&format!("{path}/status"), patch);
     }
 }

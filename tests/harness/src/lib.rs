@@ -1,11 +1,14 @@
 //! A real Kubernetes control plane on loopback, for tests and benchmarks.
 //!
-//! It runs etcd, the API server, the scheduler and the controller manager, with a stand-in for the
-//! kubelets. Every call blocks, and panics on trouble.
+//! It runs etcd, the API server, the scheduler and the controller manager, with stand-ins for the
+//! kubelets and the cluster autoscaler. Every call blocks, and panics on trouble.
 
 mod api;
+mod autoscaler;
+mod availability;
 pub mod case;
 pub mod catalog;
+mod certificates;
 mod command;
 pub mod fixtures;
 mod kubelet;
@@ -28,8 +31,12 @@ use std::{
 pub use crate::terminal::Terminal;
 pub use crate::{
     api::{Api, Recording},
+    autoscaler::{Autoscaler, NodeGroup},
+    certificates::TlsProxy,
     command::{Finished, Program, Running},
-    kubelet::{NEVER_READY, NEVER_STOPS, READY_AFTER_MS},
+    kubelet::{
+        CRASH_AFTER_MS, CRASH_LOOP, IMAGE_PULL_BACK_OFF, NEVER_READY, NEVER_STOPS, READY_AFTER_MS,
+    },
     plane::{ControlPlane, Lease},
     process::{free_port, tool},
     proxy::{Action, Proxy, Request},
@@ -38,6 +45,11 @@ pub use crate::{
 /// The root of the repository.
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The elements of a JSON array. Kubernetes leaves empty ones out.
+fn items(array: &serde_json::Value) -> &[serde_json::Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// Polls until `condition` holds. The limit is far above any real wait: it only stops a hang.

@@ -1,13 +1,18 @@
 //! What tests ask about a cluster.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
-use crate::{Api, Recording, fixtures::PRIORITIES};
+use crate::{
+    Api,
+    fixtures::{PLACEHOLDER_LABEL, PRIORITIES},
+};
 
-fn text(value: &Value) -> String {
+pub(crate) fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().into()
+}
+
+pub(crate) fn is_placeholder(object: &Value) -> bool {
+    object["metadata"]["labels"].get(PLACEHOLDER_LABEL).is_some()
 }
 
 impl Api {
@@ -33,41 +38,32 @@ impl Api {
         nodes.iter().map(|node| text(&node["metadata"]["name"])).collect()
     }
 
-    /// The `app` label of each pod on a node whose name starts so, sorted.
+    /// The `app` label of each pod on a node whose name starts so, sorted. Placeholders are left out.
     pub fn apps_on(&self, start: &str) -> Vec<String> {
-        let pods = self.list("/api/v1/pods");
+        let mut pods = self.list("/api/v1/pods");
+        pods.retain(|pod| !is_placeholder(pod));
         let here = pods.iter().filter(|pod| text(&pod["spec"]["nodeName"]).starts_with(start));
         let mut apps: Vec<_> = here.map(|pod| text(&pod["metadata"]["labels"]["app"])).collect();
         apps.sort();
         apps
     }
 
+    /// The placeholders, as `pod/NAMESPACE/NAME` and `priorityclass/NAME`.
+    pub fn placeholders(&self) -> Vec<String> {
+        let list = |path| self.list(&format!("{path}?labelSelector={PLACEHOLDER_LABEL}"));
+        let name = |object: &Value| text(&object["metadata"]["name"]);
+        let mut names = Vec::new();
+        for pod in list("/api/v1/pods") {
+            names.push(format!("pod/{}/{}", text(&pod["metadata"]["namespace"]), name(&pod)));
+        }
+        for class in list("/apis/scheduling.k8s.io/v1/priorityclasses") {
+            names.push(format!("priorityclass/{}", name(&class)));
+        }
+        names
+    }
+
     /// The text of the priority ConfigMap.
     pub fn priorities(&self) -> String {
         text(&self.get(PRIORITIES)["data"]["priorities"])
-    }
-}
-
-impl Recording {
-    /// For a recording of pods: the fewest Ready ones that each `app` has had at any moment.
-    pub fn fewest_ready(&self) -> BTreeMap<String, usize> {
-        let mut ready = BTreeMap::new();
-        let mut note = |pod: &Value, is_gone: bool| {
-            let mut conditions = pod["status"]["conditions"].as_array().into_iter().flatten();
-            let is_ready = conditions.any(|it| it["type"] == "Ready" && it["status"] == "True");
-            let app = text(&pod["metadata"]["labels"]["app"]);
-            let pods: &mut BTreeMap<_, _> = ready.entry(app.clone()).or_default();
-            pods.insert(
-                text(&pod["metadata"]["uid"]),
-                is_ready && !is_gone && pod["metadata"]["deletionTimestamp"].is_null(),
-            );
-            (app, pods.values().filter(|is_ready| **is_ready).count())
-        };
-        let mut fewest: BTreeMap<_, _> = self.initial.iter().map(|pod| note(pod, false)).collect();
-        for event in self.events() {
-            let (app, count) = note(&event["object"], event["type"] == "DELETED");
-            fewest.entry(app).and_modify(|fewest| *fewest = count.min(*fewest));
-        }
-        fewest
     }
 }

@@ -12,7 +12,7 @@ use ring::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::{Api, free_port, kubelet, process::Process, wait_until};
+use crate::{Api, certificates::Authority, free_port, kubelet, process::Process, wait_until};
 
 const CONTROLLERS: &str =
     "deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector";
@@ -30,7 +30,15 @@ const WIPED_IN_NAMESPACES: &[(&str, &str)] = &[
     ("api/v1", "persistentvolumeclaims"),
     ("api/v1", "serviceaccounts"),
     ("api/v1", "configmaps"),
+    ("api/v1", "resourcequotas"),
     ("apis/coordination.k8s.io/v1", "leases"),
+];
+
+const WIPED_ADMISSION_RULES: &[&str] = &[
+    "validatingadmissionpolicybindings",
+    "validatingadmissionpolicies",
+    "validatingwebhookconfigurations",
+    "mutatingwebhookconfigurations",
 ];
 
 /// A running control plane. It dereferences to the administrator's [`Api`].
@@ -38,6 +46,7 @@ pub struct ControlPlane {
     api: Api,
     pub(crate) url: String,
     pub admin_token: String,
+    pub(crate) authority: Authority,
     folder: PathBuf,
     server_arguments: Vec<String>,
     _runtime: Runtime,
@@ -78,6 +87,8 @@ impl ControlPlane {
         fs::write(folder.join("tokens"), format!("{admin_token},admin,1,system:masters\n"))
             .unwrap();
         write_account_keys(&folder);
+        let authority = Authority::new();
+        fs::write(folder.join("clients.crt"), authority.pem()).unwrap();
 
         let [store, peer] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
         let (at, port) = (folder.display(), free_port());
@@ -88,6 +99,7 @@ impl ControlPlane {
         let server_arguments = flags(&format!(
             "--etcd-servers={store} --cert-dir={at} --bind-address=127.0.0.1 --secure-port={port} \
              --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --authorization-mode=RBAC \
+             --client-ca-file={at}/clients.crt \
              --token-auth-file={at}/tokens --service-account-issuer=https://localhost \
              --service-account-key-file={at}/accounts.pub --service-cluster-ip-range=10.0.0.0/24 \
              --service-account-signing-key-file={at}/accounts.key --delete-collection-workers=8 \
@@ -112,6 +124,7 @@ impl ControlPlane {
             api,
             url,
             admin_token,
+            authority,
             folder,
             server_arguments,
             _runtime: runtime,
@@ -175,8 +188,12 @@ impl ControlPlane {
         self.wait_until_ready();
     }
 
-    /// Removes the nodes, workloads, pods, volumes and namespaces that a test made.
+    /// Removes the nodes, workloads, pods, volumes, namespaces and admission rules that a test made.
     pub fn wipe(&self) {
+        // These go first, as they could refuse the other deletions.
+        for plural in WIPED_ADMISSION_RULES {
+            self.delete(&format!("/apis/admissionregistration.k8s.io/v1/{plural}"));
+        }
         let is_ours = |object: &Value| {
             let name = object["metadata"]["name"].as_str().unwrap();
             !["kube-", "apiserver-", "extension-apiserver-"]
@@ -205,6 +222,8 @@ impl ControlPlane {
         });
         self.delete("/api/v1/nodes");
         self.delete("/api/v1/persistentvolumes");
+        self.wipe_priority_classes();
+        self.wipe_default_namespace_labels();
         for namespace in
             self.list("/api/v1/namespaces").iter().filter(|namespace| is_ours(namespace))
         {
@@ -219,6 +238,22 @@ impl ControlPlane {
                 });
             }
         }
+    }
+
+    fn wipe_priority_classes(&self) {
+        const CLASSES: &str = "/apis/scheduling.k8s.io/v1/priorityclasses";
+        for class in self.list(CLASSES) {
+            let name = class["metadata"]["name"].as_str().unwrap();
+            if !name.starts_with("system-") {
+                // The garbage collector may get there first.
+                let _ = self.try_send("DELETE", &format!("{CLASSES}/{name}"), &Value::Null);
+            }
+        }
+    }
+
+    fn wipe_default_namespace_labels(&self) {
+        // The server puts its own label back.
+        self.patch("/api/v1/namespaces/default", json!({ "metadata": { "labels": null } }));
     }
 
     pub(crate) fn write_kubeconfig(&self, url: &str, user: Value) -> PathBuf {

@@ -134,7 +134,7 @@ impl ControlPlane {
     }
 }
 
-async fn serve(
+pub(crate) async fn serve(
     request: http::Request<Incoming>,
     upstream: kube::Client,
     rule: Arc<Rule>,

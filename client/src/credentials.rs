@@ -15,18 +15,24 @@ use std::{
 
 use http::{Request, Response, StatusCode};
 use jiff::Timestamp;
-use kube::{Config, client::Body};
+use kube::client::Body;
+use poolwright_core::Result;
 use tokio::sync::Mutex;
-
-use crate::kubeconfig;
 
 /// Keeps a plugin that fails, or whose credentials are all refused, from running for each request.
 const SHORTEST_RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Wraps `client`, which was built from `config`, so that it and its clones outlive its credential.
-pub(crate) fn renewing(client: kube::Client, config: Config) -> kube::Client {
+/// Wraps `client` so that it and its clones outlive its credential. `build_client` may block.
+pub(crate) fn renewing(
+    client: kube::Client,
+    build_client: impl Fn() -> Result<kube::Client> + Send + 'static,
+) -> kube::Client {
     let namespace = client.default_namespace().to_owned();
-    let plugin = Plugin { config, credential: Credential::new(client), last_run: Instant::now() };
+    let plugin = Plugin {
+        build_client: Box::new(build_client),
+        credential: Credential::new(client),
+        last_run: Instant::now(),
+    };
     let plugin = Arc::new(Mutex::new(plugin));
     let service = tower::service_fn(move |request| send(Arc::clone(&plugin), request));
     kube::Client::new(service, namespace)
@@ -34,7 +40,7 @@ pub(crate) fn renewing(client: kube::Client, config: Config) -> kube::Client {
 
 /// A credential plugin, and what it last handed out.
 struct Plugin {
-    config: Config,
+    build_client: Box<dyn Fn() -> Result<kube::Client> + Send>,
     credential: Arc<Credential>,
     last_run: Instant,
 }
@@ -46,7 +52,7 @@ impl Plugin {
 
     /// Blocks while the plugin runs. If it fails, the old credential stays for the server to judge.
     fn renew(&mut self) {
-        match kubeconfig::build_client(self.config.clone()) {
+        match (self.build_client)() {
             Ok(client) => {
                 tracing::debug!("renewed the credential");
                 self.credential = Credential::new(client);

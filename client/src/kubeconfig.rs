@@ -56,11 +56,11 @@ pub(crate) async fn client(config: Config) -> Result<kube::Client> {
     let first = config.clone();
     let built = tokio::task::spawn_blocking(move || build_client(first)).await;
     let client = built.map_err(|_| unusable("its credential plugin did not finish"))??;
-    Ok(credentials::renewing(client, config))
+    Ok(credentials::renewing(client, move || build_client(config.clone())))
 }
 
 /// Blocks while the credential plugin runs, if there is one.
-pub(crate) fn build_client(config: Config) -> Result<kube::Client> {
+fn build_client(config: Config) -> Result<kube::Client> {
     kube::Client::try_from(config).map_err(|error| match error {
         // The parser's message can quote a line of the key.
         kube::Error::RustlsTls(RustlsTlsError::InvalidIdentityPem(_)) => {

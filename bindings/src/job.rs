@@ -8,9 +8,7 @@ use std::{
 use poolwright_client::{Control, Error, ErrorKind, Result};
 use poolwright_core::codes;
 use serde_json::{Value, json};
-use tokio::runtime::{
-    Runtime, {self},
-};
+use tokio::runtime::{self, Runtime};
 use tokio_util::sync::CancellationToken;
 use tracing::instrument::WithSubscriber;
 

@@ -1,8 +1,6 @@
 //! Turns what a job logs into messages, for the host language's own logging.
 
-use std::fmt::{
-    Write, {self},
-};
+use std::fmt::{self, Write};
 
 use serde_json::{Value, json};
 use tracing::{Event, Level, Subscriber, field::Field};

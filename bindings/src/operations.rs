@@ -107,6 +107,8 @@ operations! {
         /// Says where each pod would go, how many nodes that takes, and what would go wrong.
         plan_migration(pools; to): migration::MigrationRequest =
             migration::plan_migration(snapshot, request);
+        /// Says how a migration would be undone, and its pods moved back.
+        plan_rollback(id): migration::RollbackRequest = migration::plan_rollback(snapshot, request);
         /// Says what a taint edit would do.
         plan_taints(specs): taints::TaintRequest = taints::plan_taints(snapshot, request);
         /// Says which pods the annotator would mark.
@@ -139,9 +141,11 @@ operations! {
         cordon(pools): migration::CordonRequest = cluster.cordon(request, control);
         /// Uncordons every node of some pools, whoever cordoned it.
         uncordon(pools): migration::UncordonRequest = cluster.uncordon(request, control);
-        /// Lifts the target pools, cordons the others, and evicts their pods. If it is cut short,
-        /// the same call carries on.
+        /// Moves the pods of some pools to others: it reserves the new nodes, moves a canary, and
+        /// returns once every replacement is Ready. If it is cut short, the same call carries on.
         migrate(pools; to): migration::MigrationRequest = cluster.migrate(request, control);
+        /// Undoes a migration, and moves its pods back with the same care.
+        rollback(id): migration::RollbackRequest = cluster.rollback(request, control);
         /// Takes back what one operation changed, and only that. Pods do not move back.
         undo(id): undo::UndoRequest = cluster.undo(request, control);
         /// Undoes a cordon that is known by its pools, even one that k8s-nodepool-cordon made.

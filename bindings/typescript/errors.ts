@@ -1,4 +1,4 @@
-import type { ErrorKind, Finding } from "./types.js";
+import type { ErrorKind, Finding, OperationState } from "./types.js";
 
 /** A failure, as the native side reports it. */
 export interface Failure {
@@ -9,6 +9,7 @@ export interface Failure {
   line?: number | null;
   column?: number | null;
   findings?: Finding[];
+  operation?: OperationState;
 }
 
 /** Any failure of poolwright's. An argument of the wrong shape is a `TypeError` instead. */
@@ -25,6 +26,8 @@ export class PoolwrightError extends Error {
   readonly column: number | null;
   /** The findings that explain it. */
   readonly findings: Finding[];
+  /** The id of a migration or rollback that failed, and what it had done. */
+  readonly operation: OperationState | null;
 
   constructor(failure: Failure) {
     super(failure.message);
@@ -35,6 +38,7 @@ export class PoolwrightError extends Error {
     this.line = failure.line ?? null;
     this.column = failure.column ?? null;
     this.findings = failure.findings ?? [];
+    this.operation = failure.operation ?? null;
   }
 }
 

@@ -80,6 +80,18 @@ export class SnapshotMethods extends Receiver {
   }
 
   /**
+   * Says how a migration would be undone, and its pods moved back.
+   * @param id The migration's id, from its answer, its error or `history`. The latest when
+   * absent.
+   */
+  planRollback(
+    id?: string | null,
+    options?: types.SnapshotPlanRollbackOptions & CallOptions,
+  ): Promise<types.Rollback> {
+    return this.ask("plan_rollback", { id }, options);
+  }
+
+  /**
    * Says what a taint edit would do.
    * @param specs As for kubectl: `key=value:Effect` or `key:Effect` adds, `key:Effect-` or
    * `key-` removes.

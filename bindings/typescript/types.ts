@@ -85,6 +85,20 @@ export interface Finding {
  */
 export type ErrorKind = "input" | "blocked" | "cluster" | "incomplete" | "cancelled";
 
+/** Where the pods of a migration stand. */
+export interface PodCounts {
+  /** How many have a Ready replacement, or have left and need none. */
+  moved: number;
+  /** How many replacements have a node, and are not Ready yet. */
+  starting: number;
+  /** How many replacements have no node yet. */
+  pending: number;
+  /** How many replacements have crashed, cannot pull their image, or have stopped being Ready. */
+  failing: number;
+  /** How many pods have yet to leave the old pools. */
+  remaining: number;
+}
+
 /**
  * What a `Progress` event reports.
  *
@@ -98,8 +112,13 @@ export type ErrorKind = "input" | "blocked" | "cluster" | "incomplete" | "cancel
  * - `restored`: An object was put back as it was.
  * - `fetched`: A page of prices was read.
  * - `changed`: An object was changed in some other way.
+ * - `reserving`: Placeholder pods are waiting for new nodes; `done` of them have one.
+ * - `soaking`: The first replacement is Ready, and is watched before any other pod is moved.
+ * - `ready`: A replacement has become Ready.
+ * - `warning`: Something is amiss, and the operation goes on. It is among the result's findings
+ * too.
  */
-export type Step = "prioritized" | "cordoned" | "uncordoned" | "surged" | "evicted" | "waiting" | "drained" | "restored" | "fetched" | "changed";
+export type Step = "prioritized" | "cordoned" | "uncordoned" | "surged" | "evicted" | "waiting" | "drained" | "restored" | "fetched" | "changed" | "reserving" | "soaking" | "ready" | "warning";
 
 /** One event in a long operation. */
 export interface Progress {
@@ -113,6 +132,22 @@ export interface Progress {
   done: number;
   /** How many are expected; 0 if there is no telling. */
   total: number;
+  /** Where the pods stand, during a migration or a rollback. */
+  pods: PodCounts | null;
+}
+
+/** How far a migration or a rollback had come when it failed. */
+export interface OperationState {
+  /** The id to give to `undo` or `rollback`. */
+  id: string;
+  /** Where it stopped: `steer`, `reserve`, `cordon`, `canary`, `soak`, `move` or `verify`. */
+  phase: string;
+  /** The nodes that this run cordoned. */
+  cordoned: string[];
+  /** The pods that this run moved off the pools, as `namespace/name`. */
+  evicted: string[];
+  /** Whether all of that has been taken back, so that there is nothing left to undo. */
+  reverted: boolean;
 }
 
 /** The rules that the autoscaler goes by. */
@@ -699,6 +734,14 @@ export interface Cordon {
   findings: Finding[];
 }
 
+/**
+ * What to do when a migration fails.
+ *
+ * - `stop`: Evict no more pods, and leave the rest as it is. The same request carries on.
+ * - `rollback`: Undo the migration, and move its pods back.
+ */
+export type OnFailure = "stop" | "rollback";
+
 /** Where prices come from, beyond the built-in list rates. */
 export interface Pricing {
   /** A percentage to take off every rate, from 0 to below 100. */
@@ -747,8 +790,8 @@ export interface Growth {
  * - `existing_node`: Its replacement fits on an existing node.
  * - `new_node`: Its replacement fits on a node that has to be added.
  * - `unknown`: Whether its replacement fits cannot be told. A warning says why.
- * - `not_replaced`: It has finished, is terminating or has no controller, so it needs no new
- * home.
+ * - `not_replaced`: It needs no new node: it has finished, is terminating, has no controller,
+ * or is a Job's pod that is left to finish.
  * - `blocked`: It cannot be evicted, or its replacement fits nowhere. An error says why.
  */
 export type MoveOutcome = "existing_node" | "new_node" | "unknown" | "not_replaced" | "blocked";
@@ -777,12 +820,16 @@ export interface Migration {
   dry_run: boolean;
   /** Every node of the pools to empty. */
   nodes: NodeCordon[];
+  /** The nodes of the targets that an earlier operation cordoned, and that this one uncordons. */
+  uncordoned: string[];
   /** The edit of the priority ConfigMap. Null if Karpenter scales every target. */
   priorities: PriorityChange | null;
   /** Where each pod can go. */
   moves: Move[];
   /** The pools that must add nodes. */
   growth: Growth[];
+  /** How many placeholder pods bring the new nodes up before any pod is moved. */
+  placeholders: number;
   /** The Deployments that get an extra replica meanwhile, as `namespace/name`. */
   surges: string[];
   /** The cost now, and once the emptied nodes are gone and the new ones there. */
@@ -793,6 +840,23 @@ export interface Migration {
   evicted: string[];
   /** The pods that `skip_blocked` leaves where they are. */
   stayed: string[];
+}
+
+/** A rollback's plan and, once it has run, its result. */
+export interface Rollback {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** The migration that is rolled back. Null if there was none. */
+  id: string | null;
+  /** The pools that its pods go back to. */
+  pools: string[];
+  /**
+   * How the pods move back. Null if there was no migration, or if its records do not tell its
+   * pools.
+   */
+  migration: Migration | null;
+  /** What there is to know, apart from the findings of `migration`. */
+  findings: Finding[];
 }
 
 /** What a taint edit does to one node. */
@@ -1469,22 +1533,81 @@ export interface SnapshotPlanUncordonOptions {
 export interface SnapshotPlanMigrationOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** Plan, and write nothing. */
   dryRun?: boolean | undefined;
   /**
-   * Evict bare pods and pods that ask not to be, and accept a new pool with nearly another's
-   * name. Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
+   * accept a new pool with nearly another's name. Disruption budgets still hold.
    */
   force?: boolean | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if the migration fails. It stops when absent. */
+  onFailure?: OnFailure | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
   priority?: number | null | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
+  timeout?: string | null | undefined;
+}
+
+/** The options of `planRollback`. */
+export interface SnapshotPlanRollbackOptions {
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** Delete the pods that are not Ready if their disruption budgets refuse to let them go. */
+  deleteUnhealthyPods?: boolean | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Evict pods that ask not to be, last Ready replicas and Jobs' last tries. */
+  force?: boolean | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any healthy pod is moved. When
+   * absent, `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
+  /**
+   * Start a single-replica Deployment's replacement before its old pod goes. This is also done
+   * if the migration did it.
+   */
   surge?: boolean | undefined;
   /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
   timeout?: string | null | undefined;
@@ -1617,22 +1740,81 @@ export interface ClusterUncordonOptions {
 export interface ClusterMigrateOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** Plan, and write nothing. */
   dryRun?: boolean | undefined;
   /**
-   * Evict bare pods and pods that ask not to be, and accept a new pool with nearly another's
-   * name. Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
+   * accept a new pool with nearly another's name. Disruption budgets still hold.
    */
   force?: boolean | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if the migration fails. It stops when absent. */
+  onFailure?: OnFailure | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
   priority?: number | null | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
+  timeout?: string | null | undefined;
+}
+
+/** The options of `rollback`. */
+export interface ClusterRollbackOptions {
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** Delete the pods that are not Ready if their disruption budgets refuse to let them go. */
+  deleteUnhealthyPods?: boolean | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** Evict pods that ask not to be, last Ready replicas and Jobs' last tries. */
+  force?: boolean | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any healthy pod is moved. When
+   * absent, `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
+  /**
+   * Start a single-replica Deployment's replacement before its old pod goes. This is also done
+   * if the migration did it.
+   */
   surge?: boolean | undefined;
   /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
   timeout?: string | null | undefined;

@@ -7,9 +7,7 @@ use crate::{
     commands::*,
     compat,
     context::{Context, GlobalArgs},
-    logging::{
-        Style, {self},
-    },
+    logging::{self, Style},
     status::Status,
 };
 
@@ -35,6 +33,8 @@ pub enum Command {
     Uncordon(cordon::UncordonArgs),
     /// Move the pods of some pools to others
     Migrate(migrate::Args),
+    /// Undo a migration, and move its pods back
+    Rollback(rollback::Args),
     /// List the operations that can be undone
     History,
     /// Take back an operation, and only what it changed
@@ -72,6 +72,7 @@ impl Command {
             Self::Cordon(args) => cordon::run(args, context).await,
             Self::Uncordon(args) => cordon::uncordon(args, context).await,
             Self::Migrate(args) => migrate::run(args, context).await,
+            Self::Rollback(args) => rollback::run(args, context).await,
             Self::History => undo::history(context).await,
             Self::Undo(args) => undo::run(args, context).await,
             Self::Priorities(args) => priorities::run(args, context).await,

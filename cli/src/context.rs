@@ -9,8 +9,9 @@ use poolwright_core::{
 };
 use serde::Serialize;
 
-use crate::output::{
-    Format, Page, {self},
+use crate::{
+    output::{self, Format, Page},
+    signals::stop_signal,
 };
 
 #[derive(clap::Args, Clone)]
@@ -71,15 +72,20 @@ impl Context {
         self.global.verbose
     }
 
-    /// With the flags that lead it to the same cluster and ConfigMap.
-    pub fn undo_command(&self, id: &str) -> String {
+    /// `undo` or `rollback` of an operation, with the flags that lead it to the same cluster and pools.
+    pub fn command(&self, verb: &str, id: &str) -> String {
         let GlobalArgs { kubeconfig, context, autoscaler_namespace: namespace, .. } = &self.global;
-        let flags =
-            [("kubeconfig", kubeconfig), ("context", context), ("autoscaler-namespace", namespace)];
+        let pool_label = if verb == "rollback" { &self.global.pool_label } else { &None };
+        let flags = [
+            ("kubeconfig", kubeconfig),
+            ("context", context),
+            ("autoscaler-namespace", namespace),
+            ("pool-label", pool_label),
+        ];
         let given = flags
             .into_iter()
             .filter_map(|(name, value)| Some(format!(" --{name}={}", shell_word(value.as_ref()?))));
-        format!("poolwright undo {id}{}", String::from_iter(given))
+        format!("poolwright {verb} {id}{}", String::from_iter(given))
     }
 
     pub fn connect_options(&self) -> ConnectOptions {
@@ -116,7 +122,7 @@ impl Context {
         Ok(Box::leak(Box::new(snapshot)))
     }
 
-    /// A control that Ctrl-C and SIGTERM cancel. From this call on they no longer kill the process.
+    /// A control that Ctrl-C, SIGTERM and SIGHUP cancel. From this call on they no longer kill the process.
     pub fn control(&self) -> Control {
         let control = Control::default();
         let (signalled, cancelled) = (stop_signal(), control.clone());
@@ -155,28 +161,5 @@ impl Context {
                 .with_help("use -o table, json or yaml"));
         }
         Ok(())
-    }
-}
-
-/// Starts listening at once, rather than when first awaited.
-#[cfg(unix)]
-fn stop_signal() -> impl Future<Output = ()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let signals = signal(SignalKind::interrupt()).ok().zip(signal(SignalKind::terminate()).ok());
-    async move {
-        let Some((mut interrupt, mut terminate)) = signals else {
-            return std::future::pending().await;
-        };
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(not(unix))]
-async fn stop_signal() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
     }
 }

@@ -5,10 +5,12 @@ mod cli;
 mod commands;
 mod compat;
 mod context;
+mod failure;
 mod logging;
 mod output;
 mod pricing;
 mod progress;
+mod signals;
 mod status;
 
 use std::{env, path::Path, process::ExitCode};
@@ -28,7 +30,7 @@ fn main() -> ExitCode {
             logging::Style::Json => {
                 tracing::error!(code = error.code(), help = error.help(), "{error}")
             }
-            _ => output::report(&error),
+            _ => failure::report(&error, &context),
         }
         match error.kind() {
             ErrorKind::Input => Status::BadInput,

@@ -31,21 +31,27 @@ impl Drop for Display {
 }
 
 fn show(bar: &ProgressBar, event: &Progress) {
-    let Progress { step, message, done, total, .. } = event;
+    let Progress { step, message, done, total, pods, .. } = event;
     let is_counted = *total > 0 && !matches!(step, Step::Waiting | Step::Prioritized);
+    let is_about_pods = matches!(step, Step::Evicted | Step::Ready);
     if !bar.is_hidden() && is_counted && *step != Step::Drained {
+        let pods = pods.filter(|_| is_about_pods);
         bar.set_length(*total as u64);
-        bar.set_position(*done as u64);
-        return bar.set_message(clean(message).into_owned());
-    }
-    // These are over in moments, and the answer lists them.
-    if is_counted && !matches!(step, Step::Evicted | Step::Drained) {
-        return;
+        bar.set_position(pods.map_or(*done, |pods| pods.moved) as u64);
+        return bar.set_message(
+            pods.map_or_else(|| clean(message).into_owned(), |pods| pods.to_string()),
+        );
     }
     let mut page = Page::default();
-    match step {
-        Step::Waiting => page.labelled(Tone::Doubtful, "waiting", message),
-        _ if is_counted => page.toned(Tone::Faint, format!("{message} ({done}/{total})")),
+    match (step, pods) {
+        (Step::Waiting, _) => page.labelled(Tone::Doubtful, "waiting", message),
+        (Step::Warning, _) => page.labelled(Tone::Doubtful, "warning", message),
+        (Step::Ready, Some(pods)) => page.toned(Tone::Faint, format!("{message} ({pods})")),
+        (Step::Evicted | Step::Drained | Step::Reserving, _) => {
+            page.toned(Tone::Faint, format!("{message} ({done}/{total})"))
+        }
+        // These are over in moments, and the answer lists them.
+        _ if is_counted => return,
         _ => page.toned(Tone::Faint, message),
     }
     bar.suspend(|| page.eprint());

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use poolwright_core::{Error, ErrorKind, Result, codes};
+use poolwright_core::{Error, ErrorKind, Result, codes, migration::PodCounts};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -32,6 +32,14 @@ pub enum Step {
     Fetched,
     /// An object was changed in some other way.
     Changed,
+    /// Placeholder pods are waiting for new nodes; `done` of them have one.
+    Reserving,
+    /// The first replacement is Ready, and is watched before any other pod is moved.
+    Soaking,
+    /// A replacement has become Ready.
+    Ready,
+    /// Something is amiss, and the operation goes on. It is among the result's findings too.
+    Warning,
 }
 
 /// One event in a long operation.
@@ -48,6 +56,8 @@ pub struct Progress {
     pub done: usize,
     /// How many are expected; 0 if there is no telling.
     pub total: usize,
+    /// Where the pods stand, during a migration or a rollback.
+    pub pods: Option<PodCounts>,
 }
 
 /// Lets a caller follow and cancel an operation. Clones control the same one.
@@ -108,8 +118,12 @@ impl Control {
         message: String,
         count: (usize, usize),
     ) {
+        self.send(Progress { step, object, message, done: count.0, total: count.1, pods: None });
+    }
+
+    pub(crate) fn send(&self, progress: Progress) {
         if let Some(listener) = &self.listener {
-            listener(Progress { step, object, message, done: count.0, total: count.1 });
+            listener(progress);
         }
     }
 }

@@ -1,12 +1,8 @@
 //! Reading small files whole, and replacing them in one step.
 
 use std::{
-    fs::{
-        File, {self},
-    },
-    io::{
-        Read, Write, {self},
-    },
+    fs::{self, File},
+    io::{self, Read, Write},
     path::Path,
 };
 

@@ -21,6 +21,7 @@ mod migration;
 pub mod nodes;
 pub mod resizer;
 mod snapshot;
+mod temporary;
 mod undo;
 
 /// The release of kube that [`Cluster::from_client`] takes its client from.

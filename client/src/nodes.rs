@@ -6,7 +6,7 @@ use poolwright_core::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
     conditions::{ConditionChange, ConditionEdit},
     kubelet::{
-        CompareKubeletsRequest, KubeletConfig, KubeletDifference, ParseKubeletConfigRequest, {self},
+        self, CompareKubeletsRequest, KubeletConfig, KubeletDifference, ParseKubeletConfigRequest,
     },
     snapshot::{Kind, Node, Object, SnapshotBuilder},
     steps::{NodeSelection, Operation},

@@ -12,10 +12,11 @@ use poolwright_core::{
     Error, Result, Snapshot,
     priorities::PRIORITIES_NAME,
     snapshot::{Kind, SnapshotBuilder, SnapshotOptions},
+    steps::{AUTOSCALER_LABEL, PLACEHOLDER_LABEL},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     Cluster,
@@ -63,6 +64,28 @@ impl Cluster {
 
     /// Reads the kinds in `scope`, failing if one of `required` cannot be read.
     pub(crate) async fn read(&self, scope: Scope, required: &[Kind]) -> Result<Snapshot> {
+        self.read_kinds(scope, required).await?.finish(&self.options)
+    }
+
+    /// Reads every object that may hold an undo record.
+    pub(crate) async fn read_records(&self) -> Result<Snapshot> {
+        let labelled = async |kind, label: &str| {
+            let query = Query { labels: Some(label.into()), ..Query::default() };
+            let items: Vec<Value> = self.api.list_if_allowed(&Path::of(kind), &query).await?;
+            Result::<_>::Ok(json!({ "kind": format!("{kind}List"), "items": items }))
+        };
+        let (mut builder, placeholders, autoscalers) = tokio::try_join!(
+            self.read_kinds(Scope::Priorities, &[Kind::Node]),
+            labelled(Kind::Pod, PLACEHOLDER_LABEL),
+            labelled(Kind::HorizontalPodAutoscaler, AUTOSCALER_LABEL),
+        )?;
+        for list in [placeholders, autoscalers] {
+            builder.read(list.to_string().as_bytes())?;
+        }
+        builder.finish(&self.options)
+    }
+
+    async fn read_kinds(&self, scope: Scope, required: &[Kind]) -> Result<SnapshotBuilder> {
         let reading = Reading { cluster: self, required, builder: Mutex::default() };
         let kinds =
             Kind::ALL.iter().filter(|kind| scope.covers(**kind) && **kind != Kind::ConfigMap);
@@ -73,7 +96,7 @@ impl Cluster {
         }
         let mut builder = reading.builder.into_inner().unwrap_or_else(PoisonError::into_inner);
         builder.set_time(SystemTime::now().into());
-        builder.finish(&self.options)
+        Ok(builder)
     }
 }
 

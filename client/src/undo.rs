@@ -5,9 +5,7 @@ use poolwright_core::{
     migration::CordonRequest,
     snapshot::{Kind, Object},
     steps::{LegacyUndo, ObjectRef, UndoWork},
-    undo::{
-        History, Restoration, UndoRequest, Undone, {self},
-    },
+    undo::{self, History, Restoration, UndoRequest, Undone},
 };
 use serde_json::Value;
 
@@ -20,16 +18,17 @@ use crate::{
 impl Cluster {
     /// The operations that can be undone, the latest first.
     pub async fn history(&self) -> Result<History> {
-        Ok(undo::history(&self.read(Scope::Priorities, &[Kind::Node]).await?))
+        Ok(undo::history(&self.read_records().await?))
     }
 
-    /// Takes back what one operation changed, and only that. Pods do not move back.
+    /// Takes back what one operation changed, and only that. Pods do not move back:
+    /// [`rollback`](Self::rollback) does that too.
     pub async fn undo(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
         control.run(self.revert(request, control)).await
     }
 
     async fn revert(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
-        let work = UndoWork::new(&self.read(Scope::Priorities, &[Kind::Node]).await?, request)?;
+        let work = UndoWork::new(&self.read_records().await?, request)?;
         // Every object is read and judged before any is written, so a refusal changes nothing.
         let mut waves = Vec::new();
         let mut answer = work.answer.clone();
@@ -54,14 +53,24 @@ impl Cluster {
             }
             waves.push(objects);
         }
+        answer.changes.extend(work.placeholder_deletion());
         if request.dry_run {
             return Ok(answer);
         }
+        needs.extend(
+            work.placeholders
+                .iter()
+                .map(|pod| ("delete", Path::of(Kind::Pod).within(&pod.namespace))),
+        );
         needs.dedup();
         self.api.require(&needs).await?;
 
         let total = answer.changes.len();
-        let mut changes = Vec::new();
+        let mut changes = Vec::from_iter(work.placeholder_deletion());
+        if let Some(id) = answer.id.as_ref().filter(|_| !work.placeholders.is_empty()) {
+            self.delete_placeholders(id).await?;
+        }
+        self.delete_priority_classes(&|id| work.others.iter().all(|other| other != id)).await?;
         for wave in &waves {
             let mut jobs = Vec::new();
             for (reference, object) in wave {
@@ -97,6 +106,12 @@ impl Cluster {
         reference: &ObjectRef,
         object: &Value,
     ) -> Result<Option<Restoration>> {
+        if reference.kind == Kind::Deployment {
+            self.keep_original_pod(&reference.namespace, &reference.name, &|node| {
+                work.has_node(node)
+            })
+            .await;
+        }
         let mut last = None;
         let decide = |object: &Value| {
             let (write, change) = work.revert(reference.kind, object)?.unzip();
@@ -146,7 +161,7 @@ impl Cluster {
             .await?;
             match rules {
                 Some(write) => {
-                    self.write_priorities(&snapshot, write, |fresh| {
+                    self.write_priorities(snapshot.autoscaler_namespace(), write, |fresh| {
                         LegacyUndo::rules(fresh, request)
                     })
                     .await

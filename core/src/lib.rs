@@ -60,7 +60,7 @@ pub use crate::{
     },
     diagnostics::{
         codes,
-        error::{Error, ErrorKind, Result},
+        error::{Error, ErrorKind, OperationState, Result},
         finding::{Finding, Severity},
     },
     nodes::{conditions, kubelet, taints, topology},

@@ -13,12 +13,18 @@ pub use crate::{
     diagnostics::options,
     migration::{
         cordon::CordonWork,
-        drain::{Drain, Eviction, Order, Reply, Verdict},
         legacy::LegacyUndo,
+        limits::timed_out,
+        placeholders::{PlaceholderRights, priority_class_name},
         plan::MigrationWork,
+        pool_checks::backoffs,
         priority_edit::PriorityEditWork,
+        rollback::RollbackWork,
         rule_edit::RuleEdit,
-        surge::Surge,
+        run::{
+            Action, AfterFailure, ApiFailure, Event, Eviction, PodRef, Response, Run, WatchEvent,
+            Watched, WorkloadKey,
+        },
     },
     nodes::selection::NodeSelection,
     parsing::json::{OnlyMap, json_error_cause},
@@ -27,8 +33,15 @@ pub use crate::{
         pass::{ResizeOutcome, ResizePass},
         target::ResizeTarget,
     },
+    snapshot::pod::PLACEHOLDER_LABEL,
     undo::{
-        operation::Operation,
+        operation::{NodeEdit, Operation},
         revert::{ObjectRef, UndoWork},
+        surge_label::AUTOSCALER_LABEL,
     },
 };
+
+/// The writes of a surge.
+pub mod surge {
+    pub use crate::migration::surge_writes::*;
+}

@@ -161,7 +161,11 @@ fn a_claim_is_safe_to_surge_with_only_if_two_nodes_may_use_it_alike() {
 fn the_last_ready_replica_is_warned_of() {
     let mut objects = web(2, json!({}), &[]);
     objects[1]["status"]["conditions"][0]["status"] = "False".into();
-    assert_eq!(codes(&plan(objects, json!({})).findings), ["warning single-replica"]);
+    assert_eq!(codes(&plan(objects.clone(), json!({})).findings), ["warning last-ready-replica"]);
+    assert_eq!(
+        codes(&plan(objects, json!({ "force": true })).findings),
+        ["warning single-replica"]
+    );
 }
 
 #[test]

@@ -113,8 +113,8 @@ export class ClusterMethods extends Receiver {
   }
 
   /**
-   * Lifts the target pools, cordons the others, and evicts their pods. If it is cut short, the
-   * same call carries on.
+   * Moves the pods of some pools to others: it reserves the new nodes, moves a canary, and
+   * returns once every replacement is Ready. If it is cut short, the same call carries on.
    * @param pools The pools to cordon and drain.
    */
   migrate(
@@ -122,6 +122,18 @@ export class ClusterMethods extends Receiver {
     options: types.ClusterMigrateOptions & ProgressOptions,
   ): Promise<types.Migration> {
     return this.ask("migrate", { pools }, options);
+  }
+
+  /**
+   * Undoes a migration, and moves its pods back with the same care.
+   * @param id The migration's id, from its answer, its error or `history`. The latest when
+   * absent.
+   */
+  rollback(
+    id?: string | null,
+    options?: types.ClusterRollbackOptions & ProgressOptions,
+  ): Promise<types.Rollback> {
+    return this.ask("rollback", { id }, options);
   }
 
   /**

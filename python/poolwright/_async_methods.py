@@ -315,29 +315,49 @@ class AsyncClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
+        capacity_timeout: str | None = None,
         delete_emptydir_data: bool = False,
         dry_run: bool = False,
         force: bool = False,
+        max_unavailable: int | str | None = None,
+        no_reserve: bool = False,
+        no_wait: bool = False,
+        on_failure: types.OnFailure | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
+        ready_timeout: str | None = None,
         skip_blocked: bool = False,
+        soak: str | None = None,
         surge: bool = False,
         timeout: str | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
     ) -> types.Migration:
-        """Lifts the target pools, cordons the others, and evicts their pods. If it is cut short,
-        the same call carries on.
+        """Moves the pods of some pools to others: it reserves the new nodes, moves a canary, and
+        returns once every replacement is Ready. If it is cut short, the same call carries on.
 
         Args:
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             dry_run: Plan, and write nothing.
-            force: Evict bare pods and pods that ask not to be, and accept a new pool with
-                nearly another's name. Disruption budgets still hold.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
+                tries, and accept a new pool with nearly another's name. Disruption budgets
+                still hold.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            on_failure: What to do if the migration fails. It stops when absent.
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
                 absent.
@@ -346,17 +366,90 @@ class AsyncClusterMethods(_calls.Receiver):
         _request: dict[str, object] = {
             "pools": pools,
             "to": to,
+            "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
             "dry_run": dry_run,
             "force": force,
+            "max_unavailable": max_unavailable,
+            "no_reserve": no_reserve,
+            "no_wait": no_wait,
+            "on_failure": on_failure,
             "pricing": pricing,
             "priority": priority,
+            "ready_timeout": ready_timeout,
             "skip_blocked": skip_blocked,
+            "soak": soak,
             "surge": surge,
             "timeout": timeout,
         }
         _answer = await _calls.run_async(self._handle, "migrate", _request, on_progress)
         return cast("types.Migration", _answer)
+
+    async def rollback(
+        self,
+        id: str | None = None,
+        *,
+        capacity_timeout: str | None = None,
+        delete_emptydir_data: bool = False,
+        delete_unhealthy_pods: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+        max_unavailable: int | str | None = None,
+        no_reserve: bool = False,
+        no_wait: bool = False,
+        ready_timeout: str | None = None,
+        skip_blocked: bool = False,
+        soak: str | None = None,
+        surge: bool = False,
+        timeout: str | None = None,
+        on_progress: Callable[[types.Progress], object] | None = None,
+    ) -> types.Rollback:
+        """Undoes a migration, and moves its pods back with the same care.
+
+        Args:
+            id: The migration's id, from its answer, its error or `history`. The latest when
+                absent.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_unhealthy_pods: Delete the pods that are not Ready if their disruption
+                budgets refuse to let them go.
+            dry_run: Plan, and write nothing.
+            force: Evict pods that ask not to be, last Ready replicas and Jobs' last tries.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any healthy pod is
+                moved. When absent, `30s`, or a tenth of `timeout` if that is less.
+            surge: Start a single-replica Deployment's replacement before its old pod goes. This
+                is also done if the migration did it.
+            timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
+                absent.
+            on_progress: Called at each step. If it raises, the work stops.
+        """
+        _request: dict[str, object] = {
+            "id": id,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_unhealthy_pods": delete_unhealthy_pods,
+            "dry_run": dry_run,
+            "force": force,
+            "max_unavailable": max_unavailable,
+            "no_reserve": no_reserve,
+            "no_wait": no_wait,
+            "ready_timeout": ready_timeout,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "surge": surge,
+            "timeout": timeout,
+        }
+        _answer = await _calls.run_async(self._handle, "rollback", _request, on_progress)
+        return cast("types.Rollback", _answer)
 
     async def undo(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .types import Finding
+from .types import Finding, OperationState
 
 
 class PoolwrightError(Exception):
@@ -14,6 +14,7 @@ class PoolwrightError(Exception):
         findings: The findings that explain it.
         line: The line at fault in a text, counted from 1.
         column: The column in that line.
+        operation: The id of a migration or rollback that failed, and what it had done.
     """
 
     def __init__(
@@ -24,6 +25,7 @@ class PoolwrightError(Exception):
         findings: Sequence[Finding] = (),
         line: int | None = None,
         column: int | None = None,
+        operation: OperationState | None = None,
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -31,6 +33,7 @@ class PoolwrightError(Exception):
         self.findings = list(findings)
         self.line = line
         self.column = column
+        self.operation = operation
 
 
 class InputError(PoolwrightError, ValueError):

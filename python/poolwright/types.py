@@ -58,8 +58,11 @@ __all__ = [
     "NodeRefusal",
     "NodeTaints",
     "NumaZone",
+    "OnFailure",
+    "OperationState",
     "ParsedQuantity",
     "PastOperation",
+    "PodCounts",
     "Pool",
     "PoolCost",
     "PoolNode",
@@ -85,6 +88,7 @@ __all__ = [
     "ResourceEstimate",
     "ResourceRange",
     "Restoration",
+    "Rollback",
     "ScaleDownNode",
     "ScaleDownState",
     "ScalingMode",
@@ -191,7 +195,22 @@ ErrorKind: TypeAlias = Literal["input", "blocked", "cluster", "incomplete", "can
 """
 
 
-Step: TypeAlias = Literal["prioritized", "cordoned", "uncordoned", "surged", "evicted", "waiting", "drained", "restored", "fetched", "changed"]
+class PodCounts(TypedDict):
+    """Where the pods of a migration stand."""
+
+    moved: int
+    """How many have a Ready replacement, or have left and need none."""
+    starting: int
+    """How many replacements have a node, and are not Ready yet."""
+    pending: int
+    """How many replacements have no node yet."""
+    failing: int
+    """How many replacements have crashed, cannot pull their image, or have stopped being Ready."""
+    remaining: int
+    """How many pods have yet to leave the old pools."""
+
+
+Step: TypeAlias = Literal["prioritized", "cordoned", "uncordoned", "surged", "evicted", "waiting", "drained", "restored", "fetched", "changed", "reserving", "soaking", "ready", "warning"]
 """What a `Progress` event reports.
 
 - `prioritized`: The priority ConfigMap was edited.
@@ -204,6 +223,11 @@ Step: TypeAlias = Literal["prioritized", "cordoned", "uncordoned", "surged", "ev
 - `restored`: An object was put back as it was.
 - `fetched`: A page of prices was read.
 - `changed`: An object was changed in some other way.
+- `reserving`: Placeholder pods are waiting for new nodes; `done` of them have one.
+- `soaking`: The first replacement is Ready, and is watched before any other pod is moved.
+- `ready`: A replacement has become Ready.
+- `warning`: Something is amiss, and the operation goes on. It is among the result's findings
+too.
 """
 
 
@@ -220,6 +244,23 @@ class Progress(TypedDict):
     """How many steps of this sort are done."""
     total: int
     """How many are expected; 0 if there is no telling."""
+    pods: PodCounts | None
+    """Where the pods stand, during a migration or a rollback."""
+
+
+class OperationState(TypedDict):
+    """How far a migration or a rollback had come when it failed."""
+
+    id: str
+    """The id to give to `undo` or `rollback`."""
+    phase: str
+    """Where it stopped: `steer`, `reserve`, `cordon`, `canary`, `soak`, `move` or `verify`."""
+    cordoned: list[str]
+    """The nodes that this run cordoned."""
+    evicted: list[str]
+    """The pods that this run moved off the pools, as `namespace/name`."""
+    reverted: bool
+    """Whether all of that has been taken back, so that there is nothing left to undo."""
 
 
 class PriorityList(TypedDict):
@@ -840,6 +881,14 @@ class Cordon(TypedDict):
     """What to know first."""
 
 
+OnFailure: TypeAlias = Literal["stop", "rollback"]
+"""What to do when a migration fails.
+
+- `stop`: Evict no more pods, and leave the rest as it is. The same request carries on.
+- `rollback`: Undo the migration, and move its pods back.
+"""
+
+
 class Pricing(TypedDict):
     """Where prices come from, beyond the built-in list rates."""
 
@@ -889,7 +938,8 @@ MoveOutcome: TypeAlias = Literal["existing_node", "new_node", "unknown", "not_re
 - `existing_node`: Its replacement fits on an existing node.
 - `new_node`: Its replacement fits on a node that has to be added.
 - `unknown`: Whether its replacement fits cannot be told. A warning says why.
-- `not_replaced`: It has finished, is terminating or has no controller, so it needs no new home.
+- `not_replaced`: It needs no new node: it has finished, is terminating, has no controller, or
+is a Job's pod that is left to finish.
 - `blocked`: It cannot be evicted, or its replacement fits nowhere. An error says why.
 """
 
@@ -920,12 +970,16 @@ class Migration(TypedDict):
     """Whether nothing was written."""
     nodes: list[NodeCordon]
     """Every node of the pools to empty."""
+    uncordoned: list[str]
+    """The nodes of the targets that an earlier operation cordoned, and that this one uncordons."""
     priorities: PriorityChange | None
     """The edit of the priority ConfigMap. Null if Karpenter scales every target."""
     moves: list[Move]
     """Where each pod can go."""
     growth: list[Growth]
     """The pools that must add nodes."""
+    placeholders: int
+    """How many placeholder pods bring the new nodes up before any pod is moved."""
     surges: list[str]
     """The Deployments that get an extra replica meanwhile, as `namespace/name`."""
     cost: CostChange
@@ -936,6 +990,23 @@ class Migration(TypedDict):
     """The pods that this run moved off the pools, as `namespace/name`."""
     stayed: list[str]
     """The pods that `skip_blocked` leaves where they are."""
+
+
+class Rollback(TypedDict):
+    """A rollback's plan and, once it has run, its result."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    id: str | None
+    """The migration that is rolled back. Null if there was none."""
+    pools: list[str]
+    """The pools that its pods go back to."""
+    migration: Migration | None
+    """How the pods move back. Null if there was no migration, or if its records do not tell its
+    pools.
+    """
+    findings: list[Finding]
+    """What there is to know, apart from the findings of `migration`."""
 
 
 class NodeTaints(TypedDict):

@@ -11,9 +11,7 @@ use poolwright_core::{
 
 use crate::{
     context::Context,
-    output::{
-        Format, Page, Table, Tone, cell, hourly_and_monthly, {self},
-    },
+    output::{self, Format, Page, Table, Tone, cell, hourly_and_monthly},
     status::Status,
 };
 

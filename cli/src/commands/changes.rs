@@ -22,7 +22,7 @@ pub fn print_cordon(answer: &Cordon, verb: &str, context: &Context) -> Result<St
         page.findings(&answer.findings);
         page.gap();
         let has_changed = answer.undoable && !answer.dry_run;
-        render_ending(page, has_changed.then(|| context.undo_command(&answer.id)));
+        render_ending(page, has_changed.then(|| context.command("undo", &answer.id)));
     })?;
     Ok(Status::Done)
 }

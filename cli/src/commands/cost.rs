@@ -12,9 +12,7 @@ use super::autopilot;
 use crate::{
     choice::choice,
     context::Context,
-    output::{
-        Format, Page, Table, Tone, bar, cell, hourly_and_monthly, {self},
-    },
+    output::{self, Format, Page, Table, Tone, bar, cell, hourly_and_monthly},
     pricing::PricingArgs,
     status::Status,
 };

@@ -148,7 +148,7 @@ async fn taint(args: TaintArgs, selection: SelectionArgs, context: &Context) -> 
         page.table(&table);
         let has_changed = !report.dry_run && report.nodes.iter().any(|node| node.changed);
         let id = if has_changed { report.id.as_ref() } else { None };
-        render_ending(page, id.map(|id| context.undo_command(id)));
+        render_ending(page, id.map(|id| context.command("undo", id)));
     })?;
     Ok(Status::Done)
 }

@@ -10,9 +10,7 @@ use poolwright_core::{Result, text::counted};
 
 use crate::{
     context::Context,
-    output::{
-        Page, {self},
-    },
+    output::{self, Page},
     progress::Display,
     status::Status,
 };

@@ -5,9 +5,7 @@ use poolwright_core::Result;
 
 use crate::{
     context::Context,
-    output::{
-        Format, {self},
-    },
+    output::{self, Format},
     status::Status,
 };
 

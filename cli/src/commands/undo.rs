@@ -4,9 +4,7 @@ use poolwright_client::Scope;
 use poolwright_core::{
     Result,
     text::counted,
-    undo::{
-        PastOperation, UndoRequest, Undone, {self},
-    },
+    undo::{self, PastOperation, UndoRequest, Undone},
 };
 
 use super::changes::render_ending;

@@ -5,9 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use poolwright_client::{Scope, files};
 use poolwright_core::{
     Error, Result, codes,
-    cost::{
-        AutopilotPod, AutopilotRequest, ComputeClass, CostRequest, NodeCost, {self},
-    },
+    cost::{self, AutopilotPod, AutopilotRequest, ComputeClass, CostRequest, NodeCost},
 };
 use serde::Serialize;
 use serde_json::{Serializer, ser::PrettyFormatter};
@@ -15,9 +13,7 @@ use serde_json::{Serializer, ser::PrettyFormatter};
 use crate::{
     commands::autopilot,
     context::Context,
-    output::{
-        Page, {self},
-    },
+    output::{self, Page},
     status::Status,
 };
 

@@ -46,15 +46,6 @@ pub fn yaml<T: Serialize>(answer: &T) -> Result<()> {
     write(|out| out.write_all(serde_yaml::to_string(answer).map_err(io::Error::other)?.as_bytes()))
 }
 
-/// Prints a failure, with its findings and its fix.
-pub fn report(error: &Error) {
-    let mut page = Page::default();
-    page.findings(error.findings());
-    page.labelled(Tone::Bad, &format!("error[{}]", error.code()), &error.to_string());
-    page.help(error.help());
-    page.eprint();
-}
-
 fn check(outcome: io::Result<()>) -> Result<()> {
     match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

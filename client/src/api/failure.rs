@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use kube::{client::AuthError, core::Status};
 use poolwright_core::{
     Error, ErrorKind, codes,
-    steps::options::{CONTEXT, REQUEST_TIMEOUT},
+    steps::{
+        ApiFailure,
+        options::{CONTEXT, REQUEST_TIMEOUT},
+    },
 };
 
 /// A failed request. `?` turns it into an [`Error`] that names the verb and the resource.
@@ -48,12 +51,6 @@ impl Failure {
 
     pub fn is_conflict(&self) -> bool {
         self.is(409)
-    }
-
-    /// Whether the server gave this among its `details.causes`.
-    pub fn has_cause(&self, reason: &str) -> bool {
-        let details = self.status().and_then(|status| status.details.as_ref());
-        details.is_some_and(|details| details.causes.iter().any(|cause| cause.reason == reason))
     }
 
     pub fn retry_after(&self) -> Option<Duration> {
@@ -152,6 +149,24 @@ impl From<Failure> for Error {
             )
             .with_help("check that the kubeconfig points at a Kubernetes API server"),
             Cause::BadName => Self::input(codes::INVALID_NAME, say("that is not a valid name")),
+        }
+    }
+}
+
+impl From<Failure> for ApiFailure {
+    fn from(failure: Failure) -> Self {
+        let status = failure.status();
+        let causes =
+            status.and_then(|status| status.details.as_ref()).into_iter().flat_map(|it| &it.causes);
+        let reasons = status
+            .map(|status| &status.reason)
+            .into_iter()
+            .chain(causes.map(|cause| &cause.reason));
+        Self {
+            status: status.map(|status| status.code),
+            reasons: reasons.cloned().collect(),
+            retry_after: failure.retry_after(),
+            error: failure.into(),
         }
     }
 }

@@ -55,6 +55,18 @@ impl Api {
         Ok(all)
     }
 
+    /// As [`list`](Self::list), for objects that we can only have made if we may list them.
+    pub async fn list_if_allowed<T: DeserializeOwned>(
+        &self,
+        path: &Path,
+        query: &Query,
+    ) -> Result<Vec<T>, Failure> {
+        match self.list(path, query).await {
+            Err(failure) if failure.is(403) || failure.is_not_found() => Ok(Vec::new()),
+            outcome => outcome,
+        }
+    }
+
     /// Hands each page to `take`, so that only one is held at a time.
     pub async fn pages(
         &self,

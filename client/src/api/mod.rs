@@ -79,6 +79,11 @@ impl<'a> Call<'a> {
         Self { content_type: "application/strategic-merge-patch+json", ..Self::merge(path, patch) }
     }
 
+    /// `options` is a `DeleteOptions`.
+    pub fn delete(path: &'a Path, options: &'a Value) -> Self {
+        Self { query: String::new(), ..Self::write("delete", Method::DELETE, path, options) }
+    }
+
     /// Asks for only the object's metadata in the reply.
     pub fn metadata_only(self) -> Self {
         let accept =
@@ -132,9 +137,15 @@ impl Api {
     /// Deletes the object, if it is still at `resource_version`.
     async fn delete(&self, path: &Path, resource_version: &str) -> Result<(), Failure> {
         let options = json!({ "preconditions": { "resourceVersion": resource_version } });
-        let call =
-            Call { query: String::new(), ..Call::write("delete", Method::DELETE, path, &options) };
-        self.fetch(&call).await.map(drop)
+        self.fetch(&Call::delete(path, &options)).await.map(drop)
+    }
+
+    /// Deletes an object of our own at once, whatever has become of it.
+    pub async fn delete_if_present(&self, path: &Path) -> Result<(), Failure> {
+        match self.fetch(&Call::delete(path, &json!({ "gracePeriodSeconds": 0 }))).await {
+            Err(failure) if !failure.is_not_found() => Err(failure),
+            _ => Ok(()),
+        }
     }
 
     /// Sends a request, and again after a transient failure.

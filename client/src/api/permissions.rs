@@ -37,6 +37,13 @@ impl Api {
         )))
     }
 
+    /// Whether we may make temporary objects at this path.
+    pub async fn may_create_and_delete(&self, path: &Path) -> Result<bool, Failure> {
+        let (create, delete) =
+            tokio::try_join!(self.may("create", path), self.may("delete", path))?;
+        Ok(create && delete)
+    }
+
     async fn may(&self, verb: &str, path: &Path) -> Result<bool, Failure> {
         let spec = if path.is_resource() {
             json!({ "resourceAttributes": {

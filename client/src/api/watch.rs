@@ -5,9 +5,7 @@ use std::{borrow::Cow, fmt::Debug};
 use futures::{StreamExt, stream::BoxStream};
 use kube::{
     core::{DynamicResourceScope, ObjectMeta},
-    runtime::watcher::{
-        watcher, {self},
-    },
+    runtime::watcher::{self, watcher},
 };
 use poolwright_core::snapshot::Object;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};

@@ -6,7 +6,7 @@ use poolwright_core::{
     Result, Snapshot,
     migration::{Cordon, CordonRequest, UncordonRequest},
     snapshot::{Kind, Node, Object},
-    steps::{CordonWork, Operation},
+    steps::{CordonWork, NodeEdit, Operation, Write},
 };
 
 use super::priorities::priorities_need;
@@ -18,8 +18,13 @@ use crate::{
 impl Cluster {
     /// Lifts some pools in the priority ConfigMap, and then cordons every node of others.
     pub async fn cordon(&self, request: &CordonRequest, control: &Control) -> Result<Cordon> {
-        let scope = if request.prioritize.is_empty() { Scope::Nodes } else { Scope::Priorities };
-        self.carry_out(scope, &[Kind::Node, Kind::ConfigMap], control, |snapshot| {
+        // Without pools to lift, the priorities are read only to warn if a cordoned pool still wins.
+        let required: &[_] = if request.prioritize.is_empty() {
+            &[Kind::Node]
+        } else {
+            &[Kind::Node, Kind::ConfigMap]
+        };
+        self.carry_out(Scope::Priorities, required, control, |snapshot| {
             CordonWork::cordon(snapshot, request, SystemTime::now())
         })
         .await
@@ -44,42 +49,37 @@ impl Cluster {
         let snapshot = control.run(self.read(scope, required)).await?;
         let work = plan(&snapshot)?;
         if !work.answer.dry_run {
-            control.run(self.apply(&snapshot, &work, Vec::new(), control)).await?;
+            control.run(self.apply(&snapshot, &work, control)).await?;
         }
         Ok(work.answer)
     }
 
-    /// Checks the permissions for the work, and the `needs` of what follows it, and then does it.
-    pub(super) async fn apply(
+    async fn apply(
         &self,
         snapshot: &Snapshot,
         work: &CordonWork<'_>,
-        mut needs: Vec<(&'static str, Path)>,
         control: &Control,
     ) -> Result<()> {
-        let CordonWork { answer, operation, rules, nodes, unschedulable } = work;
-        let edit =
-            answer.priorities.as_ref().and_then(|change| operation.prioritize(snapshot, change));
-        needs.extend(edit.iter().map(|write| priorities_need(snapshot, write)));
-        if !nodes.is_empty() {
-            needs.extend(["get", "patch"].map(|verb| (verb, Path::of(Kind::Node))));
+        self.api.require(&cordon_needs(snapshot, work)).await?;
+        if let Some((write, rules)) = work.priorities_write(snapshot) {
+            self.apply_rule_edit(
+                snapshot.autoscaler_namespace(),
+                write,
+                rules,
+                &work.operation,
+                control,
+            )
+            .await?;
         }
-        self.api.require(&needs).await?;
-
-        if let Some((write, rules)) = edit.zip(rules.as_ref()) {
-            self.apply_rule_edit(snapshot, write, rules, operation, control).await?;
-        }
-        let (step, verb) = if *unschedulable {
+        let (step, verb) = if work.unschedulable {
             (Step::Cordoned, "cordon")
         } else {
             (Step::Uncordoned, "uncordon")
         };
         let mut jobs = Vec::new();
-        for node in nodes {
-            jobs.push((
-                format!("Node {}", node.metadata().name()),
-                self.cordon_node(node, operation, *unschedulable),
-            ));
+        for &node in &work.nodes {
+            let write = |node: &Node| work.operation.cordon(node, work.unschedulable);
+            jobs.push((format!("Node {}", node.name()), self.write_node(node, write)));
         }
         self.each(verb, jobs, |object, _, count| {
             control.report(step, object.clone(), format!("{verb}ed {object}"), count);
@@ -87,17 +87,35 @@ impl Cluster {
         .await
     }
 
-    pub(super) async fn cordon_node(
+    pub(super) async fn edit_node(
         &self,
         node: &Node,
         operation: &Operation,
-        unschedulable: bool,
+        edit: NodeEdit,
+    ) -> Result<Edited> {
+        self.write_node(node, |node| operation.edit_node(node, edit)).await
+    }
+
+    async fn write_node(
+        &self,
+        node: &Node,
+        write: impl Fn(&Node) -> Option<Write>,
     ) -> Result<Edited> {
         let path = Path::object(Kind::Node, node.metadata());
-        self.api
-            .edit(&path, Some(node), CONFLICT_RETRIES, |node| {
-                Ok(operation.cordon(node, unschedulable))
-            })
-            .await
+        self.api.edit(&path, Some(node), CONFLICT_RETRIES, |node| Ok(write(node))).await
     }
+}
+
+/// The permissions that the writes of a cordon take.
+pub(super) fn cordon_needs(
+    snapshot: &Snapshot,
+    work: &CordonWork<'_>,
+) -> Vec<(&'static str, Path)> {
+    let mut needs = Vec::from_iter(
+        work.priorities_write(snapshot).map(|(write, _)| priorities_need(snapshot, &write)),
+    );
+    if !work.nodes.is_empty() {
+        needs.extend(["get", "patch"].map(|verb| (verb, Path::of(Kind::Node))));
+    }
+    needs
 }

@@ -42,23 +42,30 @@ impl Cluster {
             && !request.dry_run
         {
             self.api.require(&[priorities_need(&snapshot, &write)]).await?;
-            self.apply_rule_edit(&snapshot, write, &work.rules, &work.operation, control).await?;
+            self.apply_rule_edit(
+                snapshot.autoscaler_namespace(),
+                write,
+                &work.rules,
+                &work.operation,
+                control,
+            )
+            .await?;
         }
         Ok(work.into_answer(request.dry_run))
     }
 
-    /// Sends `write`, which is what `rules` came to on this snapshot.
+    /// Sends `write`, which is what `rules` came to on the snapshot.
     pub(super) async fn apply_rule_edit(
         &self,
-        snapshot: &Snapshot,
+        namespace: &str,
         write: Write,
         rules: &RuleEdit,
         operation: &Operation,
         control: &Control,
     ) -> Result<()> {
         let plan_again = |fresh: &Snapshot| Ok(operation.prioritize(fresh, &rules.plan(fresh)?));
-        self.write_priorities(snapshot, write, plan_again).await?;
-        let object = format!("ConfigMap {}/{PRIORITIES_NAME}", snapshot.autoscaler_namespace());
+        self.write_priorities(namespace, write, plan_again).await?;
+        let object = format!("ConfigMap {namespace}/{PRIORITIES_NAME}");
         control.report(Step::Prioritized, object, "edited the priorities".into(), (1, 1));
         Ok(())
     }
@@ -66,11 +73,11 @@ impl Cluster {
     /// After a conflict the whole edit is planned again, as the groups may have changed too.
     pub(crate) async fn write_priorities(
         &self,
-        snapshot: &Snapshot,
+        namespace: &str,
         mut write: Write,
         decide: impl Fn(&Snapshot) -> Result<Option<Write>>,
     ) -> Result<()> {
-        let path = priorities_path(snapshot);
+        let path = priorities_path(namespace);
         let mut conflicts = 0;
         loop {
             let Err(failure) = self.api.write(&path, &write).await else { return Ok(()) };
@@ -88,10 +95,10 @@ impl Cluster {
     }
 }
 
-fn priorities_path(snapshot: &Snapshot) -> Path {
-    Path::of(Kind::ConfigMap).within(snapshot.autoscaler_namespace()).named(PRIORITIES_NAME)
+fn priorities_path(namespace: &str) -> Path {
+    Path::of(Kind::ConfigMap).within(namespace).named(PRIORITIES_NAME)
 }
 
 pub(crate) fn priorities_need(snapshot: &Snapshot, write: &Write) -> (&'static str, Path) {
-    crate::api::need(priorities_path(snapshot), write)
+    crate::api::need(priorities_path(snapshot.autoscaler_namespace()), write)
 }

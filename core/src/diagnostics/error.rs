@@ -27,6 +27,22 @@ pub enum ErrorKind {
     Cancelled,
 }
 
+/// How far a migration or a rollback had come when it failed.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OperationState {
+    /// The id to give to `undo` or `rollback`.
+    pub id: String,
+    /// Where it stopped: `steer`, `reserve`, `cordon`, `canary`, `soak`, `move` or `verify`.
+    pub phase: &'static str,
+    /// The nodes that this run cordoned.
+    pub cordoned: Vec<String>,
+    /// The pods that this run moved off the pools, as `namespace/name`.
+    pub evicted: Vec<String>,
+    /// Whether all of that has been taken back, so that there is nothing left to undo.
+    pub reverted: bool,
+}
+
 /// A failure, with a stable [`code`](Self::code), its place and its fix.
 ///
 /// ```
@@ -46,6 +62,8 @@ struct Details {
     line: Option<usize>,
     column: Option<usize>,
     findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    operation: Option<OperationState>,
     #[serde(skip)]
     source: Source,
 }
@@ -78,6 +96,7 @@ impl Error {
             line: None,
             column: None,
             findings: Vec::new(),
+            operation: None,
             source: Source::default(),
         }))
     }
@@ -110,6 +129,11 @@ impl Error {
     /// ```
     pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
         self.0.source = Source(Some(AssertUnwindSafe(Arc::new(source))));
+        self
+    }
+
+    pub(crate) fn with_operation(mut self, operation: OperationState) -> Self {
+        self.0.operation = Some(operation);
         self
     }
 
@@ -155,6 +179,11 @@ impl Error {
     /// The line and column at fault.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.0.line.zip(self.0.column)
+    }
+
+    /// What a migration or a rollback had done when it failed.
+    pub fn operation(&self) -> Option<&OperationState> {
+        self.0.operation.as_ref()
     }
 
     /// The findings that explain it, if any.

@@ -86,10 +86,12 @@ options! {
     AUTOSCALER_NAMESPACE = Value("autoscaler_namespace", "--autoscaler-namespace");
     CONTEXT = Value("context", "--context");
     DELETE_EMPTYDIR_DATA = Switch("delete_emptydir_data");
+    DELETE_UNHEALTHY_PODS = Switch("delete_unhealthy_pods");
     FILES = Files;
     FORCE = Switch("force");
     GROUPS = Value("groups", "--group");
     KUBECONFIG = Value("kubeconfig", "--kubeconfig");
+    NO_RESERVE = Switch("no_reserve");
     OVERWRITE = Switch("overwrite");
     POOL_LABEL = Value("pool_label", "--pool-label");
     POOLS = Value("pools", "--pool");

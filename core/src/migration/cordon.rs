@@ -6,11 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    pool_checks::cordoned_target,
     pool_names::{check_pools, distinct},
     rule_edit::RuleEdit,
 };
 use crate::{
-    Finding, Result, Snapshot, codes,
+    Finding, Result, Snapshot,
+    apimachinery::write::Write,
+    codes, priorities,
     priorities::{DEFAULT_PRIORITY, PriorityChange, RuleChange},
     snapshot::Node,
     undo::{
@@ -147,7 +150,15 @@ impl<'a> CordonWork<'a> {
         request: &CordonRequest,
         now: SystemTime,
     ) -> Result<Self> {
-        Self::new(snapshot, request, &Intent::Cordon(request.pool_change()), now)
+        let mut work = Self::new(snapshot, request, &Intent::Cordon(request.pool_change()), now)?;
+        let findings = &mut work.answer.findings;
+        findings.extend(
+            distinct(&request.prioritize).iter().filter_map(|pool| cordoned_target(snapshot, pool)),
+        );
+        if work.rules.is_none() {
+            findings.extend(winners_among(snapshot, &request.pools));
+        }
+        Ok(work)
     }
 
     /// Plans an uncordon.
@@ -163,6 +174,12 @@ impl<'a> CordonWork<'a> {
             &intent,
             now,
         )
+    }
+
+    /// The write of the priority ConfigMap, if one is needed, and what plans it again.
+    pub fn priorities_write(&self, snapshot: &Snapshot) -> Option<(Write, &RuleEdit)> {
+        let write = self.operation.prioritize(snapshot, self.answer.priorities.as_ref()?)?;
+        Some((write, self.rules.as_ref()?))
     }
 
     pub(super) fn new(
@@ -231,4 +248,22 @@ fn rule_edit(
     let cordoned = distinct(&request.pools);
     let priority = request.priority.unwrap_or(DEFAULT_PRIORITY);
     Some(RuleEdit::for_cordon(RuleChange { lift, drop: cordoned.clone(), priority, cordoned }))
+}
+
+/// A warning for each of these pools that the priorities, as they stand, would have the autoscaler grow.
+fn winners_among(snapshot: &Snapshot, pools: &[String]) -> Vec<Finding> {
+    if snapshot.priorities_text().is_none() {
+        return Vec::new();
+    }
+    let no_edit = RuleChange {
+        lift: Vec::new(),
+        drop: Vec::new(),
+        priority: DEFAULT_PRIORITY,
+        cordoned: distinct(pools),
+    };
+    // Priorities that cannot be read do not stop a cordon that leaves them alone.
+    let mut findings =
+        priorities::change(snapshot, &no_edit).map(|change| change.findings).unwrap_or_default();
+    findings.retain(|finding| finding.code == codes::CORDONED_POOL_WINS);
+    findings
 }

@@ -7,9 +7,7 @@ use crate::{
     Finding, Result, Snapshot,
     apimachinery::write::Write,
     codes,
-    priorities::{
-        DEFAULT_PRIORITY, EditRequest, quote_meta, {self},
-    },
+    priorities::{self, DEFAULT_PRIORITY, EditRequest, quote_meta},
     snapshot::{
         Kind, Metadata, Node,
         autoscaler::PRIORITIES_KEY,

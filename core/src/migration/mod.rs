@@ -16,15 +16,26 @@
 //! ```
 
 pub(crate) mod cordon;
-pub(crate) mod drain;
 pub(crate) mod legacy;
+pub(crate) mod limits;
+pub(crate) mod placeholders;
 pub(crate) mod plan;
+mod pod_scope;
+pub(crate) mod pool_checks;
 mod pool_names;
 pub(crate) mod priority_edit;
+mod request;
+pub(crate) mod rollback;
 pub(crate) mod rule_edit;
-pub(crate) mod surge;
+pub(crate) mod run;
+mod surge;
+pub(crate) mod surge_writes;
 
 pub use self::{
     cordon::{Cordon, CordonRequest, NodeCordon, UncordonRequest, plan_cordon, plan_uncordon},
-    plan::{Migration, MigrationRequest, plan_migration},
+    limits::MaxUnavailable,
+    plan::{Migration, plan_migration},
+    request::{MigrationRequest, OnFailure},
+    rollback::{Rollback, RollbackRequest, plan_rollback},
+    run::PodCounts,
 };

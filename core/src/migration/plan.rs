@@ -1,62 +1,32 @@
 //! Planning a migration: a cordon, and then a forecast of the drain.
 
-use std::{
-    collections::BTreeSet,
-    time::{Duration, SystemTime},
-};
+use std::{borrow::Cow, collections::BTreeSet, time::SystemTime};
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
     cordon::{Cordon, CordonRequest, CordonWork, NodeCordon},
+    limits::RunLimits,
+    pod_scope::PodScope,
+    pool_checks,
     pool_names::distinct,
-    surge::{
-        Surge, {self},
-    },
+    request::MigrationRequest,
+    surge::{self, Surge, SurgePlan},
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Severity, Snapshot, codes,
-    cost::{
-        CostChange, Pricing, Rates, {self},
-    },
+    cost::{self, CostChange, Rates},
     diagnostics::{counted, options::SKIP_BLOCKED},
-    parse_duration,
-    placement::{ForecastRequest, Growth, Move, MoveOutcome, forecast},
+    placement::{
+        CORDON, Expectation, Forecast, ForecastRequest, Growth, Move, MoveOutcome,
+        ProtectedUnhealthy, forecast,
+    },
     priorities::PriorityChange,
-    snapshot::Pod,
-    undo::intent::Intent,
+    snapshot::{Node, Pod},
+    undo::{intent::Intent, record::is_cordoned_by_us, start::Start},
 };
-
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-
-/// Pools to empty, and pools to take their pods.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct MigrationRequest {
-    /// The pools to cordon and drain.
-    pub pools: Vec<String>,
-    /// The pools for the autoscaler to prefer. They need have no nodes yet.
-    pub to: Vec<String>,
-    /// The priority to lift them to. 100 when absent.
-    pub priority: Option<i64>,
-    /// Evict bare pods and pods that ask not to be, and accept a new pool with nearly another's
-    /// name. Disruption budgets still hold.
-    pub force: bool,
-    /// Evict pods whose emptyDir data is lost with them.
-    pub delete_emptydir_data: bool,
-    /// Leave the pods that cannot move where they are, and move the rest.
-    pub skip_blocked: bool,
-    /// Start a single-replica Deployment's replacement before its old pod goes.
-    pub surge: bool,
-    /// One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent.
-    pub timeout: Option<String>,
-    /// Prices and a discount, over the built-in rates.
-    pub pricing: Pricing,
-    /// Plan, and write nothing.
-    pub dry_run: bool,
-}
 
 /// A migration's plan and, once it has run, its result.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -70,12 +40,16 @@ pub struct Migration {
     pub dry_run: bool,
     /// Every node of the pools to empty.
     pub nodes: Vec<NodeCordon>,
+    /// The nodes of the targets that an earlier operation cordoned, and that this one uncordons.
+    pub uncordoned: Vec<String>,
     /// The edit of the priority ConfigMap. Null if Karpenter scales every target.
     pub priorities: Option<PriorityChange>,
     /// Where each pod can go.
     pub moves: Vec<Move>,
     /// The pools that must add nodes.
     pub growth: Vec<Growth>,
+    /// How many placeholder pods bring the new nodes up before any pod is moved.
+    pub placeholders: usize,
     /// The Deployments that get an extra replica meanwhile, as `namespace/name`.
     pub surges: Vec<String>,
     /// The cost now, and once the emptied nodes are gone and the new ones there.
@@ -86,6 +60,26 @@ pub struct Migration {
     pub evicted: Vec<String>,
     /// The pods that `skip_blocked` leaves where they are.
     pub stayed: Vec<String>,
+}
+
+impl Migration {
+    /// Fails if a finding of severity `error` stops the migration.
+    pub fn require_clear(&self) -> Result<()> {
+        let errors: Vec<_> = self.findings.iter().filter(|f| f.is_error()).cloned().collect();
+        if errors.is_empty() {
+            return Ok(());
+        }
+        let message =
+            format!("the plan has {}, so nothing was changed", counted(errors.len(), "error"));
+        let help = if errors.iter().any(|error| error.code == codes::TARGET_CORDONED) {
+            "fix them, and run the same command again".into()
+        } else {
+            format!("fix them, or pass {SKIP_BLOCKED} to move only the other pods")
+        };
+        Err(Error::new(ErrorKind::Blocked, codes::MIGRATION_BLOCKED, message)
+            .with_help(help)
+            .with_findings(errors))
+    }
 }
 
 /// Says how a migration would go.
@@ -99,10 +93,18 @@ pub fn plan_migration(snapshot: &Snapshot, request: &MigrationRequest) -> Result
 pub struct MigrationWork<'a> {
     /// The plan.
     pub answer: Migration,
-    /// What comes before the drain.
+    /// The edit of the priorities, and the cordon.
     pub cordon: CordonWork<'a>,
     /// The Deployments to surge.
     pub surges: Vec<Surge>,
+    pub(super) request: MigrationRequest,
+    pub(super) limits: RunLimits,
+    pub(super) scope: PodScope,
+    /// How the cluster stood when an earlier run, or the migration that is rolled back, began.
+    pub(super) earlier_start: Option<Start>,
+    pub(super) source_nodes: Vec<&'a Node>,
+    pub(super) uncordon: Vec<&'a Node>,
+    pub(super) expectations: Vec<Expectation>,
 }
 
 impl<'a> MigrationWork<'a> {
@@ -113,133 +115,172 @@ impl<'a> MigrationWork<'a> {
         now: SystemTime,
     ) -> Result<Self> {
         request.check()?;
+        let request = request.clone().pools(distinct(&request.pools)).to(distinct(&request.to));
+        let mut first =
+            CordonRequest::new(&request.pools).prioritize(&request.to).force(request.force);
+        first.priority = request.priority;
+        let mut cordon =
+            CordonWork::new(snapshot, &first, &Intent::Migrate(first.pool_change()), now)?;
+        let earlier_start = cordon.operation.earlier_start.clone();
+        let start = earlier_start
+            .clone()
+            .unwrap_or_else(|| Start::new(snapshot, &request.pools, &request.to, request.surge));
+        cordon.operation.set_start(start);
+        Self::with_cordon(snapshot, request, cordon, PodScope::default(), earlier_start)
+    }
+
+    /// Plans the drain that follows a planned cordon.
+    pub(super) fn with_cordon(
+        snapshot: &'a Snapshot,
+        request: MigrationRequest,
+        cordon: CordonWork<'a>,
+        scope: PodScope,
+        earlier_start: Option<Start>,
+    ) -> Result<Self> {
+        let limits = request.limits()?;
         let rates = Rates::new(&request.pricing)?;
-        let (pools, targets) = (distinct(&request.pools), distinct(&request.to));
-        let MigrationRequest { priority, force, delete_emptydir_data, dry_run, .. } = *request;
-        let first = CordonRequest {
-            pools: pools.clone(),
-            prioritize: targets.clone(),
-            priority,
-            force,
-            dry_run,
-        };
-        let cordon = CordonWork::new(snapshot, &first, &Intent::Migrate(first.pool_change()), now)?;
         let Cordon { id, undoable, nodes, priorities, mut findings, .. } = cordon.answer.clone();
+        let source_nodes: Vec<_> =
+            nodes.iter().filter_map(|node| snapshot.node(&node.name)).collect();
+        let target_nodes =
+            request.to.iter().flat_map(|pool| snapshot.nodes_of(pool).unwrap_or_default());
+        let uncordon: Vec<_> = target_nodes.filter(|node| is_cordoned_by_us(node)).collect();
+        let steered = with_uncordoned(snapshot, &uncordon);
 
-        let names: rustc_hash::FxHashSet<_> = nodes.iter().map(|node| node.name.as_str()).collect();
-        let is_leaving = |pod: &&Pod| names.contains(pod.node_name.as_str()) && pod.is_drainable();
-        let mut pods: Vec<_> = snapshot.pods.iter().filter(is_leaving).collect();
-        let surging = surge::plan(snapshot, &pods, request, &id);
-        let is_refused = |pod: &&Pod| surging.refused.contains(&pod.metadata.full_name());
-        let refused: Vec<_> =
-            pods.extract_if(.., |pod| !surging.refused.is_empty() && is_refused(pod)).collect();
-        let (pools, targets, pods, surged) = (&pools, &targets, &pods, &surging.pods);
-        let mut forecast = forecast(
-            snapshot,
-            &ForecastRequest { pools, targets, pods, force, delete_emptydir_data, surged },
-        );
-        forecast.moves.extend(refused.into_iter().map(Move::blocked));
-        forecast.moves.sort_by(|a, b| a.pod.cmp(&b.pod));
+        let source_names: FxHashSet<_> = source_nodes.iter().map(|node| node.name()).collect();
+        let is_leaving = |pod: &&Pod| {
+            source_names.contains(pod.node_name.as_str())
+                && pod.is_drainable()
+                && scope.includes(pod)
+        };
+        let pods: Vec<_> = snapshot.pods.iter().filter(is_leaving).collect();
+        let mut surge_plan = surge::plan(snapshot, &pods, &request, &id);
+        let mut forecast = forecast_drain(&steered, &request, &pods, &scope, &surge_plan);
+        surge_plan.block_refused_pods(&mut forecast.moves);
 
-        let blocked = || forecast.moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked);
-        let held: BTreeSet<_> =
-            blocked().filter(|_| request.skip_blocked).map(|m| &*m.from).collect();
-        let emptied = nodes.iter().filter(|node| !held.contains(node.name.as_str()));
-        let emptied: Vec<_> = emptied.filter_map(|node| snapshot.node(&node.name)).collect();
-        let added: Vec<_> = forecast.added.iter().map(|&(node, n)| (node, n as usize)).collect();
-        let mut cost = cost::change(snapshot, &rates, &emptied, &added);
-        // A pool with no nodes does not tell what its new ones will cost.
-        cost.difference_known &= targets.iter().all(|pool| snapshot.nodes_of(pool).is_ok())
-            || forecast.moves.iter().all(|step| step.outcome != MoveOutcome::Unknown);
-
-        let mut obstacles = [surging.findings, forecast.findings].concat();
+        let mut obstacles = [surge_plan.findings, std::mem::take(&mut forecast.findings)].concat();
         let mut stayed = Vec::new();
         if request.skip_blocked {
-            obstacles.iter_mut().for_each(|f| f.severity = f.severity.max(Severity::Warning));
-            stayed.extend(blocked().map(|step| step.pod.clone()));
+            for finding in &mut obstacles {
+                finding.severity = finding.severity.max(Severity::Warning);
+            }
+            stayed.extend(blocked(&forecast.moves).map(|step| step.pod.clone()));
+        }
+        findings.extend(pool_checks::check_targets(&steered, &request.to, !pods.is_empty()));
+        let mut kept_nodes = Vec::new();
+        if scope.rollback.is_none() {
+            findings.extend(pool_checks::check_balancing(snapshot, &request.pools, &request.to));
+            for minimum in pool_checks::minimums(snapshot, &request.pools) {
+                findings.push(minimum.finding);
+                kept_nodes.extend(minimum.kept_nodes);
+            }
         }
         findings.append(&mut obstacles);
         findings.sort_by_key(|finding| finding.severity);
-        let is_staying = |surge: &Surge| !surge.is_raised && stayed.contains(&surge.pod);
-        let surges: Vec<_> = surging.surges.into_iter().filter(|s| !is_staying(s)).collect();
+
+        let mut surges = surge_plan.surges;
+        surges.retain(|surge| surge.is_scaled_up || !stayed.contains(&surge.pod));
+        let on_targets = || forecast.expectations.iter().filter(|expected| expected.is_on_target);
+        let is_reserving =
+            !request.no_reserve && on_targets().any(|expected| expected.needs_new_node);
+        let placeholders = if is_reserving { on_targets().count() } else { 0 };
         let answer = Migration {
             id,
-            undoable,
-            dry_run,
+            undoable: undoable || !uncordon.is_empty(),
+            dry_run: request.dry_run,
             nodes,
+            uncordoned: uncordon.iter().map(|node| node.name().into()).collect(),
             priorities,
+            cost: cost_change(snapshot, &rates, &request, &source_nodes, kept_nodes, &forecast),
             moves: forecast.moves,
             growth: forecast.growth,
+            placeholders,
             surges: surges
                 .iter()
                 .map(|surge| format!("{}/{}", surge.namespace, surge.name))
                 .collect(),
-            cost,
             findings,
             evicted: Vec::new(),
             stayed,
         };
-        Ok(Self { answer, cordon, surges })
+        let expectations = forecast.expectations;
+        Ok(Self {
+            answer,
+            cordon,
+            surges,
+            request,
+            limits,
+            scope,
+            earlier_start,
+            source_nodes,
+            uncordon,
+            expectations,
+        })
     }
 }
 
-crate::setters!(MigrationRequest {
-    pools: texts,
-    to: texts,
-    priority: some(i64),
-    force: switch,
-    delete_emptydir_data: switch,
-    skip_blocked: switch,
-    surge: switch,
-    timeout: duration,
-    pricing: value(Pricing),
-    dry_run: switch,
-});
-
-impl MigrationRequest {
-    /// Asks for the pods of `pools` to be moved to the pools `to`.
-    pub fn new(
-        pools: impl IntoIterator<Item = impl Into<String>>,
-        to: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
-        Self::default().pools(pools).to(to)
-    }
-
-    /// Checks all that can be checked without a cluster, and gives the time limit.
-    pub fn check(&self) -> Result<Option<Duration>> {
-        for (pools, what) in [(&self.pools, "to empty"), (&self.to, "to move to")] {
-            if pools.is_empty() {
-                return Err(Error::input(
-                    codes::INVALID_ARGUMENT,
-                    format!("no pool {what} is named"),
-                )
-                .with_help("`poolwright pools` lists them"));
-            }
+/// The cluster as it will be once these nodes are uncordoned.
+fn with_uncordoned<'a>(snapshot: &'a Snapshot, nodes: &[&Node]) -> Cow<'a, Snapshot> {
+    let mut steered = Cow::Borrowed(snapshot);
+    for node in nodes {
+        if let Ok(index) = snapshot.nodes.binary_search_by(|other| other.name().cmp(node.name())) {
+            let spec = &mut steered.to_mut().nodes[index].spec;
+            spec.unschedulable = false;
+            spec.taints = spec.taints.iter().filter(|taint| taint.key != CORDON).cloned().collect();
         }
-        let timeout = self.timeout.as_deref().map(parse_duration).transpose();
-        let timeout = timeout.map_err(|error| error.about("timeout"))?;
-        Ok(Some(timeout.unwrap_or(DEFAULT_TIMEOUT)).filter(|timeout| !timeout.is_zero()))
     }
+    steered
 }
 
-impl Migration {
-    /// Fails if a finding of severity `error` stops the migration.
-    pub fn require_clear(&self) -> Result<()> {
-        let errors: Vec<_> = self.findings.iter().filter(|f| f.is_error()).cloned().collect();
-        if errors.is_empty() {
-            return Ok(());
-        }
-        let message =
-            format!("the plan has {}, so nothing was changed", counted(errors.len(), "error"));
-        Err(Error::new(ErrorKind::Blocked, codes::MIGRATION_BLOCKED, message)
-            .with_help(format!("fix them, or pass {SKIP_BLOCKED} to move only the other pods"))
-            .with_findings(errors))
-    }
+fn forecast_drain<'a>(
+    snapshot: &'a Snapshot,
+    request: &MigrationRequest,
+    pods: &[&Pod],
+    scope: &PodScope,
+    surge_plan: &SurgePlan,
+) -> Forecast<'a> {
+    let protected_unhealthy = match &scope.rollback {
+        None => ProtectedUnhealthy::Wait,
+        Some(_) if scope.deletes_unhealthy_pods() => ProtectedUnhealthy::Delete,
+        Some(_) => ProtectedUnhealthy::Refuse,
+    };
+    let request = ForecastRequest {
+        pools: &request.pools,
+        targets: &request.to,
+        pods,
+        force: request.force,
+        delete_emptydir_data: request.delete_emptydir_data,
+        surged: &surge_plan.pods,
+        can_surge: &|pod| surge::is_possible(snapshot, pod),
+        protected_unhealthy,
+    };
+    forecast(snapshot, &request)
 }
 
-impl Move {
-    fn blocked(pod: &Pod) -> Self {
-        let (from, outcome) = (pod.node_name.to_string(), MoveOutcome::Blocked);
-        Self { pod: pod.metadata.full_name(), from, to: None, pool: None, outcome }
+fn blocked(moves: &[Move]) -> impl Iterator<Item = &Move> {
+    moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked)
+}
+
+/// The cost before, and once the emptied nodes other than `kept_nodes` are gone.
+fn cost_change(
+    snapshot: &Snapshot,
+    rates: &Rates,
+    request: &MigrationRequest,
+    source_nodes: &[&Node],
+    kept_nodes: Vec<&str>,
+    forecast: &Forecast<'_>,
+) -> CostChange {
+    let mut kept: BTreeSet<&str> = kept_nodes.into_iter().collect();
+    if request.skip_blocked {
+        kept.extend(blocked(&forecast.moves).map(|step| step.from.as_str()));
     }
+    let removed: Vec<_> =
+        source_nodes.iter().copied().filter(|node| !kept.contains(node.name())).collect();
+    let added: Vec<_> =
+        forecast.added.iter().map(|&(node, count)| (node, count as usize)).collect();
+    let mut cost = cost::change(snapshot, rates, &removed, &added);
+    // A pool with no nodes does not tell what its new ones will cost.
+    cost.difference_known &= request.to.iter().all(|pool| snapshot.nodes_of(pool).is_ok())
+        || forecast.moves.iter().all(|step| step.outcome != MoveOutcome::Unknown);
+    cost
 }

@@ -41,13 +41,8 @@ pub(super) fn check_pools(
         findings.push(Finding::info(codes::POOL_EMPTY, format!("the pool {pool} has no nodes")));
     }
     for pool in targets {
-        if let Ok(nodes) = snapshot.nodes_of(pool) {
-            if nodes.iter().all(|node| node.spec.unschedulable) {
-                let message = format!("every node of the pool {pool} is cordoned");
-                let help = format!("run `poolwright uncordon {pool}` first, for them to take pods");
-                findings.push(Finding::warning(codes::TARGET_CORDONED, message).with_help(help));
-            }
-        } else if let Some(meant) = likely_meant(snapshot, pool)
+        if !with_nodes.contains(pool.as_str())
+            && let Some(meant) = likely_meant(snapshot, pool)
             && !force
             && !is_known_without_nodes(snapshot, pool)
         {

@@ -31,6 +31,10 @@ pub(crate) struct Allowance {
     pub ever: bool,
     /// Whether it allows none because the disruption controller cannot tell how many pods to expect.
     pub is_uncountable: bool,
+    /// How many pods it expects.
+    pub expected: i64,
+    /// Whether it selects only some replicas of a workload, such as a database's primary.
+    pub is_partial: bool,
 }
 
 /// A snapshot's budgets, each known by its index there.
@@ -154,11 +158,22 @@ impl<'a> Budgets<'a> {
             Some(status) => status.disruptions_allowed.into(),
             None => desired.map_or(0, |desired| healthy - desired),
         };
+        // A replica outside the selector may enter it on becoming Ready, but one that is Ready will not.
+        let all_live: i64 = owners.iter().map(|&owner| self.live(owner)).sum();
+        let all_healthy: i64 = owners
+            .iter()
+            .filter_map(|owner| self.live_pods.get(owner))
+            .map(|(_, healthy)| healthy)
+            .sum();
+        let healthy_outside = all_healthy - coverage.healthy;
+        let attainable = if is_by_count { expected } else { expected - healthy_outside };
         Allowance {
+            expected,
+            is_partial: coverage.live < all_live && healthy_outside > 0,
             healthy,
             desired: desired.unwrap_or_default(),
             now,
-            ever: now > 0 || desired.is_some_and(|desired| desired < expected),
+            ever: now > 0 || desired.is_some_and(|desired| desired < attainable),
             is_uncountable: now <= 0 && desired.is_none(),
         }
     }

@@ -17,9 +17,15 @@ pub(crate) use self::{
     candidate::Candidate,
     consent::objection,
     fit_error::FitError,
-    forecast::{ForecastRequest, forecast},
+    forecast::{Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, forecast},
     presence::{NodeId, PodId, Presence},
-    rules::taints::tolerates_cordon,
+    rules::{
+        host_ports,
+        node_affinity::{HOSTNAME, NodeRequirements},
+        pod_query::hard_constraints,
+        taints::{CORDON, tolerates_cordon},
+        volumes::PodVolumes,
+    },
     simulation::Simulation,
 };
 pub use self::{

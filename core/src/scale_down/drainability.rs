@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::pod_rules::{
-    Drainability, PodRules, {self},
-};
+use super::pod_rules::{self, Drainability, PodRules};
 use crate::{
     Finding, Snapshot, codes,
     placement::{Budgets, PodId, Simulation},
@@ -78,6 +76,14 @@ impl<'a> DrainabilityIndex<'a> {
                 [id] if drainability.waits_for_budgets || budgets.allowance(id).ever => {
                     return None;
                 }
+                [id] if budgets.get(id).is_operators(pod) => (
+                    "an operator keeps their budget shut",
+                    "cordon or drain the node, which is the operator's cue",
+                ),
+                [id] if budgets.allowance(id).is_partial => (
+                    "their budget needs all the replicas that it selects",
+                    "switch over to a replica on another node",
+                ),
                 [_] => ("their budget never allows it", "change it to `maxUnavailable: 1`"),
                 _ => ("they are under several budgets", "delete all but one, or narrow them"),
             };

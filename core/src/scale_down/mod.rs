@@ -29,9 +29,7 @@ use self::{
 };
 use crate::{
     Error, Result, Snapshot, Timestamp, codes,
-    cost::{
-        Pricing, Rates, {self},
-    },
+    cost::{self, Pricing, Rates},
     diagnostics::nearest,
     placement::{Budgets, Simulation},
     snapshot::{Kind, Node, Pod},

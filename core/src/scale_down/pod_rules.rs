@@ -117,7 +117,7 @@ impl<'a> PodRules<'_, 'a> {
             drainability.block(Some(self.do_not_evict(pod, SAFE_TO_EVICT)));
         }
         drainability.block(self.local_storage(pod, owner).map(with_lint));
-        self.check_budgets(&mut drainability);
+        self.check_budgets(pod, &mut drainability);
         drainability
     }
 
@@ -130,7 +130,7 @@ impl<'a> PodRules<'_, 'a> {
         if !(pod.is_daemon() || pod.is_mirror() || pod.is_terminating()) {
             drainability.needs_rescheduling = true;
             drainability.budgets = self.budgets.covering(pod);
-            self.check_budgets(&mut drainability);
+            self.check_budgets(pod, &mut drainability);
         }
         drainability
     }
@@ -244,13 +244,13 @@ impl<'a> PodRules<'_, 'a> {
         Some(Blocker::new(finding.on(owner), format!("{blocking} of {owner}")).fixed_by(fix))
     }
 
-    fn check_budgets(&self, drainability: &mut Drainability) {
+    fn check_budgets(&self, pod: &Pod, drainability: &mut Drainability) {
         drainability.waits_for_budgets = true;
-        let blockers = drainability.budgets.iter().filter_map(|&id| self.budget(id));
+        let blockers = drainability.budgets.iter().filter_map(|&id| self.budget(id, pod));
         drainability.blockers.extend(blockers.map(Rc::new));
     }
 
-    fn budget(&self, id: usize) -> Option<Blocker> {
+    fn budget(&self, id: usize, pod: &Pod) -> Option<Blocker> {
         let budget = self.budgets.get(id);
         let allowance = self.budgets.allowance(id);
         if allowance.now >= 1 {
@@ -267,7 +267,21 @@ impl<'a> PodRules<'_, 'a> {
                 .with_help("the node can go once more of the budget's pods are Ready");
             return Some(Blocker::new(finding.on(&object), format!("{object}, used up for now")));
         }
-        let (help, fix) = if allowance.is_uncountable {
+        if budget.is_operators(pod) {
+            let message = format!("an operator keeps this budget shut on purpose, with `{rule}`");
+            let help = "cordon or drain the node, which is the operator's cue to move the pod";
+            let finding = Finding::warning(codes::OPERATOR_BUDGET, message).with_help(help);
+            return Some(Blocker::new(
+                finding.on(&object),
+                format!("{object}, which an operator holds"),
+            ));
+        }
+        let (help, fix) = if allowance.is_partial {
+            (
+                "it selects only some replicas, such as a primary: switch over to one on another node",
+                None,
+            )
+        } else if allowance.is_uncountable {
             ("give it a whole number as minAvailable, below the number of pods", None)
         } else {
             (

@@ -9,9 +9,7 @@ use std::{fmt, io::Read};
 use compact_str::CompactString as Str;
 use serde::{
     Deserialize,
-    de::{
-        DeserializeOwned, IgnoredAny, {self},
-    },
+    de::{self, DeserializeOwned, IgnoredAny},
 };
 use serde_json::{Deserializer, Map, Value};
 

@@ -16,6 +16,7 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "karpenter.sh/do-not-",
     "kubernetes.io/config.mirror",
     "cluster.x-k8s.io/",
+    "batch.kubernetes.io/job-index-failure-count",
     "controller.kubernetes.io/pod-deletion-cost",
     "deployment.kubernetes.io/revision",
     "pv.kubernetes.io/bind-completed",

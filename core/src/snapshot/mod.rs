@@ -6,7 +6,9 @@
 pub(crate) mod autoscaler;
 mod builder;
 mod config_map;
+mod container_state;
 pub(crate) mod field_managers;
+mod job;
 mod json;
 mod kind;
 pub(crate) mod lean;
@@ -14,7 +16,7 @@ mod metadata;
 mod node;
 mod object;
 pub(crate) mod platform;
-mod pod;
+pub(crate) mod pod;
 mod pod_spec;
 mod pools;
 pub(crate) mod protection;

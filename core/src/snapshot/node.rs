@@ -47,6 +47,8 @@ lean! {
         #[serde(deserialize_with = "crate::parsing::scalar::deserialize")]
         status: Str,
         reason: Str,
+        #[serde(skip_serializing)]
+        message: Str,
     }
 }
 

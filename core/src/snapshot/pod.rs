@@ -6,10 +6,14 @@ use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
-    ConditionStatus, Container, Metadata, PodSpec, ResourceRequirements,
+    ConditionStatus, Container, Kind, Metadata, PodSpec, ResourceRequirements,
+    container_state::{ContainerState, ContainerTrouble},
     lean::{is_default, lean},
 };
 use crate::{Labels, Quantity, Timestamp, apimachinery::resources::Resources};
+
+/// The label on a placeholder pod, and on their PriorityClass. Its value is the operation's id.
+pub const PLACEHOLDER_LABEL: &str = "poolwright/placeholder";
 
 /// A pod.
 ///
@@ -32,6 +36,7 @@ pub struct Pod {
     /// Within a snapshot, equal specs are one allocation.
     pub(crate) spec: Arc<PodSpec>,
     pub(crate) status: PodStatus,
+    pub(crate) troubles: Box<[ContainerTrouble]>,
 }
 
 lean! {
@@ -44,7 +49,7 @@ lean! {
     pub(crate) struct PodStatus {
         phase: Str,
         start_time: Option<Timestamp>,
-        /// Only `Ready`, and `PodResizePending`.
+        /// Only `Ready`, `PodResizePending`, `DisruptionTarget`, and `PodScheduled` if it is false.
         #[serde(deserialize_with = "telling_conditions")]
         conditions: Box<[ConditionStatus]>,
         /// Only those that an in-place resize has made differ from the spec.
@@ -57,6 +62,12 @@ lean! {
         name: Str,
         resources: Option<ResourceRequirements>,
         allocated_resources: Resources,
+        #[serde(skip_serializing)]
+        restart_count: u32,
+        #[serde(skip_serializing)]
+        state: ContainerState,
+        #[serde(skip_serializing)]
+        last_state: ContainerState,
     }
 
     /// What the metrics API measured for a pod.
@@ -74,12 +85,15 @@ lean! {
 impl From<StoredPod> for Pod {
     fn from(StoredPod { mut metadata, mut spec, mut status }: StoredPod) -> Self {
         metadata.managed_fields = Box::default();
+        let containers =
+            status.init_container_statuses.iter_mut().chain(&mut status.container_statuses);
+        let troubles = containers.filter_map(ContainerStatus::take_trouble).collect();
         retain(&mut status.container_statuses, |state| state.differs_from(&spec.containers));
         retain(&mut status.init_container_statuses, |state| {
             state.differs_from(&spec.init_containers)
         });
         let node_name = std::mem::take(&mut spec.node_name);
-        Self { metadata, node_name, spec: Arc::new(spec), status }
+        Self { metadata, node_name, spec: Arc::new(spec), status, troubles }
     }
 }
 
@@ -87,7 +101,7 @@ fn telling_conditions<'de, D: Deserializer<'de>>(
     input: D,
 ) -> Result<Box<[ConditionStatus]>, D::Error> {
     super::short_list::only(input, |it: &ConditionStatus| {
-        matches!(&*it.r#type, "Ready" | "PodResizePending")
+        matches!(&*it.r#type, "Ready" | "PodResizePending" | "DisruptionTarget")
             || it.r#type == "PodScheduled" && !it.is_true()
     })
 }
@@ -117,6 +131,16 @@ impl Serialize for Pod {
 }
 
 impl ContainerStatus {
+    fn take_trouble(&mut self) -> Option<ContainerTrouble> {
+        use std::mem::take;
+        ContainerTrouble::of(
+            &self.name,
+            take(&mut self.restart_count),
+            take(&mut self.state),
+            take(&mut self.last_state),
+        )
+    }
+
     /// What the container holds on its node, if the kubelet reports it.
     fn held(&self) -> Option<Resources> {
         let mut held = self.resources.as_ref()?.requests.clone();
@@ -177,6 +201,29 @@ impl Pod {
         self.metadata.deletion_timestamp.is_some()
     }
 
+    pub(crate) fn is_live(&self) -> bool {
+        !self.is_finished() && !self.is_terminating()
+    }
+
+    /// The operation that made it, if it is a placeholder.
+    pub(crate) fn placeholder_of(&self) -> Option<&str> {
+        self.metadata.labels.get(PLACEHOLDER_LABEL)
+    }
+
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.placeholder_of().is_some()
+    }
+
+    /// Whether its controller is a custom resource.
+    pub(crate) fn is_operators(&self) -> bool {
+        self.metadata.controller().is_some_and(|owner| owner.known_kind().is_none())
+    }
+
+    /// Whether a Job controls it.
+    pub(crate) fn is_jobs(&self) -> bool {
+        self.metadata.controller().is_some_and(|owner| owner.known_kind() == Some(Kind::Job))
+    }
+
     /// Whether its `Ready` condition is true.
     pub fn is_ready(&self) -> bool {
         self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.is_true())
@@ -224,9 +271,10 @@ impl Pod {
         })
     }
 
-    /// DaemonSet and mirror pods belong to their node, and would only come back.
+    /// DaemonSet and mirror pods belong to their node, and would only come back. A placeholder
+    /// belongs to the operation that made it.
     pub(crate) fn is_drainable(&self) -> bool {
-        !self.is_daemon() && !self.is_mirror()
+        !self.is_daemon() && !self.is_mirror() && !self.is_placeholder()
     }
 
     /// Whether it is Ready, or is a manifest that says nothing of its readiness.
@@ -244,5 +292,46 @@ impl Pod {
         Arc::ptr_eq(&self.spec, &other.spec)
             && self.metadata.namespace == other.metadata.namespace
             && self.metadata.labels == other.metadata.labels
+    }
+}
+
+/// Why a pod is not Ready.
+impl Pod {
+    /// How often its containers have restarted, in all.
+    pub(crate) fn restarts(&self) -> u32 {
+        self.troubles.iter().fold(0, |total, trouble| total.saturating_add(trouble.restarts))
+    }
+
+    pub(crate) fn has_crashed_since(&self, time: Timestamp) -> bool {
+        self.troubles.iter().any(|trouble| {
+            trouble.terminated.as_ref().is_some_and(|it| it.finished_at >= Some(time))
+        })
+    }
+
+    /// Why a container is waiting, such as `CrashLoopBackOff`. Empty if none is, or only to start.
+    pub(crate) fn waiting_reason(&self) -> &str {
+        self.troubles
+            .iter()
+            .find_map(|trouble| trouble.waiting.as_ref())
+            .map_or("", |it| &it.reason)
+    }
+
+    /// What is wrong with the container that is worst off.
+    pub(crate) fn describe_containers(&self) -> Option<String> {
+        let waiting = self.troubles.iter().find(|trouble| trouble.waiting.is_some());
+        waiting.or(self.troubles.first()).map(ContainerTrouble::to_string)
+    }
+
+    /// Why the scheduler found no node for it.
+    pub(crate) fn scheduler_message(&self) -> Option<&str> {
+        let message = &self.status.conditions.iter().find(|c| c.r#type == "PodScheduled")?.message;
+        // What follows says why preemption would not help, at great length.
+        message.split(". preemption:").next().filter(|message| !message.is_empty())
+    }
+
+    /// Why it is being deleted, if that is by an eviction, a preemption or the loss of its node.
+    pub(crate) fn disruption_reason(&self) -> Option<&str> {
+        let condition = self.status.conditions.iter().find(|c| c.r#type == "DisruptionTarget")?;
+        condition.is_true().then_some(&condition.reason)
     }
 }

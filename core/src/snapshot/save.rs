@@ -2,9 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    io::{
-        Write, {self},
-    },
+    io::{self, Write},
 };
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Serialize};
 
-use super::{Metadata, OwnerReference, Pod, PodSpec, lean::lean};
+use super::{Metadata, OwnerReference, Pod, PodSpec, job::PodFailurePolicy, lean::lean};
 use crate::{Labels, Selector};
 
 lean! {
@@ -21,6 +21,9 @@ lean! {
         paused: bool,
         strategy: Strategy,
         template: PodTemplate,
+        backoff_limit: Option<i32>,
+        backoff_limit_per_index: Option<i32>,
+        pod_failure_policy: PodFailurePolicy,
     }
 
     pub(crate) struct Strategy {
@@ -37,6 +40,8 @@ lean! {
         replicas: i32,
         updated_replicas: i32,
         available_replicas: i32,
+        /// How many pods of a Job have failed.
+        failed: i32,
     }
 
     /// A HorizontalPodAutoscaler.
@@ -47,6 +52,8 @@ lean! {
 
     pub(crate) struct ScalerSpec {
         scale_target_ref: OwnerReference,
+        min_replicas: Option<i32>,
+        max_replicas: i32,
     }
 
     /// A PodDisruptionBudget.
@@ -95,7 +102,41 @@ impl CountOrPercent {
     }
 }
 
+impl Workload {
+    /// Two replicas of the same revision are only a scale-down that has not finished.
+    pub(crate) fn is_rolling_out(&self) -> bool {
+        self.status.replicas > self.status.updated_replicas.max(1)
+    }
+
+    /// Whether evicting `pod`, as one of so many pods of this Job, would fail the Job for good.
+    pub(crate) fn fails_if_evicted(&self, pod: &Pod, evictions: usize) -> bool {
+        match self.spec.pod_failure_policy.action_on_eviction() {
+            "Ignore" => return false,
+            "FailJob" | "FailIndex" => return true,
+            _ => {}
+        }
+        if let Some(limit) = self.spec.backoff_limit_per_index {
+            let failures =
+                pod.metadata.annotations.get("batch.kubernetes.io/job-index-failure-count");
+            if failures.and_then(|count| count.parse().ok()).unwrap_or(0) >= limit {
+                return true;
+            }
+        }
+        let default = if self.spec.backoff_limit_per_index.is_some() { i32::MAX } else { 6 };
+        let retries_left =
+            i64::from(self.spec.backoff_limit.unwrap_or(default)) - i64::from(self.status.failed);
+        evictions as i64 > retries_left
+    }
+}
+
 impl Budget {
+    /// Whether an operator looks after this budget, or after this pod under it. Operators hold
+    /// budgets shut on purpose, and open them when a pod has been made safe to move.
+    pub(crate) fn is_operators(&self, pod: &Pod) -> bool {
+        pod.is_operators()
+            || self.metadata.owner_references.iter().any(|owner| owner.known_kind().is_none())
+    }
+
     /// A missing selector covers no pod, and an empty one every pod in the namespace.
     pub(crate) fn covers(&self, pod: &Pod) -> bool {
         self.metadata.namespace == pod.metadata.namespace

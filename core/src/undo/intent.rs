@@ -8,11 +8,20 @@ use crate::priorities::DEFAULT_PRIORITY;
 #[derive(Clone, Debug)]
 pub(crate) enum Intent {
     Cordon(PoolChange),
-    Uncordon { pools: Vec<String> },
+    Uncordon {
+        pools: Vec<String>,
+    },
     Migrate(PoolChange),
+    /// Moves back the pods of the migration with this id.
+    Rollback(String, PoolChange),
     AddPriorities(RuleSelection),
     RemovePriorities(RuleSelection),
-    Taint { nodes: Vec<String>, pools: Vec<String>, selector: Option<String>, specs: Vec<String> },
+    Taint {
+        nodes: Vec<String>,
+        pools: Vec<String>,
+        selector: Option<String>,
+        specs: Vec<String>,
+    },
 }
 
 /// Pools to cordon, and pools for the autoscaler to prefer. Both lists are sorted.
@@ -38,6 +47,7 @@ pub(crate) enum OperationKind {
     Cordon,
     Uncordon,
     Migrate,
+    Rollback,
     Priorities,
     Taint,
     /// One that a later release added.
@@ -81,6 +91,7 @@ impl Intent {
             Self::Cordon(_) => OperationKind::Cordon,
             Self::Uncordon { .. } => OperationKind::Uncordon,
             Self::Migrate(_) => OperationKind::Migrate,
+            Self::Rollback(..) => OperationKind::Rollback,
             Self::AddPriorities(_) | Self::RemovePriorities(_) => OperationKind::Priorities,
             Self::Taint { .. } => OperationKind::Taint,
         }
@@ -92,6 +103,7 @@ impl Intent {
             Self::Cordon(change) => ("cordon", change.arguments("--prioritize")),
             Self::Uncordon { pools } => ("uncordon", sorted(pools)),
             Self::Migrate(change) => ("migrate", change.arguments("--to")),
+            Self::Rollback(id, _) => ("rollback", vec![id.clone()]),
             Self::AddPriorities(rules) => ("priorities add", rules.arguments()),
             Self::RemovePriorities(rules) => ("priorities remove", rules.arguments()),
             Self::Taint { nodes, pools, selector, specs } => {
@@ -108,7 +120,9 @@ impl Intent {
     /// What it takes away. A later operation that raises one of these has reversed it.
     pub fn lowers(&self) -> Vec<String> {
         match self {
-            Self::Cordon(change) | Self::Migrate(change) => change.from.clone(),
+            Self::Cordon(change) | Self::Migrate(change) | Self::Rollback(_, change) => {
+                change.from.clone()
+            }
             Self::RemovePriorities(rules) => rules.names(),
             Self::Uncordon { .. } | Self::AddPriorities(_) => Vec::new(),
             Self::Taint { specs, .. } => taint_keys(specs),
@@ -118,7 +132,9 @@ impl Intent {
     /// What it gives. A later operation that lowers one of these has reversed it.
     pub fn raises(&self) -> Vec<String> {
         match self {
-            Self::Cordon(change) | Self::Migrate(change) => change.to.clone(),
+            Self::Cordon(change) | Self::Migrate(change) | Self::Rollback(_, change) => {
+                change.to.clone()
+            }
             Self::Uncordon { pools } => sorted(pools),
             Self::AddPriorities(rules) => rules.names(),
             Self::RemovePriorities(_) => Vec::new(),

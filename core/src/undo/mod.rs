@@ -8,6 +8,7 @@ pub(crate) mod operation;
 pub(crate) mod record;
 pub(crate) mod recorded;
 pub(crate) mod revert;
+pub(crate) mod start;
 pub(crate) mod surge_label;
 
 use schemars::JsonSchema;

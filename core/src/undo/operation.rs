@@ -6,17 +6,18 @@ use serde_json::{Value, json};
 
 use super::{
     intent::Intent,
-    record::{CordonUndo, Created, FORMAT, Record, Records},
+    record::{BoundsUndo, CordonUndo, Created, FORMAT, Record, Records, is_cordoned_by_us},
     recorded::{Recorded, RecordedOperation},
+    start::Start,
     surge_label,
 };
 use crate::{
-    Result, Snapshot, Timestamp,
+    Result, Snapshot,
     apimachinery::{hash::fingerprint, write::Write},
     nodes::taints::{Taint, TaintRequest, TaintUndo},
     priorities::{PriorityChange, TextEdit},
     snapshot::{
-        Metadata, Node, Workload,
+        Metadata, Node, Scaler, Workload,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
     },
 };
@@ -30,8 +31,23 @@ pub struct Operation {
     id: String,
     /// A record with no changes in it yet.
     blank: Record,
-    /// When an earlier run of it first wrote.
-    pub(crate) resumed_from: Option<Timestamp>,
+    /// How the cluster stood when an earlier run of it began.
+    pub(crate) earlier_start: Option<Start>,
+}
+
+/// A change that a migration or a rollback makes to a node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NodeEdit {
+    /// Cordon it.
+    Cordon,
+    /// Lift a cordon that our own operations hold. Undoing this sets it again.
+    Uncordon,
+    /// Lift such a cordon with no record, so that nothing sets it again.
+    UncordonForGood,
+    /// Leave a record, and change nothing.
+    Record,
+    /// Lift this operation's own cordon, and keep its record.
+    LiftOwnCordon,
 }
 
 impl Operation {
@@ -46,7 +62,6 @@ impl Operation {
         }
         let earlier = Recorded::of(snapshot).operations;
         let resumed = find_resumable(&earlier, &stem, intent);
-        let first_write = resumed.and_then(|it| it.objects.iter().map(|object| object.at).min());
         Self {
             id: resumed.map_or_else(|| unused_id(&earlier, &stem), |it| it.id.into()),
             blank: Record {
@@ -56,9 +71,13 @@ impl Operation {
                 at: later_than_all(&earlier, now),
                 lowers: intent.lowers(),
                 raises: intent.raises(),
+                rolls_back: match intent {
+                    Intent::Rollback(id, _) => Some(id.clone()),
+                    _ => None,
+                },
                 ..Record::default()
             },
-            resumed_from: first_write.map(|at| Timestamp::from_unix_seconds(at / 1000)),
+            earlier_start: resumed.map(RecordedOperation::start),
         }
     }
 
@@ -81,7 +100,42 @@ impl Operation {
 
     /// Whether an earlier run of it has left records.
     pub fn is_resumed(&self) -> bool {
-        self.resumed_from.is_some()
+        self.earlier_start.is_some()
+    }
+
+    /// The id of the migration that this operation rolls back.
+    pub fn rolls_back(&self) -> Option<&str> {
+        self.blank.rolls_back.as_deref()
+    }
+
+    /// When this run of it began, in Unix milliseconds.
+    pub(crate) fn time_ms(&self) -> i64 {
+        self.blank.at
+    }
+
+    pub(crate) fn set_start(&mut self, start: Start) {
+        self.blank.start = Some(start);
+    }
+
+    /// The write that makes this edit, unless the node needs none.
+    pub fn edit_node(&self, node: &Node, edit: NodeEdit) -> Option<Write> {
+        let records = Records::of(&node.metadata);
+        let uncordon = json!({ "spec": { "unschedulable": null } });
+        let patch = match edit {
+            NodeEdit::Cordon => return self.cordon(node, true),
+            NodeEdit::Uncordon if is_cordoned_by_us(node) => return self.cordon(node, false),
+            NodeEdit::UncordonForGood if is_cordoned_by_us(node) => records.with(uncordon),
+            NodeEdit::Record if records.get(&self.id).is_none() => {
+                self.recorded(&node.metadata, json!({}), |_| {})
+            }
+            NodeEdit::LiftOwnCordon
+                if records.get(&self.id)?.cordon == Some(CordonUndo { was: false, set: true }) =>
+            {
+                self.recorded(&node.metadata, uncordon, |record| record.cordon = None)
+            }
+            _ => return None,
+        };
+        Some(Write::Patch(patch))
     }
 
     /// Cordons or uncordons a node.
@@ -90,7 +144,8 @@ impl Operation {
         let records = Records::of(&node.metadata);
         if was == set {
             // Undoing the operation that cordoned the node must not lift the cordon under this one.
-            if !set || !records.holds_cordon() || records.get(&self.id).is_some() {
+            let is_recorded = records.get(&self.id).is_some_and(|record| record.cordon.is_some());
+            if !set || !records.holds_cordon() || is_recorded {
                 return None;
             }
         }
@@ -140,6 +195,24 @@ impl Operation {
     /// Gives a Deployment of one replica a second.
     pub(crate) fn surge(&self, deployment: &Workload) -> Write {
         Write::Patch(surge_label::raise(deployment, &self.id, self.blank.at))
+    }
+
+    /// Keeps a HorizontalPodAutoscaler from removing a surge's second replica.
+    pub(crate) fn raise_minimum(&self, scaler: &Scaler) -> Write {
+        let bounds = BoundsUndo {
+            min: scaler.spec.min_replicas.unwrap_or(1),
+            max: scaler.spec.max_replicas,
+        };
+        let change = json!({
+            "metadata": { "labels": { surge_label::AUTOSCALER_LABEL: self.id } },
+            "spec": { "minReplicas": 2, "maxReplicas": bounds.max.max(2) },
+        });
+        Write::Patch(self.recorded(&scaler.metadata, change, |record| record.bounds = Some(bounds)))
+    }
+
+    /// A new object with this operation's record, which is all that `undo` needs to find it.
+    pub(crate) fn with_record(&self, object: Value) -> Value {
+        self.recorded(&Metadata::default(), object, |_| {})
     }
 
     /// `change`, with this operation's record as `note` leaves it.

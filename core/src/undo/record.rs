@@ -4,11 +4,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::intent::OperationKind;
+use super::{intent::OperationKind, start::Start};
 use crate::{
     nodes::taints::TaintUndo,
     priorities::TextEdit,
-    snapshot::{Metadata, lean::is_default},
+    snapshot::{Metadata, Node, field_managers::KUBECTL, lean::is_default},
 };
 
 const PREFIX: &str = "poolwright/undo.";
@@ -43,6 +43,15 @@ pub(crate) struct Record {
     /// Whether the ConfigMap, or else only its key, was made for this edit.
     #[serde(skip_serializing_if = "is_default")]
     pub created: Option<Created>,
+    /// The bounds that a HorizontalPodAutoscaler had before a surge.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bounds: Option<BoundsUndo>,
+    /// How the cluster stood when a migration began.
+    #[serde(skip_serializing_if = "is_default")]
+    pub start: Option<Start>,
+    /// The id of the migration that a rollback takes back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rolls_back: Option<String>,
 }
 
 impl Record {
@@ -57,6 +66,13 @@ impl Record {
     pub fn names(&self, pool: &str) -> bool {
         self.lowers.iter().chain(&self.raises).any(|name| name == pool)
     }
+}
+
+/// `spec.minReplicas` and `spec.maxReplicas`, before.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BoundsUndo {
+    pub min: i32,
+    pub max: i32,
 }
 
 /// `spec.unschedulable`, before and after.
@@ -141,4 +157,16 @@ fn common_fields(text: &str) -> Option<Record> {
         at: value["at"].as_i64()?,
         ..Record::default()
     })
+}
+
+/// Whether a node is cordoned only because of our own operations.
+pub(crate) fn is_cordoned_by_us(node: &Node) -> bool {
+    let records = Records::of(&node.metadata);
+    let cordons: Vec<_> = records.all.iter().filter_map(|(_, record)| record.cordon).collect();
+    // The latest operations that left it cordoned, back to the one that found it uncordoned.
+    let is_our_doing =
+        cordons.iter().rev().take_while(|cordon| cordon.set).any(|cordon| !cordon.was);
+    let is_cordoned_again =
+        node.metadata.managed_fields.iter().any(|entry| KUBECTL.contains(&entry.manager.as_str()));
+    node.is_unschedulable() && is_our_doing && !is_cordoned_again
 }

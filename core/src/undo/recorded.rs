@@ -5,10 +5,11 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{
     intent::OperationKind,
     record::{FORMAT, Record, Records},
+    start::Start,
     surge_label,
 };
 use crate::{
-    Finding, Snapshot, codes,
+    Finding, Snapshot, Timestamp, codes,
     snapshot::{Kind, Metadata},
 };
 
@@ -18,6 +19,17 @@ pub(crate) struct RecordedOperation<'a> {
     /// What its records have in common, with the latest time of them all.
     pub summary: Record,
     pub objects: Vec<ChangedObject<'a>>,
+}
+
+impl RecordedOperation<'_> {
+    /// How the cluster stood when its first run began.
+    pub fn start(&self) -> Start {
+        let first_write = self.objects.iter().map(|object| object.at).min().unwrap_or_default();
+        self.summary
+            .start
+            .clone()
+            .unwrap_or_else(|| Start::at(Timestamp::from_unix_seconds(first_write / 1000)))
+    }
 }
 
 /// An object that holds one of an operation's records.
@@ -41,9 +53,16 @@ impl<'a> Recorded<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let config_map = snapshot.priority_config_map().map(|it| (Kind::ConfigMap, &it.metadata));
         let nodes = snapshot.nodes.iter().map(|node| (Kind::Node, &node.metadata));
+        let placeholders =
+            snapshot.pods.iter().filter(|pod| pod.is_placeholder() && !pod.is_terminating());
+        let placeholders = placeholders.map(|pod| (Kind::Pod, &pod.metadata));
+        let scalers =
+            snapshot.scalers.iter().map(|it| (Kind::HorizontalPodAutoscaler, &it.metadata));
         let mut by_id = BTreeMap::new();
         let mut findings = BTreeMap::new();
-        for (kind, metadata) in config_map.into_iter().chain(nodes) {
+        for (kind, metadata) in
+            config_map.into_iter().chain(nodes).chain(placeholders).chain(scalers)
+        {
             let records = Records::of(metadata);
             for (id, record) in records.all {
                 let object = ChangedObject { kind, metadata, at: record.at, is_readable: true };
@@ -90,6 +109,7 @@ fn add<'a>(
     summary.format = summary.format.max(record.format);
     // A later run of it may have had no need of the ConfigMap.
     summary.namespace = summary.namespace.take().or(record.namespace);
+    summary.start = summary.start.take().or(record.start);
 }
 
 pub(super) fn unreadable_record(id: &str, common_fields: Option<&Record>) -> Finding {

@@ -14,11 +14,11 @@ use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
     apimachinery::write::Write,
     codes,
-    diagnostics::nearest,
+    diagnostics::{counted, nearest},
     nodes::taints::Taint,
     priorities,
     snapshot::{
-        ConfigMap, Kind, Node, Workload,
+        ConfigMap, Kind, Node, Scaler, Workload,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
     },
 };
@@ -56,6 +56,10 @@ pub struct UndoWork {
     /// The objects, in waves. The latest records go last, so that an undo that is cut short
     /// leaves its operation the latest.
     pub waves: Vec<Vec<ObjectRef>>,
+    /// The placeholder pods that it has left.
+    pub placeholders: Vec<ObjectRef>,
+    /// The ids of the other operations that have records.
+    pub others: Vec<String>,
 }
 
 impl UndoWork {
@@ -68,16 +72,10 @@ impl UndoWork {
             operations.iter().find(|operation| wanted.is_none_or(|id| operation.id == id))
         else {
             if let Some(id) = wanted {
-                let help = match nearest(id, operations.iter().map(|operation| operation.id)) {
-                    Some(nearest) => format!("did you mean {nearest}?"),
-                    None => "it may be undone already; `poolwright history` lists the rest".into(),
-                };
-                let error =
-                    Error::input(codes::UNKNOWN_OPERATION, format!("no operation is {id:?}"));
-                return Err(error.with_help(help).with_findings(findings));
+                return Err(unknown_operation(id, &operations).with_findings(findings));
             }
             findings.push(Finding::info(codes::NOTHING_TO_UNDO, "there is no operation to undo"));
-            return Ok(Self { answer: Undone { findings, ..answer }, waves: Vec::new() });
+            return Ok(Self { answer: Undone { findings, ..answer }, ..Self::default() });
         };
         if wanted.is_none() && !snapshot.has(Kind::ConfigMap) {
             let message = "the priority ConfigMap cannot be read, and may hold a later operation";
@@ -96,14 +94,37 @@ impl UndoWork {
         if operation.summary.is_migration() {
             let message = "undo does not move pods back: they stay where they are now";
             let finding = Finding::info(codes::PODS_STAY, message);
-            findings.push(finding.with_help("to move them back, migrate the other way"));
+            findings.push(finding.with_help("to move them back as well, use `poolwright rollback` in place of `undo`, or migrate the other way"));
             findings.extend(snapshot.gap(Kind::Deployment, "a surge's extra replica would stay"));
         }
         answer.id = Some(operation.id.into());
         answer.command = Some(operation.summary.command.clone());
         answer.findings = findings;
 
-        Ok(Self { answer, waves: waves(operation) })
+        let placeholders = operation.objects.iter().filter(|object| object.kind == Kind::Pod);
+        let others = operations.iter().filter(|other| other.id != operation.id);
+        Ok(Self {
+            answer,
+            waves: waves(operation),
+            placeholders: placeholders.map(ObjectRef::of).collect(),
+            others: others.map(|other| other.id.into()).collect(),
+        })
+    }
+
+    /// Undoes the operation with this id, on whatever objects [`revert`](Self::revert) is given.
+    pub fn of(id: &str) -> Self {
+        Self { answer: Undone { id: Some(id.into()), ..Undone::default() }, ..Self::default() }
+    }
+
+    /// What deleting the placeholders comes to, if there are any.
+    pub fn placeholder_deletion(&self) -> Option<Restoration> {
+        let object = counted(self.placeholders.len(), "placeholder pod");
+        (!self.placeholders.is_empty()).then(|| Restoration { object, change: "deleted".into() })
+    }
+
+    /// Whether the operation holds a record on this node.
+    pub fn has_node(&self, name: &str) -> bool {
+        self.waves.iter().flatten().any(|object| object.kind == Kind::Node && object.name == name)
     }
 
     /// The write that restores an object, as the server gave it, and what that write does.
@@ -114,12 +135,21 @@ impl UndoWork {
         let reverted = match kind {
             Kind::Node => node(id, &read(object)?, object)?,
             Kind::ConfigMap => config_map(id, &read(object)?, object)?,
+            Kind::HorizontalPodAutoscaler => scaler(id, &read(object)?),
             _ => deployment(id, &read(object)?),
         };
         Ok(reverted.map(|(write, change)| {
             (write, Restoration { object: object_name, change: change.into() })
         }))
     }
+}
+
+pub(crate) fn unknown_operation(id: &str, known: &[RecordedOperation<'_>]) -> Error {
+    let help = match nearest(id, known.iter().map(|operation| operation.id)) {
+        Some(nearest) => format!("did you mean {nearest}?"),
+        None => "it may be undone already; `poolwright history` lists the rest".into(),
+    };
+    Error::input(codes::UNKNOWN_OPERATION, format!("no operation is {id:?}")).with_help(help)
 }
 
 /// The ConfigMap first, and the objects with the latest records last.
@@ -132,8 +162,11 @@ fn waves(operation: &RecordedOperation<'_>) -> Vec<Vec<ObjectRef>> {
             name: PRIORITIES_NAME.into(),
         }]);
     }
-    let mut objects: Vec<_> =
-        operation.objects.iter().filter(|object| object.kind != Kind::ConfigMap).collect();
+    let mut objects: Vec<_> = operation
+        .objects
+        .iter()
+        .filter(|object| !matches!(object.kind, Kind::ConfigMap | Kind::Pod))
+        .collect();
     objects.sort_by_key(|object| object.at);
     let (earlier, latest) =
         objects.split_at(objects.partition_point(|object| object.at < operation.summary.at));
@@ -161,12 +194,14 @@ fn node(id: &str, node: &Node, object: &Value) -> Result<Reverted> {
     records.remove(id);
     let (change, outcome) = match record.cordon {
         Some(ours) => cordon(ours, &record, &mut records, node, object),
+        None if record.taints.is_empty() => (json!({}), "record removed"),
         None => {
             let current = Taint::all_of(node)?;
             let taints = record.taints.iter().rfold(current.clone(), |t, undo| undo.revert(&t));
-            match taints == current {
-                true => (json!({}), "left as it is: its taints have been changed since"),
-                false => (with_taints(&taints), "taints restored"),
+            if taints == current {
+                (json!({}), "left as it is: its taints have been changed since")
+            } else {
+                (with_taints(&taints), "taints restored")
             }
         }
     };
@@ -234,9 +269,11 @@ fn config_map(id: &str, config_map: &ConfigMap, object: &Value) -> Result<Revert
         }
         _ => Some(text),
     };
-    let outcome = match text.as_ref() == Some(current) {
-        true => "left as it is: its rules have been changed since",
-        false => "rules restored",
+    let is_unchanged = text.as_ref() == Some(current);
+    let outcome = if is_unchanged {
+        "left as it is: its rules have been changed since"
+    } else {
+        "rules restored"
     };
     Ok(Some((Write::Patch(records.with(json!({ "data": { PRIORITIES_KEY: text } }))), outcome)))
 }
@@ -260,4 +297,20 @@ fn deployment(id: &str, deployment: &Workload) -> Reverted {
         _ => "left as it is: it has been scaled since",
     };
     Some((Write::Patch(surge_label::lower(deployment)), outcome))
+}
+
+fn scaler(id: &str, scaler: &Scaler) -> Reverted {
+    let mut records = Records::of(&scaler.metadata);
+    let bounds = records.get(id)?.bounds?;
+    records.remove(id);
+    let mut change = json!({ "metadata": { "labels": { surge_label::AUTOSCALER_LABEL: null } } });
+    let mut outcome = "left as it is: its bounds have been changed since";
+    if scaler.spec.min_replicas == Some(2) {
+        change["spec"]["minReplicas"] = bounds.min.into();
+        if scaler.spec.max_replicas == 2 {
+            change["spec"]["maxReplicas"] = bounds.max.min(2).into();
+        }
+        outcome = "minReplicas restored";
+    }
+    Some((Write::Patch(records.with(change)), outcome))
 }

@@ -6,6 +6,8 @@ use serde_json::{Map, Value, json};
 use crate::snapshot::Workload;
 
 const PREFIX: &str = "poolwright/surge.";
+/// Marks a HorizontalPodAutoscaler that holds a record, so that `undo` can list those alone.
+pub const AUTOSCALER_LABEL: &str = "poolwright/surge-autoscaler";
 const VERSION: &str = "v1.";
 
 /// The operation that scaled a Deployment from one replica to two, and when.

@@ -2,7 +2,7 @@
 
 use poolwright_bindings::{Description, Receiver, describe};
 use poolwright_client::{ConnectOptions, ErrorKind, Progress, Scope};
-use poolwright_core::{Finding, snapshot::SnapshotOptions};
+use poolwright_core::{Finding, OperationState, snapshot::SnapshotOptions};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -107,6 +107,7 @@ impl Model {
             outputs.subschema_for::<Finding>(),
             outputs.subschema_for::<ErrorKind>(),
             outputs.subschema_for::<Progress>(),
+            outputs.subschema_for::<OperationState>(),
         ];
         // The reader needs every definition, so all the schemas are derived before any is read.
         let mut table = Vec::new();

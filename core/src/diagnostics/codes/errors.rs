@@ -369,4 +369,21 @@ codes! {
     ///
     /// Exit status: 1.
     INTERNAL_ERROR = "internal-error";
+
+    /// The target pools did not get the nodes that the pods need in time. If no pod had moved yet,
+    /// everything was put back.
+    ///
+    /// Exit status: 1.
+    NO_CAPACITY = "no-capacity";
+
+    /// A replacement pod crashed, could not pull its image, was lost, or was not Ready in time, so
+    /// no more pods were evicted.
+    ///
+    /// Exit status: 1.
+    REPLACEMENT_UNHEALTHY = "replacement-unhealthy";
+
+    /// Nodes kept joining the pools that were being emptied, so the migration stopped.
+    ///
+    /// Exit status: 1.
+    OLD_POOL_GROWS = "old-pool-grows";
 }

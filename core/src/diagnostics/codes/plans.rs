@@ -176,4 +176,41 @@ codes! {
     ///
     /// Severity: info.
     POOL_EMPTY = "pool-empty";
+
+    /// An operator keeps a PodDisruptionBudget shut on purpose, and is expected to open it or to
+    /// move the pod once the node is cordoned or the eviction is asked for. A migration keeps
+    /// asking, and waits.
+    ///
+    /// Severity: warning.
+    OPERATOR_BUDGET = "operator-budget";
+
+    /// Evicting a Job's pod would fail the Job for good, so the migration waits for it to finish,
+    /// unless `--force` is given.
+    ///
+    /// Severity: warning, or error if it is still running when the run ends.
+    JOB_AWAITED = "job-awaited";
+
+    /// A pod is the last Ready replica of its workload, and is not evicted while the others are
+    /// down, unless `--force` is given.
+    ///
+    /// Severity: warning, or error if they are still down when the run ends.
+    LAST_READY_REPLICA = "last-ready-replica";
+
+    /// A group of the old pool has a minimum size, so the autoscaler will not remove all its nodes.
+    /// They are kept in the cost.
+    ///
+    /// Severity: warning.
+    OLD_POOL_STAYS = "old-pool-stays";
+
+    /// The autoscaler runs with `--balance-similar-node-groups`, and may split a scale-up between a
+    /// target and an old pool that is similar to it.
+    ///
+    /// Severity: warning.
+    BALANCED_GROUPS = "balanced-groups";
+
+    /// A rollback cannot evict pods that are not Ready, because their PodDisruptionBudget has too
+    /// few healthy pods. `--delete-unhealthy-pods` deletes them instead.
+    ///
+    /// Severity: error, or warning with that flag.
+    BUDGET_PROTECTS_UNHEALTHY = "budget-protects-unhealthy";
 }

@@ -85,4 +85,16 @@ codes! {
     ///
     /// Severity: warning.
     UNREADABLE_RECORD = "unreadable-record";
+
+    /// The placeholder pods were refused by RBAC, a quota or a policy, so the migration went on
+    /// with its canary and without reserving the new nodes.
+    ///
+    /// Severity: warning.
+    RESERVE_REFUSED = "reserve-refused";
+
+    /// An operator has not replaced a pod that was evicted, as is normal for one that runs a pod
+    /// for each node.
+    ///
+    /// Severity: warning.
+    NOT_REPLACED = "not-replaced";
 }

@@ -2,22 +2,43 @@
 
 use std::collections::BTreeSet;
 
-use super::PodToMove;
+use rustc_hash::FxHashMap;
+
+use super::{ForecastRequest, PodToMove, ProtectedUnhealthy};
 use crate::{
     Finding, Snapshot, codes,
-    diagnostics::options::SURGE,
+    diagnostics::options::{DELETE_UNHEALTHY_PODS, SURGE},
     placement::budgets::{Allowance, Budgets},
     snapshot::{Budget, Kind, Owner},
 };
 
-pub(super) struct BudgetCheck<'a> {
+pub(super) struct BudgetCheck<'a, 'r> {
     snapshot: &'a Snapshot,
+    request: &'r ForecastRequest<'r>,
     pub budgets: Budgets<'a>,
+    /// For a rollback: how many of the pods to move are not Ready, under each budget.
+    unhealthy: FxHashMap<usize, i64>,
 }
 
-impl<'a> BudgetCheck<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, budgets: Budgets::new(snapshot) }
+impl<'a, 'r> BudgetCheck<'a, 'r> {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        request: &'r ForecastRequest<'r>,
+        pods: &[PodToMove<'a>],
+    ) -> Self {
+        let budgets = Budgets::new(snapshot);
+        let mut unhealthy = FxHashMap::default();
+        if request.protected_unhealthy != ProtectedUnhealthy::Wait {
+            let pods = pods.iter().map(|moving| moving.pod);
+            for pod in
+                pods.filter(|pod| pod.is_live() && !pod.is_healthy() && pod.phase() != "Pending")
+            {
+                for id in budgets.covering(pod) {
+                    *unhealthy.entry(id).or_default() += 1;
+                }
+            }
+        }
+        Self { snapshot, request, budgets, unhealthy }
     }
 
     /// What stops or delays the eviction of a live pod, following the API server's order.
@@ -39,8 +60,21 @@ impl<'a> BudgetCheck<'a> {
         if !pod.is_healthy() && is_waived {
             return None;
         }
-        let finding = if !allowance.ever {
-            never(budget, allowance, owner, self.budgets.replicas(owner))
+        let unhealthy = self.unhealthy.get(&id).filter(|_| !pod.is_healthy());
+        let finding = if unhealthy
+            .is_some_and(|unhealthy| allowance.expected - unhealthy < allowance.desired)
+        {
+            protects_unhealthy(allowance, owner, self.request.protected_unhealthy)
+        } else if !allowance.ever && budget.is_operators(pod) {
+            let message = format!(
+                "an operator keeps this budget shut for {owner}; it is expected to open it, or to move \
+                 the pod, once the node is cordoned and the eviction is asked for"
+            );
+            Finding::warning(codes::OPERATOR_BUDGET, message).with_help(
+                "the migration keeps asking, and waits; if that lasts, see the operator's logs",
+            )
+        } else if !allowance.ever {
+            never(budget, allowance, owner, (self.request.can_surge)(pod))
         } else if budget.is_stale() {
             let message = format!(
                 "the disruption controller has not seen this budget's latest spec, and evictions \
@@ -86,17 +120,43 @@ impl<'a> BudgetCheck<'a> {
     }
 }
 
-fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>, replicas: i64) -> Finding {
-    let by_surge = owner.kind == "Deployment" && replicas == 1;
+fn protects_unhealthy(
+    allowance: Allowance,
+    owner: Owner<'_>,
+    policy: ProtectedUnhealthy,
+) -> Finding {
+    let Allowance { healthy, desired, .. } = allowance;
+    let message = format!(
+        "the budget has too few healthy pods ({healthy}, and {desired} are needed), so it protects \
+         those of {owner} that are not Ready"
+    );
+    if policy == ProtectedUnhealthy::Delete {
+        return Finding::warning(codes::BUDGET_PROTECTS_UNHEALTHY, message)
+            .with_help("they are deleted instead");
+    }
+    Finding::error(codes::BUDGET_PROTECTS_UNHEALTHY, message).with_help(format!(
+        "pass {DELETE_UNHEALTHY_PODS} to delete them, which the budget has no say in"
+    ))
+}
+
+fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>, can_surge: bool) -> Finding {
+    let by_count = "give the budget a whole number as minAvailable, below the number of pods";
     let (cause, help) = match allowance {
-        Allowance { is_uncountable: true, .. } => (
-            "the disruption controller cannot tell how many pods to expect",
-            "give the budget a whole number as minAvailable, below the number of pods".into(),
+        Allowance { is_uncountable: true, .. } => {
+            ("the disruption controller cannot tell how many pods to expect", by_count.into())
+        }
+        Allowance { is_partial: true, .. } => (
+            "it selects only some of the replicas, such as a primary, and needs all of those",
+            "switch over to a replica outside the pool, and run the same command again".into(),
         ),
-        _ if by_surge => (
+        _ if can_surge => (
             "its only replica must stay up",
             format!("pass {SURGE}, or change the budget to `maxUnavailable: 1`"),
         ),
+        // `maxUnavailable` needs a workload with a number of replicas.
+        _ if matches!(owner.kind, "Pod" | "Job" | "CronJob") => {
+            ("every pod must stay up", by_count.into())
+        }
         _ => ("every replica must stay up", "change the budget to `maxUnavailable: 1`".into()),
     };
     let message = format!(

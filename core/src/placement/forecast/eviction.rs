@@ -7,31 +7,44 @@ use rustc_hash::FxHashMap;
 use super::{ForecastRequest, MoveOutcome, PodToMove, disruption::BudgetCheck, findings::Findings};
 use crate::{
     Finding, Snapshot, Timestamp, codes,
-    diagnostics::options::{SURGE, TIMEOUT},
+    diagnostics::options::{FORCE, SURGE, TIMEOUT},
     placement::{consent::Consent, rules::taints},
     snapshot::{Kind, Node, Owner, Pod, find, in_namespace, protection::DO_NOT_DISRUPT},
 };
 
 const LONG_GRACE_SECONDS: i64 = 600;
 
-pub(super) struct EvictionCheck<'a> {
+pub(super) struct EvictionCheck<'a, 'r> {
     snapshot: &'a Snapshot,
     consent: Consent,
-    budget_check: BudgetCheck<'a>,
+    budget_check: BudgetCheck<'a, 'r>,
+    can_surge: &'r dyn Fn(&Pod) -> bool,
+    /// How many pods of each Job are to move.
+    job_pods: FxHashMap<Owner<'a>, usize>,
     now: OnceCell<Timestamp>,
     /// How many running pods use each claim, for the namespaces looked at so far.
     claim_users: FxHashMap<&'a str, FxHashMap<&'a str, usize>>,
 }
 
-impl<'a> EvictionCheck<'a> {
-    pub fn new(snapshot: &'a Snapshot, request: &ForecastRequest<'_>) -> Self {
+impl<'a, 'r> EvictionCheck<'a, 'r> {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        request: &'r ForecastRequest<'r>,
+        pods: &[PodToMove<'a>],
+    ) -> Self {
+        let mut job_pods = FxHashMap::default();
+        for moving in pods.iter().filter(|moving| moving.pod.is_jobs() && moving.pod.is_live()) {
+            *job_pods.entry(moving.pod.owner()).or_default() += 1;
+        }
         Self {
             snapshot,
             consent: Consent {
                 force: request.force,
                 delete_emptydir_data: request.delete_emptydir_data,
             },
-            budget_check: BudgetCheck::new(snapshot),
+            budget_check: BudgetCheck::new(snapshot, request, pods),
+            can_surge: request.can_surge,
+            job_pods,
             now: OnceCell::new(),
             claim_users: FxHashMap::default(),
         }
@@ -47,6 +60,11 @@ impl<'a> EvictionCheck<'a> {
             }
             if pod.is_finished() || pod.is_terminating() || self.is_namespace_ending(pod, findings)
             {
+                moving.outcome = MoveOutcome::NotReplaced;
+                continue;
+            }
+            if let Some(finding) = self.awaited_job(pod) {
+                findings.about(pod, finding);
                 moving.outcome = MoveOutcome::NotReplaced;
                 continue;
             }
@@ -108,6 +126,20 @@ impl<'a> EvictionCheck<'a> {
         }
     }
 
+    fn awaited_job(&self, pod: &'a Pod) -> Option<Finding> {
+        if self.consent.force || !pod.is_jobs() {
+            return None;
+        }
+        let job = self.snapshot.controller_of(&pod.metadata)?;
+        job.fails_if_evicted(pod, *self.job_pods.get(&pod.owner())?).then(|| {
+            let message =
+                "an eviction would fail the Job for good, so the migration waits for it to finish";
+            Finding::warning(codes::JOB_AWAITED, message).with_help(format!(
+                "allow for that in {TIMEOUT}, or pass {FORCE} to evict it regardless"
+            ))
+        })
+    }
+
     fn orphaned(&self, pod: &Pod) -> Option<Finding> {
         let controller = pod.metadata.controller()?;
         let is_listed = controller.known_kind().is_some_and(|kind| {
@@ -152,21 +184,17 @@ impl<'a> EvictionCheck<'a> {
             && self.budget_check.budgets.replicas(owner) == 1
         {
             let message = "it has one replica, so it will be down briefly, until that is replaced";
-            let help = match owner.kind {
-                "Deployment" => {
-                    format!("pass {SURGE} to start the replacement first, or run two replicas")
-                }
-                _ => "run two replicas, or migrate at a quiet time".into(),
+            let help = if (self.can_surge)(pod) {
+                format!("pass {SURGE} to start the replacement first, or run two replicas")
+            } else {
+                "run two replicas, or migrate at a quiet time".into()
             };
             findings.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
         } else if pod.is_healthy()
             && !moving.is_surged
             && self.budget_check.budgets.is_down_to_one(owner)
-            && self.budget_check.budgets.covering(pod).is_empty()
         {
-            let message = "only one of its replicas is Ready, so it may be down briefly";
-            let help = "get the others Ready first";
-            findings.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
+            findings.about(pod, self.last_ready_replica());
         }
         if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
@@ -187,6 +215,17 @@ impl<'a> EvictionCheck<'a> {
             let help = "scale those pods down and up again together, once the pool is cordoned";
             findings.about(pod, Finding::warning(codes::SHARED_VOLUME, message).with_help(help));
         }
+    }
+
+    fn last_ready_replica(&self) -> Finding {
+        if self.consent.force {
+            let message = "only one of its replicas is Ready, so it may be down briefly";
+            return Finding::warning(codes::SINGLE_REPLICA, message)
+                .with_help("get the others Ready first");
+        }
+        let message = "only one of its replicas is Ready, and that one stays until another is";
+        Finding::warning(codes::LAST_READY_REPLICA, message)
+            .with_help(format!("get the others Ready, or pass {FORCE} to evict it regardless"))
     }
 
     fn is_shared_disk(&mut self, pod: &'a Pod, name: &str) -> bool {

@@ -31,12 +31,39 @@ pub(crate) struct ForecastRequest<'a> {
     pub delete_emptydir_data: bool,
     /// The `namespace/name` of each pod whose Deployment is scaled up by one first.
     pub surged: &'a BTreeSet<String>,
+    /// Whether a surge would be safe for this pod, so that advice may suggest one.
+    pub can_surge: &'a dyn Fn(&Pod) -> bool,
+    /// What a rollback does about pods that are not Ready, and that their budgets protect.
+    pub protected_unhealthy: ProtectedUnhealthy,
+}
+
+/// What to do about a pod that is not Ready, and whose budget refuses its eviction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ProtectedUnhealthy {
+    /// A migration waits: the pod may recover where it is.
+    Wait,
+    /// A rollback cannot count on that.
+    Refuse,
+    Delete,
+}
+
+/// Where one pod's replacement is expected.
+#[derive(Debug)]
+pub(crate) struct Expectation {
+    pub pod: PodId,
+    pub is_on_target: bool,
+    /// Whether a node has to be added for it, or may have to be.
+    pub needs_new_node: bool,
+    /// The zone of that node or, where the node is unknown, the pod's own.
+    pub zone: Option<String>,
 }
 
 pub(crate) struct Forecast<'a> {
     /// One for each of the request's pods, sorted by namespace and name.
     pub moves: Vec<Move>,
     pub growth: Vec<Growth>,
+    /// One for each pod that will be replaced.
+    pub expectations: Vec<Expectation>,
     /// Nodes like these would be added, so many of each.
     pub added: Vec<(&'a Node, u32)>,
     pub findings: Vec<Finding>,
@@ -69,7 +96,8 @@ pub enum MoveOutcome {
     NewNode,
     /// Whether its replacement fits cannot be told. A warning says why.
     Unknown,
-    /// It has finished, is terminating or has no controller, so it needs no new home.
+    /// It needs no new node: it has finished, is terminating, has no controller, or is a Job's pod
+    /// that is left to finish.
     NotReplaced,
     /// It cannot be evicted, or its replacement fits nowhere. An error says why.
     Blocked,
@@ -108,12 +136,13 @@ pub(crate) fn forecast<'a>(snapshot: &'a Snapshot, request: &ForecastRequest<'_>
     pods.sort_by_key(|moving| moving.id);
     let mut findings = Findings::new(snapshot);
     report_gaps(snapshot, &pods, &mut findings);
-    EvictionCheck::new(snapshot, request).check(&mut pods, &mut findings);
+    EvictionCheck::new(snapshot, request, &pods).check(&mut pods, &mut findings);
     let mut scheduler = Scheduler::new(snapshot, request);
     scheduler.place_all(&mut pods, &mut findings);
     let (growth, added) = scheduler.growth(&mut findings);
     let moves = pods.iter().map(|moving| moving.describe(snapshot, &scheduler)).collect();
-    Forecast { moves, growth, added, findings: findings.finish() }
+    let expectations = pods.iter().filter_map(|moving| scheduler.expectation(moving)).collect();
+    Forecast { moves, growth, expectations, added, findings: findings.finish() }
 }
 
 impl<'a> PodToMove<'a> {

@@ -5,9 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{
     ForecastRequest, Growth,
     findings::Findings,
-    templates::{
-        NodeTemplate, {self},
-    },
+    templates::{self, NodeTemplate},
 };
 use crate::{
     Finding, Snapshot, codes,
@@ -200,7 +198,6 @@ impl<'a> ScaleUp<'a> {
         let mut all = Vec::new();
         let mut by_pool: BTreeMap<&str, Vec<&ExpansionOption<'_>>> = BTreeMap::new();
         for option in &self.options {
-            self.report_backoff(option, findings);
             by_pool.entry(option.template.pool).or_default().push(option);
         }
         for (pool, options) in by_pool {
@@ -262,15 +259,5 @@ impl<'a> ScaleUp<'a> {
             (", and its maximum is unknown", "check that it can scale that far, or add them first")
         };
         Finding::warning(codes::NEEDS_MORE_NODES, needs + detail).with_help(help)
-    }
-
-    fn report_backoff(&self, option: &ExpansionOption<'_>, findings: &mut Findings<'_>) {
-        let group = option.template.group.map(|group| &self.groups.all[group]);
-        if let Some(group) = group.filter(|group| group.status.is_backing_off && option.added > 0) {
-            let message = format!("scale-ups of the group {} are failing, and on hold", group.id());
-            let finding = Finding::warning(codes::SCALE_UP_BACKOFF, message)
-                .with_help("check quotas and stock in the autoscaler's events before you drain");
-            findings.add(finding.on(format_args!("Pool {}", option.template.pool)));
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! The scheduler's filters, each in a file of its own, and the counts of pods that two of them share.
 
-pub(super) mod host_ports;
+pub(crate) mod host_ports;
 pub(super) mod node_affinity;
 pub(super) mod pod_affinity;
 pub(super) mod pod_query;

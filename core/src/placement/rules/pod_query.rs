@@ -79,7 +79,7 @@ pub(super) fn of_spread_constraint<'a>(
     query
 }
 
-pub(super) fn hard_constraints(spec: &PodSpec) -> impl Iterator<Item = &SpreadConstraint> {
+pub(crate) fn hard_constraints(spec: &PodSpec) -> impl Iterator<Item = &SpreadConstraint> {
     spec.topology_spread_constraints.iter().filter(|c| c.when_unsatisfiable != "ScheduleAnyway")
 }
 

@@ -75,6 +75,15 @@ impl<'a> PodVolumes<'a> {
         if is_in_zone { Ok(()) } else { Err(FitError::VolumeZone) }
     }
 
+    /// Whether a volume can be attached in some zones only.
+    pub fn is_zonal(&self) -> bool {
+        let has_zone_label = |volume: &&PersistentVolume| {
+            volume.metadata.labels.iter().any(|(key, _)| key.ends_with("/zone"))
+        };
+        self.bound.iter().any(has_zone_label)
+            || self.affinities().any(|required| required.reads(&|key| key.ends_with("/zone")))
+    }
+
     pub fn affinities(&self) -> impl Iterator<Item = &NodeSelector> {
         self.bound.iter().filter_map(|volume| volume.spec.node_affinity.required.as_ref())
     }

@@ -12,6 +12,8 @@ pub(crate) struct GroupStatus {
     pub target_size: Option<u32>,
     /// Whether scale-ups are suspended after failures.
     pub is_backing_off: bool,
+    /// What the cloud provider said of the last failure.
+    pub backoff_reason: Option<String>,
 }
 
 /// The groups, or `None` if the text is in neither form or the autoscaler is still starting.
@@ -45,6 +47,13 @@ fn parse_yaml(text: &str) -> Option<Vec<GroupStatus>> {
         min_size: Option<u32>,
         max_size: Option<u32>,
         cloud_provider_target: Option<u32>,
+        backoff_info: BackoffInfo,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct BackoffInfo {
+        error_code: Option<String>,
+        error_message: Option<String>,
     }
 
     let status: Status = serde_yaml::from_str(text).ok()?;
@@ -56,6 +65,7 @@ fn parse_yaml(text: &str) -> Option<Vec<GroupStatus>> {
         max_size: health.max_size,
         target_size: health.cloud_provider_target,
         is_backing_off: scale_up.status == "Backoff",
+        backoff_reason: scale_up.backoff_info.error_message.or(scale_up.backoff_info.error_code),
     };
     Some(groups.into_iter().map(convert).collect())
 }
@@ -106,6 +116,7 @@ NodeGroups:
             max_size: Some(9),
             target_size: Some(3),
             is_backing_off: true,
+            backoff_reason: None,
         };
         assert_eq!(parse(yaml), Some(vec![group]));
         assert_eq!(parse(text), parse(yaml));

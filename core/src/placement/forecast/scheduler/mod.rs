@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::{
-    ForecastRequest, Growth, MoveOutcome, PodToMove,
+    Expectation, ForecastRequest, Growth, MoveOutcome, PodToMove,
     findings::Findings,
     scale_up::{Limits, Pools, ScaleUp},
 };
@@ -68,7 +68,7 @@ pub(super) struct Scheduler<'a> {
 
 impl<'a> Scheduler<'a> {
     pub fn new(snapshot: &'a Snapshot, request: &ForecastRequest<'_>) -> Self {
-        let mut simulation = Simulation::new(snapshot, None, &|_| true);
+        let mut simulation = Simulation::new(snapshot, None, &|pod| !pod.is_placeholder());
         let scale_up = ScaleUp::new(snapshot, request, &mut simulation);
         let targets =
             request.targets.iter().map(|name| Target { name: name.clone(), sample: None });
@@ -107,6 +107,20 @@ impl<'a> Scheduler<'a> {
 
     pub fn pool_of(&self, node_id: NodeId) -> Option<&str> {
         self.snapshot.pool_of(self.simulation.node(node_id))
+    }
+
+    pub fn expectation(&self, moving: &PodToMove<'_>) -> Option<Expectation> {
+        if matches!(moving.outcome, MoveOutcome::NotReplaced | MoveOutcome::Blocked) {
+            return None;
+        }
+        let is_target =
+            |id| self.targets.iter().any(|target| Some(&*target.name) == self.pool_of(id));
+        Some(Expectation {
+            pod: moving.id,
+            is_on_target: moving.to.is_none_or(is_target),
+            needs_new_node: moving.to.is_none_or(|id| id >= self.snapshot.nodes.len()),
+            zone: self.simulation.node(moving.to.unwrap_or(moving.from)).zone().map(String::from),
+        })
     }
 
     pub fn growth(&self, findings: &mut Findings<'a>) -> (Vec<Growth>, Vec<(&'a Node, u32)>) {

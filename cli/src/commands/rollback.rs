@@ -1,0 +1,98 @@
+//! `poolwright rollback`.
+
+use poolwright_client::{Control, Scope};
+use poolwright_core::{
+    Result,
+    migration::{Rollback, RollbackRequest, plan_rollback},
+    text::counted,
+};
+
+use super::{
+    changes::render_ending,
+    plan::{render_plan, render_result},
+    review::{confirm, review},
+    run_options::{RunOptions, apply_options},
+};
+use crate::{
+    context::Context,
+    output::{Page, Tone},
+    progress::Display,
+    status::Status,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The migration, from `history` [default: the latest]
+    id: Option<String>,
+    /// Delete the pods that are not Ready if their disruption budgets refuse to let them go
+    #[arg(long)]
+    delete_unhealthy_pods: bool,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Status> {
+    let request = RollbackRequest::default().delete_unhealthy_pods(args.delete_unhealthy_pods);
+    let mut request = apply_options!(request, &args.options);
+    request.id = args.id;
+    request.check()?;
+    if !context.files().is_empty() {
+        return print_plan(
+            &plan_rollback(context.snapshot(Scope::Everything).await?, &request)?,
+            context,
+        );
+    }
+    let cluster = context.cluster().await?;
+    let show = |plan: &Rollback| {
+        review(plan, plan.migration.as_ref(), context, |page| render(page, plan, context))
+    };
+    if request.dry_run {
+        let plan = cluster.rollback(&request, &Control::default()).await?;
+        if args.options.dry_run || plan.id.is_none() {
+            return print_plan(&plan, context);
+        }
+        show(&plan)?;
+        confirm(context, |page| render(page, &plan, context))?;
+        request.id = plan.id;
+        request.dry_run = false;
+    }
+    let mut planned = 0;
+    let show_unless_seen = |plan: &Rollback| {
+        planned = plan.migration.as_ref().map_or(0, |moves| moves.findings.len());
+        if args.options.yes { show(plan) } else { Ok(()) }
+    };
+    let done =
+        cluster.rollback_with(&request, &Display::new(context).control, show_unless_seen).await?;
+    context.print(&done, |page| match (&done.id, &done.migration) {
+        (Some(id), Some(moves)) => {
+            let moved = counted(moves.evicted.len(), "pod");
+            page.toned(
+                Tone::Good,
+                format!("Undid {id}, and moved {moved} back to {}.", done.pools.join(", ")),
+            );
+            render_result(page, moves, planned);
+        }
+        (Some(id), None) => page.toned(Tone::Good, format!("Undid {id}.")),
+        (None, _) => render_ending(page, None),
+    })?;
+    let has_stayed = done.migration.is_some_and(|moves| !moves.stayed.is_empty());
+    Ok(if has_stayed { Status::Failed } else { Status::Done })
+}
+
+fn print_plan(plan: &Rollback, context: &Context) -> Result<Status> {
+    context.print(plan, |page| {
+        render(page, plan, context);
+        render_ending(page, None);
+    })?;
+    Ok(plan.migration.as_ref().map_or(Status::Done, |moves| Status::of(&moves.findings)))
+}
+
+fn render(page: &mut Page, plan: &Rollback, context: &Context) {
+    if let Some(id) = &plan.id {
+        page.heading(format!("Undo {id}"));
+    }
+    if let Some(moves) = &plan.migration {
+        render_plan(page, moves, context);
+    }
+    page.findings(&plan.findings);
+}

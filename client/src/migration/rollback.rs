@@ -1,0 +1,81 @@
+//! Undoing a migration, and moving its pods back.
+
+use std::time::{Duration, SystemTime};
+
+use poolwright_core::{
+    Result,
+    migration::{Rollback, RollbackRequest},
+    steps::{NodeEdit, RollbackWork, Run},
+};
+
+use super::{deadline::Deadline, driver::Driver};
+use crate::{Cluster, Control, Scope};
+
+/// How long a rollback that has fallen short may take to lift its cordons.
+const LIFT_CORDONS: Duration = Duration::from_secs(60);
+
+impl Cluster {
+    /// Undoes a migration, and moves its pods back with the same care, the broken ones first.
+    ///
+    /// Whether it succeeds or fails, it leaves neither pool cordoned. After a failure, the same
+    /// request carries on.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Control, core::migration::RollbackRequest};
+    /// let done = cluster.rollback(&RollbackRequest::default(), &Control::default()).await?;
+    /// println!("the pods are back on {}", done.pools.join(", "));
+    /// # Ok(()) }
+    /// ```
+    pub async fn rollback(&self, request: &RollbackRequest, control: &Control) -> Result<Rollback> {
+        self.rollback_with(request, control, |_| Ok(())).await
+    }
+
+    /// As [`rollback`](Self::rollback), but shows the plan to `review` first. An error from that
+    /// stops the rollback before any write.
+    pub async fn rollback_with(
+        &self,
+        request: &RollbackRequest,
+        control: &Control,
+        review: impl FnOnce(&Rollback) -> Result<()>,
+    ) -> Result<Rollback> {
+        let deadline = Deadline::new(request.check()?);
+        let snapshot = control.run(deadline.bound(self.read_for_migration())).await?;
+        let RollbackWork { mut answer, migration } =
+            RollbackWork::new(&snapshot, request, SystemTime::now())?;
+        review(&answer)?;
+        let Some(id) = answer.id.clone().filter(|_| !request.dry_run) else { return Ok(answer) };
+        let Some(work) = migration else {
+            self.undo_if_recorded(&id, control).await?;
+            return Ok(answer);
+        };
+        let mut run = control.run(deadline.bound(self.prepare_run(&snapshot, &work))).await?;
+        let mut moved_back = work.answer;
+        let operation = work.cordon.operation;
+        drop(snapshot);
+
+        let outcome = Driver::new(self, &mut run, &operation, control).drive(&deadline).await;
+        let outcome = outcome.and_then(|()| run.conclude(&mut moved_back));
+        let uncordoned = if outcome.is_ok() && moved_back.stayed.is_empty() {
+            self.undo_if_recorded(operation.id(), control).await
+        } else {
+            Deadline::new(Some(LIFT_CORDONS)).bound(self.lift_own_cordons(&run)).await
+        };
+        outcome.and(uncordoned).map_err(|error| run.describe_failure(error, false))?;
+        answer.migration = Some(moved_back);
+        Ok(answer)
+    }
+
+    /// The rollback's records stay, so that running it again carries on.
+    async fn lift_own_cordons(&self, run: &Run) -> Result<()> {
+        let snapshot = self.snapshot(Scope::Nodes).await?;
+        let mut jobs = Vec::new();
+        for node in snapshot.nodes() {
+            jobs.push((
+                format!("Node {}", node.name()),
+                self.edit_node(node, run.operation(), NodeEdit::LiftOwnCordon),
+            ));
+        }
+        self.each("uncordon", jobs, |_, _, _| {}).await
+    }
+}

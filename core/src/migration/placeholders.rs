@@ -1,0 +1,317 @@
+//! Placeholder pods: stand-ins for the pods to come, which make the autoscaler add their nodes.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use compact_str::CompactString as Str;
+use serde_json::{Value, json};
+
+use super::plan::MigrationWork;
+use crate::{
+    Finding, Selector, Snapshot, codes,
+    placement::{
+        Expectation, HOSTNAME, PodVolumes, hard_constraints, host_ports, tolerates_cordon,
+    },
+    snapshot::{
+        PLACEHOLDER_LABEL, Pod, PodAffinityTerm,
+        platform::CLUSTER_API_OWNER,
+        protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
+    },
+};
+
+/// They never need to run, so it does no harm if this cannot be pulled.
+const IMAGE: &str = "registry.k8s.io/pause:3.10";
+/// Placeholders for the replicas of one workload share this label.
+const GROUP_LABEL: &str = "poolwright/placeholder-group";
+const ZONE: &str = "topology.kubernetes.io/zone";
+/// Just below the priority of a pod with no PriorityClass, and above the autoscaler's usual cutoff.
+const PRIORITY: i32 = -1;
+/// After `kill -9`, they stop holding nodes this long after the run's deadline.
+const OUTLIVE_DEADLINE_BY: Duration = Duration::from_secs(300);
+
+/// What the caller may create and delete.
+#[derive(Clone, Debug)]
+pub struct PlaceholderRights {
+    /// The namespace for the placeholders.
+    pub namespace: String,
+    /// Whether it may create and delete pods there.
+    pub pods: bool,
+    /// Whether it may create and delete a PriorityClass.
+    pub priority_class: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Placeholder {
+    pub name: String,
+    /// The UID and the workload of the pod that it stands in for.
+    pub for_uid: Str,
+    pub for_workload: String,
+    pub pod: Value,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Placeholders {
+    pub namespace: String,
+    pub pods: Vec<Placeholder>,
+    pub priority_class: Option<Value>,
+    /// Whether only a cordon can keep them off the old pools, as no label selects the targets.
+    pub needs_cordon_first: bool,
+    pub refusal: Option<Finding>,
+}
+
+/// The name of an operation's PriorityClass.
+pub fn priority_class_name(id: &str) -> String {
+    format!("poolwright-placeholder-{id}")
+}
+
+/// The warning for placeholders that could not be created.
+pub(super) fn refused(reason: &str) -> Finding {
+    let message = format!(
+        "the new nodes are not reserved, so only the canary shows whether they come: {reason}"
+    );
+    Finding::warning(codes::RESERVE_REFUSED, message)
+        .with_help("placeholders go in the namespace of the kubeconfig's context; allow pods to be created and deleted there")
+}
+
+impl Placeholders {
+    pub fn plan(snapshot: &Snapshot, work: &MigrationWork<'_>, rights: &PlaceholderRights) -> Self {
+        let namespace = rights.namespace.clone();
+        if work.answer.placeholders == 0 {
+            return Self::default();
+        }
+        if !rights.pods {
+            let reason = format!(
+                "you are not allowed to create and delete pods in the namespace {namespace}"
+            );
+            return Self { refusal: Some(refused(&reason)), ..Self::default() };
+        }
+        let operation = &work.cordon.operation;
+        let shaper =
+            Shaper { snapshot, work, pool_labels: pool_labels(snapshot, &work.request.to) };
+        // Names differ from run to run, as an earlier run's placeholders may still be there.
+        let prefix =
+            format!("poolwright-{}-{:x}", operation.id(), operation.time_ms() % 0x100_0000);
+        let mut groups = BTreeMap::new();
+        let mut pods = Vec::new();
+        for expected in work.expectations.iter().filter(|expected| expected.is_on_target) {
+            let pod = &snapshot.pods[expected.pod];
+            let next_group = groups.len();
+            let group = *groups.entry(pod.owner()).or_insert(next_group);
+            let name = format!("{prefix}-{}", pods.len());
+            let mut manifest = shaper.manifest(pod, expected, &format!("{prefix}-{group}"));
+            manifest["metadata"]["name"] = name.as_str().into();
+            manifest["metadata"]["namespace"] = namespace.as_str().into();
+            pods.push(Placeholder {
+                name,
+                for_uid: pod.metadata.uid.clone(),
+                for_workload: snapshot.owner_of(pod).to_string(),
+                pod: manifest,
+            });
+        }
+        Self {
+            namespace,
+            pods,
+            priority_class: rights.priority_class.then(|| priority_class(snapshot, operation.id())),
+            needs_cordon_first: shaper.pool_labels.is_empty(),
+            refusal: None,
+        }
+    }
+}
+
+fn priority_class(snapshot: &Snapshot, id: &str) -> Value {
+    // The autoscaler adds no node for a pod below its cutoff.
+    let cutoff =
+        snapshot.autoscaler.flag("expendable-pods-priority-cutoff").and_then(|it| it.parse().ok());
+    json!({
+        "apiVersion": "scheduling.k8s.io/v1",
+        "kind": "PriorityClass",
+        "metadata": { "name": priority_class_name(id), "labels": { PLACEHOLDER_LABEL: id } },
+        "value": cutoff.map_or(PRIORITY, |cutoff: i32| cutoff.max(PRIORITY)),
+        "preemptionPolicy": "Never",
+        "description": "For poolwright's placeholder pods, which give way to real ones.",
+    })
+}
+
+/// The targets that each label may name. Empty if one of them has no label.
+fn pool_labels<'a>(
+    snapshot: &'a Snapshot,
+    targets: &'a [String],
+) -> BTreeMap<&'a str, Vec<&'a str>> {
+    let pool_label = snapshot.options.pool_label.as_deref();
+    let pools: BTreeSet<_> =
+        snapshot.nodes.iter().filter_map(|node| node.pool_and_key(pool_label)).collect();
+    let mut labels: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for target in targets {
+        // A pool with no nodes has one of the labels that the cluster's other pools have.
+        let has_nodes = pools.iter().any(|(pool, _)| pool == target);
+        let candidates = pools.iter().filter(|(pool, _)| !has_nodes || pool == target);
+        let keys: BTreeSet<_> = candidates.map(|(_, key)| *key).chain(pool_label).collect();
+        if keys.is_empty() || keys.contains(CLUSTER_API_OWNER) {
+            return BTreeMap::new();
+        }
+        for key in keys {
+            labels.entry(key).or_default().push(target);
+        }
+    }
+    labels
+}
+
+/// Shapes a placeholder like a pod.
+struct Shaper<'a> {
+    snapshot: &'a Snapshot,
+    work: &'a MigrationWork<'a>,
+    pool_labels: BTreeMap<&'a str, Vec<&'a str>>,
+}
+
+impl Shaper<'_> {
+    fn manifest(&self, pod: &Pod, expected: &Expectation, group: &str) -> Value {
+        let operation = &self.work.cordon.operation;
+        let lifetime = self
+            .work
+            .limits
+            .timeout
+            .map(|timeout| (timeout + OUTLIVE_DEADLINE_BY).as_secs().min(i32::MAX as u64));
+        let mut manifest = operation.with_record(json!({
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {
+                "labels": { PLACEHOLDER_LABEL: operation.id(), GROUP_LABEL: group, "sidecar.istio.io/inject": "false" },
+            },
+            "spec": {
+                "containers": [container(pod)],
+                "activeDeadlineSeconds": lifetime,
+                "terminationGracePeriodSeconds": 0,
+                "automountServiceAccountToken": false,
+                "enableServiceLinks": false,
+                "securityContext": { "runAsNonRoot": true, "runAsUser": 65535, "seccompProfile": { "type": "RuntimeDefault" } },
+            },
+        }));
+        let annotations = &mut manifest["metadata"]["annotations"];
+        annotations[SAFE_TO_EVICT] = "false".into();
+        annotations[DO_NOT_DISRUPT] = "true".into();
+        annotations["linkerd.io/inject"] = "disabled".into();
+        self.select_nodes(&mut manifest["spec"], pod, expected);
+        keep_apart(&mut manifest["spec"], pod, group);
+        manifest
+    }
+
+    /// The nodes that the pod itself may use, narrowed to the targets and, if it matters, to a zone.
+    fn select_nodes(&self, spec: &mut Value, pod: &Pod, expected: &Expectation) {
+        let mut tolerations = pod.spec.tolerations.to_vec();
+        if self.pool_labels.is_empty() {
+            tolerations.retain(|toleration| !tolerates_cordon(std::slice::from_ref(toleration)));
+        }
+        spec["tolerations"] = json!(tolerations);
+        spec["nodeSelector"] = json!(pod.spec.node_selector);
+        if let Some(zone) = expected.zone.as_deref().filter(|_| self.is_bound_to_zone(pod)) {
+            spec["nodeSelector"][ZONE] = zone.into();
+        }
+        let own_terms =
+            pod.spec.affinity.node_affinity.required.as_ref().map(|it| &it.node_selector_terms);
+        let mut terms: Vec<Value> =
+            own_terms.into_iter().flatten().map(|term| json!(term)).collect();
+        match Vec::from_iter(&self.pool_labels)[..] {
+            [] => {}
+            [(key, pools)] if pools.len() == 1 => spec["nodeSelector"][key] = pools[0].into(),
+            ref labels => {
+                if terms.is_empty() {
+                    terms.push(json!({}));
+                }
+                let pool_tests: Vec<_> = labels
+                    .iter()
+                    .map(|(key, pools)| json!({ "key": key, "operator": "In", "values": pools }))
+                    .collect();
+                terms = terms
+                    .iter()
+                    .flat_map(|term| pool_tests.iter().map(|test| with_expression(term, test)))
+                    .collect();
+            }
+        }
+        if !terms.is_empty() {
+            spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+                json!({ "nodeSelectorTerms": terms });
+        }
+    }
+
+    fn is_bound_to_zone(&self, pod: &Pod) -> bool {
+        let affinity = &pod.spec.affinity;
+        let terms =
+            affinity.pod_affinity.required.iter().chain(&affinity.pod_anti_affinity.required);
+        let mut keys = terms
+            .map(|term| &term.topology_key)
+            .chain(hard_constraints(&pod.spec).map(|it| &it.topology_key));
+        keys.any(|key| key.ends_with("/zone")) || PodVolumes::of(self.snapshot, pod).is_zonal()
+    }
+}
+
+fn with_expression(term: &Value, expression: &Value) -> Value {
+    let mut expressions = term["matchExpressions"].as_array().cloned().unwrap_or_default();
+    expressions.push(expression.clone());
+    let mut term = term.clone();
+    term["matchExpressions"] = expressions.into();
+    term
+}
+
+/// One container that requests all that the pod does, and that the `restricted` standard allows.
+fn container(pod: &Pod) -> Value {
+    let requests = pod.spec.effective_requests();
+    // Devices and huge pages need a limit, and so does any resource under some quotas.
+    json!({
+        "name": "pause",
+        "image": IMAGE,
+        "resources": { "requests": requests, "limits": requests },
+        "securityContext": { "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } },
+    })
+}
+
+/// Keeps the placeholders of one workload on separate nodes, as far as its replicas must be.
+fn keep_apart(spec: &mut Value, pod: &Pod, group: &str) {
+    let siblings = json!({ "matchLabels": { GROUP_LABEL: group } });
+    let is_about_replicas =
+        |selector: &Option<Selector>| selector.as_ref().is_some_and(|it| it.matches(pod.labels()));
+    let by_node: Vec<_> = pod
+        .spec
+        .affinity
+        .pod_anti_affinity
+        .required
+        .iter()
+        .filter(|term| term.topology_key == HOSTNAME)
+        .collect();
+    let mut terms: Vec<_> = by_node.iter().map(|term| from_another_namespace(term, pod)).collect();
+    // The `restricted` standard forbids host ports, so anti-affinity has their effect instead.
+    if by_node.iter().any(|term| is_about_replicas(&term.label_selector))
+        || !host_ports::of(&pod.spec).is_empty()
+    {
+        terms.push(json!({ "labelSelector": siblings, "topologyKey": HOSTNAME }));
+    }
+    if !terms.is_empty() {
+        spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+            terms.into();
+    }
+    let spread = hard_constraints(&pod.spec)
+        .find(|it| it.topology_key == HOSTNAME && is_about_replicas(&it.label_selector));
+    if let Some(constraint) = spread {
+        spec["topologySpreadConstraints"] = json!([{
+            "maxSkew": constraint.max_skew,
+            "topologyKey": HOSTNAME,
+            "whenUnsatisfiable": "DoNotSchedule",
+            "labelSelector": siblings,
+            "nodeTaintsPolicy": "Honor",
+        }]);
+    }
+}
+
+/// A pod's anti-affinity term, for a placeholder that need not be in the pod's namespace.
+fn from_another_namespace(term: &PodAffinityTerm, pod: &Pod) -> Value {
+    let mut term = PodAffinityTerm {
+        match_label_keys: Box::default(),
+        mismatch_label_keys: Box::default(),
+        ..term.clone()
+    };
+    if term.namespaces.is_empty() && term.namespace_selector.is_none() {
+        term.namespaces = [pod.metadata.namespace.clone()].into();
+    }
+    json!(term)
+}

@@ -1,0 +1,34 @@
+//! Which of the pods on the pools a run moves.
+
+use crate::{placement::NodeRequirements, snapshot::Pod, undo::start::Start};
+
+/// By default, all of them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PodScope {
+    /// For a rollback, which moves back only what the migration brought.
+    pub rollback: Option<RollbackScope>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RollbackScope {
+    pub start: Start,
+    /// The label that names the pools, and the pools that the pods came from.
+    pub pool_label: String,
+    pub pools: Vec<String>,
+    pub deletes_unhealthy_pods: bool,
+}
+
+impl PodScope {
+    pub fn includes(&self, pod: &Pod) -> bool {
+        let Some(scope) = &self.rollback else { return true };
+        let requirements = NodeRequirements::of(&pod.spec);
+        // A pod that has no controller, or that selects the target, was not brought by an eviction.
+        !scope.start.was_on_targets(pod)
+            && pod.metadata.controller().is_some()
+            && scope.pools.iter().any(|pool| requirements.could_accept(&scope.pool_label, pool))
+    }
+
+    pub fn deletes_unhealthy_pods(&self) -> bool {
+        self.rollback.as_ref().is_some_and(|scope| scope.deletes_unhealthy_pods)
+    }
+}

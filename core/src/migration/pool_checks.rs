@@ -1,0 +1,177 @@
+//! What the autoscaler's groups and flags mean for a migration's pools.
+
+use crate::{
+    Finding, Severity, Snapshot,
+    apimachinery::resources::{CPU, MEMORY},
+    codes,
+    diagnostics::{counted, shell_word},
+    node_groups::{Group, Groups},
+    snapshot::{Kind, Node},
+};
+
+/// The autoscaler takes groups for similar if their nodes' resources are about this close.
+const SIMILAR_WITHIN: f64 = 0.05;
+
+/// Says which targets are cordoned, or cannot grow for now.
+pub(super) fn check_targets(
+    snapshot: &Snapshot,
+    targets: &[String],
+    has_pods_to_move: bool,
+) -> Vec<Finding> {
+    let groups = Groups::of(snapshot);
+    let mut findings = backoffs(snapshot, targets);
+    for pool in targets {
+        let Some(mut finding) = cordoned_target(snapshot, pool) else { continue };
+        if has_pods_to_move && !may_grow(snapshot, &groups, pool) {
+            finding.severity = Severity::Error;
+            finding.message += ", and it cannot grow";
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+/// The warning for a pool that is to take pods, if all its nodes are cordoned.
+pub(super) fn cordoned_target(snapshot: &Snapshot, pool: &str) -> Option<Finding> {
+    snapshot.nodes_of(pool).ok()?.iter().all(|node| node.is_unschedulable()).then(|| {
+        let message = format!("every node of the pool {pool} is cordoned");
+        let help = format!("run `poolwright uncordon {pool}` first, for them to take pods");
+        Finding::warning(codes::TARGET_CORDONED, message).with_help(help)
+    })
+}
+
+/// False only if that is known.
+fn may_grow(snapshot: &Snapshot, groups: &Groups, pool: &str) -> bool {
+    if snapshot.nodes_of(pool).unwrap_or_default().iter().any(|node| node.is_karpenter()) {
+        return true;
+    }
+    if snapshot.autoscaler.groups.is_none() {
+        let would_be_seen =
+            snapshot.is_complete(Kind::Deployment) && snapshot.is_complete(Kind::ConfigMap);
+        return snapshot.autoscaler.object.is_some() || !would_be_seen;
+    }
+    let is_below_maximum =
+        |group: &Group| group.status.max_size.is_none_or(|most| group.nodes.len() < most as usize);
+    groups.of_pool(pool).any(is_below_maximum)
+}
+
+/// A warning for each group of these pools whose scale-ups the autoscaler has put on hold.
+pub fn backoffs(snapshot: &Snapshot, targets: &[String]) -> Vec<Finding> {
+    let groups = Groups::of(snapshot);
+    let mut findings = Vec::new();
+    for pool in targets {
+        for group in groups.of_pool(pool).filter(|group| group.status.is_backing_off) {
+            let reason = group.status.backoff_reason.as_ref().map(|reason| format!(": {reason}"));
+            let message = format!(
+                "scale-ups of the group {} are failing, and on hold{}",
+                group.id(),
+                reason.unwrap_or_default()
+            );
+            let finding = Finding::warning(codes::SCALE_UP_BACKOFF, message)
+                .with_help("check quotas and stock in the autoscaler's events before you drain");
+            findings.push(finding.on(format_args!("Pool {pool}")));
+        }
+    }
+    findings
+}
+
+/// The autoscaler splits a scale-up among similar groups after the expander has chosen one.
+pub(super) fn check_balancing(
+    snapshot: &Snapshot,
+    pools: &[String],
+    targets: &[String],
+) -> Vec<Finding> {
+    let is_on = snapshot.autoscaler.flag("balance-similar-node-groups");
+    if !matches!(is_on, Some("true" | "True" | "TRUE" | "t" | "T" | "1")) {
+        return Vec::new();
+    }
+    let sample = |pool: &String| snapshot.nodes_of(pool).ok()?.first().copied();
+    let mut findings = Vec::new();
+    for pool in pools {
+        let Some(old) = sample(pool) else { continue };
+        // A target with no nodes may turn out to be similar.
+        let Some(target) =
+            targets.iter().find(|target| sample(target).is_none_or(|new| are_similar(old, new)))
+        else {
+            continue;
+        };
+        let message = format!(
+            "the autoscaler runs with --balance-similar-node-groups, which may split a scale-up of \
+             {target} with {pool} whatever the priorities say, so the old pool can grow too"
+        );
+        let help = format!(
+            "lower the maximum of {pool} to its present size, or turn that flag off for the time being"
+        );
+        findings.push(
+            Finding::warning(codes::BALANCED_GROUPS, message)
+                .with_help(help)
+                .on(format_args!("Pool {pool}")),
+        );
+    }
+    findings
+}
+
+fn are_similar(left: &Node, right: &Node) -> bool {
+    [CPU, MEMORY].into_iter().all(|resource| {
+        let [left, right] = [left, right].map(|node| node.allocatable(resource).to_f64());
+        (left - right).abs() <= SIMILAR_WITHIN * left.max(right)
+    })
+}
+
+/// A pool to empty that the autoscaler will not shrink to nothing.
+pub(super) struct Minimum<'a> {
+    pub finding: Finding,
+    /// As many of its nodes as must stay.
+    pub kept_nodes: Vec<&'a str>,
+}
+
+pub(super) fn minimums<'a>(snapshot: &'a Snapshot, pools: &[String]) -> Vec<Minimum<'a>> {
+    let groups = Groups::of(snapshot);
+    let mut minimums = Vec::new();
+    for pool in pools {
+        let mut kept: Vec<&Node> = Vec::new();
+        let mut maximum = 0;
+        for group in groups.of_pool(pool) {
+            let least = group.status.min_size.unwrap_or_default() as usize;
+            kept.extend(group.nodes.iter().take(least).map(|&index| &snapshot.nodes[index]));
+            maximum = maximum.max(group.status.max_size.unwrap_or_default());
+        }
+        let Some(sample) = kept.first() else { continue };
+        let message = format!(
+            "the minimum size of {pool} keeps {} running once they are empty, and the cost counts them",
+            counted(kept.len(), "node")
+        );
+        let finding = Finding::warning(codes::OLD_POOL_STAYS, message)
+            .with_help(lower_minimum(sample, maximum));
+        minimums.push(Minimum {
+            finding: finding.on(format_args!("Pool {pool}")),
+            kept_nodes: kept.iter().map(|node| node.name()).collect(),
+        });
+    }
+    minimums
+}
+
+/// How to let the pool of this node shrink to nothing, on its platform.
+fn lower_minimum(node: &Node, maximum: u32) -> String {
+    let Some((pool, label)) = node.pool_and_key(None) else {
+        return "set its group's minimum size to 0".into();
+    };
+    let pool = shell_word(pool);
+    let command = match label {
+        "cloud.google.com/gke-nodepool" => format!(
+            "gcloud container node-pools update {pool} --cluster CLUSTER --enable-autoscaling --min-nodes 0 --max-nodes {maximum}"
+        ),
+        "eks.amazonaws.com/nodegroup" => format!(
+            "aws eks update-nodegroup-config --cluster-name CLUSTER --nodegroup-name {pool} --scaling-config minSize=0"
+        ),
+        "alpha.eksctl.io/nodegroup-name" => {
+            format!("eksctl scale nodegroup --cluster CLUSTER --name {pool} --nodes-min 0")
+        }
+        "kubernetes.azure.com/agentpool" | "agentpool" => format!(
+            "az aks nodepool update --resource-group GROUP --cluster-name CLUSTER --name {pool} --update-cluster-autoscaler --min-count 0 --max-count {maximum}"
+        ),
+        "kops.k8s.io/instancegroup" => format!("kops edit instancegroup {pool}"),
+        _ => return "set its group's minimum size to 0".into(),
+    };
+    format!("set its minimum to 0: {command}")
+}

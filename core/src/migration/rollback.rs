@@ -1,0 +1,239 @@
+//! Planning a rollback: an undo, and then a migration of the same pods the other way.
+
+use std::time::{Duration, SystemTime};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    cordon::{CordonRequest, CordonWork},
+    limits::MaxUnavailable,
+    plan::{Migration, MigrationWork},
+    pod_scope::{PodScope, RollbackScope},
+    request::MigrationRequest,
+};
+use crate::{
+    Error, Finding, Result, Snapshot, codes,
+    undo::{
+        intent::Intent,
+        recorded::{Recorded, RecordedOperation},
+        revert::unknown_operation,
+    },
+};
+
+/// Which migration to roll back, and how to move its pods.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RollbackRequest {
+    /// The migration's id, from its answer, its error or `history`. The latest when absent.
+    pub id: Option<String>,
+    /// Delete the pods that are not Ready if their disruption budgets refuse to let them go.
+    pub delete_unhealthy_pods: bool,
+    /// Evict pods that ask not to be, last Ready replicas and Jobs' last tries.
+    pub force: bool,
+    /// Evict pods whose emptyDir data is lost with them.
+    pub delete_emptydir_data: bool,
+    /// Leave the pods that cannot move where they are, and move the rest.
+    pub skip_blocked: bool,
+    /// Start a single-replica Deployment's replacement before its old pod goes. This is also done
+    /// if the migration did it.
+    pub surge: bool,
+    /// One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent.
+    pub timeout: Option<String>,
+    /// How long the first replacement must stay Ready before any healthy pod is moved. When absent,
+    /// `30s`, or a tenth of `timeout` if that is less.
+    pub soak: Option<String>,
+    /// The most pods that may be without a Ready replacement at once: a number, or a percentage of
+    /// the pods to move. `25%` when absent.
+    pub max_unavailable: Option<MaxUnavailable>,
+    /// How long to wait for new nodes; `0` for no limit. `10m` when absent.
+    pub capacity_timeout: Option<String>,
+    /// How long each replacement has to become Ready; `0` for no limit. `5m` when absent.
+    pub ready_timeout: Option<String>,
+    /// Do not bring the new nodes up with placeholder pods first.
+    pub no_reserve: bool,
+    /// End as soon as the pods have left, without waiting for the last replacements to be Ready.
+    pub no_wait: bool,
+    /// Plan, and write nothing.
+    pub dry_run: bool,
+}
+
+crate::setters!(RollbackRequest {
+    id: text,
+    delete_unhealthy_pods: switch,
+    force: switch,
+    delete_emptydir_data: switch,
+    skip_blocked: switch,
+    surge: switch,
+    timeout: duration,
+    soak: duration,
+    max_unavailable: some(MaxUnavailable),
+    capacity_timeout: duration,
+    ready_timeout: duration,
+    no_reserve: switch,
+    no_wait: switch,
+    dry_run: switch,
+});
+
+impl RollbackRequest {
+    /// Checks all that can be checked without a cluster, and gives the time limit.
+    pub fn check(&self) -> Result<Option<Duration>> {
+        Ok(self.as_migration().limits()?.timeout)
+    }
+
+    /// The rollback of a migration that has failed, with the consent and the limits that it had.
+    /// It moves back what it can, since nobody is there to mend an error in its plan.
+    #[doc(hidden)]
+    pub fn after(failed: &MigrationRequest, id: &str) -> Self {
+        let failed = failed.clone();
+        Self {
+            id: Some(id.into()),
+            force: failed.force,
+            delete_emptydir_data: failed.delete_emptydir_data,
+            skip_blocked: true,
+            surge: failed.surge,
+            timeout: failed.timeout,
+            soak: failed.soak,
+            max_unavailable: failed.max_unavailable,
+            capacity_timeout: failed.capacity_timeout,
+            ready_timeout: failed.ready_timeout,
+            no_reserve: failed.no_reserve,
+            ..Self::default()
+        }
+    }
+
+    fn as_migration(&self) -> MigrationRequest {
+        let request = self.clone();
+        MigrationRequest {
+            force: request.force,
+            delete_emptydir_data: request.delete_emptydir_data,
+            skip_blocked: request.skip_blocked,
+            surge: request.surge,
+            timeout: request.timeout,
+            soak: request.soak,
+            max_unavailable: request.max_unavailable,
+            capacity_timeout: request.capacity_timeout,
+            ready_timeout: request.ready_timeout,
+            no_reserve: request.no_reserve,
+            no_wait: request.no_wait,
+            dry_run: request.dry_run,
+            ..MigrationRequest::default()
+        }
+    }
+}
+
+/// A rollback's plan and, once it has run, its result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rollback {
+    /// Whether nothing was written.
+    pub dry_run: bool,
+    /// The migration that is rolled back. Null if there was none.
+    pub id: Option<String>,
+    /// The pools that its pods go back to.
+    pub pools: Vec<String>,
+    /// How the pods move back. Null if there was no migration, or if its records do not tell its pools.
+    pub migration: Option<Migration>,
+    /// What there is to know, apart from the findings of `migration`.
+    pub findings: Vec<Finding>,
+}
+
+/// Says how a rollback would go.
+///
+/// ```
+/// use poolwright_core::{codes, migration::{RollbackRequest, plan_rollback}};
+/// let snapshot = "{kind: Node, metadata: {name: a}}".parse()?;
+/// let plan = plan_rollback(&snapshot, &RollbackRequest::default())?;
+/// assert_eq!(plan.findings[0].code, codes::NOTHING_TO_UNDO);
+/// # Ok::<(), poolwright_core::Error>(())
+/// ```
+pub fn plan_rollback(snapshot: &Snapshot, request: &RollbackRequest) -> Result<Rollback> {
+    let request = request.clone().dry_run(true);
+    Ok(RollbackWork::new(snapshot, &request, SystemTime::UNIX_EPOCH)?.answer)
+}
+
+/// A rollback's plan, and what carrying it out takes.
+#[derive(Debug)]
+pub struct RollbackWork<'a> {
+    /// The plan.
+    pub answer: Rollback,
+    /// The run that undoes the migration and moves its pods back.
+    pub migration: Option<MigrationWork<'a>>,
+}
+
+impl<'a> RollbackWork<'a> {
+    /// Plans a rollback, or the rest of one that was cut short.
+    pub fn new(snapshot: &'a Snapshot, request: &RollbackRequest, now: SystemTime) -> Result<Self> {
+        request.check()?;
+        let Recorded { operations, findings } = Recorded::of(snapshot);
+        let mut answer = Rollback { dry_run: request.dry_run, findings, ..Rollback::default() };
+        let Some(operation) = find_operation(&operations, request.id.as_deref())? else {
+            answer
+                .findings
+                .push(Finding::info(codes::NOTHING_TO_UNDO, "there is no migration to roll back"));
+            return Ok(Self { answer, migration: None });
+        };
+        let record = &operation.summary;
+        let (id, from, back_to) = match &record.rolls_back {
+            Some(id) => (id.as_str(), &record.lowers, &record.raises),
+            None => (operation.id, &record.raises, &record.lowers),
+        };
+        answer.id = Some(id.into());
+        answer.pools.clone_from(back_to);
+        if from.is_empty() || back_to.is_empty() {
+            return Ok(Self { answer, migration: None });
+        }
+
+        let start = operation.start();
+        let moving_back =
+            request.as_migration().pools(from).to(back_to).surge(request.surge || start.surge);
+        let first = CordonRequest::new(from);
+        let intent = Intent::Rollback(id.into(), first.clone().prioritize(back_to).pool_change());
+        let mut cordon = CordonWork::new(snapshot, &first, &intent, now)?;
+        cordon.operation.set_start(start.clone());
+        let scope = RollbackScope {
+            start: start.clone(),
+            pool_label: pool_label(snapshot, from),
+            pools: back_to.clone(),
+            deletes_unhealthy_pods: request.delete_unhealthy_pods,
+        };
+        let scope = PodScope { rollback: Some(scope) };
+        let mut work =
+            MigrationWork::with_cordon(snapshot, moving_back, cordon, scope, Some(start))?;
+        // When it is done, nothing of it is left.
+        work.answer.undoable = false;
+        answer.migration = Some(work.answer.clone());
+        Ok(Self { answer, migration: Some(work) })
+    }
+}
+
+/// The migration with this id or else the latest, or the unfinished rollback of it.
+fn find_operation<'r, 'a>(
+    operations: &'r [RecordedOperation<'a>],
+    id: Option<&str>,
+) -> Result<Option<&'r RecordedOperation<'a>>> {
+    let moves_pods =
+        |it: &RecordedOperation<'_>| it.summary.is_migration() || it.summary.rolls_back.is_some();
+    let Some(id) = id else { return Ok(operations.iter().find(|it| moves_pods(it))) };
+    match operations.iter().find(|it| it.id == id || it.summary.rolls_back.as_deref() == Some(id)) {
+        Some(operation) if moves_pods(operation) => Ok(Some(operation)),
+        Some(operation) => {
+            let message =
+                format!("`{}` is not a migration, so it moved no pods", operation.summary.command);
+            Err(Error::input(codes::INVALID_ARGUMENT, message)
+                .with_help(format!("to take it back, run `poolwright undo {id}`")))
+        }
+        None => Err(unknown_operation(id, operations)),
+    }
+}
+
+/// The label that names these pools.
+fn pool_label(snapshot: &Snapshot, pools: &[String]) -> String {
+    let label = snapshot.options.pool_label.as_deref();
+    let mut named = snapshot.nodes.iter().filter_map(|node| node.pool_and_key(label));
+    named
+        .find(|(pool, _)| pools.iter().any(|name| name == pool))
+        .map(|(_, key)| key.into())
+        .unwrap_or_default()
+}

@@ -1,0 +1,149 @@
+//! Stopping when a replacement fails.
+
+use poolwright_core::steps::AfterFailure;
+
+use crate::{app, app_like, cluster::*, mixed, objects::*};
+
+#[test]
+fn a_broken_target_costs_one_spare_replica_and_the_error_says_why() {
+    for (behaviour, at, reason) in [
+        (
+            OnTarget::Waits("CrashLoopBackOff"),
+            1,
+            "is in CrashLoopBackOff, and last ended with OOMKilled (exit code 137)",
+        ),
+        (
+            OnTarget::Waits("ImagePullBackOff"),
+            1,
+            "cannot run on new-0: container main is in ImagePullBackOff",
+        ),
+        (OnTarget::Waits("ErrImagePull"), 11, "ErrImagePull"),
+        (OnTarget::Waits("ContainerCreating"), 300, "is not Ready after 5m on new-0"),
+        (OnTarget::CrashesAfter(seconds(8)), 9, "was Ready, and then crashed"),
+    ] {
+        let mut cluster = Cluster::with_target(mixed());
+        cluster.on_target = behaviour;
+        let error = cluster.start(json!({})).finish().unwrap_err();
+        assert_eq!(
+            (error.code(), cluster.now.as_secs(), cluster.most_down),
+            ("replacement-unhealthy", at, (1, 0))
+        );
+        assert!(
+            error.message().starts_with("Deployment default/web0 has 5 of 6 replicas Ready"),
+            "{error}"
+        );
+        assert!(error.message().contains(reason), "{error}");
+        let operation = error.operation().unwrap();
+        assert_eq!(
+            (&operation.evicted[..], &operation.cordoned[..]),
+            (&["default/web0-0".into()][..], &["old-0".into()][..])
+        );
+        assert_eq!(cluster.run().after_failure(&error), AfterFailure::Stop);
+    }
+}
+
+#[test]
+fn a_second_run_evicts_nothing_while_the_first_ones_replacement_still_crashes() {
+    let mut cluster = Cluster::with_target(app("solo", 1));
+    cluster.on_target = OnTarget::Waits("CrashLoopBackOff");
+    cluster.start(json!({})).finish().unwrap_err();
+    cluster.wait(seconds(3600));
+    assert_eq!(cluster.start(json!({})).finish().unwrap_err().code(), "replacement-unhealthy");
+
+    cluster.on_target = OnTarget::Works;
+    cluster.wait(seconds(60));
+    assert_eq!(cluster.start(json!({})).finish().unwrap().evicted.len(), 0);
+}
+
+#[test]
+fn a_replacement_that_fails_after_the_soak_stops_it_too() {
+    let mut cluster = Cluster::with_target(mixed());
+    cluster.on_target = OnTarget::CrashesAfter(seconds(5));
+    let error = cluster.start(json!({ "soak": "2s" })).finish().unwrap_err();
+    assert_eq!((error.code(), error.operation().unwrap().phase), ("replacement-unhealthy", "move"));
+    assert!(cluster.evictions().iter().all(|(_, pod)| pod.starts_with("web")));
+}
+
+#[test]
+fn a_replacement_that_stops_being_ready_pauses_the_run_and_fails_a_soak() {
+    for (soak, outcome) in [("0", Ok(54)), ("30s", Err("replacement-unhealthy"))] {
+        let mut cluster = Cluster::with_target(mixed());
+        cluster.start(json!({ "soak": soak })).until(|it| it.now > seconds(2));
+        cluster.freeze("web0-r1");
+        let healthy = cluster.get("Pod", "web0-r1");
+        cluster.put(healthy.clone().with(not_ready()));
+        if outcome.is_ok() {
+            let before = cluster.evictions().len();
+            assert_eq!(cluster.until(|it| it.now > seconds(60)).evictions().len(), before);
+            cluster.put(healthy);
+        }
+        assert_eq!(
+            cluster.finish().map(|done| done.evicted.len()).map_err(|error| error.code()),
+            outcome
+        );
+    }
+}
+
+#[test]
+fn a_lost_replacement_stops_it_unless_its_workload_was_changed() {
+    let soaking = || {
+        let mut cluster = Cluster::with_target(app("web", 3));
+        cluster.start(json!({})).until(|it| it.now > seconds(5));
+        cluster
+    };
+    let mut cluster = soaking();
+    cluster.delete("Node", "new-0");
+    assert!(cluster.finish().unwrap_err().message().ends_with("is lost with its node new-0"));
+
+    let mut cluster = soaking();
+    cluster.replace("web-r1");
+    assert!(
+        cluster.finish().unwrap_err().message().ends_with("its replacement web-r1 was deleted")
+    );
+
+    let mut cluster = soaking();
+    cluster.patch(
+        "Deployment",
+        "web",
+        json!({ "metadata": { "generation": 2 }, "spec": { "replicas": 2 } }),
+    );
+    cluster.delete("Pod", "web-r1");
+    assert_eq!(cluster.finish().unwrap().evicted.len(), 3);
+}
+
+#[test]
+fn a_replacement_that_is_never_created_stops_it() {
+    let mut cluster = Cluster::with_target(app("web", 3));
+    cluster.unreplaced = vec!["web"];
+    let error = cluster.start(json!({ "ready_timeout": "1m" })).finish().unwrap_err();
+    assert!(error.message().contains("no replacement has been created"), "{error}");
+    assert_eq!((cluster.evictions().len(), cluster.now.as_secs()), (1, 60));
+}
+
+#[test]
+fn a_workload_that_was_as_unhealthy_before_stops_nothing_even_in_a_second_run() {
+    let mut broken =
+        app_like("broken", 2, json!({ "metadata": { "labels": { "broken": "true" } } }));
+    for pod in &mut broken[..2] {
+        *pod = pod.clone().with(not_ready());
+    }
+    let mut cluster = Cluster::with_target([broken, app("web", 6)].concat());
+    cluster.start(json!({})).until(|it| it.now > seconds(34));
+    assert_eq!(cluster.evictions()[0].1, "web-0");
+    assert!(cluster.evictions().iter().any(|(_, pod)| pod == "broken-1"));
+    cluster.wait(seconds(600));
+    cluster.start(json!({})).finish().unwrap();
+    assert!(cluster.pods_on("old").is_empty());
+}
+
+#[test]
+fn an_old_pool_that_keeps_growing_stops_it() {
+    let mut cluster = Cluster::with_target(app("web", 3));
+    cluster.start(json!({}));
+    for index in 1..=3 {
+        cluster.until(|it| it.now > seconds(5 * index));
+        cluster.put(node(&format!("old-{index}"), "old"));
+    }
+    let error = cluster.finish().unwrap_err();
+    assert_eq!((error.code(), error.operation().unwrap().cordoned.len()), ("old-pool-grows", 3));
+}

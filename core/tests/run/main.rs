@@ -1,0 +1,33 @@
+//! Each decision of a migration's `Run`, against a cluster that the test simulates.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod brake;
+mod cluster;
+mod drains;
+#[path = "../objects/mod.rs"]
+mod objects;
+mod pacing;
+mod reserve;
+mod rollback;
+
+use objects::*;
+
+/// A Deployment on `old-0`, whose pods ask for next to nothing.
+fn app(name: &str, replicas: usize) -> Vec<Value> {
+    app_like(name, replicas, json!({}))
+}
+
+fn app_like(name: &str, replicas: usize, template: Value) -> Vec<Value> {
+    let labels = json!({ "metadata": { "labels": { "pod-template-hash": "1" } } });
+    running(name, replicas, "old-0", &asking(json!({ "cpu": "10m" })).with(labels).with(template))
+}
+
+fn budgeted(name: &str, replicas: usize, max_unavailable: usize) -> Vec<Value> {
+    [app(name, replicas), vec![budget(name, json!({ "maxUnavailable": max_unavailable }))]].concat()
+}
+
+/// Eight budgeted Deployments of six replicas, and six of one.
+fn mixed() -> Vec<Value> {
+    let large = (0..8).flat_map(|index| budgeted(&format!("web{index}"), 6, 2));
+    large.chain((0..6).flat_map(|index| app(&format!("solo{index}"), 1))).collect()
+}

@@ -23,9 +23,9 @@ const TRIES: usize = 8;
 /// An eviction that is cut short can count against its budget for two minutes.
 const COMMANDS: [&str; 4] = [
     "cordon old --prioritize new",
-    "migrate old --to new --yes --timeout 170s",
+    "migrate old --to new --yes --timeout 170s --soak 0",
     "node taint --pool old a=2:NoSchedule b:PreferNoSchedule --overwrite",
-    "migrate old --to new --yes --timeout 170s --surge",
+    "migrate old --to new --yes --timeout 170s --soak 0 --surge",
 ];
 
 #[test]

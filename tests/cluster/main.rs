@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod annotator;
+mod brake;
 mod chart;
 mod codes;
 mod controllers;
@@ -10,16 +11,22 @@ mod credentials;
 mod faults;
 mod migrate;
 mod nodes;
+mod operators;
 mod output;
 #[cfg(unix)]
 mod prompt;
+mod reserve;
 mod resizer;
+mod rollback;
 mod scheduler;
 mod snapshot;
 mod stand_ins;
 mod surge;
 
-use poolwright_harness::{ControlPlane, Program, fixtures::pool};
+use poolwright_harness::{
+    ControlPlane, Program,
+    fixtures::{mixed_workloads, pool},
+};
 use serde_json::Value;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_poolwright");
@@ -35,6 +42,12 @@ fn two_pools(plane: &ControlPlane, objects: impl IntoIterator<Item = Value>) {
     plane.create_all(objects);
     plane.settle();
     plane.create_all(pool("new", 2));
+}
+
+/// Runs the 54 pods of `mixed_workloads` on six nodes of the pool `old`.
+fn mixed_cluster(plane: &ControlPlane) {
+    plane.create_all(pool("old", 6).chain(mixed_workloads()));
+    plane.settle();
 }
 
 /// How many rounds or cases to run: a few, unless the variable asks for more.

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use crate::{on, two_pools};
 
-const MIGRATE: &str = "migrate old --to new --yes";
+const MIGRATE: &str = "migrate old --to new --yes --soak 0";
+/// To a pool that never gets a node.
+const TO_NOWHERE: &str = "migrate old --to spot --yes --soak 0 --no-reserve";
 
 pub fn labelled(workload: Value, label: &str, value: &str) -> Value {
     workload.with_template(json!({ "metadata": { "labels": { label: value } } }))
@@ -51,7 +53,7 @@ fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
     assert_eq!(proxy.writes().len(), 0);
 
     let done = poolwright!(MIGRATE)
-        .line("-o json")
+        .line("-o json --max-unavailable 100%")
         .on(&proxy.kubeconfig)
         .exits(0)
         .stderr_has("drained Node old-1")
@@ -128,31 +130,39 @@ fn a_missing_permission_is_named_before_the_first_write() {
     poolwright!(MIGRATE).on(plane.kubeconfig_allowed(&rules)).exits(0).stdout_has("not-checked");
 }
 
+/// Its replacements go to the node of this name.
+fn preferring(workload: Value, node: &str) -> Value {
+    let test = json!({ "key": "kubernetes.io/hostname", "operator": "In", "values": [node] });
+    let preferred = json!([{ "weight": 100, "preference": { "matchExpressions": [test] } }]);
+    let affinity =
+        json!({ "nodeAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": preferred } });
+    workload.with_template(json!({ "spec": { "affinity": affinity } }))
+}
+
 #[test]
 fn the_deadline_names_what_is_stuck_and_why() {
     let plane = ControlPlane::lease();
-    plane.create_all(pool("old", 1));
-    let guarded = [deployment("guarded", 2), budget("guarded", json!({ "maxUnavailable": 1 }))];
-    plane.create_all(
-        [deployment("plain", 2), labelled(deployment("sticky", 1), NEVER_STOPS, "")]
-            .into_iter()
-            .chain(guarded),
+    two_pools(
+        &plane,
+        [
+            preferring(labelled(deployment("sticky", 3), NEVER_STOPS, ""), "new-0"),
+            preferring(deployment("plain", 2), "new-1"),
+            preferring(deployment("guarded", 2), "new-1"),
+            budget("guarded", json!({ "maxUnavailable": 1 })),
+        ],
     );
-    plane.settle();
-    // The target has no nodes, and no autoscaler adds any.
-    let stuck = on(&plane, "migrate old --to spot --yes --timeout 4s")
+    plane.patch("/api/v1/nodes/new-1", json!({ "metadata": { "labels": { NEVER_READY: "" } } }));
+    on(&plane, MIGRATE)
+        .line("--timeout 5s --max-unavailable 3")
         .exits(1)
         .stderr_has("error[timeout]")
-        .stdout_has("unknown-group");
-    stuck
         .stderr_has("error[waiting-for-budget]")
         .stderr_has("PodDisruptionBudget default/guarded allows no eviction")
         .stderr_has("error[waiting-for-replacement]")
         .stderr_has("Deployment default/plain is waiting for a replacement")
-        .stderr_has("fits on no node yet")
+        .stderr_has("is starting on new-1")
         .stderr_has("error[pod-terminating]")
-        .stderr_has("still stopping on old-0");
-    assert_eq!(plane.apps_on("old"), ["guarded", "plain", "sticky"]);
+        .stderr_has("still stopping on old-");
 }
 
 #[test]
@@ -160,7 +170,7 @@ fn a_last_replacement_that_fits_nowhere_is_warned_of() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 1).chain([labelled(deployment("web", 1), NEVER_STOPS, "")]));
     plane.settle();
-    let running = on(&plane, "migrate old --to spot --yes").start();
+    let running = on(&plane, TO_NOWHERE).line("--no-wait").start();
     wait_until("it is refused a node", || {
         plane.get("/api/v1/pods").to_string().contains("Unschedulable")
     });
@@ -253,7 +263,7 @@ fn an_undo_in_the_middle_stops_the_drain() {
     plane.create_all(pool("old", 1));
     plane.create(deployment("web", 2));
     plane.settle();
-    let running = on(&plane, "migrate old --to spot --yes").start();
+    let running = on(&plane, TO_NOWHERE).start();
     wait_until("a pod is evicted", || running.stderr().contains("evicted"));
     on(&plane, "undo").exits(0);
     running.wait().exits(1).stderr_has("uncordoned-meanwhile");
@@ -268,7 +278,7 @@ fn pods_that_keep_coming_back_do_not_keep_it_going_for_ever() {
             .with_template(json!({ "spec": { "tolerations": [{ "operator": "Exists" }] } })),
     );
     plane.settle();
-    on(&plane, "migrate old --to spot --yes").exits(1).stderr_has("keeps-returning");
+    on(&plane, TO_NOWHERE).exits(1).stderr_has("keeps-returning");
 }
 
 #[test]
@@ -289,7 +299,7 @@ fn a_replacement_that_is_slow_to_land_on_the_old_pool_is_not_missed() {
         &plane.patch(set, json!({ "spec": { "template": gated } }))["metadata"]["generation"];
     wait_until("it is seen", || &plane.get(set)["status"]["observedGeneration"] == generation);
 
-    let running = on(&plane, "migrate old --to spot --yes").start();
+    let running = on(&plane, TO_NOWHERE).start();
     wait_until("the node is empty", || running.stderr().contains("drained Node"));
     wait_until("it is replaced", || plane.find(pod).is_some());
     plane.patch(set, json!({ "spec": { "template": gates(json!(null)) } }));

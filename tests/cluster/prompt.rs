@@ -10,7 +10,7 @@ use poolwright_harness::{
 
 use crate::on;
 
-const MIGRATE: &str = "migrate old --to new";
+const MIGRATE: &str = "migrate old --to new --soak 0";
 const QUESTION: &str = "Go ahead? [y/N] ";
 const SNAPSHOTS: &str = "tests/output/prompt";
 /// Ctrl-D.

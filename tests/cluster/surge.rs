@@ -3,14 +3,14 @@
 use poolwright_harness::{
     Action, ControlPlane, READY_AFTER_MS, fixtures::*, poolwright, wait_until,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     migrate::{labelled, slow},
     on, two_pools,
 };
 
-const SURGE: &str = "migrate old --to new --yes --surge";
+const SURGE: &str = "migrate old --to new --yes --surge --soak 0 --no-reserve";
 const SOLO: &str = "/apis/apps/v1/namespaces/default/deployments/solo";
 
 #[test]
@@ -77,8 +77,9 @@ fn the_extra_replica_goes_at_the_deadline_or_with_undo() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 1).chain([deployment("solo", 1)]));
     plane.settle();
-    let (before, line) = (plane.undoable_state(), "migrate old --to spot --yes --surge");
-    on(&plane, line).line("--timeout 2s").exits(1).stderr_has("waiting for a replacement");
+    let (before, line) =
+        (plane.undoable_state(), "migrate old --to spot --yes --surge --no-reserve");
+    on(&plane, line).line("--timeout 2s").exits(1).stderr_has("fits on no node");
     assert_eq!(plane.undoable_state()["deployments"], before["deployments"]);
 
     let running = on(&plane, line).start();
@@ -101,10 +102,11 @@ fn a_failed_pod_left_behind_or_a_scaling_by_somebody_else_does_not_hold_it_up() 
 
     let running = on(&plane, SURGE).start();
     wait_until("it is surged", || plane.get(SOLO)["spec"]["replicas"] == 2);
-    wait_until("the failed pod is gone", || plane.apps_on("old").len() == 1);
+
     plane.patch(SOLO, json!({ "spec": { "replicas": 3 } }));
     plane.create_all(pool("new", 1));
     running.wait().exits(0);
+    assert_eq!(plane.apps_on("old").len(), 0);
     assert_eq!(plane.undoable_state()["deployments"]["solo"], json!([3, false]));
 }
 
@@ -131,4 +133,73 @@ fn it_is_refused_where_two_replicas_are_unsafe() {
         .stdout_has("its strategy is Recreate")
         .stdout_has("its claim data is ReadWriteOnce");
     assert_eq!(plane.undoable_state(), before);
+}
+
+fn autoscaler(max_replicas: u32) -> Value {
+    json!({
+        "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+        "metadata": { "name": "solo", "namespace": "default" },
+        "spec": { "scaleTargetRef": { "apiVersion": "apps/v1", "kind": "Deployment", "name": "solo" }, "maxReplicas": max_replicas },
+    })
+}
+
+#[test]
+fn an_autoscaler_is_held_at_two_replicas_and_gets_its_bounds_back() {
+    const AUTOSCALER: &str =
+        "/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers/solo";
+    let plane = ControlPlane::lease();
+    let bounds =
+        || ["minReplicas", "maxReplicas"].map(|key| plane.get(AUTOSCALER)["spec"][key].clone());
+    for (max_replicas, appears_midway, is_killed) in
+        [(5, false, false), (1, true, false), (5, false, true)]
+    {
+        plane.create_all(
+            pool("old", 1)
+                .chain([deployment("solo", 1), budget("solo", json!({ "minAvailable": 1 }))]),
+        );
+        plane.create_all((!appears_midway).then(|| autoscaler(max_replicas)));
+        plane.settle();
+        let pods = plane.record("/api/v1/pods");
+        let running = on(&plane, SURGE).start();
+        if appears_midway {
+            wait_until("it is surged", || plane.get(SOLO)["spec"]["replicas"] == 2);
+            // As the autoscaler's controller would, with no load to go by.
+            plane.create(autoscaler(max_replicas));
+            plane.patch(SOLO, json!({ "spec": { "replicas": 1 } }));
+        }
+        wait_until("it is held", || bounds() == [2, max_replicas.max(2)]);
+        if is_killed {
+            drop(running);
+            on(&plane, "undo").exits(0).stdout_has("minReplicas restored");
+        } else {
+            plane.create_all(pool("new", 1));
+            running.wait().exits(0).stdout_has("Moved 1 pod");
+        }
+        assert_eq!((bounds(), pods.fewest_ready()["solo"]), ([json!(1), json!(max_replicas)], 1));
+        assert!(!plane.get(AUTOSCALER).to_string().contains("poolwright/"));
+        plane.wipe();
+    }
+}
+
+#[test]
+fn a_surge_that_is_cancelled_removes_its_new_pod() {
+    let plane = ControlPlane::lease();
+    for signal in ["INT", "HUP", "KILL"] {
+        // Its old pod is marked for removal once the new one is Ready, long before that is available.
+        two_pools(&plane, [deployment("solo", 1)]);
+        plane.patch(SOLO, json!({ "spec": { "minReadySeconds": 500 } }));
+        let running = on(&plane, SURGE).with_default_signals().start();
+        wait_until("the old pod is marked", || {
+            plane.get("/api/v1/pods").to_string().contains("pod-deletion-cost")
+        });
+        running.signal(signal);
+        if running.wait().status.is_none() {
+            assert_eq!(signal, "KILL");
+            on(&plane, "undo").exits(0);
+        }
+        wait_until("one pod is left", || plane.apps_on("").len() == 1);
+        assert_eq!(plane.apps_on("old"), ["solo"], "{signal}");
+        assert!(!plane.get("/api/v1/pods").to_string().contains("pod-deletion-cost"));
+        plane.wipe();
+    }
 }

@@ -25,7 +25,7 @@ needs-confirmation:
   expect: {status: 2}
 
 migration-blocked:
-  run: migrate old --to new --yes
+  run: migrate old --to new --yes --soak 0
   objects:
     - {pod: web-0, owner: none}
   expect: {status: 3}

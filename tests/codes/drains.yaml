@@ -2,19 +2,19 @@
 
 pods-stay:
   run: |
-    migrate old --to new --yes
+    migrate old --to new --yes --soak 0
     undo
   expect: {severity: info}
 
 eviction-refused:
-  run: migrate old --to new --yes
+  run: migrate old --to new --yes --soak 0
   objects:
     - {stateful_set: db}
   proxy: [{path: /eviction, refuse: 422}]
   expect: {severity: error, status: 1, on_stderr: true}
 
 pods-remain:
-  run: migrate old --to new --yes
+  run: migrate old --to new --yes --soak 0
   objects:
     - {stateful_set: db}
   proxy: [{path: /eviction, refuse: 422}]
@@ -39,7 +39,27 @@ replacements-starting:
   run: |
     kubectl patch statefulset db -p '{"spec": {"template": {"metadata": {"labels": {"kubelet.test/never-ready": ""}}}}}'
     kubectl wait statefulset db --for jsonpath={.status.observedGeneration}=2
-    migrate old --to new --yes
+    migrate old --to new --yes --no-wait
   objects:
     - {stateful_set: db, spec: {updateStrategy: {type: OnDelete}}}
   expect: {severity: info}
+
+no-capacity:
+  run: migrate old --to spot --yes --timeout 0 --capacity-timeout 1s
+  objects:
+    - {stateful_set: db}
+  expect: {status: 1}
+
+reserve-refused:
+  run: migrate old --to spot --yes --soak 0
+  objects:
+    - {stateful_set: db}
+  proxy: [{path: /default/pods, method: POST, refuse: 403}]
+  expect: {severity: warning}
+
+replacement-unhealthy:
+  run: migrate old --to new --yes
+  objects:
+    - {stateful_set: db}
+    - {node: new-0, labels: {kubelet.test/crash-loop: ""}}
+  expect: {status: 1}

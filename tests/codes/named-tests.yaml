@@ -53,3 +53,12 @@ keeps-returning:
 surge-failed:
   file: tests/cluster/surge.rs
   test: a_step_that_the_server_refuses_is_named_and_leaves_no_extra_replica
+old-pool-grows:
+  file: tests/cluster/brake.rs
+  test: an_old_pool_that_keeps_growing_stops_the_run
+not-replaced:
+  file: tests/cluster/operators.rs
+  test: an_operators_pod_that_is_never_replaced_is_reported
+budget-protects-unhealthy:
+  file: tests/cluster/rollback.rs
+  test: crashing_pods_that_a_budget_protects_need_an_explicit_flag

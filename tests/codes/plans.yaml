@@ -213,3 +213,36 @@ pool-empty:
   objects:
     - {groups: {old: {min: 0, max: 5}, new: {min: 0, max: 5}}}
   expect: {severity: info}
+
+operator-budget:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: db-0, metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: db, controller: true}]}}
+    - {budget: db, spec: {minAvailable: 1}}
+  expect: {severity: warning}
+
+job-awaited:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: report-0, metadata: {ownerReferences: [{apiVersion: batch/v1, kind: Job, name: report, controller: true}]}}
+    - {object: {kind: Job, metadata: {name: report}, spec: {backoffLimit: 0}}}
+  expect: {severity: warning}
+
+last-ready-replica:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: dns-0}
+    - {pod: dns-1, status: {conditions: [{type: Ready, status: "False"}]}}
+  expect: {severity: warning}
+
+old-pool-stays:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {groups: {old: {min: 1, max: 5}, new: {min: 0, max: 5}}}
+  expect: {severity: warning}
+
+balanced-groups:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {autoscaler: --expander=priority --balance-similar-node-groups}
+  expect: {severity: warning}

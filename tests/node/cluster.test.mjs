@@ -19,16 +19,23 @@ async function shop(kind = "cramped") {
 
 const cordoned = async (cluster) => (await cluster.pools()).pools.reduce((sum, it) => sum + it.cordoned, 0);
 
-test("a migration and its undo", async () => {
+test("a migration and its rollback", async () => {
   const cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
   const [rules, steps] = [await cluster.showPriorities(), []];
   await assert.rejects(cluster.migrate(["spot-pool"], { to: ["default-pool"] }), { code: "migration-blocked" });
 
-  const done = await cluster.migrate(["default-pool"], { to: ["spot-pool"], onProgress: (it) => steps.push(it.step) });
+  const done = await cluster.migrate(["default-pool"], { to: ["spot-pool"], soak: "0", onProgress: (it) => steps.push(it.step) });
   assert.deepEqual([done.evicted.length, steps.filter((it) => it === "evicted").length], [18, 18]);
   assert.equal(await cordoned(cluster), 4);
-  await cluster.undo(done.id);
+  await cluster.rollback(done.id, { soak: "0" });
   assert.deepEqual([await cordoned(cluster), await cluster.showPriorities()], [0, rules]);
+});
+
+test("a failure says what was done, in JavaScript's words", async () => {
+  const cluster = await Cluster.connect({ kubeconfig: await shop() });
+  const error = await cluster.migrate(["default-pool"], { to: ["none"], capacityTimeout: "1s" }).catch((it) => it);
+  assert.deepEqual([error.code, error.operation.evicted, error.operation.reverted], ["no-capacity", [], true]);
+  assert.match(error.help, /`noReserve: true`/);
 });
 
 test("a signal or a callback that throws stops it, and leaves one operation", async () => {

@@ -9,8 +9,10 @@ import * as wasm from "../../wasm/dist/wasm/lib/node.js";
 import { example, examplePath, root } from "./shared.mjs";
 
 const cases = JSON.parse(readFileSync(`${root}tests/cases.json`, "utf8"));
-const answers = JSON.parse(readFileSync(`${root}tests/answers.json`, "utf8"));
 const camel = (name) => name.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+// The committed answers spell options as Rust does.
+const inRust = readFileSync(`${root}tests/answers.json`, "utf8");
+const answers = JSON.parse(inRust.replace(/`\.(\w+)\(true\)`/g, (_, name) => `\`${camel(name)}: true\``));
 
 for (const [name, poolwright] of Object.entries({ native, wasm })) {
   describe(name, () => {

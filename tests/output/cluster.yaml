@@ -150,3 +150,12 @@ compat-cost-manager:
     kind: CostManagerConfiguration
     controllers: [pod-safe-to-evict-annotator]
   stop_at: annotated
+
+rollback:
+  run: |
+    rollback --yes
+    migrate old --to new --yes
+    rollback --dry-run
+    rollback --yes
+    cordon old
+    rollback ec9b301c --yes

@@ -18,18 +18,28 @@ def cordoned(cluster):
     return sum(pool["cordoned"] for pool in cluster.pools()["pools"])
 
 
-def test_a_migration_and_its_undo(shop):
+def test_a_migration_and_its_rollback(shop):
     cluster, events = poolwright.Cluster(kubeconfig=shop("roomy")), []
     rules = cluster.show_priorities()
     with pytest.raises(poolwright.BlockedError) as caught:
         cluster.migrate(["spot-pool"], to=["default-pool"])
     assert "emptydir-data" in {finding["code"] for finding in caught.value.findings}
 
-    done = cluster.migrate(["default-pool"], to=["spot-pool"], on_progress=events.append)
+    done = cluster.migrate(["default-pool"], to=["spot-pool"], soak="0", on_progress=events.append)
     assert len(done["evicted"]) == sum(event["step"] == "evicted" for event in events) == 18
-    assert cordoned(cluster) == 4
-    assert cluster.undo(done["id"])["id"] == done["id"]
+    assert (cordoned(cluster), events[-1]["pods"]["moved"]) == (4, 18)
+    assert cluster.rollback(done["id"], soak="0", max_unavailable="50%")["id"] == done["id"]
     assert (cordoned(cluster), cluster.show_priorities()) == (0, rules)
+
+
+def test_a_failure_says_what_was_done_in_pythons_words(shop):
+    cluster = poolwright.Cluster(kubeconfig=shop())
+    with pytest.raises(poolwright.IncompleteError) as caught:
+        cluster.migrate(["default-pool"], to=["none"], capacity_timeout="1s", max_unavailable=2)
+    error = caught.value
+    assert (error.code, error.operation["evicted"]) == ("no-capacity", [])
+    assert error.operation["reverted"] and cluster.history()["operations"] == []
+    assert "`no_reserve=True`" in error.help
 
 
 def test_every_way_of_stopping_leaves_one_operation_to_carry_on(shop):

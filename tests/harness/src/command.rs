@@ -62,6 +62,14 @@ impl Program {
         self
     }
 
+    /// Runs it with SIGHUP's usual effect, even if the tests themselves run under `nohup`.
+    pub fn with_default_signals(self) -> Self {
+        let mut wrapped = Self::new("env").arg("--default-signal=HUP");
+        wrapped.0.arg(self.0.get_program()).args(self.0.get_args());
+        wrapped.0.envs(self.0.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        wrapped
+    }
+
     /// Points it at a cluster.
     pub fn on(self, kubeconfig: impl AsRef<Path>) -> Self {
         self.env("KUBECONFIG", kubeconfig.as_ref())

@@ -1,0 +1,139 @@
+//! Moving the pods back.
+
+use poolwright_harness::{CRASH_LOOP, ControlPlane, NodeGroup, fixtures::*, wait_until};
+use serde_json::{Value, json};
+
+use crate::{mixed_cluster, on, two_pools};
+
+const MIGRATE: &str = "migrate old --to new --yes --soak 0";
+const ROLLBACK: &str = "rollback --yes --soak 0";
+
+fn pool_labelled(name: &str, size: usize, label: &str, value: &str) -> Vec<Value> {
+    pool(name, size)
+        .map(|node| node.with(json!({ "metadata": { "labels": { label: value } } })))
+        .collect()
+}
+
+fn history(plane: &ControlPlane) -> Value {
+    on(plane, "history -o json").exits(0).json()["operations"].take()
+}
+
+#[test]
+fn migrating_back_without_an_undo_works() {
+    let plane = ControlPlane::lease();
+    mixed_cluster(&plane);
+    plane.create_all(pool("new", 6));
+    let before = plane.undoable_state();
+    let pods = plane.record("/api/v1/pods");
+    on(&plane, MIGRATE).exits(0);
+    on(&plane, "migrate new --to old --yes --soak 0").exits(0).stdout_has("Uncordon 6 nodes");
+    assert_eq!(plane.apps_on("old").len(), 54);
+    assert!(plane.cordoned().iter().all(|node| node.starts_with("new")));
+    assert!(pods.most_pods_unavailable() <= 14 && pods.most_apps_down() <= 3);
+    for _ in 0..2 {
+        on(&plane, "undo").exits(0);
+    }
+    assert_eq!(plane.undoable_state(), before);
+}
+
+#[test]
+fn a_target_that_others_have_cordoned_and_that_cannot_grow_is_an_error() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2)]);
+    plane.kubectl("cordon new-0 new-1").exits(0);
+    on(&plane, MIGRATE).exits(3).stdout_has("error[target-cordoned]");
+    let autoscaler = plane.autoscaler([NodeGroup::new("new")]);
+    autoscaler.wait_for_scans();
+    on(&plane, MIGRATE).exits(0).stdout_has("warning[target-cordoned]");
+}
+
+#[test]
+fn a_rollback_brings_the_old_nodes_back_and_leaves_the_targets_own_pods() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("new", 1).chain([deployment("resident", 2)]));
+    plane.settle();
+    plane.kubectl("cordon new-0").exits(0);
+    plane.create_all(pool("old", 1).chain([deployment("web", 3), deployment("solo", 1)]));
+    plane.settle();
+    plane.kubectl("uncordon new-0").exits(0);
+    on(&plane, "cordon old").exits(0);
+    let id = on(&plane, MIGRATE).line("-o json").exits(0).json()["id"].take();
+    plane.delete("/api/v1/nodes/old-0");
+
+    let _autoscaler = plane.autoscaler([NodeGroup::new("old"), NodeGroup::new("new")]);
+    let pods = plane.record("/api/v1/pods");
+    let done = on(&plane, ROLLBACK).arg(id.as_str().unwrap()).line("-o json").exits(0).json();
+    assert_eq!((&done["id"], &done["migration"]["placeholders"]), (&id, &json!(4)));
+    assert_eq!((plane.apps_on("new"), plane.apps_on("old").len()), (vec!["resident".into(); 2], 4));
+    assert_eq!(
+        (plane.cordoned().len(), pods.fewest_ready()["web"], history(&plane)),
+        (0, 2, json!([]))
+    );
+    on(&plane, ROLLBACK).exits(0).stdout_has("nothing-to-undo");
+}
+
+#[test]
+fn on_failure_it_rolls_back_by_itself() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1).chain([deployment("web", 3), deployment("solo", 1)]));
+    plane.settle();
+    plane.create_all(pool_labelled("new", 1, CRASH_LOOP, ""));
+    let before = plane.undoable_state();
+    on(&plane, MIGRATE)
+        .line("--on-failure rollback")
+        .exits(1)
+        .stderr_has("error[replacement-unhealthy]")
+        .stderr_has("Everything was put back");
+    assert_eq!((plane.undoable_state(), plane.apps_on("old").len()), (before, 4));
+}
+
+#[test]
+fn crashing_pods_that_a_budget_protects_need_an_explicit_flag() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 3), budget("web", json!({ "maxUnavailable": 1 }))]);
+    let before = plane.undoable_state();
+    on(&plane, MIGRATE).exits(0);
+    for pod in plane.list("/api/v1/pods") {
+        let path = format!(
+            "/api/v1/namespaces/default/pods/{}/status",
+            pod["metadata"]["name"].as_str().unwrap()
+        );
+        plane.patch(
+            &path,
+            json!({ "status": { "conditions": [{ "type": "Ready", "status": "False" }] } }),
+        );
+    }
+    wait_until("the budget knows", || {
+        plane.list("/apis/policy/v1/poddisruptionbudgets")[0]["status"]["currentHealthy"] == 0
+    });
+    on(&plane, ROLLBACK)
+        .exits(3)
+        .stdout_has("error[budget-protects-unhealthy]")
+        .stdout_has("--delete-unhealthy-pods");
+    on(&plane, ROLLBACK).line("--delete-unhealthy-pods").exits(0);
+    assert_eq!((plane.undoable_state(), plane.apps_on("old").len()), (before, 3));
+}
+
+#[test]
+fn one_that_fails_leaves_neither_pool_cordoned_and_can_be_run_again() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 1).chain([deployment("web", 3)]));
+    plane.settle();
+    plane.create_all(pool("new", 1));
+    on(&plane, MIGRATE).exits(0);
+    let set_crashing = |value: Value| {
+        plane.patch(
+            "/api/v1/nodes/old-0",
+            json!({ "metadata": { "labels": { CRASH_LOOP: value } } }),
+        )
+    };
+    set_crashing("".into());
+    on(&plane, ROLLBACK).exits(1).stderr_has("error[replacement-unhealthy]");
+    assert_eq!(plane.cordoned().len(), 0);
+
+    set_crashing(Value::Null);
+    plane.delete("/api/v1/namespaces/default/pods?fieldSelector=spec.nodeName%3Dold-0");
+    plane.settle();
+    on(&plane, ROLLBACK).exits(0);
+    assert_eq!((plane.apps_on("old").len(), history(&plane)), (3, json!([])));
+}

@@ -18,17 +18,14 @@ def main(source: str, target: str) -> str:
     if not plan["cost"]["difference_known"] or saving <= 0:
         return "Not moving: it is not known to save anything."
 
-    try:
-        done = cluster.migrate(
-            [source],
-            to=[target],
-            surge=True,
-            timeout="20m",
-            on_progress=lambda event: print(event["message"]),
-        )
-    except poolwright.IncompleteError:
-        cluster.undo(plan["id"])
-        raise
+    done = cluster.migrate(
+        [source],
+        to=[target],
+        surge=True,
+        timeout="20m",
+        on_failure="rollback",
+        on_progress=lambda event: print(event["message"]),
+    )
     return f"Moved {len(done['evicted'])} pods, to save ${saving:,.0f} a month."
 
 

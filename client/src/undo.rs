@@ -1,10 +1,10 @@
 //! Listing operations, and taking them back.
 
 use poolwright_core::{
-    Result,
+    Finding, Result, codes,
     migration::CordonRequest,
     snapshot::{Kind, Object},
-    steps::{LegacyUndo, ObjectRef, UndoWork},
+    steps::{LegacyUndo, ObjectRef, PLACEHOLDER_LABEL, UndoWork},
     undo::{self, History, Restoration, UndoRequest, Undone},
 };
 use serde_json::Value;
@@ -57,18 +57,26 @@ impl Cluster {
         if request.dry_run {
             return Ok(answer);
         }
-        needs.extend(
-            work.placeholders
-                .iter()
-                .map(|pod| ("delete", Path::of(Kind::Pod).within(&pod.namespace))),
-        );
         needs.dedup();
         self.api.require(&needs).await?;
 
         let total = answer.changes.len();
-        let mut changes = Vec::from_iter(work.placeholder_deletion());
+        let mut changes = Vec::new();
         if let Some(id) = answer.id.as_ref().filter(|_| !work.placeholders.is_empty()) {
-            self.delete_placeholders(id).await?;
+            match self.delete_placeholders(id).await {
+                Ok(()) => changes.extend(work.placeholder_deletion()),
+                // Undoing takes no right to delete pods, so the rest goes on without it.
+                Err(error) if !self.may_delete(&work.placeholders).await? => {
+                    let message = format!("the placeholders are left: {error}");
+                    let help = format!(
+                        "have them deleted: kubectl delete pods -A -l {PLACEHOLDER_LABEL}={id}"
+                    );
+                    answer
+                        .findings
+                        .push(Finding::warning(codes::NOT_DONE, message).with_help(help));
+                }
+                Err(error) => return Err(error),
+            }
         }
         self.delete_priority_classes(&|id| work.others.iter().all(|other| other != id)).await?;
         for wave in &waves {
@@ -87,6 +95,11 @@ impl Cluster {
         changes.sort_by(|a, b| a.object.cmp(&b.object));
         answer.changes = changes;
         Ok(answer)
+    }
+
+    async fn may_delete(&self, pods: &[ObjectRef]) -> Result<bool> {
+        let namespace = pods.first().map_or("", |pod| &pod.namespace);
+        Ok(self.api.may("delete", &Path::of(Kind::Pod).within(namespace)).await?)
     }
 
     async fn read_object<'a>(

@@ -22,8 +22,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let request = EditRequest::default().pools(["a"]).priority(1);
     for is_adding in [true, false] {
         let plan = if is_adding { PriorityEditWork::add } else { PriorityEditWork::remove };
-        let Ok(work) = plan(&before, &request, SystemTime::UNIX_EPOCH)
-        else {
+        let Ok(work) = plan(&before, &request, SystemTime::UNIX_EPOCH) else {
             continue;
         };
         let change = work.change;

@@ -137,3 +137,13 @@ fn one_that_fails_leaves_neither_pool_cordoned_and_can_be_run_again() {
     on(&plane, ROLLBACK).exits(0);
     assert_eq!((plane.apps_on("old").len(), history(&plane)), (3, json!([])));
 }
+
+#[test]
+fn rolling_back_a_migration_back_leaves_no_earlier_cordon_either() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2)]);
+    on(&plane, MIGRATE).exits(0);
+    on(&plane, "migrate new --to old --yes --soak 0").exits(0);
+    on(&plane, ROLLBACK).exits(0);
+    assert_eq!((plane.cordoned().len(), plane.apps_on("new").len()), (0, 2));
+}

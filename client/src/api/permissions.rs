@@ -44,7 +44,7 @@ impl Api {
         Ok(create && delete)
     }
 
-    async fn may(&self, verb: &str, path: &Path) -> Result<bool, Failure> {
+    pub async fn may(&self, verb: &str, path: &Path) -> Result<bool, Failure> {
         let spec = if path.is_resource() {
             json!({ "resourceAttributes": {
                 "verb": verb,

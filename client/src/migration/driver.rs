@@ -30,6 +30,8 @@ const EVENTS_PER_DECISION: usize = 4096;
 /// How long to wait for the replies to what has been sent, when a run is cancelled or has failed.
 const LAST_REPLIES_ON_CANCEL: Duration = Duration::from_millis(400);
 const LAST_REPLIES: Duration = Duration::from_secs(5);
+/// An admission webhook may take this long over a pod.
+const LAST_PLACEHOLDERS: Duration = Duration::from_secs(30);
 /// Enough to delete thousands of placeholders. It bounds the wait for a server that is gone.
 const CLEAN_UP: Duration = Duration::from_secs(60);
 
@@ -84,7 +86,12 @@ impl<'a> Driver<'a> {
         // An eviction that is cut short would hold its budget for two minutes.
         let is_cancelled =
             outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled);
-        let patience = if is_cancelled { LAST_REPLIES_ON_CANCEL } else { LAST_REPLIES };
+        let patience = match is_cancelled {
+            // A placeholder that is created after the cleaning up would be left.
+            _ if self.run.is_writing_placeholders() => LAST_PLACEHOLDERS,
+            true => LAST_REPLIES_ON_CANCEL,
+            false => LAST_REPLIES,
+        };
         let _ = timeout(patience, self.take_last_replies()).await;
         self.sent.clear();
         self.reporter.report_events(self.run, self.began.elapsed());
@@ -150,14 +157,15 @@ impl<'a> Driver<'a> {
 
     fn apply(&mut self, update: WatchUpdate, listing: &mut BTreeSet<Kind>) -> Result<()> {
         match update {
-            WatchUpdate::Listing(kind) => drop(listing.insert(kind)),
             WatchUpdate::Listed(kind, update) => {
                 listing.remove(&kind);
                 update(self.run);
             }
             WatchUpdate::Changed(update) => update(self.run),
-            WatchUpdate::Failed(failure) if failure.is(403) => return Err(failure.into()),
-            WatchUpdate::Failed(failure) => {
+            WatchUpdate::Failed(_, failure) if failure.is(403) => return Err(failure.into()),
+            WatchUpdate::Failed(kind, failure) => {
+                // Nothing is decided on what a broken watch last showed.
+                listing.insert(kind);
                 tracing::debug!(action = failure.action, "watching again");
                 if !std::mem::replace(&mut self.is_probing, true) {
                     self.sent.push(probe(self.cluster).map(Reply::Probe).boxed());

@@ -53,6 +53,9 @@ fn drain_needs(work: &MigrationWork<'_>) -> Vec<(&'static str, Path)> {
     namespaces.dedup();
     for namespace in namespaces {
         needs.push(("create", Path::of(Kind::Pod).within(namespace).sub("eviction")));
+        if work.may_delete_pods() {
+            needs.push(("delete", Path::of(Kind::Pod).within(namespace)));
+        }
     }
     for surge in &work.surges {
         let deployment = deployment_path(&surge.namespace, &surge.name);

@@ -11,7 +11,7 @@ use poolwright_core::{
 use super::{deadline::Deadline, driver::Driver};
 use crate::{Cluster, Control, Scope};
 
-/// How long a rollback that has fallen short may take to lift its cordons.
+/// How long a rollback may take to lift its cordons.
 const LIFT_CORDONS: Duration = Duration::from_secs(60);
 
 impl Cluster {
@@ -56,21 +56,25 @@ impl Cluster {
 
         let outcome = Driver::new(self, &mut run, &operation, control).drive(&deadline).await;
         let outcome = outcome.and_then(|()| run.conclude(&mut moved_back));
-        let uncordoned = if outcome.is_ok() && moved_back.stayed.is_empty() {
-            self.undo_if_recorded(operation.id(), control).await
-        } else {
-            Deadline::new(Some(LIFT_CORDONS)).bound(self.lift_own_cordons(&run)).await
-        };
-        outcome.and(uncordoned).map_err(|error| run.describe_failure(error, false))?;
+        let mut removed_records = Ok(());
+        if outcome.is_ok() && moved_back.stayed.is_empty() {
+            removed_records = self.undo_if_recorded(operation.id(), control).await;
+        }
+        let uncordoned = Deadline::new(Some(LIFT_CORDONS)).bound(self.lift_own_cordons(&run)).await;
+        outcome
+            .and(removed_records)
+            .and(uncordoned)
+            .map_err(|error| run.describe_failure(error, false))?;
         answer.migration = Some(moved_back);
         Ok(answer)
     }
 
-    /// The rollback's records stay, so that running it again carries on.
+    /// An earlier operation may hold these nodes too. A rollback that has fallen short keeps its
+    /// records, so that running it again carries on.
     async fn lift_own_cordons(&self, run: &Run) -> Result<()> {
         let snapshot = self.snapshot(Scope::Nodes).await?;
         let mut jobs = Vec::new();
-        for node in snapshot.nodes() {
+        for node in snapshot.nodes().iter().filter(|node| run.is_source_node(node.name())) {
             jobs.push((
                 format!("Node {}", node.name()),
                 self.edit_node(node, run.operation(), NodeEdit::LiftOwnCordon),

@@ -129,6 +129,11 @@ impl<'a> MigrationWork<'a> {
         Self::with_cordon(snapshot, request, cordon, PodScope::default(), earlier_start)
     }
 
+    /// Whether it may delete pods, and not only evict them.
+    pub fn may_delete_pods(&self) -> bool {
+        self.scope.deletes_unhealthy_pods()
+    }
+
     /// Plans the drain that follows a planned cordon.
     pub(super) fn with_cordon(
         snapshot: &'a Snapshot,

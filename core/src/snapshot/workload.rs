@@ -103,6 +103,10 @@ impl CountOrPercent {
 }
 
 impl Workload {
+    pub(crate) fn desired_replicas(&self) -> usize {
+        self.spec.replicas.unwrap_or(1).try_into().unwrap_or_default()
+    }
+
     /// Two replicas of the same revision are only a scale-down that has not finished.
     pub(crate) fn is_rolling_out(&self) -> bool {
         self.status.replicas > self.status.updated_replicas.max(1)

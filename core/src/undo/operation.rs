@@ -46,7 +46,7 @@ pub enum NodeEdit {
     UncordonForGood,
     /// Leave a record, and change nothing.
     Record,
-    /// Lift this operation's own cordon, and keep its record.
+    /// Lift this operation's own cordon and keep its record, or else do as `UncordonForGood` does.
     LiftOwnCordon,
 }
 
@@ -121,17 +121,19 @@ impl Operation {
     pub fn edit_node(&self, node: &Node, edit: NodeEdit) -> Option<Write> {
         let records = Records::of(&node.metadata);
         let uncordon = json!({ "spec": { "unschedulable": null } });
+        let own_cordon = records.get(&self.id).and_then(|record| record.cordon);
         let patch = match edit {
             NodeEdit::Cordon => return self.cordon(node, true),
             NodeEdit::Uncordon if is_cordoned_by_us(node) => return self.cordon(node, false),
-            NodeEdit::UncordonForGood if is_cordoned_by_us(node) => records.with(uncordon),
+
             NodeEdit::Record if records.get(&self.id).is_none() => {
                 self.recorded(&node.metadata, json!({}), |_| {})
             }
-            NodeEdit::LiftOwnCordon
-                if records.get(&self.id)?.cordon == Some(CordonUndo { was: false, set: true }) =>
-            {
+            NodeEdit::LiftOwnCordon if own_cordon == Some(CordonUndo { was: false, set: true }) => {
                 self.recorded(&node.metadata, uncordon, |record| record.cordon = None)
+            }
+            NodeEdit::UncordonForGood | NodeEdit::LiftOwnCordon if is_cordoned_by_us(node) => {
+                records.with(uncordon)
             }
             _ => return None,
         };

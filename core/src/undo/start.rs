@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Snapshot, Timestamp,
-    snapshot::{Pod, lean::is_default},
+    snapshot::{Kind, Owner, Pod, lean::is_default},
 };
 
 /// Every record of the operation repeats these lists.
@@ -16,10 +17,13 @@ const UID_PREFIX: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Start {
+    /// When the newest pod was created. That is by the server's clock, whatever the caller's says.
     pub time: Timestamp,
-    /// How many replicas were not Ready, for each workload that had any such.
+    /// How many replicas were missing or not Ready, for each workload that had any such.
     #[serde(skip_serializing_if = "is_default")]
-    pub unhealthy: BTreeMap<String, usize>,
+    unhealthy: BTreeMap<String, usize>,
+    #[serde(rename = "complete")]
+    pub lists_every_unhealthy_workload: bool,
     /// When the newest pod on the targets was created, by the server's own clock.
     #[serde(skip_serializing_if = "is_default")]
     newest_on_targets: Timestamp,
@@ -40,10 +44,13 @@ impl Start {
 
         let mut unready: Vec<_> = pods().filter(|pod| !pod.is_ready() && !pod.is_jobs()).collect();
         unready.sort_by_key(|pod| !is_in(pools, pod));
+        let mut down: Vec<_> = unready.iter().map(|pod| (pod.owner(), 1)).collect();
+        down.extend(missing_replicas(snapshot));
         let mut unhealthy = BTreeMap::new();
-        for workload in unready.iter().map(|pod| pod.owner().to_string()) {
+        for (workload, count) in down {
+            let workload = workload.to_string();
             if unhealthy.len() < MOST_LISTED || unhealthy.contains_key(&workload) {
-                *unhealthy.entry(workload).or_default() += 1;
+                *unhealthy.entry(workload).or_default() += count;
             }
         }
 
@@ -54,13 +61,26 @@ impl Start {
         if newest_uids.len() > MOST_LISTED {
             newest_uids.clear();
         }
-        Self { time: snapshot.time(), unhealthy, newest_on_targets, newest_uids, surge }
+        Self {
+            time: snapshot.pods.iter().map(created).max().unwrap_or_default(),
+            lists_every_unhealthy_workload: unhealthy.len() < MOST_LISTED
+                && snapshot.has(Kind::Deployment),
+            unhealthy,
+            newest_on_targets,
+            newest_uids,
+            surge,
+        }
     }
 
     /// For an operation of release 0.1.0, whose records tell only when they were written.
     pub fn at(time: Timestamp) -> Self {
         let just_before = Timestamp::from_unix_seconds(time.unix_seconds() - 1);
         Self { time, newest_on_targets: just_before, ..Self::default() }
+    }
+
+    /// How many replicas of a workload, named as in `Deployment shop/web`, were down.
+    pub fn unhealthy_replicas(&self, workload: &str) -> usize {
+        self.unhealthy.get(workload).copied().unwrap_or_default()
     }
 
     /// Whether a pod that is on a target now was there before the migration.
@@ -71,6 +91,29 @@ impl Start {
         created(pod) < self.newest_on_targets
             || created(pod) == self.newest_on_targets && is_listed()
     }
+}
+
+/// The Deployments and StatefulSets that have fewer pods than they want, and how many fewer.
+fn missing_replicas(snapshot: &Snapshot) -> Vec<(Owner<'_>, usize)> {
+    let mut live: FxHashMap<_, usize> = FxHashMap::default();
+    for pod in snapshot.pods.iter().filter(|pod| pod.is_live()) {
+        *live.entry(pod.owner()).or_default() += 1;
+    }
+    let mut missing = Vec::new();
+    for kind in [Kind::Deployment, Kind::StatefulSet] {
+        for workload in snapshot.workloads(kind) {
+            let (namespace, name) = workload.metadata.key();
+            let owner = Owner { namespace, kind: kind.name(), name };
+            missing.push((
+                owner,
+                workload
+                    .desired_replicas()
+                    .saturating_sub(live.get(&owner).copied().unwrap_or_default()),
+            ));
+        }
+    }
+    missing.retain(|(_, count)| *count > 0);
+    missing
 }
 
 fn created(pod: &Pod) -> Timestamp {

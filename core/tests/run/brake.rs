@@ -147,3 +147,114 @@ fn an_old_pool_that_keeps_growing_stops_it() {
     let error = cluster.finish().unwrap_err();
     assert_eq!((error.code(), error.operation().unwrap().cordoned.len()), ("old-pool-grows", 3));
 }
+
+#[test]
+fn a_workload_that_has_healed_before_its_turn_may_not_fail_afterwards() {
+    let mut solo = app_like("solo", 1, json!({ "metadata": { "labels": { "broken": "true" } } }));
+    let healthy = solo[0].clone();
+    solo[0] = healthy.clone().with(not_ready());
+    let mut cluster = Cluster::with_target([solo, app("web", 2)].concat());
+    cluster.start(json!({})).until(|it| it.now > seconds(5));
+    cluster.patch("Pod", "solo-0", healthy);
+    assert_eq!(cluster.finish().unwrap_err().code(), "replacement-unhealthy");
+}
+
+#[test]
+fn a_scale_down_while_the_nodes_boot_excuses_no_crash() {
+    let mut cluster = Cluster::new(app("web", 10));
+    cluster.node_comes_at = Some(seconds(15));
+    cluster.on_target = OnTarget::Waits("CrashLoopBackOff");
+    cluster.start(json!({})).until(|it| it.now > seconds(5));
+    cluster.patch("Deployment", "web", json!({ "spec": { "replicas": 4 } }));
+    for index in 4..10 {
+        cluster.delete("Pod", &format!("web-{index}"));
+    }
+    assert_eq!(
+        (cluster.finish().unwrap_err().code(), cluster.evictions().len()),
+        ("replacement-unhealthy", 1)
+    );
+}
+
+#[test]
+fn a_second_run_soaks_the_first_ones_canary_and_misses_a_replica_that_was_never_created() {
+    let mut cluster = Cluster::with_target(app("web", 3));
+    cluster.on_target = OnTarget::CrashesAfter(seconds(8));
+    cluster.start(json!({})).until(|it| it.now > seconds(3));
+    assert_eq!(cluster.start(json!({})).finish().unwrap_err().code(), "replacement-unhealthy");
+    assert!(cluster.evictions().is_empty());
+
+    let mut cluster = Cluster::with_target(app("solo", 1));
+    cluster.unreplaced = vec!["solo"];
+    cluster.start(json!({})).until(|it| it.now > seconds(3));
+    assert!(
+        cluster
+            .start(json!({}))
+            .finish()
+            .unwrap_err()
+            .message()
+            .contains("no replacement has been created")
+    );
+}
+
+#[test]
+fn an_old_pod_that_fails_after_its_workload_has_moved_holds_nothing_up() {
+    let mut web = app("web", 3);
+    web[2]["spec"]["nodeName"] = "new-0".into();
+    let mut cluster = Cluster::with_target([web, app("solo", 1)].concat());
+    cluster.start(json!({})).until(|it| {
+        it.evictions().len() == 3
+            && it.pods_on("new").iter().filter(|pod| is_ready(pod)).count() >= 3
+    });
+    cluster.patch("Pod", "web-2", not_ready());
+    cluster.finish().unwrap();
+}
+
+#[test]
+fn a_node_that_is_not_ready_for_a_moment_only_pauses_it() {
+    let set_ready = |cluster: &mut Cluster, status: &str| {
+        cluster.patch(
+            "Node",
+            "new-0",
+            json!({ "status": { "conditions": [{ "type": "Ready", "status": status }] } }),
+        );
+    };
+    for (back_at, is_ok) in [(10, true), (30, false)] {
+        let mut cluster = Cluster::with_target(mixed());
+        cluster.start(json!({ "soak": "0" })).until(|it| it.now > seconds(2));
+        set_ready(&mut cluster, "Unknown");
+        cluster.until(|it| it.now > seconds(back_at));
+        if is_ok {
+            set_ready(&mut cluster, "True");
+        }
+        assert_eq!(cluster.finish().is_ok(), is_ok);
+    }
+}
+
+#[test]
+fn a_stock_out_in_a_second_run_keeps_the_record_of_what_the_first_moved() {
+    let mut cluster = Cluster::with_target(app_like("web", 3, asking(json!({ "cpu": "3" }))));
+    cluster.start(json!({ "no_reserve": true })).until(|it| it.now > seconds(5));
+    cluster.wait(seconds(60));
+    cluster.patch("Node", "new-0", json!({ "spec": { "unschedulable": true } }));
+    let error = cluster.start(json!({})).finish().unwrap_err();
+    assert_eq!(
+        (error.code(), cluster.run().after_failure(&error)),
+        ("no-capacity", AfterFailure::Stop)
+    );
+}
+
+#[test]
+fn a_surge_moves_a_pod_that_was_broken_already_and_gives_up_on_one_that_is_never_created() {
+    let mut broken = app_like("solo", 1, json!({ "metadata": { "labels": { "broken": "true" } } }));
+    broken[0] = broken[0].clone().with(not_ready());
+    let mut cluster = Cluster::with_target(broken);
+    assert_eq!(
+        cluster.start(json!({ "surge": true })).finish().unwrap().evicted,
+        ["default/solo-0"]
+    );
+
+    let mut cluster = Cluster::with_target(app("solo", 1));
+    cluster.unreplaced = vec!["solo"];
+    let error = cluster.start(json!({ "surge": true })).finish().unwrap_err();
+    assert!(error.message().contains("no replacement has been created"), "{error}");
+}

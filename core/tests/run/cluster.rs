@@ -189,12 +189,13 @@ impl Cluster {
     pub fn replace(&mut self, name: &str) {
         let pod = self.get("Pod", name);
         self.delete("Pod", name);
-        if !self.unreplaced.contains(&pod["metadata"]["labels"]["app"].as_str().unwrap()) {
-            self.create_like(&pod);
-        }
+        self.create_like(&pod);
     }
 
     fn create_like(&mut self, pod: &Value) {
+        if self.unreplaced.contains(&pod["metadata"]["labels"]["app"].as_str().unwrap()) {
+            return;
+        }
         self.made += 1;
         let name = format!("{}-r{}", text(&pod["metadata"]["labels"]["app"]), self.made);
         let metadata = json!({ "name": name, "uid": name, "creationTimestamp": self.clock(), "annotations": null });

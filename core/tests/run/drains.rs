@@ -154,3 +154,36 @@ fn a_cordon_that_the_autoscaler_lifts_is_set_again_and_anybody_elses_uncordon_st
         assert_eq!(cluster.get("Node", "old-0")["spec"]["unschedulable"] == true, outcome.is_ok());
     }
 }
+
+#[test]
+fn operators_are_given_their_cue_one_pod_at_a_time_until_the_target_has_proved_itself() {
+    let machine = |name: &str| {
+        [operators(name, 1), vec![budget(name, json!({ "maxUnavailable": 0 }))]].concat()
+    };
+    let mut cluster = Cluster::with_target([machine("a"), machine("b"), machine("c")].concat());
+    cluster.start(json!({})).until(|it| it.now > seconds(50));
+    assert!(
+        cluster.evictions().len() > 5 && cluster.evictions().iter().all(|(_, pod)| pod == "a-0")
+    );
+}
+
+#[test]
+fn jobs_stop_at_a_broken_target_too() {
+    let batch =
+        |name: &str| [owned_by(app(name, 1), "batch/v1", "Job", name), vec![job(name)]].concat();
+    let mut cluster = Cluster::with_target([batch("a"), batch("b"), batch("c")].concat());
+    cluster.on_target = OnTarget::Waits("ImagePullBackOff");
+    assert_eq!(
+        (cluster.start(json!({})).finish().unwrap_err().code(), cluster.evictions().len()),
+        ("replacement-unhealthy", 1)
+    );
+}
+
+#[test]
+fn a_job_that_uses_up_its_retries_during_the_run_is_left_to_finish() {
+    let report = owned_by(app("report", 1), "batch/v1", "Job", "report");
+    let mut cluster = Cluster::with_target([report, vec![job("report")], app("web", 2)].concat());
+    cluster.start(json!({})).until(|it| it.now > seconds(5));
+    cluster.patch("Job", "report", json!({ "status": { "failed": 6 } }));
+    assert_eq!(cluster.finish().unwrap_err().findings()[0].code, "job-awaited");
+}

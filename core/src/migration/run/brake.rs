@@ -58,23 +58,21 @@ impl Run {
             for (uid, replacement) in &mut workload.new_pods {
                 let Some(pod) = workload.pods.get(uid) else { continue };
                 let had_been_ready = replacement.has_been_ready();
-                replacement.observe(
-                    pod,
-                    self.nodes.is_lost(&pod.node_name),
-                    &self.limits,
-                    self.now,
-                );
+                replacement.observe(pod, self.nodes.health(&pod.node_name), &self.limits, self.now);
                 if replacement.has_been_ready() && !had_been_ready {
+                    workload.replaced = workload.departures.min(workload.replaced + 1);
                     self.proven += 1;
                     self.events
                         .push(Event::Ready { pod: format!("Pod {}", pod.metadata.full_name()) });
                 }
                 is_room_short |= pod.is_unschedulable() && replacement.waited(self.now) >= patience;
             }
-            let unhealthy = unhealthy_replicas(workload);
-            if unhealthy <= workload.unhealthy_before {
-                // It is no worse than it was, so those replicas are not waited for.
-                workload.tolerated = workload.tolerated.max(unhealthy);
+            if !self.surges.contains_key(key) && !is_worse_than_before(workload, false) {
+                // It is no worse than it was, so the replicas that are in trouble are not waited for.
+                workload.tolerated = workload.tolerated.max(
+                    troubled(workload).count()
+                        + unready_old_pods(workload).min(workload.unready_before),
+                );
             }
         }
         if is_room_short && self.phase.has_cordoned() {
@@ -92,7 +90,8 @@ impl Run {
     pub(super) fn is_paused(&self) -> bool {
         self.affected_workloads().any(|(key, workload)| {
             workload.lost.is_some()
-                || self.is_being_replaced(key, workload) && is_worse_than_before(workload)
+                || self.is_being_replaced(key, workload)
+                    && is_worse_than_before(workload, self.surges.contains_key(key))
         })
     }
 
@@ -102,7 +101,7 @@ impl Run {
         let is_due = self.phase.has_cordoned()
             || self.phase == Phase::Reserve && self.operation.rolls_back().is_none();
         let may_have_failed =
-            || self.is_paused() || self.affected_workloads().any(|(_, it)| self.is_late(it));
+            || self.is_paused() || self.affected_workloads().any(|(key, it)| self.is_late(key, it));
         if !is_due || !may_have_failed() {
             return Ok(());
         }
@@ -129,9 +128,9 @@ impl Run {
             let message = format!("{key} has {} of {replicas} Ready: {cause}", workload.ready());
             Some(Outage { finding: Finding::error(code, message).on(key), is_final })
         };
-        let troubled = replacements_of(workload).filter(|(_, it)| it.health.problem().is_some());
-        if let Some((pod, worst)) = troubled.min_by_key(|(_, it)| !it.health.is_final())
-            && is_worse_than_before(workload)
+
+        if let Some((pod, worst)) = troubled(workload).min_by_key(|(_, it)| !it.health.is_final())
+            && is_worse_than_before(workload, self.surges.contains_key(key))
         {
             let is_canary = matches!(&self.phase, Phase::Soak(_, uid) if *uid == pod.metadata.uid);
             let code = match worst.health {
@@ -144,10 +143,10 @@ impl Run {
         if let Some(lost) = &workload.lost {
             return outage(codes::REPLACEMENT_UNHEALTHY, lost.description.clone(), lost.is_checked);
         }
-        if workload.awaited() == 0 && !self.surges.get(key).is_some_and(|surge| surge.is_open()) {
+        if !self.is_awaited(key, workload) {
             return None;
         }
-        if self.is_late(workload) {
+        if self.is_late(key, workload) {
             return outage(
                 codes::REPLACEMENT_UNHEALTHY,
                 "no replacement has been created; check its events and quota".into(),
@@ -170,10 +169,14 @@ impl Run {
     }
 
     /// Whether a replacement that a controller owes has not even been created in time.
-    fn is_late(&self, workload: &WorkloadState) -> bool {
+    fn is_late(&self, key: &WorkloadKey, workload: &WorkloadState) -> bool {
         matches!(workload.controller, Controller::Replicated(_))
             && self.now.saturating_sub(workload.complete_at) >= self.limits.ready_timeout
-            && workload.awaited() > 0
+            && self.is_awaited(key, workload)
+    }
+
+    fn is_awaited(&self, key: &WorkloadKey, workload: &WorkloadState) -> bool {
+        workload.awaited() > 0 || self.surges.get(key).is_some_and(|surge| surge.is_open())
     }
 }
 
@@ -193,14 +196,25 @@ fn replacements_of(workload: &WorkloadState) -> impl Iterator<Item = (&Pod, &Rep
         .filter_map(|(uid, replacement)| Some((workload.pods.get(uid)?, replacement)))
 }
 
-/// The replacements that are in trouble, and the older pods that are not Ready.
-fn unhealthy_replicas(workload: &WorkloadState) -> usize {
-    let troubled = workload.new_pods.values().filter(|it| it.health.problem().is_some());
-    let older = workload.live().filter(|pod| !workload.new_pods.contains_key(&pod.metadata.uid));
-    troubled.count() + older.filter(|pod| !pod.is_ready()).count()
+fn troubled(workload: &WorkloadState) -> impl Iterator<Item = (&Pod, &Replacement)> {
+    replacements_of(workload).filter(|(_, replacement)| replacement.health.problem().is_some())
 }
 
-fn is_worse_than_before(workload: &WorkloadState) -> bool {
-    workload.new_pods.values().any(|replacement| replacement.health.problem().is_some())
-        && unhealthy_replicas(workload) > workload.unhealthy_before
+fn unready_old_pods(workload: &WorkloadState) -> usize {
+    workload
+        .live()
+        .filter(|pod| !pod.is_ready() && !workload.new_pods.contains_key(&pod.metadata.uid))
+        .count()
+}
+
+/// Whether its replacements are in more trouble than its old pods were.
+fn is_worse_than_before(workload: &WorkloadState, is_surged: bool) -> bool {
+    let in_trouble = troubled(workload).count();
+    if in_trouble == 0 || is_surged {
+        // A surge's new pod stands beside the old one, which it is to replace.
+        return in_trouble > workload.unready_before;
+    }
+    let crashing = troubled(workload).filter(|(pod, _)| pod.restarts() > 0).count();
+    in_trouble + unready_old_pods(workload)
+        > workload.unready_before + workload.crashing_before.min(crashing)
 }

@@ -4,7 +4,7 @@ use super::{
     Run,
     budgets::TrackedBudget,
     retry::Attempt,
-    workload::{Controller, Reading, WorkloadState},
+    workload::{Reading, WorkloadState},
     workload_key::WorkloadKey,
 };
 use crate::{
@@ -64,7 +64,8 @@ impl Run {
                 return Waiting(Wait::Terminating(&pod.node_name));
             }
             Some(
-                Attempt::Deferred { retry_at, reason } | Attempt::Uncertain { retry_at, reason },
+                Attempt::Deferred { retry_at, reason, .. }
+                | Attempt::Uncertain { retry_at, reason },
             ) if self.now < *retry_at => {
                 return Waiting(Wait::Server(reason));
             }
@@ -72,6 +73,9 @@ impl Run {
                 return blocked(Finding::error(codes::EVICTION_REFUSED, reason));
             }
             _ => {}
+        }
+        if !self.skipped.is_empty() && self.skipped.contains(&pod.metadata.full_name()) {
+            return blocked(Finding::warning(codes::POD_SKIPPED, "the plan found it blocked"));
         }
         if self.would_fail_job(workload, pod) {
             return Waiting(Wait::Job);
@@ -127,9 +131,6 @@ impl Run {
 
     /// Why a pod must stay. The plan has ruled most of this out, but pods turn up later too.
     fn objection(&self, key: &WorkloadKey, pod: &Pod) -> Option<Finding> {
-        if !self.skipped.is_empty() && self.skipped.contains(&pod.metadata.full_name()) {
-            return Some(Finding::warning(codes::POD_SKIPPED, "the plan found it blocked"));
-        }
         if let Some(reason) = self.surges.get(key).and_then(|surge| surge.failure()) {
             return Some(Finding::error(
                 codes::SURGE_FAILED,
@@ -154,7 +155,10 @@ impl Run {
             Reading::Read(job) => {
                 // The Job's status may not count the pods that have just left yet.
                 let to_evict = workload.live().filter(|pod| self.is_to_move(pod)).count();
-                job.fails_if_evicted(pod, to_evict + workload.departures)
+                job.fails_if_evicted(
+                    pod,
+                    to_evict + workload.departures - workload.departures_when_read,
+                )
             }
         }
     }
@@ -170,9 +174,7 @@ impl Run {
     }
 
     fn is_last_ready_replica(&self, workload: &WorkloadState, pod: &Pod) -> bool {
-        let is_exempt = self.request.force
-            || workload.is_per_node
-            || workload.controller == Controller::RunOnce;
+        let is_exempt = self.request.force || workload.is_per_node || !workload.is_service();
         !is_exempt
             && workload.size() > 1
             && workload.ready() <= 1 + self.leaving_siblings(workload, pod)

@@ -57,7 +57,11 @@ use super::{
     pod_scope::PodScope,
     request::MigrationRequest,
 };
-use crate::{Error, Finding, Snapshot, Timestamp, snapshot::Pod, undo::operation::Operation};
+use crate::{
+    Error, Finding, Snapshot, Timestamp,
+    snapshot::{Kind, Pod},
+    undo::operation::Operation,
+};
 
 /// The state of one migration or rollback.
 #[derive(Debug)]
@@ -92,6 +96,8 @@ pub struct Run {
     abandoned_surges: Vec<WorkloadKey>,
     /// Each pod's latest eviction and how many there have been, by the pod's UID.
     attempts: FxHashMap<Str, (Attempt, u32)>,
+    /// When each operator's pod was first refused, by UID. The request was the cue to move it.
+    cued: FxHashMap<Str, Duration>,
     /// The pods that the plan found blocked, as `namespace/name`.
     skipped: BTreeSet<String>,
     /// The pods that the plan sends to other pools than the targets, by UID.
@@ -103,6 +109,8 @@ pub struct Run {
     max_unavailable: usize,
     /// How many replacements have become Ready.
     proven: usize,
+    /// Whether an earlier run of the operation has moved a pod to the targets.
+    has_moved_before: bool,
     /// When a workload that can spare a replica was last seen making progress.
     sparing_at: Duration,
     /// The pods that have left the old pools, as `namespace/name`, by UID.
@@ -122,7 +130,7 @@ impl Run {
         let is_leftover = |pod: &&Pod| pod.placeholder_of() == Some(operation.id());
         let leftovers = snapshot.pods.iter().filter(is_leftover).map(PodRef::of).collect();
         let surges = work.surges.iter().map(|surge| {
-            let key = WorkloadKey::deployment(&surge.namespace, &surge.name);
+            let key = WorkloadKey::new(Kind::Deployment, &surge.namespace, &surge.name);
             (key, SurgeState::new(surge.is_scaled_up))
         });
         let elsewhere = work.expectations.iter().filter(|expected| !expected.is_on_target);
@@ -146,6 +154,8 @@ impl Run {
             surges: surges.collect(),
             abandoned_surges: Vec::new(),
             attempts: FxHashMap::default(),
+            cued: FxHashMap::default(),
+            has_moved_before: false,
             skipped: work.answer.stayed.iter().cloned().collect(),
             bound_elsewhere: elsewhere
                 .map(|expected| snapshot.pods[expected.pod].metadata.uid.clone())
@@ -168,6 +178,7 @@ impl Run {
         run.affected.extend(run.surges.keys().cloned());
         run.read_workloads(snapshot);
         run.measure_baseline();
+        run.adopt_unfinished_work(snapshot);
         run
     }
 
@@ -184,6 +195,11 @@ impl Run {
     /// Whether this run has created placeholders, or has met those of an earlier run.
     pub fn may_have_placeholders(&self) -> bool {
         self.reservation.has_written
+    }
+
+    /// Whether a request about a placeholder has had no reply yet.
+    pub fn is_writing_placeholders(&self) -> bool {
+        self.reservation.has_unanswered()
     }
 
     /// The Deployments that have, or may have, their extra replica.

@@ -16,6 +16,13 @@ const DELETION_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
 const JOINS_ALLOWED: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum NodeHealth {
+    Ready,
+    NotReady,
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Cordon {
     Needed,
     Sent,
@@ -43,7 +50,7 @@ pub(super) struct Nodes {
     sources: FxHashMap<Str, SourceNode>,
     targets: FxHashSet<Str>,
     /// The other nodes that have been deleted, or are not Ready.
-    lost: FxHashSet<Str>,
+    ailing: FxHashMap<Str, NodeHealth>,
     /// How many nodes the pools had when the cordon began.
     size_at_cordon: Option<usize>,
     joined: usize,
@@ -60,7 +67,7 @@ impl Nodes {
             pool_label,
             sources: FxHashMap::default(),
             targets: FxHashSet::default(),
-            lost: FxHashSet::default(),
+            ailing: FxHashMap::default(),
             size_at_cordon: None,
             joined: 0,
             cordoned: BTreeSet::new(),
@@ -76,8 +83,8 @@ impl Nodes {
         self.targets.contains(name)
     }
 
-    pub fn is_lost(&self, name: &str) -> bool {
-        self.lost.contains(name)
+    pub fn health(&self, name: &str) -> NodeHealth {
+        self.ailing.get(name).copied().unwrap_or(NodeHealth::Ready)
     }
 
     /// Whether this is a node to empty that the scheduler should no longer use.
@@ -100,9 +107,9 @@ impl Nodes {
                 self.targets.insert(name.clone());
             }
             if node.is_down() {
-                self.lost.insert(name);
+                self.ailing.insert(name, NodeHealth::NotReady);
             } else {
-                self.lost.remove(&name);
+                self.ailing.remove(&name);
             }
             return false;
         }
@@ -123,7 +130,7 @@ impl Nodes {
 
     pub fn delete(&mut self, name: &str) {
         if self.sources.remove(name).is_none() {
-            self.lost.insert(name.into());
+            self.ailing.insert(name.into(), NodeHealth::Deleted);
         }
     }
 

@@ -18,6 +18,9 @@ const WIDENING: usize = 2;
 /// A budget's status lags behind its pods. Single replicas do not take that gap for their turn.
 const BUDGET_LAG: Duration = Duration::from_secs(5);
 
+/// An operator that has been asked for an eviction counts as moving that pod for this long.
+const OPERATOR_PATIENCE: Duration = Duration::from_secs(60);
+
 /// What a workload loses while one of its pods is moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Loss {
@@ -50,6 +53,14 @@ impl Run {
         if self.phase == Phase::Move || is_rollback {
             self.evict_unready_pods(room, &mut actions);
         }
+        if !self.cued.is_empty() && !matches!(self.phase, Phase::Soak(..)) {
+            // These have had their turn, so asking again takes no new place in the window.
+            self.evict_where(
+                |run, pod| run.cued.contains_key(&pod.metadata.uid),
+                room,
+                &mut actions,
+            );
+        }
         let window = match self.phase {
             // In a rollback, the replacements of the broken pods are the canaries.
             Phase::Canary if !actions.is_empty() || self.is_evicting() => return actions,
@@ -65,7 +76,8 @@ impl Run {
         let mut turns = self.turns();
         let last = turns.split_off(turns.partition_point(|turn| turn.loss == Loss::SpareReplica));
         let has_sparing_workloads = turns.iter().any(|turn| self.may_move_soon(&turn.key));
-        if turns.iter().any(|turn| self.in_flight(&turn.key) > 0) {
+        if turns.iter().any(|turn| self.workloads.get(&turn.key).is_some_and(|it| it.awaited() > 0))
+        {
             self.sparing_at = self.now;
         }
 
@@ -121,7 +133,10 @@ impl Run {
             Some(Attempt::Sent | Attempt::Accepted) => true,
             // Once its pause is over it needs a place in the window, to be tried again.
             Some(Attempt::Uncertain { retry_at, .. }) => self.now < *retry_at,
-            _ => false,
+            _ => self
+                .cued
+                .get(&pod.metadata.uid)
+                .is_some_and(|at| self.now < *at + OPERATOR_PATIENCE),
         };
         let leaving = workload.live().filter(|pod| pod.is_ready()).filter(is_leaving).count();
         // A surge whose new pod is Ready only waits for the soak to end.
@@ -150,8 +165,7 @@ impl Run {
             let is_surged = self.surges.contains_key(key);
             let mut pods = workload.live().filter(|pod| self.is_to_move(pod));
             let Some(pod) = pods.find(|pod| pod.is_ready() || is_surged) else { continue };
-            let can_spare =
-                is_surged || workload.size() > 1 && workload.controller != Controller::RunOnce;
+            let can_spare = is_surged || workload.size() > 1 && workload.is_service();
             let is_down_to_one = workload.ready() + workload.awaited() <= 1 && !is_surged;
             turns.push(Turn {
                 loss: if can_spare && !is_down_to_one {
@@ -159,7 +173,7 @@ impl Run {
                 } else {
                     Loss::Everything
                 },
-                is_poor_canary: workload.unhealthy_before > 0
+                is_poor_canary: workload.unready_before + workload.crashing_before > 0
                     || !matches!(workload.controller, Controller::Replicated(_))
                     || self.bound_elsewhere.contains(&pod.metadata.uid),
                 holds_data: pod.claim_names().next().is_some(),
@@ -210,9 +224,17 @@ impl Run {
 
     /// Pods that are not Ready serve nobody, so they take no place in the window.
     fn evict_unready_pods(&mut self, room: usize, actions: &mut Vec<Action>) {
-        let unready =
-            self.remaining_pods().filter(|(_, _, pod)| !pod.is_ready() || pod.is_finished());
-        let evictions = unready.filter_map(|(key, workload, pod)| {
+        self.evict_where(|_, pod| !pod.is_ready() || pod.is_finished(), room, actions);
+    }
+
+    fn evict_where(
+        &mut self,
+        is_chosen: fn(&Self, &Pod) -> bool,
+        room: usize,
+        actions: &mut Vec<Action>,
+    ) {
+        let chosen = self.remaining_pods().filter(|(_, _, pod)| is_chosen(self, pod));
+        let evictions = chosen.filter_map(|(key, workload, pod)| {
             Some((key.clone(), self.eviction(key, workload, pod)?))
         });
         for (key, eviction) in Vec::from_iter(evictions.take(room - actions.len())) {
@@ -224,12 +246,13 @@ impl Run {
         let Eligibility::Evictable(budget) = self.eligibility(key, workload, pod) else {
             return None;
         };
-        let was_deferred = matches!(self.attempt(pod), Some(Attempt::Deferred { .. }));
+        let is_protected =
+            matches!(self.attempt(pod), Some(Attempt::Deferred { is_by_budget: true, .. }));
         Some(Eviction {
             pod: PodRef::of(pod),
             uid: pod.metadata.uid.clone(),
             placeholder: None,
-            ignores_budget: self.scope.deletes_unhealthy_pods() && was_deferred && !pod.is_ready(),
+            ignores_budget: self.scope.deletes_unhealthy_pods() && is_protected && !pod.is_ready(),
             budget: budget.map(|tracked| tracked.budget.metadata.name.clone()),
             is_operators: pod.is_operators()
                 || budget.is_some_and(|tracked| tracked.budget.is_operators(pod)),

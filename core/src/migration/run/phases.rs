@@ -190,10 +190,10 @@ impl Run {
     /// Whether nothing is left to move, or to wait for.
     fn is_over(&self) -> bool {
         let is_awaited = self.affected_workloads().any(|(_, workload)| {
-            let is_unverified = workload.awaited() > 0 || workload.lost.is_some();
-            workload.may_return(self.now) || is_unverified && !self.request.no_wait
+            workload.may_return(self.now) || workload.awaited() > 0 && !self.request.no_wait
         });
         !is_awaited
+            && (self.request.no_wait || !self.is_paused())
             && self.nodes.are_all_cordoned()
             && !self.surges.values().any(|surge| surge.is_open())
             && self.remaining_pods().all(|(key, workload, pod)| self.is_blocked(key, workload, pod))

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::nodes::NodeHealth;
 use crate::{format_duration, migration::limits::RunLimits, snapshot::Pod};
 
 /// What a kubelet says of a container that will not start without somebody's help.
@@ -16,6 +17,9 @@ const FAILING_REASONS: [&str; 7] = [
 ];
 /// One failed pull may be a hiccup at the registry.
 const PULL_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A node may be NotReady for a moment, or may only seem so to a watch that lags.
+const NODE_PATIENCE: Duration = Duration::from_secs(30);
 
 /// How a replacement stands. Each reason is a predicate of the pod, such as "is not Ready".
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +57,7 @@ pub(super) struct Replacement {
     waiting_since: Option<Duration>,
     is_scheduled: bool,
     pull_failing_since: Option<Duration>,
+    node_down_since: Option<Duration>,
     /// How often its containers had restarted when it first became Ready.
     restarts_when_ready: Option<u32>,
 }
@@ -64,6 +69,7 @@ impl Replacement {
             waiting_since: None,
             is_scheduled: false,
             pull_failing_since: None,
+            node_down_since: None,
             restarts_when_ready: None,
         }
     }
@@ -77,7 +83,7 @@ impl Replacement {
     }
 
     /// Brings `health` up to date.
-    pub fn observe(&mut self, pod: &Pod, is_node_lost: bool, limits: &RunLimits, now: Duration) {
+    pub fn observe(&mut self, pod: &Pod, node: NodeHealth, limits: &RunLimits, now: Duration) {
         if pod.node_name().is_some() && !self.is_scheduled {
             self.is_scheduled = true;
             self.waiting_since = None;
@@ -92,15 +98,20 @@ impl Replacement {
             "ErrImagePull" => self.pull_failing_since.or(Some(now)),
             _ => None,
         };
-        self.health = match self.is_scheduled {
-            true if is_node_lost => {
+        self.node_down_since = match node {
+            NodeHealth::Ready => None,
+            _ => self.node_down_since.or(Some(now)),
+        };
+        self.health = match self.node_down_since {
+            Some(since) if node == NodeHealth::Deleted || now >= since + NODE_PATIENCE => {
                 Health::Failed(format!("is lost with its node {}", pod.node_name))
             }
-            true => self.health_on_node(pod, limits, now),
-            false if self.waited(now) < limits.capacity_timeout.min(limits.ready_timeout) => {
+            Some(_) => Health::Doubtful(format!("is on {}, which is not Ready", pod.node_name)),
+            None if self.is_scheduled => self.health_on_node(pod, limits, now),
+            None if self.waited(now) < limits.capacity_timeout.min(limits.ready_timeout) => {
                 Health::Pending
             }
-            false => Health::Unschedulable(unschedulable(pod)),
+            None => Health::Unschedulable(unschedulable(pod)),
         };
     }
 

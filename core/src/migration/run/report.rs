@@ -12,7 +12,6 @@ use super::{
     phases::Phase,
     replacement::Health,
     retry::Attempt,
-    workload::Controller,
 };
 use crate::{
     Error, ErrorKind, Finding, OperationState, Result, Severity, codes,
@@ -179,7 +178,7 @@ impl Run {
         let mut pending = Vec::new();
         let mut starting = Vec::new();
         for (key, workload) in self.affected_workloads() {
-            if workload.controller == Controller::RunOnce || workload.awaited() == 0 {
+            if !workload.is_service() || workload.awaited() == 0 {
                 continue;
             }
             if workload.live().any(Pod::is_unschedulable) {
@@ -206,11 +205,13 @@ impl Run {
     pub fn after_failure(&self, error: &Error) -> AfterFailure {
         let is_stopped_on_purpose =
             error.kind() == ErrorKind::Cancelled || error.code() == codes::UNCORDONED_MEANWHILE;
-        if is_stopped_on_purpose || self.operation.rolls_back().is_some() {
+        // All that is left to fail then is the cleaning up.
+        let has_succeeded = self.is_done() && error.code() != codes::PODS_REMAIN;
+        if is_stopped_on_purpose || has_succeeded || self.operation.rolls_back().is_some() {
             AfterFailure::Stop
         } else if self.request.on_failure == OnFailure::Rollback {
             AfterFailure::RollBack
-        } else if error.code() == codes::NO_CAPACITY && self.proven == 0 {
+        } else if error.code() == codes::NO_CAPACITY && self.proven == 0 && !self.has_moved_before {
             AfterFailure::Undo
         } else {
             AfterFailure::Stop

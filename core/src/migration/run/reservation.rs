@@ -1,7 +1,7 @@
 //! Brings the new nodes up before any pod is evicted, by giving the autoscaler placeholders to
 //! make room for.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
@@ -92,11 +92,15 @@ impl Reservation {
         matches!(self.class, PriorityClass::Created(_))
     }
 
+    pub fn has_unanswered(&self) -> bool {
+        self.unanswered > 0 || matches!(self.class, PriorityClass::Sent(_))
+    }
+
     /// Whether every placeholder has a node.
     pub fn is_complete(&self) -> bool {
         let is_settled =
             |tracked: &Tracked| matches!(tracked.state, State::Scheduled | State::Released);
-        self.unanswered == 0
+        !self.has_unanswered()
             && self.to_delete.is_empty()
             && self.placeholders.values().all(is_settled)
     }
@@ -175,6 +179,7 @@ impl Reservation {
         let may_try = tracked.creations < CREATIONS_ALLOWED;
         if may_try {
             tracked.state = State::Queued;
+            tracked.reason = None;
             self.to_create.push_back(name.into());
         }
         may_try
@@ -187,6 +192,21 @@ impl Reservation {
             if pod.node_name().is_some() {
                 tracked.state = State::Scheduled;
             }
+        }
+    }
+
+    /// Creates again the placeholders that were seen once, and that a fresh list does not have.
+    pub fn replace_unlisted(&mut self, listed: &[Pod]) {
+        let listed: BTreeSet<_> =
+            listed.iter().filter(|pod| pod.is_placeholder()).map(Pod::name).collect();
+        let was_seen =
+            |tracked: &Tracked| tracked.reason.is_some() && tracked.state != State::Released;
+        let gone = self
+            .placeholders
+            .iter()
+            .filter(|(name, tracked)| was_seen(tracked) && !listed.contains(name.as_str()));
+        for name in Vec::from_iter(gone.map(|(name, _)| name.clone())) {
+            self.create_again(&name);
         }
     }
 

@@ -74,6 +74,9 @@ impl Run {
             );
         };
         *attempt = Attempt::after(&failure, *tries, *is_operators, self.now);
+        if *is_operators && matches!(attempt, Attempt::Deferred { .. }) {
+            self.cued.entry(uid.clone()).or_insert(self.now);
+        }
         if is_denial(&failure) {
             let finding = Finding::warning(codes::EVICTION_DEFERRED, failure.error.message());
             self.warn(finding.on(format_args!("Pod {name}")));

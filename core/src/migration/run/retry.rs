@@ -21,9 +21,10 @@ pub(super) enum Attempt {
         retry_at: Duration,
         reason: String,
     },
-    /// The server said "not now".
+    /// The server said "not now", because of a budget or for another reason.
     Deferred {
         retry_at: Duration,
+        is_by_budget: bool,
         reason: String,
     },
     /// The server will not do it.
@@ -35,8 +36,9 @@ impl Attempt {
     pub fn after(failure: &ApiFailure, tries: u32, is_operators: bool, now: Duration) -> Self {
         let reason = failure.error.to_string();
         let asked = failure.retry_after.unwrap_or_default();
-        let defer = |pause, reason| Self::Deferred { retry_at: now + pause, reason };
         let is_by_budget = failure.has_reason("DisruptionBudget");
+        let defer = |pause, reason| Self::Deferred { retry_at: now + pause, is_by_budget, reason };
+
         match failure.status {
             // The request itself is the operator's cue to move the pod, or to lift its budget.
             Some(_) if is_operators && (is_by_budget || is_denial(failure)) => {

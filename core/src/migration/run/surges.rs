@@ -114,7 +114,13 @@ impl SurgeState {
             return None;
         }
         let old_ready = old.iter().filter(|pod| pod.is_ready()).count();
-        let is_replaced = may_finish && workload.ready() > old_ready;
+        // An old pod that serves nobody need not wait for the new one to be Ready.
+        let has_successor = if old_ready == 0 {
+            workload.live().count() > old.len()
+        } else {
+            workload.ready() > old_ready
+        };
+        let is_replaced = may_finish && has_successor;
         let unmarked = old.iter().find(|pod| !surge_writes::is_first_to_go(pod));
         let step = match (self.stage, unmarked) {
             (Stage::Single | Stage::ScaledDown, _) => return None,
@@ -124,7 +130,7 @@ impl SurgeState {
             (_, Some(pod)) if is_replaced => SurgeStep::MarkOldPod(Box::new((*pod).clone())),
             // Ready is not enough where `minReadySeconds` is set, so the Deployment has the say.
             (_, None) if is_replaced => {
-                SurgeStep::ScaleDown { available: 1 + i32::from(old_ready > 0) }
+                SurgeStep::ScaleDown { available: if old_ready > 0 { 2 } else { 0 } }
             }
             _ if now >= self.check_at => {
                 self.check_at = now + CHECK_EVERY;

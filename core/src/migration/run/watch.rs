@@ -80,6 +80,9 @@ impl Watched for Pod {
             WatchEvent::Delete(pod) => run.delete_pod(&pod),
             WatchEvent::List(pods) => {
                 let listed: FxHashSet<_> = pods.iter().map(|pod| &pod.metadata.uid).collect();
+                if run.phase == Phase::Reserve {
+                    run.reservation.replace_unlisted(&pods);
+                }
                 let known = run.workloads.values().flat_map(|workload| workload.pods.values());
                 let gone: Vec<_> =
                     known.filter(|pod| !listed.contains(&pod.metadata.uid)).cloned().collect();
@@ -119,8 +122,11 @@ impl Run {
         if previous.is_none() && self.phase.has_cordoned() && !pod.is_terminating() {
             workload.new_pods.insert(uid.clone(), Replacement::new());
         }
-        if is_to_move {
+        // How a Job's pod ends is the Job's own affair.
+        if is_to_move || pod.is_finished() && !workload.is_service() {
             workload.new_pods.remove(&uid);
+        }
+        if is_to_move {
             self.affected.insert(key.clone());
             let has_just_landed = previous.is_none_or(|previous| previous.node_name.is_empty());
             if has_just_landed && self.nodes.is_cordoned_source(&pod.node_name) {
@@ -156,7 +162,7 @@ impl Run {
         let is_to_move = self.is_to_move(pod) && self.phase.has_cordoned();
         let is_surged = self.surges.get(key).is_some_and(|surge| surge.has_begun());
         let Some(workload) = self.workloads.get_mut(key) else { return };
-        let was_replacement = workload.new_pods.remove(&pod.metadata.uid).is_some();
+        let replacement = workload.new_pods.remove(&pod.metadata.uid);
         if is_to_move {
             workload.departures += 1;
             let verb = match self.attempts.get(&pod.metadata.uid) {
@@ -168,7 +174,11 @@ impl Run {
                 None => return self.reservation.delete_soon(&pod.metadata.uid),
             };
             self.record_move(&pod.metadata.uid, pod.metadata.full_name(), verb);
-        } else if was_replacement && workload.departures > 0 && !is_surged {
+        } else if let Some(replacement) =
+            replacement.filter(|_| workload.departures > 0 && !is_surged)
+        {
+            workload.replaced =
+                workload.replaced.saturating_sub(replacement.has_been_ready().into());
             workload.lost = workload.lost.take().or_else(|| loss(workload.controller, pod));
         }
     }
@@ -195,7 +205,7 @@ fn loss(controller: Controller, pod: &Pod) -> Option<LostPod> {
     match (pod.disruption_reason(), controller) {
         // Somebody else's eviction keeps to the budget, and an operator deletes pods as it likes.
         (Some("EvictionByEvictionAPI"), _)
-        | (_, Controller::RunOnce)
+        | (_, Controller::RunOnce | Controller::Job)
         | (None, Controller::Operator) => None,
         (Some(reason), _) => lost(&format!("was lost on {} ({reason})", pod.node_name), true),
         (None, Controller::Replicated(_)) => lost("was deleted", false),

@@ -18,6 +18,9 @@ pub(super) const READ_EVERY: Duration = Duration::from_secs(5);
 /// How long to wait for a replacement that nothing promises.
 pub(super) const REPLACEMENT_PATIENCE: Duration = Duration::from_secs(10);
 
+/// The Job controller pauses for ten seconds before it replaces a pod.
+const JOB_PATIENCE: Duration = Duration::from_secs(20);
+
 /// Whether a pod that is evicted will be replaced.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Controller {
@@ -25,6 +28,8 @@ pub(super) enum Controller {
     Replicated(Kind),
     /// Probably: it is an operator's, or a workload that we may not read.
     Operator,
+    /// Probably, unless the Job is at its end.
+    Job,
     /// Perhaps not: it runs to an end, or has no controller.
     RunOnce,
 }
@@ -58,14 +63,19 @@ pub(super) struct WorkloadState {
     pub controller: Controller,
     /// How many pods there should be.
     pub desired: usize,
-    /// How many replicas were unhealthy before the run. So many may fail without stopping it.
-    pub unhealthy_before: usize,
+    /// How many replicas were not Ready before the run. So many may fail without stopping it.
+    pub unready_before: usize,
+    /// How many were Ready, but only between crashes. So many more may crash.
+    pub crashing_before: usize,
     /// How many replicas are down through no fault of the run, and so are not waited for.
     pub tolerated: usize,
     /// Until then those are waited for after all, as they may only be starting.
     pub tolerated_from: Duration,
     /// How many of its pods have left the old pools.
     pub departures: usize,
+    /// How many of those a Ready replacement has made good.
+    pub replaced: usize,
+    pub departures_when_read: usize,
     /// How many pods have turned up on nodes that were already cordoned.
     pub returns: usize,
     /// Whether an operator has left a pod unreplaced for too long to go on waiting.
@@ -94,21 +104,30 @@ impl WorkloadState {
                 | Kind::StatefulSet
                 | Kind::ReplicationController),
             ) => Controller::Replicated(kind),
+            Some(Kind::Job) => Controller::Job,
             _ if is_run_once || pod.metadata.controller().is_none() => Controller::RunOnce,
             _ => Controller::Operator,
         };
+        let is_per_node = controller == Controller::Operator && is_named_after_its_node(pod);
+        Self { is_per_node, ..Self::without_pods(controller) }
+    }
+
+    pub fn without_pods(controller: Controller) -> Self {
         Self {
             pods: BTreeMap::new(),
             new_pods: BTreeMap::new(),
             controller,
             desired: 0,
-            unhealthy_before: 0,
+            unready_before: 0,
+            crashing_before: 0,
             tolerated: 0,
             tolerated_from: Duration::ZERO,
             departures: 0,
+            replaced: 0,
+            departures_when_read: 0,
             returns: 0,
             is_overdue: false,
-            is_per_node: controller == Controller::Operator && is_named_after_its_node(pod),
+            is_per_node: false,
             lost: None,
             steady_generation: None,
             reading: Reading::None,
@@ -136,6 +155,11 @@ impl WorkloadState {
         self.size() - self.ready()
     }
 
+    /// Whether its pods are meant to keep running.
+    pub fn is_service(&self) -> bool {
+        matches!(self.controller, Controller::Replicated(_) | Controller::Operator)
+    }
+
     /// Whether every pod that the run took away has a Ready replacement.
     pub fn is_whole(&self, now: Duration) -> bool {
         self.shortfall() <= if now < self.tolerated_from { 0 } else { self.tolerated }
@@ -143,11 +167,13 @@ impl WorkloadState {
 
     /// How many of the pods that have left are still to be made good by a Ready replacement.
     pub fn awaited(&self) -> usize {
-        if self.departures == 0 || self.controller == Controller::RunOnce {
+        if self.departures == self.replaced || self.controller == Controller::RunOnce {
             return 0;
         }
         let missing = if self.is_overdue { self.size() - self.live().count() } else { 0 };
-        self.shortfall().saturating_sub(self.tolerated + missing).min(self.departures)
+        self.shortfall()
+            .saturating_sub(self.tolerated + missing)
+            .min(self.departures - self.replaced)
     }
 
     /// Whether a replacement that tolerates the cordon may be about to land on the old pools.
@@ -167,7 +193,15 @@ impl WorkloadState {
 
     /// Moves with the times: a pod that has been missing for long may never come.
     pub fn advance(&mut self, now: Duration) {
-        self.tolerated = self.tolerated.min(self.shortfall());
+        let shortfall = self.shortfall();
+        if shortfall <= self.tolerated {
+            self.tolerated = shortfall;
+            self.replaced = self.departures;
+        }
+        if self.departures == 0 && self.new_pods.is_empty() {
+            // What heals before its turn has to be healthy afterwards too.
+            self.unready_before = self.unready_before.min(shortfall);
+        }
         let mut terminating = self.pods.values().filter(|pod| pod.is_terminating()).peekable();
         let is_stopping = terminating.peek().is_some();
         if terminating.any(may_land_on_cordoned_node) {
@@ -180,6 +214,7 @@ impl WorkloadState {
         let is_past_patience = now >= self.complete_at + REPLACEMENT_PATIENCE;
         match self.controller {
             Controller::RunOnce if is_past_patience => self.desired = live,
+            Controller::Job if now >= self.complete_at + JOB_PATIENCE => self.desired = live,
             Controller::Operator if self.is_per_node && (is_past_patience || self.is_overdue) => {
                 self.is_overdue = true;
                 self.desired = live;
@@ -198,12 +233,16 @@ impl WorkloadState {
             return;
         };
         if let Some(replicas) = workload.spec.replicas {
-            self.desired = replicas.try_into().unwrap_or_default();
+            let desired = replicas.try_into().unwrap_or_default();
+            // Pods that only seemed to be missing are no licence for others to be.
+            self.tolerated = self.tolerated.saturating_sub(self.desired.saturating_sub(desired));
+            self.desired = desired;
         }
         // A workload that is scaled down or rolled out deletes its own pods.
         let is_steady = self.steady_generation == Some(workload.metadata.generation);
         self.lost =
             self.lost.take().filter(|_| is_steady).map(|lost| LostPod { is_checked: true, ..lost });
+        self.departures_when_read = self.departures;
         self.reading = Reading::Read(workload);
     }
 

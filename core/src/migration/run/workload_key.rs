@@ -22,8 +22,8 @@ impl WorkloadKey {
         Self { namespace: owner.namespace.into(), kind: owner.kind.into(), name: owner.name.into() }
     }
 
-    pub(super) fn deployment(namespace: &str, name: &str) -> Self {
-        Self { namespace: namespace.into(), kind: "Deployment".into(), name: name.into() }
+    pub(super) fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), kind: kind.name().into(), name: name.into() }
     }
 }
 

@@ -21,17 +21,15 @@ impl Run {
             }
             let is_stale = self.now >= workload.read_at + READ_EVERY;
             let is_short = self.now >= workload.complete_at + READ_EVERY;
-            let has_job_pod =
-                || workload.live().any(|pod| pod.is_jobs() && self.nodes.is_source(&pod.node_name));
+            // A Job may use up its retries while its pods wait for their turn.
+            let is_job_stale = matches!(workload.reading, Reading::None)
+                || self.now >= workload.read_at + 2 * READ_EVERY;
+            let has_job_pod = || workload.live().any(|pod| self.nodes.is_source(&pod.node_name));
             let kind = match workload.controller {
                 Controller::Replicated(kind) if workload.lost.is_some() || is_short && is_stale => {
                     kind
                 }
-                Controller::RunOnce
-                    if matches!(workload.reading, Reading::None) && has_job_pod() =>
-                {
-                    Kind::Job
-                }
+                Controller::Job if is_job_stale && has_job_pod() => Kind::Job,
                 _ => continue,
             };
             workload.reading = Reading::Sent;

@@ -11,8 +11,8 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    Recording, items,
-    observe::{is_placeholder, text},
+    Recording,
+    observe::{is_on, is_placeholder, is_ready, text},
 };
 
 impl Recording {
@@ -34,6 +34,28 @@ impl Recording {
     /// The unavailable pods, summed over the time until now.
     pub fn pod_seconds_down(&self) -> f64 {
         self.replay().pod_seconds_down
+    }
+
+    /// When so many new pods were first Ready at once, on nodes whose names start so.
+    pub fn time_of_ready_on(&self, start: &str, count: usize) -> Option<Instant> {
+        let mut ready = BTreeSet::new();
+        for (time, event) in self.timed_events() {
+            let pod = &event["object"];
+            let uid = text(&pod["metadata"]["uid"]);
+            if is_on(pod, start)
+                && is_ready(pod)
+                && !is_placeholder(pod)
+                && event["type"] != "DELETED"
+            {
+                ready.insert(uid);
+            } else {
+                ready.remove(&uid);
+            }
+            if ready.len() >= count {
+                return Some(time);
+            }
+        }
+        None
     }
 
     fn replay(&self) -> Availability {
@@ -99,10 +121,4 @@ impl Availability {
         self.most_apps_down = self.most_apps_down.max(down);
         self.pod_seconds_down += unavailable as f64 * seconds;
     }
-}
-
-fn is_ready(pod: &Value) -> bool {
-    let mut conditions = items(&pod["status"]["conditions"]).iter();
-    pod["metadata"]["deletionTimestamp"].is_null()
-        && conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
 }

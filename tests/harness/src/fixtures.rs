@@ -100,6 +100,13 @@ pub fn job(name: &str) -> Value {
     object("batch/v1", "Job", name).with_template(template(name).with(never))
 }
 
+/// This workload, with other requests for its container.
+pub fn requesting(mut workload: Value, cpu: &str, memory: &str) -> Value {
+    let container = &mut workload["spec"]["template"]["spec"]["containers"][0];
+    container["resources"]["requests"] = json!({ "cpu": cpu, "memory": memory });
+    workload
+}
+
 /// A PodDisruptionBudget on `app=NAME`, with a `rule` such as `{"maxUnavailable": 1}`.
 pub fn budget(name: &str, rule: Value) -> Value {
     let spec = json!({ "selector": { "matchLabels": { "app": name } } }).with(rule);
@@ -109,12 +116,7 @@ pub fn budget(name: &str, rule: Value) -> Value {
 /// 54 pods of 400m each, which need six nodes like [`node`]. The Deployments `web-0` to `web-7` have
 /// six replicas and a budget that lets one go. `solo-0` to `solo-5` have one replica and no budget.
 pub fn mixed_workloads() -> Vec<Value> {
-    let sized = |name: &str, replicas| {
-        let mut deployment = deployment(name, replicas);
-        let container = &mut deployment["spec"]["template"]["spec"]["containers"][0];
-        container["resources"]["requests"] = json!({ "cpu": "400m", "memory": "512Mi" });
-        deployment
-    };
+    let sized = |name: &str, replicas| requesting(deployment(name, replicas), "400m", "512Mi");
     let mut objects = Vec::new();
     for name in (0..8).map(|index| format!("web-{index}")) {
         objects.extend([sized(&name, 6), budget(&name, json!({ "maxUnavailable": 1 }))]);

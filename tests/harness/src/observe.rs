@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     Api,
     fixtures::{PLACEHOLDER_LABEL, PRIORITIES},
+    items,
 };
 
 pub(crate) fn text(value: &Value) -> String {
@@ -13,6 +14,17 @@ pub(crate) fn text(value: &Value) -> String {
 
 pub(crate) fn is_placeholder(object: &Value) -> bool {
     object["metadata"]["labels"].get(PLACEHOLDER_LABEL).is_some()
+}
+
+pub(crate) fn is_ready(pod: &Value) -> bool {
+    let mut conditions = items(&pod["status"]["conditions"]).iter();
+    pod["metadata"]["deletionTimestamp"].is_null()
+        && conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
+}
+
+/// Whether the name of the pod's node starts so.
+pub(crate) fn is_on(pod: &Value, start: &str) -> bool {
+    text(&pod["spec"]["nodeName"]).starts_with(start)
 }
 
 impl Api {
@@ -40,9 +52,17 @@ impl Api {
 
     /// The `app` label of each pod on a node whose name starts so, sorted. Placeholders are left out.
     pub fn apps_on(&self, start: &str) -> Vec<String> {
-        let mut pods = self.list("/api/v1/pods");
-        pods.retain(|pod| !is_placeholder(pod));
-        let here = pods.iter().filter(|pod| text(&pod["spec"]["nodeName"]).starts_with(start));
+        self.apps_of(|pod| is_on(pod, start))
+    }
+
+    /// As [`apps_on`](Self::apps_on), for the pods that are Ready and not terminating.
+    pub fn ready_apps_on(&self, start: &str) -> Vec<String> {
+        self.apps_of(|pod| is_on(pod, start) && is_ready(pod))
+    }
+
+    fn apps_of(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<String> {
+        let pods = self.list("/api/v1/pods");
+        let here = pods.iter().filter(|pod| !is_placeholder(pod) && is_wanted(pod));
         let mut apps: Vec<_> = here.map(|pod| text(&pod["metadata"]["labels"]["app"])).collect();
         apps.sort();
         apps

@@ -168,8 +168,6 @@ fn within(object: Value, namespace: &str) -> Value {
     object.with(json!({ "metadata": { "namespace": namespace } }))
 }
 
-fn sized(mut workload: Value, namespace: &str, cpu: &str, memory: &str) -> Value {
-    let container = &mut workload["spec"]["template"]["spec"]["containers"][0];
-    container["resources"]["requests"] = json!({ "cpu": cpu, "memory": memory });
-    within(workload, namespace)
+fn sized(workload: Value, namespace: &str, cpu: &str, memory: &str) -> Value {
+    within(fixtures::requesting(workload, cpu, memory), namespace)
 }

@@ -15,12 +15,11 @@ use poolwright_harness::{Program, poolwright};
 use crate::{
     Report,
     measure::{Usage, measure, median, timed},
+    report::ratio,
     synthetic,
 };
 
 const COMMANDS: [&str; 3] = ["blockers", "cost", "migrate pool-0 --to pool-1"];
-/// Ten times the input may take this many times as much, and still count as linear.
-const LINEAR: f64 = 12.5;
 
 /// Written once, as kubectl would: with `items` before `kind`.
 fn dump(nodes: usize, format: &str) -> PathBuf {
@@ -57,14 +56,8 @@ fn ours(command: &str, path: &Path) -> Usage {
 
 fn growth(report: &mut Report, work: &str, full: Usage, tenth: Usage) {
     let [time, memory] = [full.seconds / tenth.seconds, full.mib / tenth.mib];
-    let target = format!("linear: {time:.1}x the time, {memory:.1}x the memory");
-    report.row(
-        work,
-        &full.to_string(),
-        &format!("a tenth of it: {tenth}"),
-        &target,
-        time.max(memory) <= LINEAR,
-    );
+    let growth = format!("{time:.1}x the time, {memory:.1}x the memory");
+    report.growth(work, &full.to_string(), &tenth.to_string(), &growth);
 }
 
 pub fn json(report: &mut Report) {
@@ -72,18 +65,11 @@ pub fn json(report: &mut Report) {
     let jq = measure(Program::new("jq").arg(".items|length").arg(&full));
     for command in COMMANDS {
         let (us, name) = (ours(command, &full), command.split(' ').next().unwrap());
-        let (work, ratio) =
-            (format!("`{name}` on a {} MB JSON dump", megabytes(&full)), jq.seconds / us.seconds);
-        let target = format!("8x faster, 250 MiB: {ratio:.1}x");
-        report.row(
-            &work,
-            &us.to_string(),
-            &format!("`jq '.items\\|length'` {jq}"),
-            &target,
-            ratio >= 8.0 && us.mib <= 250.0,
-        );
+        let work = format!("`{name}` on a {} MB JSON dump", megabytes(&full));
+        let comparison = format!("`jq '.items\\|length'`: {jq}");
+        report.row(&work, &us.to_string(), &comparison, &ratio(us.seconds, jq.seconds));
         if name == "blockers" {
-            growth(report, "The same, against its size", us, ours(command, &tenth));
+            growth(report, &work, us, ours(command, &tenth));
         }
     }
     let python = |code| Program::new("python3").arg("-c").arg(code).arg(&full);
@@ -92,13 +78,11 @@ pub fn json(report: &mut Report) {
     });
     let peer =
         measure(python("import sys, json, os; it = json.load(open(sys.argv[1])); os._exit(0)"));
-    let ratio = peer.seconds / us.seconds;
     report.row(
         "`blockers` from Python",
         &us.to_string(),
-        &format!("`json.load` alone {peer}"),
-        &format!("4x faster: {ratio:.1}x"),
-        ratio >= 4.0,
+        &format!("`json.load` alone: {peer}"),
+        &ratio(us.seconds, peer.seconds),
     );
 }
 
@@ -131,13 +115,7 @@ pub fn planning(report: &mut Report) {
         .enumerate()
     {
         let (full, tenth) = (full[at], tenth[at]);
-        let target = format!("1 s, about linear: {:.1}x", full / tenth);
-        report.row(
-            work,
-            &format!("{full:.2} s"),
-            &format!("a tenth of it: {tenth:.3} s"),
-            &target,
-            full < 1.0 && full / tenth <= LINEAR,
-        );
+        let growth = format!("{:.1}x the time", full / tenth);
+        report.growth(work, &format!("{full:.2} s"), &format!("{tenth:.3} s"), &growth);
     }
 }

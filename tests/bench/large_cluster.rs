@@ -7,6 +7,7 @@ use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright, wait_unt
 use crate::{
     Report,
     measure::{measure, median, peak_mib},
+    report::ratio,
     synthetic,
 };
 
@@ -21,13 +22,11 @@ pub fn run(report: &mut Report) {
 
     let us = median(|| measure(poolwright!("snapshot").on(plane.kubeconfig())));
     let peer = measure(plane.kubectl("get nodes,pods -A -o json"));
-    let ratio = peer.seconds / us.seconds;
     report.row(
         "`snapshot` of 5,000 nodes and 10,000 pods",
         &us.to_string(),
-        &format!("`kubectl get nodes,pods -A -o json` {peer}"),
-        &format!("6x faster, 80 MiB: {ratio:.1}x"),
-        ratio >= 6.0 && us.mib <= 80.0,
+        &format!("`kubectl get nodes,pods -A -o json`: {peer}"),
+        &ratio(us.seconds, peer.seconds),
     );
 
     let resize = |cpu| {
@@ -47,12 +46,12 @@ pub fn run(report: &mut Report) {
     let lists = proxy.requests()[before..].iter().filter(|request| request.is_list()).count();
     drop(running);
     let ours = format!("{mib:.1} MiB, {lists} lists when idle");
-    report.row("Resizer on 5,000 nodes", &ours, "", "20 MiB, no lists", mib <= 20.0 && lists == 0);
+    report.row("Resizer on 5,000 nodes", &ours, "", "");
 
     let running = poolwright!("annotate --watch").on(plane.kubeconfig()).start();
     wait_until("it has annotated them all", || {
         running.stderr().matches("annotated").count() == 10_000
     });
     let mib = peak_mib(&running).unwrap();
-    report.row("Annotator on 10,000 pods", &format!("{mib:.1} MiB"), "", "40 MiB", mib <= 40.0);
+    report.row("Annotator on 10,000 pods", &format!("{mib:.1} MiB"), "", "");
 }

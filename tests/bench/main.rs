@@ -1,6 +1,7 @@
 //! Benchmarks, each beside its peer: `tests/run bench [NAME]...`. Linux only, for `/proc`.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod autoscaled;
 mod dumps;
 mod large_cluster;
 mod measure;
@@ -15,6 +16,8 @@ type Benchmark = fn(&mut Report);
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cordon", moving::cordon),
     ("drain", moving::drain),
+    ("realistic", autoscaled::realistic),
+    ("scale-up", autoscaled::scale_up),
     ("live", large_cluster::run),
     ("json", dumps::json),
     ("yaml", dumps::yaml),

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use poolwright_harness::{Program, Running};
+use poolwright_harness::{Program, Recording, Running, wait_until};
 
 #[derive(Clone, Copy)]
 pub struct Usage {
@@ -43,6 +43,17 @@ pub fn timed(work: impl FnOnce()) -> Usage {
     let start = Instant::now();
     work();
     Usage { seconds: start.elapsed().as_secs_f64(), mib: 0.0 }
+}
+
+/// Times `work` until it has ended and so many pods are Ready on the pool `new`.
+pub fn timed_until_ready(pods: &Recording, count: usize, work: impl FnOnce()) -> Usage {
+    let start = Instant::now();
+    work();
+    let ended = Instant::now();
+    let all_ready = || pods.time_of_ready_on("new", count);
+    wait_until("every replacement is Ready", || all_ready().is_some());
+    let end = ended.max(all_ready().unwrap());
+    Usage { seconds: (end - start).as_secs_f64(), mib: 0.0 }
 }
 
 /// The run with the median time, out of three.

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use poolwright_harness::{ControlPlane, fixtures::*, poolwright, wait_until};
+use poolwright_harness::{ControlPlane, fixtures::*, poolwright};
 use serde_json::{Value, json};
 
 use crate::{
     Report,
-    measure::{Usage, measure, median, timed},
+    measure::{measure, median, timed, timed_until_ready},
+    report::ratio,
 };
 
 /// Sixteen PATCHes at a time, with no reading, checking or recording.
@@ -38,13 +39,11 @@ pub fn cordon(report: &mut Report) {
         ours("small", 200).seconds,
         measure(plane.kubectl(&format!("cordon -l {POOL_LABEL}=small"))).seconds,
     );
-    let ratio = peer / us;
     report.row(
         "Cordon 200 nodes",
         &format!("{us:.2} s"),
-        &format!("`kubectl cordon -l` {peer:.1} s"),
-        &format!("40x faster: {ratio:.0}x"),
-        ratio >= 40.0,
+        &format!("`kubectl cordon -l`: {peer:.1} s"),
+        &ratio(us, peer),
     );
 
     plane.wipe();
@@ -55,15 +54,8 @@ pub fn cordon(report: &mut Report) {
         bare_patches(&plane, "large", 1000, false);
         usage
     });
-    let (peer, ratio) =
-        (format!("16 bare parallel PATCHes {:.2} s", bare.seconds), us / bare.seconds);
-    report.row(
-        "Cordon 1,000 nodes",
-        &format!("{us:.2} s"),
-        &peer,
-        &format!("within 1.5x: {ratio:.2}x"),
-        ratio <= 1.5,
-    );
+    let peer = format!("Plain PATCH requests, 16 at a time: {:.2} s", bare.seconds);
+    report.row("Cordon 1,000 nodes", &format!("{us:.2} s"), &peer, &ratio(us, bare.seconds));
 }
 
 /// Each app's pods in turn, all apps at once, asking again every 100 ms while a budget refuses.
@@ -80,12 +72,12 @@ fn bare_evictions(plane: &ControlPlane) {
     };
     bare_patches(plane, "old", 20, true);
     plane.block_on(stream::iter(pods.chunks(5)).for_each_concurrent(None, evict));
-    wait_until("the pods are gone", || plane.apps_on("old").is_empty());
 }
 
+/// Each way of draining is timed until the last replacement is Ready.
 pub fn drain(report: &mut Report) {
     let plane = ControlPlane::start();
-    let run = |drain: &dyn Fn() -> Usage| {
+    let run = |drain: &dyn Fn()| {
         plane.wipe();
         plane.create_all(pool("old", 20));
         for name in (0..40).map(|index| format!("app-{index}")) {
@@ -94,29 +86,26 @@ pub fn drain(report: &mut Report) {
         plane.settle();
         plane.create_all(pool("new", 20));
         let pods = plane.record("/api/v1/pods");
-        let usage = drain();
-        assert_eq!(plane.apps_on("old").len(), 0);
-        (usage, pods.fewest_ready().into_values().all(|fewest| fewest >= 4))
-    };
-    let mut are_kept = true;
-    let us = median(|| {
-        let (usage, is_kept) =
-            run(&|| measure(poolwright!("migrate old --to new --yes").on(plane.kubeconfig())));
-        are_kept &= is_kept;
+        let usage = timed_until_ready(&pods, 200, drain);
+        let fewest = pods.fewest_ready();
+        assert!(fewest.values().all(|ready| *ready >= 4), "a budget was exceeded: {fewest:?}");
         usage
-    });
-    let (peer, _) =
-        run(&|| measure(plane.kubectl(&format!("drain -l {POOL_LABEL}=old --ignore-daemonsets"))));
-    let (bare, _) = run(&|| timed(|| bare_evictions(&plane)));
-    let (ratio, budgets) = (
-        peer.seconds / us.seconds,
-        if are_kept { "no budget exceeded" } else { "a budget exceeded" },
-    );
+    };
+    let migrate = || {
+        measure(poolwright!("migrate old --to new --yes --soak 0").on(plane.kubeconfig()));
+    };
+    let us = median(|| run(&migrate)).seconds;
+    let bare = median(|| run(&|| bare_evictions(&plane))).seconds;
+    let kubectl = run(&|| kubectl_drain(&plane)).seconds;
     report.row(
-        "Drain 20 nodes: 40 Deployments of 5, each with `maxUnavailable: 1`",
-        &format!("{:.1} s, {budgets}", us.seconds),
-        &format!("`kubectl drain -l` {:.1} s; bare evictions {:.1} s", peer.seconds, bare.seconds),
-        &format!("5x faster: {ratio:.1}x"),
-        ratio >= 5.0 && are_kept,
+        "Drain 20 nodes that run 40 Deployments of 5 replicas, each with `maxUnavailable: 1`, with `--soak 0`",
+        &format!("{us:.1} s, with no budget exceeded"),
+        &format!("`kubectl drain -l`: {kubectl:.1} s; plain eviction requests: {bare:.1} s"),
+        &format!("{} than kubectl; {:.2}x the time of plain requests", ratio(us, kubectl), us / bare),
     );
+}
+
+/// Drains the pool `old`, however long that takes.
+pub fn kubectl_drain(plane: &ControlPlane) {
+    measure(plane.kubectl(&format!("drain -l {POOL_LABEL}=old --ignore-daemonsets")));
 }

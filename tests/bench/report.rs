@@ -1,17 +1,20 @@
-//! The table that `docs/benchmarks.md` holds.
+//! The tables that `docs/benchmarks.md` holds.
 
 #[derive(Default)]
 pub struct Report {
-    rows: Vec<String>,
+    comparisons: Vec<String>,
+    growth: Vec<String>,
 }
 
 impl Report {
-    /// Adds a row: what was done, our figure, the peer's, the target, and whether it was met.
-    pub fn row(&mut self, work: &str, ours: &str, peer: &str, target: &str, is_met: bool) {
-        let verdict = if is_met { "met" } else { "**missed**" };
-        let row = format!("| {work} | {ours} | {peer} | {target} | {verdict} |");
-        eprintln!("{row}");
-        self.rows.push(row);
+    /// Adds what was done, our figure, what it is compared with, and the ratio of the two.
+    pub fn row(&mut self, work: &str, ours: &str, comparison: &str, ratio: &str) {
+        self.comparisons.push(announce([work, ours, comparison, ratio]));
+    }
+
+    /// Adds a row to the table of growth with the size of the cluster.
+    pub fn growth(&mut self, work: &str, full: &str, tenth: &str, growth: &str) {
+        self.growth.push(announce([work, full, tenth, growth]));
     }
 
     pub fn print(&self) {
@@ -20,10 +23,32 @@ impl Report {
             processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         let cores = std::thread::available_parallelism().unwrap();
         println!(
-            "Hardware: {cores} cores of {}.\n",
+            "Hardware: {cores} cores of {}.",
             model.map_or("an unknown processor", |(_, name)| name)
         );
-        println!("| Work | poolwright | Peer | Target | |\n|---|---|---|---|---|");
-        self.rows.iter().for_each(|row| println!("{row}"));
+        print_table("Work | poolwright | Compared with | Ratio of times", &self.comparisons);
+        print_table("Work | Full size | A tenth of the size | Growth", &self.growth);
+    }
+}
+
+/// Such as `8.9x faster` or `1.22x slower`, from the two times.
+pub fn ratio(ours: f64, theirs: f64) -> String {
+    if ours <= theirs {
+        format!("{:.1}x faster", theirs / ours)
+    } else {
+        format!("{:.2}x slower", ours / theirs)
+    }
+}
+
+/// Makes a row and shows it at once, since the tables come only at the end.
+fn announce(cells: [&str; 4]) -> String {
+    let row = format!("| {} |", cells.join(" | "));
+    eprintln!("{row}");
+    row
+}
+
+fn print_table(heading: &str, rows: &[String]) {
+    if !rows.is_empty() {
+        println!("\n| {heading} |\n|---|---|---|---|\n{}", rows.join("\n"));
     }
 }

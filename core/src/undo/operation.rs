@@ -62,6 +62,10 @@ impl Operation {
         }
         let earlier = Recorded::of(snapshot).operations;
         let resumed = find_resumable(&earlier, &stem, intent);
+        // A rollback that was cut short has undone the migration, but has left some of its pods.
+        let rolling_back = earlier
+            .iter()
+            .find(|it| it.summary.rolls_back.as_ref().is_some_and(|id| id.starts_with(&stem)));
         Self {
             id: resumed.map_or_else(|| unused_id(&earlier, &stem), |it| it.id.into()),
             blank: Record {
@@ -77,7 +81,7 @@ impl Operation {
                 },
                 ..Record::default()
             },
-            earlier_start: resumed.map(RecordedOperation::start),
+            earlier_start: resumed.or(rolling_back).map(RecordedOperation::start),
         }
     }
 

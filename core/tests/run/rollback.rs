@@ -64,6 +64,18 @@ fn a_rollback_that_is_killed_after_its_undo_is_found_again() {
 }
 
 #[test]
+fn a_migration_that_follows_its_unfinished_rollback_sees_the_broken_canary() {
+    let mut cluster = Cluster::with_target([app("a", 4), app("b", 4)].concat());
+    cluster.on_target = OnTarget::Waits("CrashLoopBackOff");
+    cluster.start(json!({})).finish().unwrap_err();
+    let has_undone =
+        |it: &Cluster| it.actions.iter().any(|(_, action)| matches!(action, Action::Undo(_)));
+    cluster.start_rollback(json!({})).unwrap().until(has_undone);
+    let error = cluster.start(json!({})).finish().unwrap_err();
+    assert_eq!((error.code(), cluster.evictions().len()), ("replacement-unhealthy", 0));
+}
+
+#[test]
 fn it_follows_a_failure_if_asked_but_never_a_deliberate_stop() {
     let mut cluster = Cluster::with_target(app("web", 3));
     cluster.on_target = OnTarget::Waits("CrashLoopBackOff");

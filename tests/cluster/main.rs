@@ -22,6 +22,7 @@ mod scheduler;
 mod snapshot;
 mod stand_ins;
 mod surge;
+mod undo_priorities;
 
 use poolwright_harness::{
     ControlPlane, Program,

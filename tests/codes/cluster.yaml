@@ -107,3 +107,24 @@ cannot-listen:
   run: run --config - --listen $PROXY
   stdin: '{version: 1, annotator: {}}'
   expect: {status: 1}
+
+namespace-guessed:
+  run: cordon old --prioritize new
+  proxy: [{path: /deployments, refuse: 403}]
+  expect: {severity: warning}
+
+ranking-replaced:
+  run: |
+    cordon old --prioritize new
+    kubectl -n kube-system patch configmap cluster-autoscaler-priority-expander -p '{"data": {"priorities": "50: [gpu]"}}'
+    undo
+  objects:
+    - {priorities: '100: [.*old.*]'}
+  expect: {severity: warning}
+
+record-lost:
+  run: |
+    cordon old --prioritize new
+    kubectl -n kube-system patch configmap cluster-autoscaler-priority-expander -p '{"metadata": {"annotations": null}}'
+    undo
+  expect: {severity: warning}

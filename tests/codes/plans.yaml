@@ -246,3 +246,15 @@ balanced-groups:
   objects:
     - {autoscaler: --expander=priority --balance-similar-node-groups}
   expect: {severity: warning}
+
+namespace-excluded:
+  run: migrate old --to new --exclude-namespace default -f cluster.json
+  objects:
+    - {pod: web-0}
+  expect: {severity: info}
+
+unknown-namespace:
+  run: migrate old --to new --exclude-namespace defautl -f cluster.json
+  objects:
+    - {pod: web-0}
+  expect: {severity: error, status: 3}

@@ -46,7 +46,7 @@ migrate:
   run: |
     migrate default-pool --to spot-pool -f example.json
     migrate default-pool --to spot-pool --surge --discount 10 -f example.json
-    migrate spot-pool --to default-pool -f example.json
+    migrate spot-pool --to default-pool --yes -f example.json
     migrate spot-pool --to default-pool --skip-blocked -f example.json
     migrate old --to new -f cluster.json --delete-emptydir-data -o json
   objects:

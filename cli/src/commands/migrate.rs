@@ -46,6 +46,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     request.priority = args.priority;
     request.check()?;
     if !context.files().is_empty() {
+        args.options.warn_of_file_input();
         return print_plan(
             &plan_migration(context.snapshot(Scope::Everything).await?, &request)?,
             context,

@@ -37,6 +37,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     request.id = args.id;
     request.check()?;
     if !context.files().is_empty() {
+        args.options.warn_of_file_input();
         return print_plan(
             &plan_rollback(context.snapshot(Scope::Everything).await?, &request)?,
             context,

@@ -35,6 +35,12 @@ pub struct RunOptions {
     /// Evict pods whose emptyDir data is lost with them
     #[arg(long)]
     pub delete_emptydir_data: bool,
+    /// Let only the emptyDir volumes with these names lose their data
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub delete_emptydir_volume: Vec<String>,
+    /// Leave the pods of these namespaces where they are
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub exclude_namespace: Vec<String>,
     /// Leave the pods that cannot move, and move the rest
     #[arg(long)]
     pub skip_blocked: bool,
@@ -46,6 +52,15 @@ pub struct RunOptions {
     pub dry_run: bool,
 }
 
+impl RunOptions {
+    /// Keeps a script that passes both `--yes` and `-f` from seeming to have done the work.
+    pub fn warn_of_file_input(&self) {
+        if self.yes && !self.dry_run {
+            tracing::warn!("nothing is applied: with -f, this only plans, even with --yes");
+        }
+    }
+}
+
 /// Copies the options into a request of either command. Without `--yes`, it is a dry run at first.
 macro_rules! apply_options {
     ($request:expr, $options:expr) => {{
@@ -53,6 +68,8 @@ macro_rules! apply_options {
         let mut request = $request
             .force(options.force)
             .delete_emptydir_data(options.delete_emptydir_data)
+            .delete_emptydir_volumes(&options.delete_emptydir_volume)
+            .exclude_namespaces(&options.exclude_namespace)
             .skip_blocked(options.skip_blocked)
             .surge(options.surge)
             .no_reserve(options.no_reserve)

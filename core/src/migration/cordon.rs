@@ -195,7 +195,7 @@ impl<'a> CordonWork<'a> {
         let mut operation = Operation::new(snapshot, intent, now);
         if let Some(change) = &priorities {
             findings.extend_from_slice(&change.findings);
-            operation = operation.with_priorities(snapshot);
+            operation = operation.with_priorities(snapshot, change);
         }
 
         let unschedulable = !matches!(intent, Intent::Uncordon { .. });

@@ -16,6 +16,7 @@
 //! ```
 
 pub(crate) mod cordon;
+mod exclusions;
 pub(crate) mod legacy;
 pub(crate) mod limits;
 pub(crate) mod placeholders;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{
     cordon::{Cordon, CordonRequest, CordonWork, NodeCordon},
+    exclusions,
     limits::RunLimits,
     pod_scope::PodScope,
     pool_checks,
@@ -126,7 +127,8 @@ impl<'a> MigrationWork<'a> {
             .clone()
             .unwrap_or_else(|| Start::new(snapshot, &request.pools, &request.to, request.surge));
         cordon.operation.set_start(start);
-        Self::with_cordon(snapshot, request, cordon, PodScope::default(), earlier_start)
+        let scope = PodScope::of(&request);
+        Self::with_cordon(snapshot, request, cordon, scope, earlier_start)
     }
 
     /// Whether it may delete pods, and not only evict them.
@@ -153,12 +155,14 @@ impl<'a> MigrationWork<'a> {
         let steered = with_uncordoned(snapshot, &uncordon);
 
         let source_names: FxHashSet<_> = source_nodes.iter().map(|node| node.name()).collect();
-        let is_leaving = |pod: &&Pod| {
-            source_names.contains(pod.node_name.as_str())
-                && pod.is_drainable()
-                && scope.includes(pod)
+        let on_sources = || {
+            let drainable = snapshot.pods.iter().filter(|pod| pod.is_drainable());
+            drainable.filter(|pod| source_names.contains(pod.node_name.as_str()))
         };
-        let pods: Vec<_> = snapshot.pods.iter().filter(is_leaving).collect();
+        let pods: Vec<_> = on_sources().filter(|pod| scope.includes(pod)).collect();
+        let excluded: Vec<_> =
+            on_sources().filter(|pod| pod.is_live() && scope.is_excluded(pod)).collect();
+        findings.extend(exclusions::findings(snapshot, &request, &excluded));
         let mut surge_plan = surge::plan(snapshot, &pods, &request, &id);
         let mut forecast = forecast_drain(&steered, &request, &pods, &scope, &surge_plan);
         surge_plan.block_refused_pods(&mut forecast.moves);
@@ -172,7 +176,7 @@ impl<'a> MigrationWork<'a> {
             stayed.extend(blocked(&forecast.moves).map(|step| step.pod.clone()));
         }
         findings.extend(pool_checks::check_targets(&steered, &request.to, !pods.is_empty()));
-        let mut kept_nodes = Vec::new();
+        let mut kept_nodes: Vec<_> = excluded.iter().map(|pod| pod.node_name.as_str()).collect();
         if scope.rollback.is_none() {
             findings.extend(pool_checks::check_balancing(snapshot, &request.pools, &request.to));
             for minimum in pool_checks::minimums(snapshot, &request.pools) {
@@ -253,8 +257,7 @@ fn forecast_drain<'a>(
         pools: &request.pools,
         targets: &request.to,
         pods,
-        force: request.force,
-        delete_emptydir_data: request.delete_emptydir_data,
+        consent: request.consent(),
         surged: &surge_plan.pods,
         can_surge: &|pod| surge::is_possible(snapshot, pod),
         protected_unhealthy,

@@ -1,10 +1,11 @@
 //! Which of the pods on the pools a run moves.
 
+use super::request::MigrationRequest;
 use crate::{placement::NodeRequirements, snapshot::Pod, undo::start::Start};
 
-/// By default, all of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct PodScope {
+    pub excluded_namespaces: Vec<String>,
     /// For a rollback, which moves back only what the migration brought.
     pub rollback: Option<RollbackScope>,
 }
@@ -19,7 +20,18 @@ pub(crate) struct RollbackScope {
 }
 
 impl PodScope {
+    pub fn of(request: &MigrationRequest) -> Self {
+        Self { excluded_namespaces: request.exclude_namespaces.clone(), rollback: None }
+    }
+
+    pub fn is_excluded(&self, pod: &Pod) -> bool {
+        self.excluded_namespaces.iter().any(|namespace| namespace == pod.metadata.namespace())
+    }
+
     pub fn includes(&self, pod: &Pod) -> bool {
+        if self.is_excluded(pod) {
+            return false;
+        }
         let Some(scope) = &self.rollback else { return true };
         let requirements = NodeRequirements::of(&pod.spec);
         // A pod that has no controller, or that selects the target, was not brought by an eviction.

@@ -41,7 +41,7 @@ impl PriorityEditWork {
 
     fn new(snapshot: &Snapshot, rules: RuleEdit, intent: &Intent, now: SystemTime) -> Result<Self> {
         let change = rules.plan(snapshot)?;
-        let operation = Operation::new(snapshot, intent, now).with_priorities(snapshot);
+        let operation = Operation::new(snapshot, intent, now).with_priorities(snapshot, &change);
         Ok(Self { change, operation, rules })
     }
 

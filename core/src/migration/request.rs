@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::limits::{MaxUnavailable, RunLimits, parse_limit};
-use crate::{Error, Result, codes, cost::Pricing, diagnostics::options::TIMEOUT};
+use crate::{
+    Error, Result, codes, cost::Pricing, diagnostics::options::TIMEOUT, placement::Consent,
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const DEFAULT_SOAK: Duration = Duration::from_secs(30);
@@ -29,6 +31,10 @@ pub struct MigrationRequest {
     pub force: bool,
     /// Evict pods whose emptyDir data is lost with them.
     pub delete_emptydir_data: bool,
+    /// The names of emptyDir volumes whose data may be lost, if not all may be.
+    pub delete_emptydir_volumes: Vec<String>,
+    /// The namespaces whose pods stay where they are.
+    pub exclude_namespaces: Vec<String>,
     /// Leave the pods that cannot move where they are, and move the rest.
     pub skip_blocked: bool,
     /// Start a single-replica Deployment's replacement before its old pod goes.
@@ -75,6 +81,8 @@ crate::setters!(MigrationRequest {
     priority: some(i64),
     force: switch,
     delete_emptydir_data: switch,
+    delete_emptydir_volumes: texts,
+    exclude_namespaces: texts,
     skip_blocked: switch,
     surge: switch,
     timeout: duration,
@@ -119,6 +127,14 @@ impl MigrationRequest {
             }
         }
         Ok(self.limits()?.timeout)
+    }
+
+    pub(super) fn consent(&self) -> Consent<'_> {
+        Consent {
+            force: self.force,
+            delete_emptydir_data: self.delete_emptydir_data,
+            delete_emptydir_volumes: &self.delete_emptydir_volumes,
+        }
     }
 
     pub(super) fn limits(&self) -> Result<RunLimits> {

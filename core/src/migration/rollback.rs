@@ -34,6 +34,10 @@ pub struct RollbackRequest {
     pub force: bool,
     /// Evict pods whose emptyDir data is lost with them.
     pub delete_emptydir_data: bool,
+    /// The names of emptyDir volumes whose data may be lost, if not all may be.
+    pub delete_emptydir_volumes: Vec<String>,
+    /// The namespaces whose pods stay where they are.
+    pub exclude_namespaces: Vec<String>,
     /// Leave the pods that cannot move where they are, and move the rest.
     pub skip_blocked: bool,
     /// Start a single-replica Deployment's replacement before its old pod goes. This is also done
@@ -64,6 +68,8 @@ crate::setters!(RollbackRequest {
     delete_unhealthy_pods: switch,
     force: switch,
     delete_emptydir_data: switch,
+    delete_emptydir_volumes: texts,
+    exclude_namespaces: texts,
     skip_blocked: switch,
     surge: switch,
     timeout: duration,
@@ -91,6 +97,8 @@ impl RollbackRequest {
             id: Some(id.into()),
             force: failed.force,
             delete_emptydir_data: failed.delete_emptydir_data,
+            delete_emptydir_volumes: failed.delete_emptydir_volumes,
+            exclude_namespaces: failed.exclude_namespaces,
             skip_blocked: true,
             surge: failed.surge,
             timeout: failed.timeout,
@@ -108,6 +116,8 @@ impl RollbackRequest {
         MigrationRequest {
             force: request.force,
             delete_emptydir_data: request.delete_emptydir_data,
+            delete_emptydir_volumes: request.delete_emptydir_volumes,
+            exclude_namespaces: request.exclude_namespaces,
             skip_blocked: request.skip_blocked,
             surge: request.surge,
             timeout: request.timeout,
@@ -198,7 +208,7 @@ impl<'a> RollbackWork<'a> {
             pools: back_to.clone(),
             deletes_unhealthy_pods: request.delete_unhealthy_pods,
         };
-        let scope = PodScope { rollback: Some(scope) };
+        let scope = PodScope { rollback: Some(scope), ..PodScope::of(&moving_back) };
         let mut work =
             MigrationWork::with_cordon(snapshot, moving_back, cordon, scope, Some(start))?;
         // When it is done, nothing of it is left.

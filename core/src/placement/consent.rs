@@ -14,28 +14,24 @@ const DO_NOT_EVICT: &str = "karpenter.sh/do-not-evict";
 
 /// What the user has agreed to lose.
 #[derive(Clone, Copy)]
-pub(super) struct Consent {
+pub(crate) struct Consent<'a> {
     pub force: bool,
     pub delete_emptydir_data: bool,
+    /// The names of the emptyDir volumes whose data may be lost in any case.
+    pub delete_emptydir_volumes: &'a [String],
 }
 
 /// The first error that forbids evicting a pod, for one that turns up after the plan was made.
-pub(crate) fn objection(
-    pod: &Pod,
-    force: bool,
-    delete_emptydir_data: bool,
-    now: Timestamp,
-) -> Option<Finding> {
+pub(crate) fn objection(pod: &Pod, consent: Consent<'_>, now: Timestamp) -> Option<Finding> {
     if pod.is_finished() || pod.is_terminating() {
         return None;
     }
-    let consent = Consent { force, delete_emptydir_data };
     let findings = [consent.bare(pod), consent.protection(pod, &|| now), consent.local_data(pod)];
     let error = findings.into_iter().flatten().find(Finding::is_error)?;
     Some(error.on(pod.metadata.describe(Kind::Pod)))
 }
 
-impl Consent {
+impl Consent<'_> {
     pub fn unless_forced(self, error: Finding, remedy: &str) -> Finding {
         if self.force {
             return Finding { severity: Severity::Warning, ..error };
@@ -76,16 +72,20 @@ impl Consent {
 
     pub fn local_data(self, pod: &Pod) -> Option<Finding> {
         let volumes = pod.spec.volumes.iter().filter(|volume| volume.empty_dir.is_some());
-        let names: Vec<_> = volumes.map(|volume| format!("`{}`", volume.name)).collect();
-        if names.is_empty() {
-            return None;
+        let may_delete = |name: &&str| {
+            self.delete_emptydir_data || self.delete_emptydir_volumes.iter().any(|it| it == name)
+        };
+        let (allowed, refused): (Vec<_>, Vec<_>) =
+            volumes.map(|volume| volume.name.as_str()).partition(may_delete);
+        let message = |names: &[&str]| {
+            format!("eviction deletes the data in the emptyDir `{}`", names.join("`, `"))
+        };
+        if !refused.is_empty() {
+            let finding = Finding::error(codes::EMPTYDIR_DATA, message(&refused));
+            return Some(
+                finding.with_help(format!("pass {DELETE_EMPTYDIR_DATA} if that data can be lost")),
+            );
         }
-        let message = format!("eviction deletes the data in the emptyDir {}", names.join(", "));
-        Some(if self.delete_emptydir_data {
-            Finding::info(codes::EMPTYDIR_DATA, message)
-        } else {
-            Finding::error(codes::EMPTYDIR_DATA, message)
-                .with_help(format!("pass {DELETE_EMPTYDIR_DATA} if that data can be lost"))
-        })
+        (!allowed.is_empty()).then(|| Finding::info(codes::EMPTYDIR_DATA, message(&allowed)))
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     Finding, Snapshot, codes,
+    diagnostics::options::AUTOSCALER_NAMESPACE,
     snapshot::{Kind, Metadata},
 };
 
@@ -25,7 +26,23 @@ const OWNERS: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
-    [check_expander(snapshot), check_owner(snapshot)].into_iter().flatten().collect()
+    let findings = [check_expander(snapshot), check_namespace(snapshot), check_owner(snapshot)];
+    findings.into_iter().flatten().collect()
+}
+
+fn check_namespace(snapshot: &Snapshot) -> Option<Finding> {
+    let was_refused = snapshot.taken_at.is_some() && !snapshot.has(Kind::Deployment);
+    let is_known = snapshot.options.autoscaler_namespace.is_some()
+        || snapshot.autoscaler.object.is_some()
+        || snapshot.autoscaler.groups.is_some();
+    (was_refused && !is_known).then(|| {
+        let namespace = snapshot.autoscaler_namespace();
+        let message = format!(
+            "Deployments could not be listed, so it is only a guess that the autoscaler reads its priorities in {namespace}"
+        );
+        Finding::warning(codes::NAMESPACE_GUESSED, message)
+            .with_help(format!("name its namespace with {AUTOSCALER_NAMESPACE}"))
+    })
 }
 
 fn check_owner(snapshot: &Snapshot) -> Option<Finding> {

@@ -42,7 +42,7 @@ pub use self::{
     show::{PriorityList, show},
 };
 pub(crate) use self::{
-    edit::{RuleChange, TextEdit, change, edit_cluster},
+    edit::{RuleChange, RuleDiff, TextEdit, change, edit_cluster, is_rule_for, rules_in},
     ranking::pool_priorities,
     rules::is_empty,
 };

@@ -117,6 +117,16 @@ impl Intent {
         [vec![verb.to_owned()], arguments].concat().join(" ")
     }
 
+    /// The priority that it gives to pools or takes from them, unless that is the default.
+    pub fn priority(&self) -> Option<i64> {
+        let priority = match self {
+            Self::Cordon(change) | Self::Migrate(change) => Some(change.priority),
+            Self::AddPriorities(rules) | Self::RemovePriorities(rules) => rules.priority,
+            Self::Uncordon { .. } | Self::Rollback(..) | Self::Taint { .. } => None,
+        };
+        priority.filter(|priority| *priority != DEFAULT_PRIORITY)
+    }
+
     /// What it takes away. A later operation that raises one of these has reversed it.
     pub fn lowers(&self) -> Vec<String> {
         match self {

@@ -5,6 +5,7 @@
 
 pub(crate) mod intent;
 pub(crate) mod operation;
+mod priorities;
 pub(crate) mod record;
 pub(crate) mod recorded;
 pub(crate) mod revert;

@@ -24,6 +24,8 @@ use crate::{
 
 /// Node lists can be long, and each node's record repeats the command.
 const LONGEST_COMMAND: usize = 300;
+/// Every record of an operation repeats the rules that it adds and removes.
+const MOST_RULES: usize = 8;
 
 /// A new operation, or an earlier one that is carried on.
 #[derive(Clone, Debug)]
@@ -75,6 +77,7 @@ impl Operation {
                 at: later_than_all(&earlier, now),
                 lowers: intent.lowers(),
                 raises: intent.raises(),
+                priority: intent.priority(),
                 rolls_back: match intent {
                     Intent::Rollback(id, _) => Some(id.clone()),
                     _ => None,
@@ -86,8 +89,11 @@ impl Operation {
     }
 
     /// Notes where the priority ConfigMap is, so that an undo can find it from any node's record.
-    pub(crate) fn with_priorities(mut self, snapshot: &Snapshot) -> Self {
+    pub(crate) fn with_priorities(mut self, snapshot: &Snapshot, change: &PriorityChange) -> Self {
         self.blank.namespace = Some(snapshot.autoscaler_namespace().into());
+        self.blank.rules = TextEdit::rules_of(&[text_edit(change)]);
+        self.blank.rules.added.truncate(MOST_RULES);
+        self.blank.rules.removed.truncate(MOST_RULES);
         self
     }
 
@@ -179,7 +185,7 @@ impl Operation {
         if !change.is_needed() {
             return None;
         }
-        let edit = TextEdit::between(change.before.as_deref().unwrap_or_default(), &change.after);
+        let edit = text_edit(change);
         let existing = snapshot.priority_config_map();
         let note = |record: &mut Record| {
             record.priorities.retain(|earlier| *earlier != edit);
@@ -237,6 +243,10 @@ impl Operation {
         records.put(&self.id, &record);
         records.with(change)
     }
+}
+
+fn text_edit(change: &PriorityChange) -> TextEdit {
+    TextEdit::between(change.before.as_deref().unwrap_or_default(), &change.after)
 }
 
 pub(super) fn with_taints(taints: &[Taint]) -> Value {

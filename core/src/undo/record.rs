@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{intent::OperationKind, start::Start};
 use crate::{
     nodes::taints::TaintUndo,
-    priorities::TextEdit,
+    priorities::{RuleDiff, TextEdit},
     snapshot::{Metadata, Node, field_managers::KUBECTL, lean::is_default},
 };
 
@@ -34,6 +34,12 @@ pub(crate) struct Record {
     /// Where the priority ConfigMap is, if the operation concerns it.
     #[serde(skip_serializing_if = "is_default")]
     pub namespace: Option<String>,
+    /// The priority that it gives to pools or takes from them, unless that is the default.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: Option<i64>,
+    /// What it planned to do to the rules, to tell what is left if the ConfigMap loses its record.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rules: RuleDiff,
     #[serde(skip_serializing_if = "is_default")]
     pub cordon: Option<CordonUndo>,
     #[serde(skip_serializing_if = "is_default")]
@@ -59,6 +65,18 @@ impl Record {
         match self.kind {
             Some(kind) => kind == OperationKind::Migrate,
             None => self.command.starts_with("migrate "),
+        }
+    }
+
+    /// The same operation's record for an object that it has not changed yet.
+    pub fn blank(&self) -> Self {
+        Self {
+            cordon: None,
+            taints: Vec::new(),
+            priorities: Vec::new(),
+            created: None,
+            bounds: None,
+            ..self.clone()
         }
     }
 

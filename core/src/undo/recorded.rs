@@ -109,6 +109,9 @@ fn add<'a>(
     summary.format = summary.format.max(record.format);
     // A later run of it may have had no need of the ConfigMap.
     summary.namespace = summary.namespace.take().or(record.namespace);
+    if summary.rules.is_empty() {
+        summary.rules = record.rules;
+    }
     summary.start = summary.start.take().or(record.start);
 }
 

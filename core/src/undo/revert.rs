@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::{
     Restoration, UndoRequest, Undone,
     operation::with_taints,
-    record::{CordonUndo, Created, Record, Records},
+    priorities::PriorityUndo,
+    record::{CordonUndo, Record, Records},
     recorded::{ChangedObject, Recorded, RecordedOperation, unreadable_record},
     surge_label,
 };
@@ -16,11 +17,7 @@ use crate::{
     codes,
     diagnostics::{counted, nearest},
     nodes::taints::Taint,
-    priorities,
-    snapshot::{
-        ConfigMap, Kind, Node, Scaler, Workload,
-        autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
-    },
+    snapshot::{Kind, Node, Scaler, Workload, autoscaler::PRIORITIES_NAME},
 };
 
 /// An object that may hold a record.
@@ -60,6 +57,7 @@ pub struct UndoWork {
     pub placeholders: Vec<ObjectRef>,
     /// The ids of the other operations that have records.
     pub others: Vec<String>,
+    priorities: PriorityUndo,
 }
 
 impl UndoWork {
@@ -97,6 +95,8 @@ impl UndoWork {
             findings.push(finding.with_help("to move them back as well, use `poolwright rollback` in place of `undo`, or migrate the other way"));
             findings.extend(snapshot.gap(Kind::Deployment, "a surge's extra replica would stay"));
         }
+        let (priorities, warning) = PriorityUndo::new(snapshot, operation, &operations);
+        findings.extend(warning);
         answer.id = Some(operation.id.into());
         answer.command = Some(operation.summary.command.clone());
         answer.findings = findings;
@@ -108,6 +108,7 @@ impl UndoWork {
             waves: waves(operation),
             placeholders: placeholders.map(ObjectRef::of).collect(),
             others: others.map(|other| other.id.into()).collect(),
+            priorities,
         })
     }
 
@@ -134,7 +135,7 @@ impl UndoWork {
             read::<Node>(&json!({ "metadata": object["metadata"] }))?.metadata.describe(kind);
         let reverted = match kind {
             Kind::Node => node(id, &read(object)?, object)?,
-            Kind::ConfigMap => config_map(id, &read(object)?, object)?,
+            Kind::ConfigMap => self.priorities.revert(id, &read(object)?, object)?,
             Kind::HorizontalPodAutoscaler => scaler(id, &read(object)?),
             _ => deployment(id, &read(object)?),
         };
@@ -243,51 +244,6 @@ fn is_cordoned_by_another(node: &Value) -> bool {
         entry["manager"] != "poolwright"
             && entry["fieldsV1"]["f:spec"]["f:unschedulable"].is_object()
     })
-}
-
-fn config_map(id: &str, config_map: &ConfigMap, object: &Value) -> Result<Reverted> {
-    let mut records = Records::of(&config_map.metadata);
-    let Some(record) = records.get(id).cloned() else { return Ok(None) };
-    records.remove(id);
-    let Some(current) = config_map.data.get(PRIORITIES_KEY) else {
-        return Ok(Some((Write::Patch(records.with(json!({}))), "left as it is: it has no rules")));
-    };
-    let text =
-        record.priorities.iter().try_rfold(current.clone(), |text, edit| edit.revert(&text))?;
-    let next_record = records.all.iter().find(|(other, _)| *other != id).cloned();
-    let text = match (record.created, next_record) {
-        (Some(created), Some((id, next_record))) => {
-            records.put(id, &Record { created: Some(created), ..next_record });
-            Some(text)
-        }
-        (Some(created), None) if priorities::is_empty(&text) => {
-            if created == Created::ConfigMap && holds_nothing_else(object) {
-                let version = config_map.metadata.resource_version().into();
-                return Ok(Some((Write::Delete(version), "deleted")));
-            }
-            None
-        }
-        _ => Some(text),
-    };
-    let is_unchanged = text.as_ref() == Some(current);
-    let outcome = if is_unchanged {
-        "left as it is: its rules have been changed since"
-    } else {
-        "rules restored"
-    };
-    Ok(Some((Write::Patch(records.with(json!({ "data": { PRIORITIES_KEY: text } }))), outcome)))
-}
-
-/// Whether it has only its priorities and one record, so that nobody else has a stake in it.
-fn holds_nothing_else(config_map: &Value) -> bool {
-    let metadata = &config_map["metadata"];
-    let maps = [
-        &config_map["data"],
-        &config_map["binaryData"],
-        &metadata["labels"],
-        &metadata["annotations"],
-    ];
-    maps.iter().filter_map(|map| map.as_object()).map(|map| map.len()).sum::<usize>() == 2
 }
 
 fn deployment(id: &str, deployment: &Workload) -> Reverted {

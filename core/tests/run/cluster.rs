@@ -237,7 +237,7 @@ impl Cluster {
         SystemTime::UNIX_EPOCH + seconds(BEGINNING) + self.now
     }
 
-    fn snapshot(&self) -> poolwright_core::Snapshot {
+    pub fn snapshot(&self) -> poolwright_core::Snapshot {
         let header = json!({ "format": 1, "takenAt": self.clock() });
         let items = Vec::from_iter(self.objects.values());
         json!({ "kind": "List", "poolwright": header, "items": items }).to_string().parse().unwrap()

@@ -3,6 +3,7 @@
 
 mod brake;
 mod cluster;
+mod consent;
 mod drains;
 #[path = "../objects/mod.rs"]
 mod objects;

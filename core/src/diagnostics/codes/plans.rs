@@ -34,6 +34,16 @@ codes! {
     /// Severity: error or info.
     EMPTYDIR_DATA = "emptydir-data";
 
+    /// Pods stay on the cordoned nodes, because their namespace is excluded.
+    ///
+    /// Severity: info.
+    NAMESPACE_EXCLUDED = "namespace-excluded";
+
+    /// No pod is in a namespace that is excluded. It is an error if another namespace has nearly that name.
+    ///
+    /// Severity: error or warning.
+    UNKNOWN_NAMESPACE = "unknown-namespace";
+
     /// Neither a remaining node nor a new one could take a pod's replacement.
     ///
     /// Severity: error.

@@ -158,6 +158,11 @@ codes! {
     /// Severity: warning.
     MANAGED_CONFIG_MAP = "managed-config-map";
 
+    /// The autoscaler could not be looked for, so the priorities may go to a namespace that it does not read.
+    ///
+    /// Severity: warning.
+    NAMESPACE_GUESSED = "namespace-guessed";
+
     /// No node group is known for a pool, so its pattern cannot be checked against a real id.
     ///
     /// Severity: warning.

@@ -44,9 +44,9 @@ codes! {
     /// Severity: error.
     KEEPS_RETURNING = "keeps-returning";
 
-    /// One object could not be changed or read, in an operation on several.
+    /// One object could not be changed or read, in an operation on several. It is a warning if `undo` may not delete the placeholders.
     ///
-    /// Severity: error.
+    /// Severity: error or warning.
     NOT_DONE = "not-done";
 
     /// A pod was left in place by `--skip-blocked`, because the plan found that it cannot move.
@@ -68,6 +68,16 @@ codes! {
     ///
     /// Severity: info.
     PODS_STAY = "pods-stay";
+
+    /// The groups have been ranked anew since the operation, so `undo` leaves the priorities as they are.
+    ///
+    /// Severity: warning.
+    RANKING_REPLACED = "ranking-replaced";
+
+    /// The priority ConfigMap was replaced and lost the operation's record, so `undo` cannot restore its rules.
+    ///
+    /// Severity: warning.
+    RECORD_LOST = "record-lost";
 
     /// There is no operation to undo.
     ///

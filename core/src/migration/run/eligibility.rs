@@ -142,7 +142,7 @@ impl Run {
             let finding = Finding::error(codes::KEEPS_RETURNING, message);
             return Some(finding.with_help("remove what lets them: a toleration, or a nodeName"));
         }
-        objection(pod, self.request.force, self.request.delete_emptydir_data, self.began)
+        objection(pod, self.request.consent(), self.began)
     }
 
     fn would_fail_job(&self, workload: &WorkloadState, pod: &Pod) -> bool {

@@ -216,7 +216,9 @@ impl Run {
         // A pod that may be leaving already is first, and one that has been refused is last.
         pods.retain(|pod| pod.is_ready());
         pods.sort_by_key(|pod| {
-            self.attempt(pod).map_or(1, |attempt| if attempt.may_be_leaving() { 0 } else { 2 })
+            let attempt = self.attempt(pod);
+            let turn = attempt.map_or(1, |attempt| if attempt.may_be_leaving() { 0 } else { 2 });
+            (turn, pod.metadata.name())
         });
         let eviction = pods.into_iter().find_map(|pod| self.eviction(key, workload, pod))?;
         Some(self.send(key, eviction))

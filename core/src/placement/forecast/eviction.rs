@@ -16,7 +16,7 @@ const LONG_GRACE_SECONDS: i64 = 600;
 
 pub(super) struct EvictionCheck<'a, 'r> {
     snapshot: &'a Snapshot,
-    consent: Consent,
+    consent: Consent<'r>,
     budget_check: BudgetCheck<'a, 'r>,
     can_surge: &'r dyn Fn(&Pod) -> bool,
     /// How many pods of each Job are to move.
@@ -38,10 +38,7 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
         }
         Self {
             snapshot,
-            consent: Consent {
-                force: request.force,
-                delete_emptydir_data: request.delete_emptydir_data,
-            },
+            consent: request.consent,
             budget_check: BudgetCheck::new(snapshot, request, pods),
             can_surge: request.can_surge,
             job_pods,

@@ -13,7 +13,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::{eviction::EvictionCheck, findings::Findings, scheduler::Scheduler};
-use super::presence::{NodeId, PodId};
+use super::{
+    consent::Consent,
+    presence::{NodeId, PodId},
+};
 use crate::{
     Finding, Snapshot, codes,
     snapshot::{Kind, Node, Pod},
@@ -27,8 +30,7 @@ pub(crate) struct ForecastRequest<'a> {
     pub targets: &'a [String],
     /// The pods to evict: no DaemonSet or mirror pods.
     pub pods: &'a [&'a Pod],
-    pub force: bool,
-    pub delete_emptydir_data: bool,
+    pub consent: Consent<'a>,
     /// The `namespace/name` of each pod whose Deployment is scaled up by one first.
     pub surged: &'a BTreeSet<String>,
     /// Whether a surge would be safe for this pod, so that advice may suggest one.

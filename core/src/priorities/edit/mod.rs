@@ -5,6 +5,7 @@
 
 mod plan;
 mod revert;
+mod rule_diff;
 mod rule_writer;
 
 use schemars::JsonSchema;
@@ -15,6 +16,7 @@ pub use self::plan::PriorityChange;
 pub(crate) use self::{
     plan::{RuleChange, change},
     revert::TextEdit,
+    rule_diff::{RuleDiff, is_rule_for, rules_in},
 };
 use super::input::Input;
 use crate::{Error, Finding, Result, Snapshot, codes};

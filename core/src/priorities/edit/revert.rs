@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::rule_writer::{RuleSet, RuleWriter};
+use super::{
+    rule_diff::RuleDiff,
+    rule_writer::{RuleSet, RuleWriter},
+};
 use crate::{
     Result,
     apimachinery::hash::fingerprint,
@@ -19,7 +22,7 @@ use crate::{
 };
 
 /// The record does not say which autoscaler version an edit was made for, so both dialects are read.
-const LENIENT: &[Dialect] = &[Dialect::Until134, Dialect::From135];
+pub(super) const LENIENT: &[Dialect] = &[Dialect::Until134, Dialect::From135];
 
 /// What an edit changed. Stored in undo records, so its JSON never changes meaning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,9 +95,22 @@ impl TextEdit {
         }
     }
 
+    /// The rules that these edits added and removed.
+    pub fn rules_of(edits: &[Self]) -> RuleDiff {
+        let added: RuleSet = edits.iter().flat_map(|edit| edit.added.clone()).collect();
+        let removed = edits.iter().flat_map(|edit| &edit.removed);
+        let removed: RuleSet = removed.map(|rule| (rule.priority, rule.pattern.clone())).collect();
+        RuleDiff { added: Vec::from_iter(added), removed: Vec::from_iter(removed) }
+    }
+
+    /// Whether `text` is exactly as this edit left it.
+    pub fn resulted_in(&self, text: &str) -> bool {
+        checksum(text) == self.sum
+    }
+
     /// `current` without this edit. Whatever others have changed since stays.
     pub fn revert(&self, current: &str) -> Result<String> {
-        if checksum(current) == self.sum
+        if self.resulted_in(current)
             && let Some(text) = self.undo_hunks(current, |hunk| Some(hunk.at))
         {
             return Ok(text);

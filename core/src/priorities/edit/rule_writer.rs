@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Rules, each as its priority and its pattern.
-pub(super) type RuleSet = BTreeSet<(i64, String)>;
+pub(crate) type RuleSet = BTreeSet<(i64, String)>;
 
 /// How the list that takes a pattern is written: in brackets, or as one dash a line.
 #[derive(Clone, Copy, PartialEq)]

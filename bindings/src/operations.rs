@@ -24,6 +24,15 @@ use crate::{
     table::{Nothing, operations},
 };
 
+/// The plan stays JSON until its version has been checked.
+#[cfg(feature = "client")]
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ApplyRequest {
+    /// What `propose_migration` or `propose_drain` gave, or the JSON of a saved plan.
+    plan: serde_json::Value,
+}
+
 operations! {
     pure |request| {
         /// Gives the rules in a text as the autoscaler reads them.
@@ -107,6 +116,8 @@ operations! {
         /// Says where each pod would go, how many nodes that takes, and what would go wrong.
         plan_migration(pools; to): migration::MigrationRequest =
             migration::plan_migration(snapshot, request);
+        /// Says how a drain would go.
+        plan_drain(nodes): migration::DrainRequest = migration::plan_drain(snapshot, request);
         /// Says how a migration would be undone, and its pods moved back.
         plan_rollback(id): migration::RollbackRequest = migration::plan_rollback(snapshot, request);
         /// Says what a taint edit would do.
@@ -130,6 +141,12 @@ operations! {
     cluster |cluster, request| {
         /// Lists the operations that can be undone, the latest first.
         history(): Nothing = cluster.history();
+        /// Says how an operation stands, even one that somebody else is running.
+        status(id): undo::StatusRequest = cluster.status(request);
+        /// Plans a migration for review, and changes nothing. `apply` runs the plan.
+        propose_migration(pools; to): migration::MigrationRequest = cluster.propose_migration(request);
+        /// Plans a drain for review, and changes nothing. `apply` runs the plan.
+        propose_drain(nodes): migration::DrainRequest = cluster.propose_drain(request);
         /// Reads kubelets' running settings, and says where they differ.
         kubelet_configs(): nodes::KubeletRequest = cluster.kubelet_configs(request);
         /// Makes one pass of a resizer.
@@ -144,6 +161,12 @@ operations! {
         /// Moves the pods of some pools to others: it reserves the new nodes, moves a canary, and
         /// returns once every replacement is Ready. If it is cut short, the same call carries on.
         migrate(pools; to): migration::MigrationRequest = cluster.migrate(request, control);
+        /// Empties some nodes with all the care of a migration.
+        drain(nodes): migration::DrainRequest = cluster.drain(request, control);
+        /// Runs a plan, unless it would now do more harm than was approved.
+        apply(plan): ApplyRequest = async { cluster.apply(&migration::Plan::from_value(&request.plan)?, control).await };
+        /// Checks that an operation's old nodes are empty, and removes its undo records.
+        finish(id): undo::FinishRequest = cluster.finish(request, control);
         /// Undoes a migration, and moves its pods back with the same care.
         rollback(id): migration::RollbackRequest = cluster.rollback(request, control);
         /// Takes back what one operation changed, and only that. Pods do not move back.

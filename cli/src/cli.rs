@@ -1,13 +1,14 @@
 //! The list of commands.
 
 use clap::{CommandFactory, Parser, Subcommand};
-use poolwright_core::Result;
+use poolwright_core::{Error, Result, codes};
 
 use crate::{
     commands::*,
     compat,
     context::{Context, GlobalArgs},
     logging::{self, Style},
+    output::Format,
     status::Status,
 };
 
@@ -33,9 +34,17 @@ pub enum Command {
     Uncordon(cordon::UncordonArgs),
     /// Move the pods of some pools to others
     Migrate(migrate::Args),
+    /// Empty some nodes, as kubectl drain does, with the care of a migration
+    Drain(Box<drain::Args>),
+    /// Run a saved plan, unless it would now do more harm
+    Apply(apply::Args),
     /// Undo a migration, and move its pods back
     Rollback(rollback::Args),
-    /// List the operations that can be undone
+    /// Show how an operation stands, even from another terminal
+    Status(operations::StatusArgs),
+    /// Check that an operation's old nodes are empty, and end it for good
+    Finish(operations::FinishArgs),
+    /// List the operations that can be undone, and the log of earlier ones
     History,
     /// Take back an operation, and only what it changed
     Undo(undo::Args),
@@ -66,12 +75,22 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Status> {
         logging::start(self.log_style(), context.verbosity());
+        let has_plan =
+            matches!(self, Self::Migrate(_) | Self::Drain(_) | Self::Apply(_) | Self::Rollback(_));
+        if context.format() == Format::Markdown && !has_plan {
+            return Err(Error::input(codes::INVALID_ARGUMENT, "only plans have Markdown output")
+                .with_help("use -o table, json or yaml"));
+        }
         match self {
             Self::Pools => pools::run(context).await,
             Self::Snapshot(args) => snapshot::run(args, context).await,
             Self::Cordon(args) => cordon::run(args, context).await,
             Self::Uncordon(args) => cordon::uncordon(args, context).await,
             Self::Migrate(args) => migrate::run(args, context).await,
+            Self::Drain(args) => drain::run(*args, context).await,
+            Self::Apply(args) => apply::run(args, context).await,
+            Self::Status(args) => operations::status(args, context).await,
+            Self::Finish(args) => operations::finish(args, context).await,
             Self::Rollback(args) => rollback::run(args, context).await,
             Self::History => undo::history(context).await,
             Self::Undo(args) => undo::run(args, context).await,

@@ -139,7 +139,7 @@ impl Context {
         match self.format() {
             Format::Json => output::json(answer),
             Format::Yaml => output::yaml(answer),
-            Format::Table | Format::Csv => {
+            Format::Table | Format::Csv | Format::Markdown => {
                 let mut page = Page::default();
                 render(&mut page);
                 page.print()

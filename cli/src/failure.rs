@@ -34,6 +34,8 @@ fn render_operation(page: &mut Page, operation: &OperationState, context: &Conte
     ));
     if operation.reverted {
         page.line("Everything was put back.");
+    } else if operation.is_drain {
+        page.line(format!("To uncordon its nodes: {}", context.command("undo", id)));
     } else {
         page.line(format!(
             "To take it back, and its pods too: {}",

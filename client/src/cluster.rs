@@ -1,8 +1,16 @@
 //! A connection to one cluster.
 
-use std::{fmt, num::NonZeroUsize, time::Duration};
+use std::{
+    fmt,
+    num::NonZeroUsize,
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
 
-use poolwright_core::{Result, snapshot::SnapshotOptions};
+use poolwright_core::{
+    Result,
+    snapshot::{ClusterIdentity, SnapshotOptions},
+};
 
 use crate::{ConnectOptions, api::Api, kubeconfig};
 
@@ -22,6 +30,8 @@ pub struct Cluster {
     pub(crate) api: Api,
     pub(crate) options: SnapshotOptions,
     pub(crate) concurrency: usize,
+    pub(crate) identity: ClusterIdentity,
+    pub(crate) are_events_refused: Arc<AtomicBool>,
 }
 
 impl Cluster {
@@ -29,13 +39,14 @@ impl Cluster {
     ///
     /// A credential plugin is run again when its credential expires or the server refuses it.
     pub async fn connect(options: &ConnectOptions) -> Result<Self> {
-        let mut config = kubeconfig::load(options).await?;
+        let (mut config, context) = kubeconfig::load(options).await?;
+        let identity = kubeconfig::identity(&config, context);
         // kube would retry an eviction that a budget refuses, for up to 1000 s.
         config.default_retry = false;
         // Bounds the watcher's own lists, and stays clear of the end of an idle watch.
         config.read_timeout = Some(options.timeout()?.saturating_add(Duration::from_secs(5)));
         config.reset_reader_on_write = true;
-        Self::from_client(kubeconfig::client(config).await?, options)
+        Ok(Self { identity, ..Self::from_client(kubeconfig::client(config).await?, options)? })
     }
 
     /// Uses a client of your own. Build it with `default_retry` off: poolwright retries for itself.
@@ -44,6 +55,8 @@ impl Cluster {
             api: Api::new(client, options.timeout()?),
             options: options.snapshot_options(),
             concurrency: options.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroUsize::get),
+            identity: ClusterIdentity::default(),
+            are_events_refused: Arc::default(),
         })
     }
 }

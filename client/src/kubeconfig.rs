@@ -8,6 +8,7 @@ use kube::{
 };
 use poolwright_core::{
     Error, Result, codes,
+    snapshot::ClusterIdentity,
     steps::options::{CONTEXT, FILES, KUBECONFIG},
 };
 
@@ -17,14 +18,14 @@ use crate::{
     credentials,
 };
 
-pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
+pub(crate) async fn load(options: &ConnectOptions) -> Result<(Config, Option<String>)> {
     let paths = match &options.kubeconfig {
         Some(path) => vec![PathBuf::from(path)],
         None => default_paths(),
     };
     if paths.is_empty() {
         let in_cluster = Config::incluster().ok().filter(|_| options.context.is_none());
-        return in_cluster.ok_or_else(|| {
+        return in_cluster.map(|config| (config, None)).ok_or_else(|| {
             Error::input(codes::INVALID_KUBECONFIG, "there is no kubeconfig, and this is not a pod")
                 .with_help(format!(
                     "set KUBECONFIG, give {KUBECONFIG}, or read a saved snapshot with {FILES}"
@@ -39,7 +40,9 @@ pub(crate) async fn load(options: &ConnectOptions) -> Result<Config> {
     }
     let names: Vec<_> = merged.contexts.iter().map(|context| context.name.clone()).collect();
     let choice = KubeConfigOptions { context: options.context.clone(), ..Default::default() };
-    Config::from_custom_kubeconfig(merged, &choice).await.map_err(|error| match error {
+    let context = options.context.clone().or(merged.current_context.clone());
+    let config = Config::from_custom_kubeconfig(merged, &choice).await;
+    config.map(|config| (config, context)).map_err(|error| match error {
         KubeconfigError::CurrentContextNotSet | KubeconfigError::LoadContext(_)
             if !names.is_empty() =>
         {
@@ -60,6 +63,17 @@ pub(crate) async fn client(config: Config) -> Result<kube::Client> {
 }
 
 /// Blocks while the credential plugin runs, if there is one.
+/// The server's address leaves out any user and password, as it is shown and stored.
+pub(crate) fn identity(config: &Config, context: Option<String>) -> ClusterIdentity {
+    let url = &config.cluster_url;
+    let port = url.port_u16().map(|port| format!(":{port}")).unwrap_or_default();
+    let path = url.path().trim_end_matches('/');
+    let mut identity = ClusterIdentity::default();
+    identity.context = context;
+    identity.server = url.host().map(|host| format!("{host}{port}{path}"));
+    identity
+}
+
 fn build_client(config: Config) -> Result<kube::Client> {
     kube::Client::try_from(config).map_err(|error| match error {
         // The parser's message can quote a line of the key.

@@ -16,9 +16,11 @@ mod field_selectors;
 // For the command line and the bindings; no part of the public interface.
 #[doc(hidden)]
 pub mod files;
+mod finish;
 mod kubeconfig;
 mod migration;
 pub mod nodes;
+mod operation_log;
 pub mod resizer;
 mod snapshot;
 mod temporary;

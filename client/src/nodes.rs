@@ -11,6 +11,7 @@ use poolwright_core::{
     snapshot::{Kind, Node, Object, SnapshotBuilder},
     steps::{NodeSelection, Operation},
     taints::{NodeTaints, TaintReport, TaintRequest, plan_taints},
+    undo::UNCHANGED,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ use serde_json::Value;
 use crate::{
     Cluster, Control, Scope,
     api::{CONFLICT_RETRIES, Call, Edited, Path},
+    operation_log::LiveEntry,
 };
 
 /// Asks for a condition to be set on some nodes, or removed from them.
@@ -119,10 +121,11 @@ impl Cluster {
     /// ```
     pub async fn taint(&self, request: &TaintRequest, control: &Control) -> Result<TaintReport> {
         let selection = request.choice()?;
-        let snapshot = control.run(self.read_nodes(&selection)).await?;
+        let snapshot = control.run(self.with_log(self.read_nodes(&selection))).await?;
         let mut report = plan_taints(&snapshot, request)?;
         report.dry_run = request.dry_run;
-        let operation = Operation::tainting(&snapshot, request, SystemTime::now());
+        let has_work = report.nodes.iter().any(|node| node.changed);
+        let operation = Operation::tainting(&snapshot, request, has_work, SystemTime::now());
         let changed = report
             .nodes
             .iter_mut()
@@ -135,16 +138,16 @@ impl Cluster {
                 self.taint_node(node, request, &operation, plan),
             ));
         }
-        let is_undoable = !jobs.is_empty() || operation.is_resumed();
-        let apply = async move {
-            if request.dry_run || jobs.is_empty() {
-                return Ok(());
-            }
-            self.api.require(&[("patch", Path::of(Kind::Node))]).await?;
-            self.each("taint", jobs, |object, _, count| control.report_change(object, count)).await
-        };
-        control.run(apply).await?;
-        report.id = (is_undoable && !request.dry_run).then(|| operation.id().into());
+        if has_work && !request.dry_run {
+            control.run(self.api.require(&[("patch", Path::of(Kind::Node))])).await?;
+            let taint =
+                self.each("taint", jobs, |object, _, count| control.report_change(object, count));
+            self.logged(&LiveEntry::new(operation.log_entry()), control.run(taint)).await?;
+        } else {
+            drop(jobs);
+        }
+        let is_undoable = (has_work || operation.is_resumed()) && !request.dry_run;
+        report.id = Some(if is_undoable { operation.id() } else { UNCHANGED }.into());
         Ok(report)
     }
 

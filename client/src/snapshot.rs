@@ -69,6 +69,10 @@ impl Cluster {
 
     /// Reads every object that may hold an undo record.
     pub(crate) async fn read_records(&self) -> Result<Snapshot> {
+        self.with_log(self.read_recorded_objects()).await
+    }
+
+    async fn read_recorded_objects(&self) -> Result<Snapshot> {
         let labelled = async |kind, label: &str| {
             let query = Query { labels: Some(label.into()), ..Query::default() };
             let items: Vec<Value> = self.api.list_if_allowed(&Path::of(kind), &query).await?;

@@ -1,5 +1,7 @@
 //! Listing operations, and taking them back.
 
+use std::time::SystemTime;
+
 use poolwright_core::{
     Finding, Result, codes,
     migration::CordonRequest,
@@ -24,11 +26,21 @@ impl Cluster {
     /// Takes back what one operation changed, and only that. Pods do not move back:
     /// [`rollback`](Self::rollback) does that too.
     pub async fn undo(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
-        control.run(self.revert(request, control)).await
+        let read = async { UndoWork::new(&self.read_records().await?, request, SystemTime::now()) };
+        let work = control.run(read).await?;
+        let undone = control.run(self.revert(&work, request, control)).await?;
+        if let Some(entry) = work.log_entry.as_ref().filter(|_| !request.dry_run) {
+            self.add_to_log(entry).await;
+        }
+        Ok(undone)
     }
 
-    async fn revert(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
-        let work = UndoWork::new(&self.read_records().await?, request)?;
+    async fn revert(
+        &self,
+        work: &UndoWork,
+        request: &UndoRequest,
+        control: &Control,
+    ) -> Result<Undone> {
         // Every object is read and judged before any is written, so a refusal changes nothing.
         let mut waves = Vec::new();
         let mut answer = work.answer.clone();
@@ -82,7 +94,7 @@ impl Cluster {
         for wave in &waves {
             let mut jobs = Vec::new();
             for (reference, object) in wave {
-                jobs.push((reference.to_string(), self.restore(&work, reference, object)));
+                jobs.push((reference.to_string(), self.restore(work, reference, object)));
             }
             self.each("restore", jobs, |object, change: Option<Restoration>, _| {
                 let Some(change) = change else { return };
@@ -189,6 +201,6 @@ impl Cluster {
     }
 }
 
-fn path(reference: &ObjectRef) -> Path {
+pub(crate) fn path(reference: &ObjectRef) -> Path {
     Path::of(reference.kind).within(&reference.namespace).named(&reference.name)
 }

@@ -13,6 +13,7 @@ pub use crate::{
     diagnostics::options,
     migration::{
         cordon::CordonWork,
+        drain::DrainWork,
         legacy::LegacyUndo,
         limits::timed_out,
         placeholders::{PlaceholderRights, priority_class_name},
@@ -33,8 +34,10 @@ pub use crate::{
         pass::{ResizeOutcome, ResizePass},
         target::ResizeTarget,
     },
-    snapshot::pod::PLACEHOLDER_LABEL,
+    snapshot::{live::LiveFacts, pod::PLACEHOLDER_LABEL},
     undo::{
+        finish::FinishWork,
+        log::{HEARTBEAT, LOG_NAME, LOG_NAMESPACE, StoredEntry, status},
         operation::{NodeEdit, Operation},
         revert::{ObjectRef, UndoWork},
         surge_label::AUTOSCALER_LABEL,

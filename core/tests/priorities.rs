@@ -242,7 +242,11 @@ fn edit(config_map: Value, pool: &str, is_adding: bool) -> (Value, String) {
 }
 
 fn undo(config_map: Value, id: Option<String>) -> Value {
-    let work = UndoWork::new(&snapshot([config_map.clone()]), &request(json!({ "id": id })));
+    let work = UndoWork::new(
+        &snapshot([config_map.clone()]),
+        &request(json!({ "id": id })),
+        SystemTime::UNIX_EPOCH,
+    );
     let reverted = work.unwrap().revert(Kind::ConfigMap, &config_map).unwrap();
     apply(config_map, reverted.map(|(write, _)| write))
 }

@@ -65,7 +65,11 @@ pub fn render_nodes(page: &mut Page, nodes: &[NodeCordon], verb: &str) {
             if rest.is_empty() { String::new() } else { format!(" ({} already so)", rest.len()) };
         page.toned(
             Tone::Strong,
-            format!("{verb} {} of {pool}{already}", counted(changed.len(), "node")),
+            format!(
+                "{verb} {} of {}{already}",
+                counted(changed.len(), "node"),
+                if pool.is_empty() { "no pool" } else { pool }
+            ),
         );
     }
 }

@@ -1,14 +1,17 @@
 //! One module a command: its arguments, and how its answer looks.
 
 pub mod annotate;
+pub mod apply;
 pub mod autopilot;
 pub mod blockers;
 mod changes;
 pub mod completions;
 pub mod cordon;
 pub mod cost;
+pub mod drain;
 pub mod migrate;
 pub mod node;
+pub mod operations;
 mod plan;
 pub mod pools;
 pub mod prices;

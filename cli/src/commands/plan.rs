@@ -10,13 +10,16 @@ use poolwright_core::{
 use super::changes::{render_change, render_nodes};
 use crate::{
     context::Context,
-    output::{Page, Table, Tone, money},
+    output::{Format, Page, Table, Tone, money},
 };
 
 /// More would push the findings off the screen.
 const MOVES_SHOWN: usize = 30;
 
 pub fn render_plan(page: &mut Page, plan: &Migration, context: &Context) {
+    if context.format() == Format::Markdown {
+        return plan.to_markdown().lines().for_each(|line| page.line(line));
+    }
     plan.priorities.iter().for_each(|change| render_change(page, change));
     if !plan.uncordoned.is_empty() {
         page.heading(format!(
@@ -53,7 +56,18 @@ pub fn render_plan(page: &mut Page, plan: &Migration, context: &Context) {
     page.gap();
     page.labelled(Tone::Strong, "Cost", &describe_cost(&plan.cost));
     page.gap();
-    page.findings(&plan.findings);
+    if context.verbosity() > 0 {
+        page.findings(&plan.findings);
+    } else {
+        page.findings(&plan.grouped_findings());
+    }
+    page.heading("Summary");
+    if plan.approval.cluster.is_known() {
+        page.line(format!("  The cluster is {}.", plan.approval.cluster));
+    }
+    for sentence in &plan.summary {
+        page.line(format!("  {sentence}"));
+    }
     page.gap();
 }
 

@@ -10,7 +10,7 @@ use poolwright_core::{
 use super::{
     changes::render_ending,
     plan::{render_plan, render_result},
-    review::{confirm, review},
+    review::{confirm, has_changed, review},
     run_options::{RunOptions, apply_options},
 };
 use crate::{
@@ -47,23 +47,33 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let show = |plan: &Rollback| {
         review(plan, plan.migration.as_ref(), context, |page| render(page, plan, context))
     };
-    if request.dry_run {
-        let plan = cluster.rollback(&request, &Control::default()).await?;
-        if args.options.dry_run || plan.id.is_none() {
-            return print_plan(&plan, context);
-        }
-        show(&plan)?;
-        confirm(context, |page| render(page, &plan, context))?;
-        request.id = plan.id;
-        request.dry_run = false;
-    }
     let mut planned = 0;
-    let show_unless_seen = |plan: &Rollback| {
-        planned = plan.migration.as_ref().map_or(0, |moves| moves.findings.len());
-        if args.options.yes { show(plan) } else { Ok(()) }
+    let done = loop {
+        let mut approved = None;
+        if !args.options.yes || args.options.dry_run {
+            let plan = cluster.rollback(&request, &Control::default()).await?;
+            if args.options.dry_run || plan.id.is_none() {
+                return print_plan(&plan, context);
+            }
+            show(&plan)?;
+            confirm(context, |page| render(page, &plan, context)).await?;
+            request.id = plan.id;
+            approved = plan.migration.map(|moves| moves.approval);
+        }
+        let review = |plan: &Rollback| {
+            planned = plan.migration.as_ref().map_or(0, |moves| moves.findings.len());
+            match approved.zip(plan.migration.as_ref()) {
+                Some((approved, fresh)) => approved.check(&fresh.approval),
+                None if args.options.yes => show(plan),
+                None => Ok(()),
+            }
+        };
+        let request = request.clone().dry_run(false);
+        let outcome = cluster.rollback_with(&request, &Display::new(context).control, review).await;
+        if !has_changed(&outcome) {
+            break outcome?;
+        }
     };
-    let done =
-        cluster.rollback_with(&request, &Display::new(context).control, show_unless_seen).await?;
     context.print(&done, |page| match (&done.id, &done.migration) {
         (Some(id), Some(moves)) => {
             let moved = counted(moves.evicted.len(), "pod");

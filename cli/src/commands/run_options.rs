@@ -1,4 +1,4 @@
-//! The flags that `migrate` and `rollback` share.
+//! The flags that `migrate`, `drain` and `rollback` share.
 
 use poolwright_core::migration::MaxUnavailable;
 
@@ -61,7 +61,7 @@ impl RunOptions {
     }
 }
 
-/// Copies the options into a request of either command. Without `--yes`, it is a dry run at first.
+/// Copies the options into a request of any of those commands. Without `--yes`, it is a dry run at first.
 macro_rules! apply_options {
     ($request:expr, $options:expr) => {{
         let options = $options;

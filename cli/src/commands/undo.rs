@@ -4,13 +4,13 @@ use poolwright_client::Scope;
 use poolwright_core::{
     Result,
     text::counted,
-    undo::{self, PastOperation, UndoRequest, Undone},
+    undo::{self, LogEntry, PastOperation, UndoRequest, Undone},
 };
 
-use super::changes::render_ending;
+use super::{changes::render_ending, operations::outcome_name};
 use crate::{
     context::Context,
-    output::{Table, Tone},
+    output::{Page, Table, Tone},
     progress::Display,
     status::Status,
 };
@@ -43,9 +43,29 @@ pub async fn history(context: &Context) -> Result<Status> {
             true => page.line("There is no operation to undo."),
             false => page.table(&table),
         }
+        render_log(page, &history.log);
         page.findings(&history.findings);
     })?;
     Ok(Status::Done)
+}
+
+fn render_log(page: &mut Page, log: &[LogEntry]) {
+    if log.is_empty() {
+        return;
+    }
+    let mut table = Table::new(&["ID", "STARTED", "USER", "OUTCOME", "COMMAND"]);
+    for entry in log {
+        let user = entry.user.clone().unwrap_or("-".into());
+        table.row([
+            entry.id.clone(),
+            entry.started.to_string(),
+            user,
+            outcome_name(entry.outcome),
+            entry.command.clone(),
+        ]);
+    }
+    page.heading("Log");
+    page.table(&table);
 }
 
 fn changed(past: &PastOperation) -> String {
@@ -67,6 +87,9 @@ pub fn print(undone: &Undone, context: &Context) -> Result<Status> {
         if let Some((id, command)) = undone.id.as_ref().zip(undone.command.as_ref()) {
             let verb = if undone.dry_run { "Would undo" } else { "Undid" };
             page.toned(Tone::Strong, format!("{verb} {id}: {command}"));
+            if undone.cluster.is_known() {
+                page.line(format!("The cluster is {}.", undone.cluster));
+            }
         }
         for change in &undone.changes {
             page.line(format!("  {}: {}", change.object, change.change));

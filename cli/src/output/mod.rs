@@ -27,6 +27,7 @@ pub enum Format {
     Json,
     Yaml,
     Csv,
+    Markdown,
 }
 
 /// Writes to stdout exactly what `write` does.

@@ -47,7 +47,12 @@ impl Cluster {
                 self.api.write(&pod_path(pod), &Write::Create(manifest.clone())).await?
             }
             Action::DeletePlaceholder(pod) => self.api.delete_if_present(&pod_path(pod)).await?,
-            Action::Evict(eviction) => self.evict(eviction).await?,
+            Action::Evict(eviction) => {
+                self.evict(eviction).await?;
+                let PodRef { namespace, name, .. } = &eviction.pod;
+                let pod = json!({ "apiVersion": "v1", "kind": "Pod", "namespace": namespace, "name": name, "uid": eviction.uid });
+                self.leave_event(pod, "Evicted", operation.id()).await;
+            }
             Action::GetWorkload(key, kind) => {
                 return Ok(Response::Workload(self.get_workload(key, *kind).await?));
             }
@@ -69,7 +74,7 @@ impl Cluster {
             // If this fails, the replacement preempts it or the run deletes it later.
             let _ = self.api.impatient().delete_if_present(&pod_path(placeholder)).await;
         }
-        let options = json!({ "preconditions": { "uid": eviction.uid } });
+        let options = json!({ "preconditions": { "uid": eviction.uid }, "gracePeriodSeconds": eviction.grace_period });
         let pod = pod_path(&eviction.pod);
         if eviction.ignores_budget {
             return self.api.send_once::<IgnoredAny>(Call::delete(&pod, &options)).await.map(drop);

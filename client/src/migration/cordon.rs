@@ -8,11 +8,13 @@ use poolwright_core::{
     snapshot::{Kind, Node, Object},
     steps::{CordonWork, NodeEdit, Operation, Write},
 };
+use serde_json::json;
 
 use super::priorities::priorities_need;
 use crate::{
     Cluster, Control, Scope, Step,
     api::{CONFLICT_RETRIES, Edited, Path},
+    operation_log::LiveEntry,
 };
 
 impl Cluster {
@@ -46,21 +48,22 @@ impl Cluster {
         control: &Control,
         plan: impl FnOnce(&Snapshot) -> Result<CordonWork<'_>>,
     ) -> Result<Cordon> {
-        let snapshot = control.run(self.read(scope, required)).await?;
+        let snapshot = control.run(self.with_log(self.read(scope, required))).await?;
         let work = plan(&snapshot)?;
-        if !work.answer.dry_run {
-            control.run(self.apply(&snapshot, &work, control)).await?;
+        if !work.answer.dry_run && (!work.is_idle() || work.operation.is_unfinished()) {
+            control.run(self.api.require(&cordon_needs(&snapshot, &work))).await?;
+            let write = control.run(self.write_cordon(&snapshot, &work, control));
+            self.logged(&LiveEntry::new(work.operation.log_entry()), write).await?;
         }
         Ok(work.answer)
     }
 
-    async fn apply(
+    async fn write_cordon(
         &self,
         snapshot: &Snapshot,
         work: &CordonWork<'_>,
         control: &Control,
     ) -> Result<()> {
-        self.api.require(&cordon_needs(snapshot, work)).await?;
         if let Some((write, rules)) = work.priorities_write(snapshot) {
             self.apply_rule_edit(
                 snapshot.autoscaler_namespace(),
@@ -78,8 +81,13 @@ impl Cluster {
         };
         let mut jobs = Vec::new();
         for &node in &work.nodes {
-            let write = |node: &Node| work.operation.cordon(node, work.unschedulable);
-            jobs.push((format!("Node {}", node.name()), self.write_node(node, write)));
+            let edit = async move {
+                match work.unschedulable {
+                    true => self.edit_node(node, &work.operation, NodeEdit::Cordon).await,
+                    false => self.write_node(node, |node| work.operation.cordon(node, false)).await,
+                }
+            };
+            jobs.push((format!("Node {}", node.name()), edit));
         }
         self.each(verb, jobs, |object, _, count| {
             control.report(step, object.clone(), format!("{verb}ed {object}"), count);
@@ -93,7 +101,13 @@ impl Cluster {
         operation: &Operation,
         edit: NodeEdit,
     ) -> Result<Edited> {
-        self.write_node(node, |node| operation.edit_node(node, edit)).await
+        let edited = self.write_node(node, |node| operation.edit_node(node, edit)).await?;
+        if edit == NodeEdit::Cordon && matches!(edited, Edited::Written) && !node.is_unschedulable()
+        {
+            let object = json!({ "apiVersion": "v1", "kind": "Node", "name": node.name(), "uid": node.metadata().uid() });
+            self.leave_event(object, "Cordoned", operation.id()).await;
+        }
+        Ok(edited)
     }
 
     async fn write_node(

@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Cluster, Control,
     api::{Path, Query},
+    operation_log::LiveEntry,
 };
 
 /// Events drive the run. This only wakes it for pauses that have run out.
@@ -58,13 +59,14 @@ impl<'a> Driver<'a> {
         run: &'a mut Run,
         operation: &'a Operation,
         control: &'a Control,
+        live_entry: &'a LiveEntry,
     ) -> Self {
         Self {
             cluster,
             run,
             operation,
             control,
-            reporter: Reporter::new(control),
+            reporter: Reporter::new(control, live_entry),
             sent: FuturesUnordered::new(),
             is_probing: false,
             began: Instant::now(),
@@ -95,6 +97,7 @@ impl<'a> Driver<'a> {
         let _ = timeout(patience, self.take_last_replies()).await;
         self.sent.clear();
         self.reporter.report_events(self.run, self.began.elapsed());
+        self.reporter.update_log(self.run);
         // Should this fail, the records are there for the next run, or for `undo`.
         let cleaned_up = Deadline::new(Some(CLEAN_UP)).bound(self.clean_up()).await;
         if let Err(error) = cleaned_up.as_ref().map_err(Error::message) {

@@ -4,13 +4,13 @@ use std::time::SystemTime;
 
 use poolwright_core::{
     Error, ErrorKind, Finding, Result, codes,
-    migration::{Migration, MigrationRequest, RollbackRequest},
+    migration::{Approval, Migration, MigrationRequest, RollbackRequest},
     steps::{AfterFailure, MigrationWork, Run, backoffs},
     text::some_of,
 };
 
 use super::{deadline::Deadline, driver::Driver};
-use crate::{Cluster, Control, Scope};
+use crate::{Cluster, Control, Scope, operation_log::LiveEntry};
 
 impl Cluster {
     /// Moves the pods of some pools to others, and succeeds once their replacements are Ready.
@@ -46,20 +46,39 @@ impl Cluster {
         control: &Control,
         review: impl FnOnce(&Migration) -> Result<()>,
     ) -> Result<Migration> {
+        self.run_migration(request, None, control, review).await
+    }
+
+    pub(super) async fn run_migration(
+        &self,
+        request: &MigrationRequest,
+        approved: Option<&Approval>,
+        control: &Control,
+        review: impl FnOnce(&Migration) -> Result<()>,
+    ) -> Result<Migration> {
         let deadline = Deadline::new(request.check()?);
         let snapshot = control.run(deadline.bound(self.read_for_migration())).await?;
+        approved.map(|approved| approved.check_cluster(&snapshot)).transpose()?;
         let work = MigrationWork::new(&snapshot, request, SystemTime::now())?;
+        approved.map(|approved| approved.check(&work.answer.approval)).transpose()?;
         review(&work.answer)?;
         if request.dry_run {
             return Ok(work.answer);
         }
-        let mut run = control.run(deadline.bound(self.prepare_run(&snapshot, &work))).await?;
+        let mut run =
+            control.run(deadline.bound(self.prepare_run(&snapshot, &work, approved))).await?;
+        let is_idle = work.answer.is_idle() && !work.cordon.operation.is_unfinished();
         let mut answer = work.answer;
         let operation = work.cordon.operation;
         drop(snapshot);
 
-        let outcome = Driver::new(self, &mut run, &operation, control).drive(&deadline).await;
-        match outcome.and_then(|()| run.conclude(&mut answer)) {
+        let live_entry = LiveEntry::new(operation.log_entry());
+        let drive = async {
+            Driver::new(self, &mut run, &operation, control, &live_entry).drive(&deadline).await?;
+            run.conclude(&mut answer)
+        };
+        let outcome = if is_idle { drive.await } else { self.logged(&live_entry, drive).await };
+        match outcome {
             Ok(()) => Ok(answer),
             Err(error) => Err(self.handle_failure(error, &run, request, control).await),
         }

@@ -1,8 +1,10 @@
 //! Cordoning pools, moving their pods to others, and moving them back.
 
 mod actions;
+mod apply;
 mod cordon;
 mod deadline;
+mod drain;
 mod driver;
 mod migrate;
 mod preflight;

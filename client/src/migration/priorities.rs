@@ -13,12 +13,13 @@ use poolwright_core::{
 use crate::{
     Cluster, Control, Scope, Step,
     api::{CONFLICT_RETRIES, Path, pause_after},
+    operation_log::LiveEntry,
 };
 
 impl Cluster {
     /// Adds rules to the priority ConfigMap, creating it if there is none.
     pub async fn add_priorities(&self, request: &EditRequest, control: &Control) -> Result<Cordon> {
-        control.run(self.edit_priorities(request, PriorityEditWork::add, control)).await
+        self.edit_priorities(request, PriorityEditWork::add, control).await
     }
 
     /// Removes rules from the priority ConfigMap.
@@ -27,7 +28,7 @@ impl Cluster {
         request: &EditRequest,
         control: &Control,
     ) -> Result<Cordon> {
-        control.run(self.edit_priorities(request, PriorityEditWork::remove, control)).await
+        self.edit_priorities(request, PriorityEditWork::remove, control).await
     }
 
     async fn edit_priorities(
@@ -36,20 +37,17 @@ impl Cluster {
         plan: fn(&Snapshot, &EditRequest, SystemTime) -> Result<PriorityEditWork>,
         control: &Control,
     ) -> Result<Cordon> {
-        let snapshot = self.read(Scope::Priorities, &[Kind::ConfigMap]).await?;
+        let snapshot =
+            control.run(self.with_log(self.read(Scope::Priorities, &[Kind::ConfigMap]))).await?;
         let work = plan(&snapshot, request, SystemTime::now())?;
         if let Some(write) = work.operation.prioritize(&snapshot, &work.change)
             && !request.dry_run
         {
-            self.api.require(&[priorities_need(&snapshot, &write)]).await?;
-            self.apply_rule_edit(
-                snapshot.autoscaler_namespace(),
-                write,
-                &work.rules,
-                &work.operation,
-                control,
-            )
-            .await?;
+            control.run(self.api.require(&[priorities_need(&snapshot, &write)])).await?;
+            let namespace = snapshot.autoscaler_namespace();
+            let edit =
+                self.apply_rule_edit(namespace, write, &work.rules, &work.operation, control);
+            self.logged(&LiveEntry::new(work.operation.log_entry()), control.run(edit)).await?;
         }
         Ok(work.into_answer(request.dry_run))
     }

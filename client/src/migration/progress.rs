@@ -9,7 +9,7 @@ use poolwright_core::{
     text::counted,
 };
 
-use crate::{Control, Progress, Step};
+use crate::{Control, Progress, Step, operation_log::LiveEntry};
 
 const SURVEY_EVERY: Duration = Duration::from_millis(100);
 const QUIET_BEFORE_EXPLAINING: Duration = Duration::from_secs(5);
@@ -17,13 +17,22 @@ const EXPLAIN_EVERY: Duration = Duration::from_secs(30);
 
 pub(super) struct Reporter<'a> {
     control: &'a Control,
+    live_entry: &'a LiveEntry,
+    /// How many pods the earlier batches of a drain have moved.
+    moved_before: usize,
     survey_at: Duration,
     explain_at: Duration,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(control: &'a Control) -> Self {
-        Self { control, survey_at: Duration::ZERO, explain_at: QUIET_BEFORE_EXPLAINING }
+    pub fn new(control: &'a Control, live_entry: &'a LiveEntry) -> Self {
+        Self {
+            control,
+            live_entry,
+            moved_before: live_entry.moved(),
+            survey_at: Duration::ZERO,
+            explain_at: QUIET_BEFORE_EXPLAINING,
+        }
     }
 
     /// Reports what has happened and, if nothing has for a while, what the run is waiting for.
@@ -31,6 +40,7 @@ impl<'a> Reporter<'a> {
         if is_done || now >= self.survey_at {
             self.survey_at = now + SURVEY_EVERY;
             run.survey();
+            self.update_log(run);
         }
         self.report_events(run, now);
         if now < self.explain_at {
@@ -50,6 +60,15 @@ impl<'a> Reporter<'a> {
                 pods: Some(pods),
             });
         }
+    }
+
+    pub fn update_log(&self, run: &Run) {
+        let pods = run.pod_counts();
+        self.live_entry.update(|entry| {
+            entry.phase = Some(run.phase_name().into());
+            entry.moved = self.moved_before + pods.moved;
+            entry.remaining = pods.remaining;
+        });
     }
 
     pub fn report_events(&mut self, run: &mut Run, now: Duration) {

@@ -9,7 +9,7 @@ use poolwright_core::{
 };
 
 use super::{deadline::Deadline, driver::Driver};
-use crate::{Cluster, Control, Scope};
+use crate::{Cluster, Control, Scope, operation_log::LiveEntry};
 
 /// How long a rollback may take to lift its cordons.
 const LIFT_CORDONS: Duration = Duration::from_secs(60);
@@ -49,22 +49,26 @@ impl Cluster {
             self.undo_if_recorded(&id, control).await?;
             return Ok(answer);
         };
-        let mut run = control.run(deadline.bound(self.prepare_run(&snapshot, &work))).await?;
+        let mut run = control.run(deadline.bound(self.prepare_run(&snapshot, &work, None))).await?;
         let mut moved_back = work.answer;
         let operation = work.cordon.operation;
         drop(snapshot);
 
-        let outcome = Driver::new(self, &mut run, &operation, control).drive(&deadline).await;
-        let outcome = outcome.and_then(|()| run.conclude(&mut moved_back));
-        let mut removed_records = Ok(());
-        if outcome.is_ok() && moved_back.stayed.is_empty() {
-            removed_records = self.undo_if_recorded(operation.id(), control).await;
-        }
-        let uncordoned = Deadline::new(Some(LIFT_CORDONS)).bound(self.lift_own_cordons(&run)).await;
-        outcome
-            .and(removed_records)
-            .and(uncordoned)
-            .map_err(|error| run.describe_failure(error, false))?;
+        let live_entry = LiveEntry::new(operation.log_entry());
+        let drive = async {
+            let driver = Driver::new(self, &mut run, &operation, control, &live_entry);
+            let outcome =
+                driver.drive(&deadline).await.and_then(|()| run.conclude(&mut moved_back));
+            let mut removed_records = Ok(());
+            if outcome.is_ok() && moved_back.stayed.is_empty() {
+                removed_records = self.undo_if_recorded(operation.id(), control).await;
+            }
+            let uncordoned =
+                Deadline::new(Some(LIFT_CORDONS)).bound(self.lift_own_cordons(&run)).await;
+            outcome.and(removed_records).and(uncordoned)
+        };
+        let outcome = self.logged(&live_entry, drive).await;
+        outcome.map_err(|error| run.describe_failure(error, false))?;
         answer.migration = Some(moved_back);
         Ok(answer)
     }

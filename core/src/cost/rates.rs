@@ -6,13 +6,13 @@ use std::{
 };
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{card::CARD, market::Market, price_file::PriceFile, rounded};
 use crate::{Error, Finding, Result, Snapshot, codes, diagnostics::nearest, snapshot::Node};
 
 /// Where prices come from, beyond the built-in list rates.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Pricing {

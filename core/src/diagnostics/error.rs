@@ -41,6 +41,8 @@ pub struct OperationState {
     pub evicted: Vec<String>,
     /// Whether all of that has been taken back, so that there is nothing left to undo.
     pub reverted: bool,
+    /// Whether it is a drain, which can be undone but not rolled back.
+    pub is_drain: bool,
 }
 
 /// A failure, with a stable [`code`](Self::code), its place and its fix.

@@ -18,6 +18,7 @@ use crate::{
     snapshot::Node,
     undo::{
         intent::{Intent, PoolChange},
+        log::Log,
         operation::Operation,
     },
 };
@@ -150,7 +151,8 @@ impl<'a> CordonWork<'a> {
         request: &CordonRequest,
         now: SystemTime,
     ) -> Result<Self> {
-        let mut work = Self::new(snapshot, request, &Intent::Cordon(request.pool_change()), now)?;
+        let mut work =
+            Self::new(snapshot, request, &Intent::Cordon(request.pool_change()), false, now)?;
         let findings = &mut work.answer.findings;
         findings.extend(
             distinct(&request.prioritize).iter().filter_map(|pool| cordoned_target(snapshot, pool)),
@@ -172,6 +174,7 @@ impl<'a> CordonWork<'a> {
             snapshot,
             &CordonRequest::new(&request.pools).dry_run(request.dry_run),
             &intent,
+            false,
             now,
         )
     }
@@ -182,46 +185,74 @@ impl<'a> CordonWork<'a> {
         Some((write, self.rules.as_ref()?))
     }
 
+    /// `has_other_work` says whether the operation has more to do than this cordon.
     pub(super) fn new(
         snapshot: &'a Snapshot,
         request: &CordonRequest,
         intent: &Intent,
+        has_other_work: bool,
         now: SystemTime,
     ) -> Result<Self> {
         let mut findings =
             check_pools(snapshot, &request.pools, &request.prioritize, request.force)?;
         let rules = rule_edit(snapshot, request, &mut findings);
         let priorities = rules.as_ref().map(|rules| rules.plan(snapshot)).transpose()?;
+        let unschedulable = !matches!(intent, Intent::Uncordon { .. });
+        let nodes = snapshot.nodes.iter().filter(|node| snapshot.is_in_pools(node, &request.pools));
+        let nodes: Vec<_> = nodes.collect();
+        let edits_priorities = priorities.as_ref().is_some_and(PriorityChange::is_needed);
         let mut operation = Operation::new(snapshot, intent, now);
+        if edits_priorities
+            || has_other_work
+            || nodes.iter().any(|node| node.spec.unschedulable != unschedulable)
+        {
+            operation = operation.with_new_work();
+        }
         if let Some(change) = &priorities {
             findings.extend_from_slice(&change.findings);
             operation = operation.with_priorities(snapshot, change);
         }
-
-        let unschedulable = !matches!(intent, Intent::Uncordon { .. });
-        let mut described = Vec::new();
-        let mut nodes = Vec::new();
-        for node in &snapshot.nodes {
-            let Some(pool) = snapshot.pool_of(node) else { continue };
-            if !request.pools.iter().any(|named| named == pool) {
-                continue;
-            }
-            let changed = node.spec.unschedulable != unschedulable;
-            described.push(NodeCordon { name: node.name().into(), pool: pool.into(), changed });
-            if changed || operation.cordon(node, unschedulable).is_some() {
-                nodes.push(node);
-            }
+        if operation.rolls_back().is_none() {
+            let pools = [&request.pools[..], &request.prioritize].concat();
+            findings.extend(Log::of(snapshot).overlaps(&pools));
         }
-        let edits_priorities = priorities.as_ref().is_some_and(PriorityChange::is_needed);
+
+        let work = Self::of_nodes(snapshot, &nodes, operation, unschedulable);
+        let undoable = work.answer.undoable || edits_priorities;
+        let answer =
+            Cordon { undoable, dry_run: request.dry_run, priorities, findings, ..work.answer };
+        Ok(Self { answer, rules, ..work })
+    }
+
+    /// Plans to cordon or uncordon these nodes, and nothing else.
+    pub(super) fn of_nodes(
+        snapshot: &Snapshot,
+        nodes: &[&'a Node],
+        operation: Operation,
+        unschedulable: bool,
+    ) -> Self {
+        let describe = |node: &&Node| NodeCordon {
+            name: node.name().into(),
+            pool: snapshot.pool_of(node).unwrap_or_default().into(),
+            changed: node.spec.unschedulable != unschedulable,
+        };
+        let to_write = nodes.iter().filter(|node| operation.cordon(node, unschedulable).is_some());
+        let to_write: Vec<_> = to_write.copied().collect();
         let answer = Cordon {
             id: operation.id().into(),
-            undoable: edits_priorities || !nodes.is_empty() || operation.is_resumed(),
-            dry_run: request.dry_run,
-            nodes: described,
-            priorities,
-            findings,
+            undoable: !to_write.is_empty() || operation.is_resumed(),
+            dry_run: false,
+            nodes: nodes.iter().map(describe).collect(),
+            priorities: None,
+            findings: Vec::new(),
         };
-        Ok(Self { answer, operation, rules, nodes, unschedulable })
+        Self { answer, operation, rules: None, nodes: to_write, unschedulable }
+    }
+
+    /// Whether it writes nothing.
+    pub fn is_idle(&self) -> bool {
+        self.nodes.is_empty()
+            && !self.answer.priorities.as_ref().is_some_and(PriorityChange::is_needed)
     }
 }
 

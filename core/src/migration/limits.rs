@@ -3,7 +3,7 @@
 use std::{borrow::Cow, str::FromStr, time::Duration};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Error, ErrorKind, Result, codes, format_duration, parse_duration, parsing::scalar};
 
@@ -69,6 +69,15 @@ impl FromStr for MaxUnavailable {
 impl<'de> Deserialize<'de> for MaxUnavailable {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         scalar::deserialize(input)?.parse().map_err(de::Error::custom)
+    }
+}
+
+impl Serialize for MaxUnavailable {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Pods(count) => count.serialize(output),
+            Self::Percent(percent) => output.collect_str(&format_args!("{percent}%")),
+        }
     }
 }
 

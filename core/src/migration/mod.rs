@@ -15,7 +15,9 @@
 //! # Ok::<(), poolwright_core::Error>(())
 //! ```
 
+mod approval;
 pub(crate) mod cordon;
+pub(crate) mod drain;
 mod exclusions;
 pub(crate) mod legacy;
 pub(crate) mod limits;
@@ -29,14 +31,19 @@ mod request;
 pub(crate) mod rollback;
 pub(crate) mod rule_edit;
 pub(crate) mod run;
+mod saved_plan;
+mod summary;
 mod surge;
 pub(crate) mod surge_writes;
 
 pub use self::{
+    approval::Approval,
     cordon::{Cordon, CordonRequest, NodeCordon, UncordonRequest, plan_cordon, plan_uncordon},
+    drain::{DrainRequest, plan_drain},
     limits::MaxUnavailable,
     plan::{Migration, plan_migration},
     request::{MigrationRequest, OnFailure},
     rollback::{Rollback, RollbackRequest, plan_rollback},
     run::PodCounts,
+    saved_plan::{Plan, PlannedRequest},
 };

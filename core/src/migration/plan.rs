@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    approval::Approval,
     cordon::{Cordon, CordonRequest, CordonWork, NodeCordon},
     exclusions,
     limits::RunLimits,
@@ -35,6 +36,8 @@ use crate::{
 pub struct Migration {
     /// The id to give to `undo`.
     pub id: String,
+    /// The operation's command, such as `migrate old --to new`.
+    pub command: String,
     /// Whether `undo` will know that id: not if the pools were already cordoned and lifted.
     pub undoable: bool,
     /// Whether nothing was written.
@@ -61,9 +64,23 @@ pub struct Migration {
     pub evicted: Vec<String>,
     /// The pods that `skip_blocked` leaves where they are.
     pub stayed: Vec<String>,
+    /// What the plan comes to, in a few sentences.
+    pub summary: Vec<String>,
+    /// The cluster, and the harm that the plan may do there.
+    pub approval: Approval,
 }
 
 impl Migration {
+    /// Whether running it would write nothing.
+    #[doc(hidden)]
+    pub fn is_idle(&self) -> bool {
+        self.moves.len() == self.stayed.len()
+            && self.surges.is_empty()
+            && self.uncordoned.is_empty()
+            && !self.nodes.iter().any(|node| node.changed)
+            && !self.priorities.as_ref().is_some_and(PriorityChange::is_needed)
+    }
+
     /// Fails if a finding of severity `error` stops the migration.
     pub fn require_clear(&self) -> Result<()> {
         let errors: Vec<_> = self.findings.iter().filter(|f| f.is_error()).cloned().collect();
@@ -106,6 +123,8 @@ pub struct MigrationWork<'a> {
     pub(super) source_nodes: Vec<&'a Node>,
     pub(super) uncordon: Vec<&'a Node>,
     pub(super) expectations: Vec<Expectation>,
+    /// Whether earlier batches of the same drain have moved pods.
+    pub(super) follows_a_batch: bool,
 }
 
 impl<'a> MigrationWork<'a> {
@@ -120,14 +139,23 @@ impl<'a> MigrationWork<'a> {
         let mut first =
             CordonRequest::new(&request.pools).prioritize(&request.to).force(request.force);
         first.priority = request.priority;
-        let mut cordon =
-            CordonWork::new(snapshot, &first, &Intent::Migrate(first.pool_change()), now)?;
+        let scope = PodScope::of(&request);
+        let is_source = |node: &Node| snapshot.is_in_pools(node, &request.pools);
+        let is_target = |node: &Node| snapshot.is_in_pools(node, &request.to);
+        let is_to_move = |pod: &Pod| {
+            pod.is_drainable()
+                && scope.includes(pod)
+                && snapshot.node(&pod.node_name).is_some_and(is_source)
+        };
+        let has_work = snapshot.pods.iter().any(is_to_move)
+            || snapshot.nodes.iter().any(|node| is_target(node) && is_cordoned_by_us(node));
+        let intent = Intent::Migrate(first.pool_change());
+        let mut cordon = CordonWork::new(snapshot, &first, &intent, has_work, now)?;
         let earlier_start = cordon.operation.earlier_start.clone();
         let start = earlier_start
             .clone()
-            .unwrap_or_else(|| Start::new(snapshot, &request.pools, &request.to, request.surge));
+            .unwrap_or_else(|| Start::new(snapshot, &is_source, &is_target, request.surge));
         cordon.operation.set_start(start);
-        let scope = PodScope::of(&request);
         Self::with_cordon(snapshot, request, cordon, scope, earlier_start)
     }
 
@@ -164,12 +192,15 @@ impl<'a> MigrationWork<'a> {
             on_sources().filter(|pod| pod.is_live() && scope.is_excluded(pod)).collect();
         findings.extend(exclusions::findings(snapshot, &request, &excluded));
         let mut surge_plan = surge::plan(snapshot, &pods, &request, &id);
-        let mut forecast = forecast_drain(&steered, &request, &pods, &scope, &surge_plan);
+        let mut forecast =
+            forecast_drain(&steered, &request, &source_nodes, &pods, &scope, &surge_plan);
         surge_plan.block_refused_pods(&mut forecast.moves);
 
         let mut obstacles = [surge_plan.findings, std::mem::take(&mut forecast.findings)].concat();
         let mut stayed = Vec::new();
+        let mut skipped = Vec::new();
         if request.skip_blocked {
+            skipped.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
             for finding in &mut obstacles {
                 finding.severity = finding.severity.max(Severity::Warning);
             }
@@ -193,8 +224,17 @@ impl<'a> MigrationWork<'a> {
         let is_reserving =
             !request.no_reserve && on_targets().any(|expected| expected.needs_new_node);
         let placeholders = if is_reserving { on_targets().count() } else { 0 };
-        let answer = Migration {
+        let leaving = pods.iter().copied();
+        let leaving: Vec<_> = leaving
+            .filter(|pod| stayed.is_empty() || !stayed.contains(&pod.metadata.full_name()))
+            .collect();
+        let mut approval = Approval::new(snapshot, &request.to, &leaving, &skipped);
+        if cordon.operation.is_drain() {
+            approval.nodes = nodes.iter().map(|node| node.name.clone()).collect();
+        }
+        let mut answer = Migration {
             id,
+            command: cordon.operation.command().into(),
             undoable: undoable || !uncordon.is_empty(),
             dry_run: request.dry_run,
             nodes,
@@ -211,7 +251,10 @@ impl<'a> MigrationWork<'a> {
             findings,
             evicted: Vec::new(),
             stayed,
+            summary: Vec::new(),
+            approval,
         };
+        answer.summary = answer.summarize();
         let expectations = forecast.expectations;
         Ok(Self {
             answer,
@@ -224,6 +267,7 @@ impl<'a> MigrationWork<'a> {
             source_nodes,
             uncordon,
             expectations,
+            follows_a_batch: false,
         })
     }
 }
@@ -244,6 +288,7 @@ fn with_uncordoned<'a>(snapshot: &'a Snapshot, nodes: &[&Node]) -> Cow<'a, Snaps
 fn forecast_drain<'a>(
     snapshot: &'a Snapshot,
     request: &MigrationRequest,
+    nodes: &[&Node],
     pods: &[&Pod],
     scope: &PodScope,
     surge_plan: &SurgePlan,
@@ -256,6 +301,7 @@ fn forecast_drain<'a>(
     let request = ForecastRequest {
         pools: &request.pools,
         targets: &request.to,
+        nodes,
         pods,
         consent: request.consent(),
         surged: &surge_plan.pods,

@@ -1,11 +1,14 @@
-//! Which of the pods on the pools a run moves.
+//! Which of the pods on its nodes a run moves, and how it removes them.
 
 use super::request::MigrationRequest;
-use crate::{placement::NodeRequirements, snapshot::Pod, undo::start::Start};
+use crate::{Selector, placement::NodeRequirements, snapshot::Pod, undo::start::Start};
 
 #[derive(Clone, Debug)]
 pub(crate) struct PodScope {
     pub excluded_namespaces: Vec<String>,
+    /// For a drain that moves only some pods, or gives them all one grace period.
+    pub selector: Option<Selector>,
+    pub grace_period: Option<u32>,
     /// For a rollback, which moves back only what the migration brought.
     pub rollback: Option<RollbackScope>,
 }
@@ -21,7 +24,12 @@ pub(crate) struct RollbackScope {
 
 impl PodScope {
     pub fn of(request: &MigrationRequest) -> Self {
-        Self { excluded_namespaces: request.exclude_namespaces.clone(), rollback: None }
+        Self {
+            excluded_namespaces: request.exclude_namespaces.clone(),
+            selector: None,
+            grace_period: None,
+            rollback: None,
+        }
     }
 
     pub fn is_excluded(&self, pod: &Pod) -> bool {
@@ -29,7 +37,8 @@ impl PodScope {
     }
 
     pub fn includes(&self, pod: &Pod) -> bool {
-        if self.is_excluded(pod) {
+        let is_selected = self.selector.as_ref().is_none_or(|it| it.matches(&pod.metadata.labels));
+        if self.is_excluded(pod) || !is_selected {
             return false;
         }
         let Some(scope) = &self.rollback else { return true };

@@ -41,7 +41,11 @@ impl PriorityEditWork {
 
     fn new(snapshot: &Snapshot, rules: RuleEdit, intent: &Intent, now: SystemTime) -> Result<Self> {
         let change = rules.plan(snapshot)?;
-        let operation = Operation::new(snapshot, intent, now).with_priorities(snapshot, &change);
+        let mut operation =
+            Operation::new(snapshot, intent, now).with_priorities(snapshot, &change);
+        if change.is_needed() {
+            operation = operation.with_new_work();
+        }
         Ok(Self { change, operation, rules })
     }
 

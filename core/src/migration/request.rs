@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::limits::{MaxUnavailable, RunLimits, parse_limit};
 use crate::{
@@ -16,7 +16,7 @@ const DEFAULT_CAPACITY_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const DEFAULT_READY_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 /// Pools to empty, and pools to take their pods.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MigrationRequest {
@@ -64,7 +64,7 @@ pub struct MigrationRequest {
 }
 
 /// What to do when a migration fails.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum OnFailure {

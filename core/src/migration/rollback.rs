@@ -15,9 +15,11 @@ use super::{
 use crate::{
     Error, Finding, Result, Snapshot, codes,
     undo::{
-        intent::Intent,
+        intent::{Intent, OperationKind},
+        log::Log,
+        record::Record,
         recorded::{Recorded, RecordedOperation},
-        revert::unknown_operation,
+        revert::{nothing_left, only_in_log, unknown_operation},
     },
 };
 
@@ -178,6 +180,14 @@ impl<'a> RollbackWork<'a> {
         request.check()?;
         let Recorded { operations, findings } = Recorded::of(snapshot);
         let mut answer = Rollback { dry_run: request.dry_run, findings, ..Rollback::default() };
+        let log = Log::of(snapshot);
+        if let Some(logged) =
+            only_in_log(&log, &operations, request.id.as_deref(), &Record::is_migration)
+        {
+            let help = "if its pods are to move back, migrate the other way";
+            answer.findings.push(nothing_left(logged).with_help(help));
+            return Ok(Self { answer, migration: None });
+        }
         let Some(operation) = find_operation(&operations, request.id.as_deref())? else {
             answer
                 .findings
@@ -200,7 +210,7 @@ impl<'a> RollbackWork<'a> {
             request.as_migration().pools(from).to(back_to).surge(request.surge || start.surge);
         let first = CordonRequest::new(from);
         let intent = Intent::Rollback(id.into(), first.clone().prioritize(back_to).pool_change());
-        let mut cordon = CordonWork::new(snapshot, &first, &intent, now)?;
+        let mut cordon = CordonWork::new(snapshot, &first, &intent, true, now)?;
         cordon.operation.set_start(start.clone());
         let scope = RollbackScope {
             start: start.clone(),
@@ -213,6 +223,7 @@ impl<'a> RollbackWork<'a> {
             MigrationWork::with_cordon(snapshot, moving_back, cordon, scope, Some(start))?;
         // When it is done, nothing of it is left.
         work.answer.undoable = false;
+        work.answer.findings.extend(log.overlaps(&[from.clone(), back_to.clone()].concat()));
         answer.migration = Some(work.answer.clone());
         Ok(Self { answer, migration: Some(work) })
     }
@@ -229,8 +240,11 @@ fn find_operation<'r, 'a>(
     match operations.iter().find(|it| it.id == id || it.summary.rolls_back.as_deref() == Some(id)) {
         Some(operation) if moves_pods(operation) => Ok(Some(operation)),
         Some(operation) => {
-            let message =
-                format!("`{}` is not a migration, so it moved no pods", operation.summary.command);
+            let reason = match operation.summary.kind {
+                Some(OperationKind::Drain) => "is a drain, and pods cannot be sent back to a node",
+                _ => "is not a migration, so it moved no pods",
+            };
+            let message = format!("`{}` {reason}", operation.summary.command);
             Err(Error::input(codes::INVALID_ARGUMENT, message)
                 .with_help(format!("to take it back, run `poolwright undo {id}`")))
         }

@@ -13,7 +13,7 @@ use crate::{
 const DO_NOT_EVICT: &str = "karpenter.sh/do-not-evict";
 
 /// What the user has agreed to lose.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Consent<'a> {
     pub force: bool,
     pub delete_emptydir_data: bool,
@@ -21,14 +21,14 @@ pub(crate) struct Consent<'a> {
     pub delete_emptydir_volumes: &'a [String],
 }
 
-/// The first error that forbids evicting a pod, for one that turns up after the plan was made.
-pub(crate) fn objection(pod: &Pod, consent: Consent<'_>, now: Timestamp) -> Option<Finding> {
+/// The errors that forbid evicting a pod, whatever its workload and its budget say.
+pub(crate) fn objections(pod: &Pod, consent: Consent<'_>, now: Timestamp) -> Vec<Finding> {
     if pod.is_finished() || pod.is_terminating() {
-        return None;
+        return Vec::new();
     }
     let findings = [consent.bare(pod), consent.protection(pod, &|| now), consent.local_data(pod)];
-    let error = findings.into_iter().flatten().find(Finding::is_error)?;
-    Some(error.on(pod.metadata.describe(Kind::Pod)))
+    let errors = findings.into_iter().flatten().filter(Finding::is_error);
+    errors.map(|error| error.on(pod.metadata.describe(Kind::Pod))).collect()
 }
 
 impl Consent<'_> {

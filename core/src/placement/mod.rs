@@ -15,7 +15,7 @@ mod simulation;
 pub(crate) use self::{
     budgets::Budgets,
     candidate::Candidate,
-    consent::{Consent, objection},
+    consent::{Consent, objections},
     fit_error::FitError,
     forecast::{Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, forecast},
     presence::{NodeId, PodId, Presence},

@@ -12,6 +12,7 @@ mod job;
 mod json;
 mod kind;
 pub(crate) mod lean;
+pub(crate) mod live;
 mod metadata;
 mod node;
 mod object;
@@ -36,6 +37,7 @@ pub use self::{
     builder::SnapshotBuilder,
     config_map::ConfigMap,
     kind::Kind,
+    live::ClusterIdentity,
     metadata::{Metadata, Namespace},
     node::Node,
     object::Object,
@@ -92,6 +94,7 @@ pub struct Snapshot {
     pub(crate) taken_at: Option<Timestamp>,
     pub(crate) options: SnapshotOptions,
     pub(crate) autoscaler: Autoscaler,
+    pub(crate) live: live::LiveFacts,
 }
 
 /// The object of that name in one of a snapshot's lists.

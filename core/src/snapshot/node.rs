@@ -2,6 +2,9 @@
 
 use compact_str::CompactString as Str;
 
+/// The taint that keeps pods off a node until its turn in a drain is over. Its value is the id.
+pub(crate) const AWAITING_DRAIN: &str = "poolwright/awaiting-drain";
+
 use super::{Metadata, lean::lean};
 use crate::{Labels, Quantity, Timestamp, apimachinery::resources::Resources};
 
@@ -53,6 +56,11 @@ lean! {
 }
 
 impl Node {
+    /// Whether the drain with this id has yet to get through the node.
+    pub(crate) fn awaits_drain(&self, id: &str) -> bool {
+        self.spec.taints.iter().any(|taint| taint.key == AWAITING_DRAIN && taint.value == id)
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
         &self.metadata.name

@@ -9,6 +9,10 @@ use crate::{
 };
 
 impl Snapshot {
+    pub(crate) fn is_in_pools(&self, node: &Node, pools: &[String]) -> bool {
+        self.pool_of(node).is_some_and(|pool| pools.iter().any(|name| name == pool))
+    }
+
     /// The pool that a node belongs to, going by this snapshot's options.
     pub fn pool_of<'a>(&self, node: &'a Node) -> Option<&'a str> {
         node.pool(self.options.pool_label.as_deref())

@@ -12,6 +12,11 @@ pub(crate) enum Intent {
         pools: Vec<String>,
     },
     Migrate(PoolChange),
+    Drain {
+        nodes: Vec<String>,
+        pools: Vec<String>,
+        selector: Option<String>,
+    },
     /// Moves back the pods of the migration with this id.
     Rollback(String, PoolChange),
     AddPriorities(RuleSelection),
@@ -47,6 +52,7 @@ pub(crate) enum OperationKind {
     Cordon,
     Uncordon,
     Migrate,
+    Drain,
     Rollback,
     Priorities,
     Taint,
@@ -91,6 +97,7 @@ impl Intent {
             Self::Cordon(_) => OperationKind::Cordon,
             Self::Uncordon { .. } => OperationKind::Uncordon,
             Self::Migrate(_) => OperationKind::Migrate,
+            Self::Drain { .. } => OperationKind::Drain,
             Self::Rollback(..) => OperationKind::Rollback,
             Self::AddPriorities(_) | Self::RemovePriorities(_) => OperationKind::Priorities,
             Self::Taint { .. } => OperationKind::Taint,
@@ -106,12 +113,12 @@ impl Intent {
             Self::Rollback(id, _) => ("rollback", vec![id.clone()]),
             Self::AddPriorities(rules) => ("priorities add", rules.arguments()),
             Self::RemovePriorities(rules) => ("priorities remove", rules.arguments()),
-            Self::Taint { nodes, pools, selector, specs } => {
-                let mut words = nodes.clone();
-                words.extend(pools.iter().map(|pool| format!("--pool {pool}")));
-                words.extend(selector.iter().map(|selector| format!("-l '{selector}'")));
-                words.extend_from_slice(specs);
-                ("node taint", words)
+            Self::Taint { nodes, pools, selector, specs } => (
+                "node taint",
+                [selection_arguments(nodes, pools, selector), specs.clone()].concat(),
+            ),
+            Self::Drain { nodes, pools, selector } => {
+                ("drain", selection_arguments(nodes, &sorted(pools), selector))
             }
         };
         [vec![verb.to_owned()], arguments].concat().join(" ")
@@ -122,7 +129,7 @@ impl Intent {
         let priority = match self {
             Self::Cordon(change) | Self::Migrate(change) => Some(change.priority),
             Self::AddPriorities(rules) | Self::RemovePriorities(rules) => rules.priority,
-            Self::Uncordon { .. } | Self::Rollback(..) | Self::Taint { .. } => None,
+            _ => None,
         };
         priority.filter(|priority| *priority != DEFAULT_PRIORITY)
     }
@@ -134,7 +141,7 @@ impl Intent {
                 change.from.clone()
             }
             Self::RemovePriorities(rules) => rules.names(),
-            Self::Uncordon { .. } | Self::AddPriorities(_) => Vec::new(),
+            Self::Uncordon { .. } | Self::Drain { .. } | Self::AddPriorities(_) => Vec::new(),
             Self::Taint { specs, .. } => taint_keys(specs),
         }
     }
@@ -147,11 +154,22 @@ impl Intent {
             }
             Self::Uncordon { pools } => sorted(pools),
             Self::AddPriorities(rules) => rules.names(),
-            Self::RemovePriorities(_) => Vec::new(),
+            Self::Drain { .. } | Self::RemovePriorities(_) => Vec::new(),
             // Any later edit of the same key may have reversed this one.
             Self::Taint { specs, .. } => taint_keys(specs),
         }
     }
+}
+
+fn selection_arguments(
+    nodes: &[String],
+    pools: &[String],
+    selector: &Option<String>,
+) -> Vec<String> {
+    let mut words = nodes.to_vec();
+    words.extend(pools.iter().map(|pool| format!("--pool {pool}")));
+    words.extend(selector.iter().map(|selector| format!("-l '{selector}'")));
+    words
 }
 
 fn taint_keys(specs: &[String]) -> Vec<String> {

@@ -3,7 +3,9 @@
 //! The write that changes an object also leaves a record on it, as an annotation. So there is no
 //! journal to fall out of step: anybody can undo, and a kill at any moment loses nothing.
 
+pub(crate) mod finish;
 pub(crate) mod intent;
+pub(crate) mod log;
 pub(crate) mod operation;
 mod priorities;
 pub(crate) mod record;
@@ -16,7 +18,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::recorded::{Recorded, RecordedOperation};
-use crate::{Finding, Snapshot, Timestamp, snapshot::Kind};
+pub use self::{
+    finish::{FinishRequest, Finished},
+    log::{LogEntry, OperationStatus, Outcome, StatusRequest},
+};
+use crate::{
+    Finding, Snapshot, Timestamp,
+    snapshot::{ClusterIdentity, Kind},
+};
+
+/// The id of a result that changed nothing. Undoing it does nothing.
+pub const UNCHANGED: &str = "unchanged";
 
 /// The operations that can be undone.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -24,6 +36,8 @@ use crate::{Finding, Snapshot, Timestamp, snapshot::Kind};
 pub struct History {
     /// The latest first.
     pub operations: Vec<PastOperation>,
+    /// The operation log, the latest first. It also has what was undone or finished. Empty for a file.
+    pub log: Vec<LogEntry>,
     /// Records that cannot be read.
     pub findings: Vec<Finding>,
 }
@@ -69,6 +83,8 @@ pub struct Undone {
     pub id: Option<String>,
     /// The command that it was.
     pub command: Option<String>,
+    /// The cluster that it is in.
+    pub cluster: ClusterIdentity,
     /// What happens to each object.
     pub changes: Vec<Restoration>,
     /// What undoing does not bring back.
@@ -94,7 +110,11 @@ pub struct Restoration {
 /// ```
 pub fn history(snapshot: &Snapshot) -> History {
     let Recorded { operations, findings } = Recorded::of(snapshot);
-    History { operations: operations.iter().map(PastOperation::new).collect(), findings }
+    History {
+        operations: operations.iter().map(PastOperation::new).collect(),
+        log: log::Log::of(snapshot).entries(),
+        findings,
+    }
 }
 
 impl PastOperation {

@@ -5,7 +5,8 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::{
-    intent::Intent,
+    intent::{Intent, OperationKind},
+    log::{Log, Outcome, StoredEntry},
     record::{BoundsUndo, CordonUndo, Created, FORMAT, Record, Records, is_cordoned_by_us},
     recorded::{Recorded, RecordedOperation},
     start::Start,
@@ -14,16 +15,18 @@ use super::{
 use crate::{
     Result, Snapshot,
     apimachinery::{hash::fingerprint, write::Write},
-    nodes::taints::{Taint, TaintRequest, TaintUndo},
+    nodes::taints::{Taint, TaintEffect, TaintRequest, TaintUndo},
     priorities::{PriorityChange, TextEdit},
     snapshot::{
-        Metadata, Node, Scaler, Workload,
+        AWAITING_DRAIN, Kind, Metadata, Node, Scaler, Workload,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
     },
 };
 
 /// Node lists can be long, and each node's record repeats the command.
 const LONGEST_COMMAND: usize = 300;
+/// An operation that the log does not know is taken to have finished, if it is older than this.
+const ABANDONED_AFTER_MS: i64 = 24 * 60 * 60 * 1000;
 /// Every record of an operation repeats the rules that it adds and removes.
 const MOST_RULES: usize = 8;
 
@@ -35,6 +38,12 @@ pub struct Operation {
     blank: Record,
     /// How the cluster stood when an earlier run of it began.
     pub(crate) earlier_start: Option<Start>,
+    is_resumed: bool,
+    is_unfinished: bool,
+    /// The id that new work gets, if the earlier run had finished.
+    next_id: Option<String>,
+    /// The pools that it empties or cordons.
+    pools: Vec<String>,
 }
 
 /// A change that a migration or a rollback makes to a node.
@@ -42,6 +51,10 @@ pub struct Operation {
 pub enum NodeEdit {
     /// Cordon it.
     Cordon,
+    /// Keep pods off it, where the scheduler has a choice, until its turn in a drain is over.
+    AwaitDrain,
+    /// Let pods choose it again.
+    EndTurn,
     /// Lift a cordon that our own operations hold. Undoing this sets it again.
     Uncordon,
     /// Lift such a cordon with no record, so that nothing sets it again.
@@ -68,13 +81,21 @@ impl Operation {
         let rolling_back = earlier
             .iter()
             .find(|it| it.summary.rolls_back.as_ref().is_some_and(|id| id.starts_with(&stem)));
+        let log = Log::of(snapshot);
+        let new_id = unused_id(&earlier, &log, &stem);
+        let is_finished = resumed.is_some_and(|it| has_finished(it, &log, snapshot));
+        let unfinished = resumed.filter(|_| !is_finished);
         Self {
-            id: resumed.map_or_else(|| unused_id(&earlier, &stem), |it| it.id.into()),
+            id: resumed.map_or(new_id.clone(), |it| it.id.into()),
+            is_resumed: resumed.is_some() || rolling_back.is_some(),
+            is_unfinished: unfinished.is_some_and(|it| log.latest_of(it.id).is_some()),
+            next_id: is_finished.then_some(new_id),
+            pools: intent.lowers(),
             blank: Record {
                 format: FORMAT,
                 kind: Some(intent.kind()),
                 command,
-                at: later_than_all(&earlier, now),
+                at: later_than_all(&earlier, &log, now),
                 lowers: intent.lowers(),
                 raises: intent.raises(),
                 priority: intent.priority(),
@@ -84,8 +105,38 @@ impl Operation {
                 },
                 ..Record::default()
             },
-            earlier_start: resumed.or(rolling_back).map(RecordedOperation::start),
+            earlier_start: unfinished.or(rolling_back).map(RecordedOperation::start),
         }
+    }
+
+    /// A finished operation is never carried on: if its command finds new work, that is a new one.
+    pub(crate) fn with_new_work(mut self) -> Self {
+        if let Some(id) = self.next_id.take() {
+            self.id = id;
+            self.is_resumed = false;
+        }
+        self
+    }
+
+    /// The log's entry for this run of it, as it begins.
+    pub fn log_entry(&self) -> StoredEntry {
+        StoredEntry::begin(&self.id, &self.blank, &self.pools)
+    }
+
+    pub(crate) fn command(&self) -> &str {
+        &self.blank.command
+    }
+
+    pub(crate) fn is_drain(&self) -> bool {
+        self.blank.kind == Some(OperationKind::Drain)
+    }
+
+    pub(crate) fn pools(&self) -> &[String] {
+        &self.pools
+    }
+
+    pub(crate) fn set_pools(&mut self, pools: Vec<String>) {
+        self.pools = pools;
     }
 
     /// Notes where the priority ConfigMap is, so that an undo can find it from any node's record.
@@ -98,9 +149,15 @@ impl Operation {
     }
 
     /// The operation that a taint request is.
-    pub fn tainting(snapshot: &Snapshot, request: &TaintRequest, now: SystemTime) -> Self {
+    pub fn tainting(
+        snapshot: &Snapshot,
+        request: &TaintRequest,
+        has_work: bool,
+        now: SystemTime,
+    ) -> Self {
         let TaintRequest { nodes, pools, selector, specs, .. } = request.clone();
-        Self::new(snapshot, &Intent::Taint { nodes, pools, selector, specs }, now)
+        let operation = Self::new(snapshot, &Intent::Taint { nodes, pools, selector, specs }, now);
+        if has_work { operation.with_new_work() } else { operation }
     }
 
     /// What `undo` knows it by.
@@ -110,7 +167,12 @@ impl Operation {
 
     /// Whether an earlier run of it has left records.
     pub fn is_resumed(&self) -> bool {
-        self.earlier_start.is_some()
+        self.is_resumed
+    }
+
+    /// Whether the log knows an earlier run of it, which did not succeed.
+    pub fn is_unfinished(&self) -> bool {
+        self.is_unfinished
     }
 
     /// The id of the migration that this operation rolls back.
@@ -134,6 +196,8 @@ impl Operation {
         let own_cordon = records.get(&self.id).and_then(|record| record.cordon);
         let patch = match edit {
             NodeEdit::Cordon => return self.cordon(node, true),
+            NodeEdit::AwaitDrain => return self.mark_for_drain(node, true),
+            NodeEdit::EndTurn => return self.mark_for_drain(node, false),
             NodeEdit::Uncordon if is_cordoned_by_us(node) => return self.cordon(node, false),
 
             NodeEdit::Record if records.get(&self.id).is_none() => {
@@ -148,6 +212,28 @@ impl Operation {
             _ => return None,
         };
         Some(Write::Patch(patch))
+    }
+
+    fn mark_for_drain(&self, node: &Node, is_awaiting: bool) -> Option<Write> {
+        if node.awaits_drain(&self.id) == is_awaiting {
+            return None;
+        }
+        // The server accepts only taints that can be read.
+        let mut after = Taint::all_of(node).ok()?;
+        after.retain(|taint| taint.key != AWAITING_DRAIN);
+        let mark = Taint {
+            key: AWAITING_DRAIN.into(),
+            value: self.id.clone(),
+            effect: TaintEffect::PreferNoSchedule,
+            time_added: None,
+        };
+        let added = Vec::from_iter(is_awaiting.then_some(mark));
+        after.extend(added.clone());
+        let note = |record: &mut Record| {
+            record.taints =
+                Vec::from_iter(is_awaiting.then(|| TaintUndo { added, removed: Vec::new() }));
+        };
+        Some(Write::Patch(self.recorded(&node.metadata, with_taints(&after), note)))
     }
 
     /// Cordons or uncordons a node.
@@ -268,19 +354,43 @@ fn find_resumable<'r, 'a>(
         if operation.id.starts_with(stem) {
             return Some(operation);
         }
-        if overlap(&lowers, &operation.summary.raises)
-            || overlap(&raises, &operation.summary.lowers)
-        {
+        let has_reversed_it = overlap(&lowers, &operation.summary.raises)
+            || overlap(&raises, &operation.summary.lowers);
+        // A rollback undoes the migration that has reversed it, and so can always carry on.
+        if has_reversed_it && intent.kind() != OperationKind::Rollback {
             break;
         }
     }
     None
 }
 
-fn unused_id(earlier: &[RecordedOperation<'_>], stem: &str) -> String {
+fn has_finished(operation: &RecordedOperation<'_>, log: &Log, snapshot: &Snapshot) -> bool {
+    // Placeholders and surges are found by the id, so whoever has left one has not finished.
+    let is_tidy =
+        operation.objects.iter().all(|it| matches!(it.kind, Kind::Node | Kind::ConfigMap));
+    let age =
+        snapshot.time().unix_seconds().saturating_mul(1000).saturating_sub(operation.summary.at);
+    is_tidy
+        && operation.summary.rolls_back.is_none()
+        && match log.outcome_of(operation.id) {
+            Some(outcome) => outcome == Outcome::Succeeded,
+            None => age > ABANDONED_AFTER_MS,
+        }
+}
+
+/// An id may be given out again once its operation has been undone.
+fn unused_id(earlier: &[RecordedOperation<'_>], log: &Log, stem: &str) -> String {
+    let is_used = |id: &str| {
+        let has_lasted = |stored: &StoredEntry| {
+            matches!(stored.entry.outcome, Outcome::Succeeded | Outcome::Finished)
+                && stored.kind != Some(OperationKind::Rollback)
+        };
+        earlier.iter().any(|operation| operation.id == id)
+            || log.latest_of(id).is_some_and(has_lasted)
+    };
     let mut id = stem.to_owned();
     let mut number = 1;
-    while earlier.iter().any(|operation| operation.id == id) {
+    while is_used(&id) {
         number += 1;
         id = format!("{stem}-{number}");
     }
@@ -288,8 +398,23 @@ fn unused_id(earlier: &[RecordedOperation<'_>], stem: &str) -> String {
 }
 
 /// `now` in Unix milliseconds, but after every earlier operation even if the clocks disagree.
-fn later_than_all(earlier: &[RecordedOperation<'_>], now: SystemTime) -> i64 {
+fn later_than_all(earlier: &[RecordedOperation<'_>], log: &Log, now: SystemTime) -> i64 {
     let since_epoch = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     let now = i64::try_from(since_epoch.as_millis()).unwrap_or(i64::MAX);
-    earlier.first().map_or(now, |latest| now.max(latest.summary.at.saturating_add(1)))
+    let latest = earlier.first().map(|latest| latest.summary.at).max(log.latest_time());
+    latest.map_or(now, |latest| now.max(latest.saturating_add(1)))
+}
+
+/// The log's entry for undoing or finishing the operation that `summary` describes.
+pub(super) fn closing_entry(
+    snapshot: &Snapshot,
+    id: &str,
+    summary: &Record,
+    outcome: Outcome,
+    now: SystemTime,
+) -> StoredEntry {
+    let at = later_than_all(&Recorded::of(snapshot).operations, &Log::of(snapshot), now);
+    let mut stored = StoredEntry::begin(id, &Record { at, ..summary.clone() }, &summary.lowers);
+    stored.entry.outcome = outcome;
+    stored
 }

@@ -1,11 +1,14 @@
 //! Taking an operation back, one object at a time.
 
+use std::time::SystemTime;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
-    Restoration, UndoRequest, Undone,
-    operation::with_taints,
+    Restoration, UNCHANGED, UndoRequest, Undone,
+    log::{Log, Outcome, StoredEntry},
+    operation::{closing_entry, with_taints},
     priorities::PriorityUndo,
     record::{CordonUndo, Record, Records},
     recorded::{ChangedObject, Recorded, RecordedOperation, unreadable_record},
@@ -32,7 +35,7 @@ pub struct ObjectRef {
 }
 
 impl ObjectRef {
-    fn of(object: &ChangedObject<'_>) -> Self {
+    pub(super) fn of(object: &ChangedObject<'_>) -> Self {
         let (namespace, name) = object.metadata.key();
         Self { kind: object.kind, namespace: namespace.into(), name: name.into() }
     }
@@ -57,15 +60,36 @@ pub struct UndoWork {
     pub placeholders: Vec<ObjectRef>,
     /// The ids of the other operations that have records.
     pub others: Vec<String>,
+    /// What to add to the log afterwards.
+    pub log_entry: Option<StoredEntry>,
     priorities: PriorityUndo,
 }
 
 impl UndoWork {
     /// Finds the operation that is asked for.
-    pub fn new(snapshot: &Snapshot, request: &UndoRequest) -> Result<Self> {
+    pub fn new(snapshot: &Snapshot, request: &UndoRequest, now: SystemTime) -> Result<Self> {
         let Recorded { operations, mut findings } = Recorded::of(snapshot);
-        let mut answer = Undone { dry_run: request.dry_run, ..Undone::default() };
+        let mut answer =
+            Undone { dry_run: request.dry_run, cluster: snapshot.identity(), ..Undone::default() };
         let wanted = request.id.as_deref();
+        if wanted == Some(UNCHANGED) {
+            findings.push(Finding::info(codes::NOTHING_TO_UNDO, "that command changed nothing"));
+            return Ok(Self { answer: Undone { findings, ..answer }, ..Self::default() });
+        }
+        let log = Log::of(snapshot);
+        if let Some(logged) = only_in_log(&log, &operations, wanted, &|_| true) {
+            let id = &logged.entry.id;
+            findings.push(nothing_left(logged));
+            answer.id = Some(id.clone());
+            answer.command = Some(logged.entry.command.clone());
+            return Ok(Self {
+                answer: Undone { findings, ..answer },
+                others: operations.iter().map(|other| other.id.into()).collect(),
+                log_entry: (!logged.entry.outcome.is_closed())
+                    .then(|| closing_entry(snapshot, id, &logged.summary(), Outcome::Undone, now)),
+                ..Self::default()
+            });
+        }
         let Some(operation) =
             operations.iter().find(|operation| wanted.is_none_or(|id| operation.id == id))
         else {
@@ -108,6 +132,12 @@ impl UndoWork {
             waves: waves(operation),
             placeholders: placeholders.map(ObjectRef::of).collect(),
             others: others.map(|other| other.id.into()).collect(),
+            // A rollback removes its own records as it ends, and writes its own entry.
+            log_entry: (operation.summary.rolls_back.is_none()
+                || log.outcome_of(operation.id) != Some(Outcome::Running))
+            .then(|| {
+                closing_entry(snapshot, operation.id, &operation.summary, Outcome::Undone, now)
+            }),
             priorities,
         })
     }
@@ -143,6 +173,41 @@ impl UndoWork {
             (write, Restoration { object: object_name, change: change.into() })
         }))
     }
+}
+
+/// The operation that is meant, if its records have all gone, as they do with deleted nodes. With
+/// no id, that is the latest one of the wanted sort.
+pub(crate) fn only_in_log<'l>(
+    log: &'l Log,
+    recorded: &[RecordedOperation<'_>],
+    id: Option<&str>,
+    is_wanted: &dyn Fn(&Record) -> bool,
+) -> Option<&'l StoredEntry> {
+    let logged = match id {
+        Some(id) => log.latest_of(id)?,
+        None => {
+            let latest = log.open().find(|stored| is_wanted(&stored.summary()))?;
+            let is_later =
+                |it: &RecordedOperation<'_>| is_wanted(&it.summary) && it.summary.at > latest.at;
+            (!recorded.iter().any(is_later)).then_some(latest)?
+        }
+    };
+    let has_records = |it: &RecordedOperation<'_>| {
+        it.id == logged.entry.id || it.summary.rolls_back.as_ref() == Some(&logged.entry.id)
+    };
+    (!recorded.iter().any(has_records)).then_some(logged)
+}
+
+pub(crate) fn nothing_left(logged: &StoredEntry) -> Finding {
+    let reason = match logged.entry.outcome {
+        Outcome::Undone => "it has been undone already",
+        Outcome::Finished => "it has been finished",
+        _ => "no object holds a record of it, which happens when its nodes are deleted",
+    };
+    Finding::info(
+        codes::NOTHING_LEFT,
+        format!("nothing of `{}` is left: {reason}", logged.entry.command),
+    )
 }
 
 pub(crate) fn unknown_operation(id: &str, known: &[RecordedOperation<'_>]) -> Error {
@@ -193,19 +258,19 @@ fn node(id: &str, node: &Node, object: &Value) -> Result<Reverted> {
     let mut records = Records::of(&node.metadata);
     let Some(record) = records.get(id).cloned() else { return Ok(None) };
     records.remove(id);
-    let (change, outcome) = match record.cordon {
+    let (mut change, mut outcome) = match record.cordon {
         Some(ours) => cordon(ours, &record, &mut records, node, object),
         None if record.taints.is_empty() => (json!({}), "record removed"),
-        None => {
-            let current = Taint::all_of(node)?;
-            let taints = record.taints.iter().rfold(current.clone(), |t, undo| undo.revert(&t));
-            if taints == current {
-                (json!({}), "left as it is: its taints have been changed since")
-            } else {
-                (with_taints(&taints), "taints restored")
-            }
-        }
+        None => (json!({}), "left as it is: its taints have been changed since"),
     };
+    if !record.taints.is_empty() {
+        let current = Taint::all_of(node)?;
+        let taints = record.taints.iter().rfold(current.clone(), |t, undo| undo.revert(&t));
+        if taints != current {
+            change["spec"]["taints"] = with_taints(&taints)["spec"]["taints"].take();
+            outcome = if record.cordon.is_some() { outcome } else { "taints restored" };
+        }
+    }
     Ok(Some((Write::Patch(records.with(change)), outcome)))
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Snapshot, Timestamp,
-    snapshot::{Kind, Owner, Pod, lean::is_default},
+    snapshot::{Kind, Node, Owner, Pod, lean::is_default},
 };
 
 /// Every record of the operation repeats these lists.
@@ -35,15 +35,17 @@ pub(crate) struct Start {
 }
 
 impl Start {
-    pub fn new(snapshot: &Snapshot, pools: &[String], targets: &[String], surge: bool) -> Self {
-        let is_in = |pools: &[String], pod: &Pod| {
-            let pool = snapshot.node(&pod.node_name).and_then(|node| snapshot.pool_of(node));
-            pools.iter().any(|name| Some(name.as_str()) == pool)
-        };
+    pub fn new(
+        snapshot: &Snapshot,
+        is_source: &dyn Fn(&Node) -> bool,
+        is_target: &dyn Fn(&Node) -> bool,
+        surge: bool,
+    ) -> Self {
+        let node_of = |pod: &Pod| snapshot.node(&pod.node_name);
         let pods = || snapshot.pods.iter().filter(|pod| pod.is_live() && pod.is_drainable());
 
         let mut unready: Vec<_> = pods().filter(|pod| !pod.is_ready() && !pod.is_jobs()).collect();
-        unready.sort_by_key(|pod| !is_in(pools, pod));
+        unready.sort_by_key(|pod| !node_of(pod).is_some_and(is_source));
         let mut down: Vec<_> = unready.iter().map(|pod| (pod.owner(), 1)).collect();
         down.extend(missing_replicas(snapshot));
         let mut unhealthy = BTreeMap::new();
@@ -54,7 +56,7 @@ impl Start {
             }
         }
 
-        let on_targets: Vec<_> = pods().filter(|pod| is_in(targets, pod)).collect();
+        let on_targets: Vec<_> = pods().filter(|pod| node_of(pod).is_some_and(is_target)).collect();
         let newest_on_targets = on_targets.iter().map(|pod| created(pod)).max().unwrap_or_default();
         let newest = on_targets.iter().filter(|pod| created(pod) == newest_on_targets);
         let mut newest_uids: Vec<_> = newest.map(|pod| uid_prefix(pod).to_owned()).collect();

@@ -42,7 +42,7 @@ pub struct Request {
 impl Request {
     /// Whether it could change anything. Asking about permissions does not.
     pub fn is_write(&self) -> bool {
-        self.method != "GET" && !self.path.ends_with("accessreviews")
+        self.method != "GET" && !self.path.ends_with("reviews")
     }
 
     pub fn is_watch(&self) -> bool {

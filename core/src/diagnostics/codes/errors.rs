@@ -386,4 +386,29 @@ codes! {
     ///
     /// Exit status: 1.
     OLD_POOL_GROWS = "old-pool-grows";
+
+    /// The cluster has changed, so that the plan would now do more harm than was approved. A finding with this code names each difference.
+    ///
+    /// Exit status: 3.
+    PLAN_CHANGED = "plan-changed";
+
+    /// The plan was made on another cluster.
+    ///
+    /// Exit status: 3.
+    WRONG_CLUSTER = "wrong-cluster";
+
+    /// The plan's file is damaged, or a newer poolwright wrote it.
+    ///
+    /// Exit status: 2.
+    INVALID_PLAN = "invalid-plan";
+
+    /// `finish` found that the operation is still running, or has pods left to move.
+    ///
+    /// Exit status: 3.
+    NOT_FINISHED = "not-finished";
+
+    /// The command that a drain runs for each emptied node has failed.
+    ///
+    /// Exit status: 1.
+    AFTER_NODE_FAILED = "after-node-failed";
 }

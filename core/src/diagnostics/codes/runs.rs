@@ -107,4 +107,14 @@ codes! {
     ///
     /// Severity: warning.
     NOT_REPLACED = "not-replaced";
+
+    /// Another run that concerns one of the same pools is still alive.
+    ///
+    /// Severity: warning.
+    OPERATION_RUNNING = "operation-running";
+
+    /// The log knows the operation, but no object holds a record of it any more.
+    ///
+    /// Severity: info.
+    NOTHING_LEFT = "nothing-left";
 }

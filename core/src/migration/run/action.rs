@@ -71,6 +71,8 @@ pub struct Eviction {
     pub placeholder: Option<PodRef>,
     /// Whether to delete the pod directly, past its budget.
     pub ignores_budget: bool,
+    /// The seconds that the pod gets to shut down, if not its own.
+    pub grace_period: Option<u32>,
     /// The budget that this is counted against until the reply comes.
     pub(super) budget: Option<Str>,
     pub(super) is_operators: bool,

@@ -126,7 +126,7 @@ impl Run {
             .flat_map(WorkloadState::live)
             .filter(|pod| is_replacement(pod) && !start.was_on_targets(pod));
         let steady: Vec<_> = arrived.filter(|pod| is_steady(pod)).map(created).collect();
-        self.has_moved_before = !steady.is_empty();
+        self.has_moved_before |= !steady.is_empty();
         let has_soaked = steady.iter().any(|created| *created <= soaked_by);
 
         for (key, workload) in

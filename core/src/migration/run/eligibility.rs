@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Finding, codes,
     diagnostics::options::FORCE,
-    placement::objection,
+    placement::{Consent, objections},
     snapshot::{Kind, Pod},
 };
 
@@ -142,7 +142,14 @@ impl Run {
             let finding = Finding::error(codes::KEEPS_RETURNING, message);
             return Some(finding.with_help("remove what lets them: a toleration, or a nodeName"));
         }
-        objection(pod, self.request.consent(), self.began)
+        let finding = objections(pod, Consent::default(), self.began).into_iter().next()?;
+        // Consent that was given to a plan does not stretch to what turns up after it.
+        if self.approved.as_ref().is_some_and(|approved| !approved.covers(key, pod, self.began)) {
+            return Some(
+                finding.with_help("it was not in the plan that was approved; make a new plan"),
+            );
+        }
+        objections(pod, self.request.consent(), self.began).into_iter().next()
     }
 
     fn would_fail_job(&self, workload: &WorkloadState, pod: &Pod) -> bool {

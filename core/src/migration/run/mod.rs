@@ -51,6 +51,7 @@ use self::{
     retry::Attempt, surges::SurgeState, workload::WorkloadState,
 };
 use super::{
+    approval::Approval,
     limits::RunLimits,
     placeholders::{PlaceholderRights, Placeholders},
     plan::MigrationWork,
@@ -70,6 +71,8 @@ pub struct Run {
     limits: RunLimits,
     operation: Operation,
     scope: PodScope,
+    /// What was agreed to, if a plan is being applied.
+    approved: Option<Approval>,
     baseline: Baseline,
     /// What the clock said when the run began. Every other time is counted from then.
     began: Timestamp,
@@ -138,6 +141,7 @@ impl Run {
         let mut run = Self {
             limits: work.limits.clone(),
             scope: work.scope.clone(),
+            approved: None,
             baseline: Baseline::of(work),
             began: snapshot.time(),
             now: Duration::ZERO,
@@ -146,7 +150,7 @@ impl Run {
             steering: phases::steering(snapshot, work),
             steering_unanswered: 0,
             cordons_first: placeholders.needs_cordon_first,
-            nodes: Nodes::new(&request.pools, &request.to, snapshot.options.pool_label.clone()),
+            nodes: Nodes::new(work, snapshot.options.pool_label.clone()),
             budgets: Budgets::default(),
             workloads: BTreeMap::new(),
             owners: FxHashMap::default(),
@@ -155,7 +159,7 @@ impl Run {
             abandoned_surges: Vec::new(),
             attempts: FxHashMap::default(),
             cued: FxHashMap::default(),
-            has_moved_before: false,
+            has_moved_before: work.follows_a_batch,
             skipped: work.answer.stayed.iter().cloned().collect(),
             bound_elsewhere: elsewhere
                 .map(|expected| snapshot.pods[expected.pod].metadata.uid.clone())
@@ -180,6 +184,11 @@ impl Run {
         run.measure_baseline();
         run.adopt_unfinished_work(snapshot);
         run
+    }
+
+    /// Keeps the request's consent to what the reviewer of a plan has seen.
+    pub fn limit_consent(&mut self, approved: &Approval) {
+        self.approved = Some(approved.clone());
     }
 
     /// The operation that the run's writes belong to.

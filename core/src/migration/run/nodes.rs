@@ -9,7 +9,10 @@ use super::{
     action::{Action, NodeEdit},
     event::Event,
 };
-use crate::{Error, ErrorKind, Result, codes, diagnostics::counted, snapshot::Node};
+use crate::{
+    Error, ErrorKind, Result, codes, diagnostics::counted, migration::plan::MigrationWork,
+    snapshot::Node,
+};
 
 const DELETION_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
 /// A scale-up that was under way when the run began may still bring a few nodes.
@@ -46,6 +49,8 @@ struct SourceNode {
 pub(super) struct Nodes {
     pools: Vec<String>,
     target_pools: Vec<String>,
+    /// The nodes of a drain, which has no pools. Every other node is then a target.
+    drained: Option<FxHashSet<Str>>,
     pool_label: Option<String>,
     sources: FxHashMap<Str, SourceNode>,
     targets: FxHashSet<Str>,
@@ -60,10 +65,12 @@ pub(super) struct Nodes {
 }
 
 impl Nodes {
-    pub fn new(pools: &[String], targets: &[String], pool_label: Option<String>) -> Self {
+    pub fn new(work: &MigrationWork<'_>, pool_label: Option<String>) -> Self {
+        let names = || work.source_nodes.iter().map(|node| node.metadata.name.clone()).collect();
         Self {
-            pools: pools.into(),
-            target_pools: targets.into(),
+            pools: work.request.pools.clone(),
+            target_pools: work.request.to.clone(),
+            drained: work.cordon.operation.is_drain().then(names),
             pool_label,
             sources: FxHashMap::default(),
             targets: FxHashSet::default(),
@@ -92,8 +99,9 @@ impl Nodes {
         self.sources.get(name).is_some_and(|source| source.cordon == Cordon::Seen)
     }
 
-    pub fn target_pools(&self) -> &[String] {
-        &self.target_pools
+    /// Where the pods are to go, as a message names it.
+    pub fn describe_targets(&self) -> String {
+        if self.drained.is_some() { "the cluster".into() } else { self.target_pools.join(", ") }
     }
 
     /// Takes in a node that is new or has changed. Says whether it has just joined the old pools.
@@ -101,9 +109,11 @@ impl Nodes {
         let name = node.metadata.name.clone();
         let pool = node.pool(self.pool_label.as_deref());
         let is_in = |pools: &[String]| pools.iter().any(|known| Some(known.as_str()) == pool);
-        if !is_in(&self.pools) {
+        let is_source =
+            self.drained.as_ref().map_or(is_in(&self.pools), |names| names.contains(&name));
+        if !is_source {
             self.sources.remove(&name);
-            if is_in(&self.target_pools) {
+            if self.drained.is_some() || is_in(&self.target_pools) {
                 self.targets.insert(name.clone());
             }
             if node.is_down() {

@@ -254,6 +254,7 @@ impl Run {
             pod: PodRef::of(pod),
             uid: pod.metadata.uid.clone(),
             placeholder: None,
+            grace_period: self.scope.grace_period,
             ignores_budget: self.scope.deletes_unhealthy_pods() && is_protected && !pod.is_ready(),
             budget: budget.map(|tracked| tracked.budget.metadata.name.clone()),
             is_operators: pod.is_operators()

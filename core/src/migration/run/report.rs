@@ -123,7 +123,7 @@ impl Run {
     }
 
     pub(super) fn no_capacity(&self) -> Error {
-        let targets = self.nodes.target_pools().join(", ");
+        let targets = self.nodes.describe_targets();
         let waited = format_duration(Duration::from_secs(self.now.as_secs()));
         let message = format!("{targets} did not get the nodes that the pods need within {waited}");
         Error::new(ErrorKind::Incomplete, codes::NO_CAPACITY, message)
@@ -156,7 +156,7 @@ impl Run {
                 .with_help("the rest have moved; mend these, and run the same command again")
                 .with_findings(obstacles));
         }
-        answer.evicted = self.evicted();
+        answer.evicted.extend(self.evicted());
         answer.stayed = pods;
         answer.findings.extend_from_slice(&self.findings);
         let unforeseen = obstacles.into_iter().filter(Finding::is_error);
@@ -228,6 +228,7 @@ impl Run {
             cordoned: self.nodes.cordoned.iter().cloned().collect(),
             evicted: self.evicted(),
             reverted: is_reverted,
+            is_drain: self.operation.is_drain(),
         };
         let capacity = "check the target's quota, stock, maximum and taints";
         let error = match error.code() {
@@ -245,7 +246,8 @@ impl Run {
         error.with_operation(state)
     }
 
-    fn phase_name(&self) -> &'static str {
+    /// The phase that it is in, such as `soak`.
+    pub fn phase_name(&self) -> &'static str {
         match self.phase {
             Phase::Steer => "steer",
             Phase::Reserve => "reserve",

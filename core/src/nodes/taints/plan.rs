@@ -54,7 +54,7 @@ crate::setters! {
 pub struct TaintReport {
     /// Whether nothing was written.
     pub dry_run: bool,
-    /// The id to give to `undo`, if anything was written.
+    /// The id to give to `undo`. It is `unchanged` if there is nothing to undo, and null in a plan.
     pub id: Option<String>,
     /// Each chosen node, sorted by name.
     pub nodes: Vec<NodeTaints>,

@@ -28,6 +28,8 @@ pub(crate) struct ForecastRequest<'a> {
     pub pools: &'a [String],
     /// The pools that should take the pods. They may have no nodes.
     pub targets: &'a [String],
+    /// The nodes that are emptied, sorted by name. A drain has these, and neither pools nor targets.
+    pub nodes: &'a [&'a Node],
     /// The pods to evict: no DaemonSet or mirror pods.
     pub pods: &'a [&'a Pod],
     pub consent: Consent<'a>,

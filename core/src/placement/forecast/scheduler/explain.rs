@@ -111,7 +111,11 @@ impl<'a> Scheduler<'a> {
             (None, Some(fault)) => Some(FitError::Claim(fault)),
             (None, None) => self.reason_without_nodes(moving),
         };
-        let help = fit_error.map_or("raise the target's maximum above 0".into(), FitError::remedy);
+        let otherwise = match self.targets[..] {
+            [] => "add a node that can take it",
+            _ => "raise the target's maximum above 0",
+        };
+        let help = fit_error.map_or(otherwise.into(), FitError::remedy);
         Some(Finding::error(codes::UNSCHEDULABLE, message).with_help(help))
     }
 

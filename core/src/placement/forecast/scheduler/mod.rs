@@ -82,7 +82,8 @@ impl<'a> Scheduler<'a> {
                 target.sample = Some(node);
                 tier = TARGET;
             }
-            let is_leaving = request.pools.iter().any(|name| Some(&**name) == pool);
+            let is_leaving =
+                request.nodes.binary_search_by(|it| it.name().cmp(node.name())).is_ok();
             if is_leaving {
                 pool_label = label.unwrap_or_default();
             }
@@ -117,7 +118,7 @@ impl<'a> Scheduler<'a> {
             |id| self.targets.iter().any(|target| Some(&*target.name) == self.pool_of(id));
         Some(Expectation {
             pod: moving.id,
-            is_on_target: moving.to.is_none_or(is_target),
+            is_on_target: self.targets.is_empty() || moving.to.is_none_or(is_target),
             needs_new_node: moving.to.is_none_or(|id| id >= self.snapshot.nodes.len()),
             zone: self.simulation.node(moving.to.unwrap_or(moving.from)).zone().map(String::from),
         })
@@ -282,7 +283,7 @@ impl<'a> Scheduler<'a> {
         Some(Placement {
             destination,
             room_elsewhere: None,
-            warning: Some(self.outside_targets(candidate)),
+            warning: (!self.targets.is_empty()).then(|| self.outside_targets(candidate)),
         })
     }
 

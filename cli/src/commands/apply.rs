@@ -1,0 +1,156 @@
+//! `poolwright apply`, and the way from a request to a result that `migrate` and `drain` share.
+
+use std::path::{Path, PathBuf};
+
+use poolwright_client::{Cluster, Control, Scope, files};
+use poolwright_core::{
+    Result,
+    migration::{Migration, Plan, PlannedRequest, plan_drain, plan_migration},
+    text::counted,
+};
+
+use super::{
+    changes::render_ending,
+    plan::{render_plan, render_result},
+    review::{confirm, has_changed, review},
+    run_options::RunOptions,
+};
+use crate::{
+    context::Context,
+    output::{Format, Tone},
+    progress::Display,
+    status::Status,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A plan that --save-plan wrote; - for stdin
+    #[arg(value_name = "FILE")]
+    plan: PathBuf,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Status> {
+    let text = files::read_text(&args.plan)?;
+    let plan: Plan = text
+        .parse()
+        .map_err(|error: poolwright_core::Error| error.in_file(files::display_name(&args.plan)))?;
+    apply(&context.cluster().await?, &plan, context, |preview| show(preview, context)).await
+}
+
+/// Shows the plan for a request, and then saves it, runs it or asks about it.
+pub(super) async fn plan_and_run(
+    request: PlannedRequest,
+    options: &RunOptions,
+    save_to: Option<&Path>,
+    context: &Context,
+) -> Result<Status> {
+    if !context.files().is_empty() {
+        options.warn_of_file_input();
+        let snapshot = context.snapshot(Scope::Everything).await?;
+        let preview = match &request {
+            PlannedRequest::Migrate(request) => plan_migration(snapshot, request)?,
+            PlannedRequest::Drain(request) => plan_drain(snapshot, request)?,
+        };
+        return print_plan(&request, &preview, save_to, context);
+    }
+    let cluster = context.cluster().await?;
+    let only_plans = options.dry_run || save_to.is_some();
+    if options.yes && !only_plans {
+        let mut planned = 0;
+        let show = |preview: &Migration| {
+            planned = preview.findings.len();
+            show(preview, context)
+        };
+        let done =
+            cluster.run_request(&request, None, &Display::new(context).control, show).await?;
+        return print_result(&request, &done, planned, context);
+    }
+    let request = request.dry_run(true);
+    loop {
+        let preview = cluster.run_request(&request, None, &Control::default(), |_| Ok(())).await?;
+        if only_plans {
+            return print_plan(&request, &preview, save_to, context);
+        }
+        show(&preview, context)?;
+        confirm(context, |page| render_plan(page, &preview, context)).await?;
+        let plan = Plan::new(&request, &preview, &context.snapshot_options())?;
+        let outcome = apply(&cluster, &plan, context, |_| Ok(())).await;
+        if !has_changed(&outcome) {
+            return outcome;
+        }
+    }
+}
+
+async fn apply(
+    cluster: &Cluster,
+    plan: &Plan,
+    context: &Context,
+    show: impl FnOnce(&Migration) -> Result<()>,
+) -> Result<Status> {
+    let mut planned = 0;
+    let review = |preview: &Migration| {
+        planned = preview.findings.len();
+        show(preview)
+    };
+    let done = cluster.apply_with(plan, &Display::new(context).control, review).await?;
+    print_result(&plan.request()?, &done, planned, context)
+}
+
+fn show(preview: &Migration, context: &Context) -> Result<()> {
+    review(preview, Some(preview), context, |page| render_plan(page, preview, context))
+}
+
+fn print_plan(
+    request: &PlannedRequest,
+    preview: &Migration,
+    save_to: Option<&Path>,
+    context: &Context,
+) -> Result<Status> {
+    let status = Status::of(&preview.findings);
+    let save_to = save_to.filter(|_| preview.require_clear().is_ok());
+    if let Some(path) = save_to {
+        let plan = Plan::new(request, preview, &context.snapshot_options())?;
+        files::replace(path, format!("{:#}\n", serde_json::json!(plan)).as_bytes())?;
+    }
+    context.print(preview, |page| {
+        render_plan(page, preview, context);
+        if context.format() == Format::Markdown {
+            return;
+        }
+        render_ending(page, None);
+        if let Some(path) = save_to {
+            let file = poolwright_core::text::shell_word(&path.to_string_lossy());
+            page.line(format!("To run this plan: {}", context.command("apply", &file)));
+        }
+    })?;
+    Ok(status)
+}
+
+fn print_result(
+    request: &PlannedRequest,
+    done: &Migration,
+    planned: usize,
+    context: &Context,
+) -> Result<Status> {
+    context.print(done, |page| {
+        let source = match request {
+            PlannedRequest::Migrate(request) => request.pools.join(", "),
+            PlannedRequest::Drain(_) => counted(done.nodes.len(), "node"),
+        };
+        page.toned(
+            Tone::Good,
+            format!("Moved {} off {source}.", counted(done.evicted.len(), "pod")),
+        );
+        render_result(page, done, planned);
+        if done.undoable {
+            if matches!(request, PlannedRequest::Migrate(_)) {
+                page.line(format!(
+                    "To move the pods back: {}",
+                    context.command("rollback", &done.id)
+                ));
+            }
+            render_ending(page, Some(context.command("undo", &done.id)));
+        }
+    })?;
+    Ok(if done.stayed.is_empty() { Status::Done } else { Status::Failed })
+}

@@ -80,6 +80,17 @@ export class SnapshotMethods extends Receiver {
   }
 
   /**
+   * Says how a drain would go.
+   * @param nodes The nodes' names.
+   */
+  planDrain(
+    nodes: readonly string[],
+    options?: types.SnapshotPlanDrainOptions & CallOptions,
+  ): Promise<types.Migration> {
+    return this.ask("plan_drain", { nodes }, options);
+  }
+
+  /**
    * Says how a migration would be undone, and its pods moved back.
    * @param id The migration's id, from its answer, its error or `history`. The latest when
    * absent.

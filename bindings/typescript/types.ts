@@ -148,6 +148,8 @@ export interface OperationState {
   evicted: string[];
   /** Whether all of that has been taken back, so that there is nothing left to undo. */
   reverted: boolean;
+  /** Whether it is a drain, which can be undone but not rolled back. */
+  is_drain: boolean;
 }
 
 /** The rules that the autoscaler goes by. */
@@ -753,6 +755,33 @@ export interface Pricing {
   prices?: readonly string[] | undefined;
 }
 
+/** Which cluster something is about. */
+export interface ClusterIdentity {
+  /** The kubeconfig's context, if one was used. */
+  context: string | null;
+  /** The API server's address, if it is known. */
+  server: string | null;
+  /** The UID of the namespace `kube-system`, if it was read. It is the same from every machine. */
+  uid: string | null;
+}
+
+/**
+ * The harm that a plan may do. It names workloads and not pods, so ordinary churn leaves it as
+ * it is.
+ */
+export interface Approval {
+  /** The cluster that the plan was made on. */
+  cluster: ClusterIdentity;
+  /** The workloads whose pods move, such as `Deployment shop/web`. */
+  workloads: string[];
+  /** The findings that would be errors without the request's consent. */
+  waived: string[];
+  /** The target pools that have nodes, or that the autoscaler knows. */
+  targets: string[];
+  /** The nodes that a drain empties. A migration empties its pools, whichever nodes they have. */
+  nodes: string[];
+}
+
 /** What all of a cluster's nodes cost before and after a change, in US dollars. */
 export interface CostChange {
   /** A month of the priced nodes, as they are. */
@@ -814,6 +843,8 @@ export interface Move {
 export interface Migration {
   /** The id to give to `undo`. */
   id: string;
+  /** The operation's command, such as `migrate old --to new`. */
+  command: string;
   /** Whether `undo` will know that id: not if the pools were already cordoned and lifted. */
   undoable: boolean;
   /** Whether nothing was written. */
@@ -840,6 +871,10 @@ export interface Migration {
   evicted: string[];
   /** The pods that `skip_blocked` leaves where they are. */
   stayed: string[];
+  /** What the plan comes to, in a few sentences. */
+  summary: string[];
+  /** The cluster, and the harm that the plan may do there. */
+  approval: Approval;
 }
 
 /** A rollback's plan and, once it has run, its result. */
@@ -877,7 +912,10 @@ export interface NodeTaints {
 export interface TaintReport {
   /** Whether nothing was written. */
   dry_run: boolean;
-  /** The id to give to `undo`, if anything was written. */
+  /**
+   * The id to give to `undo`. It is `unchanged` if there is nothing to undo, and null in a
+   * plan.
+   */
   id: string | null;
   /** Each chosen node, sorted by name. */
   nodes: NodeTaints[];
@@ -895,6 +933,47 @@ export interface AnnotateReport {
   unchanged: number;
   /** How many pods were left alone, by reason. */
   skipped: Record<string, number>;
+}
+
+/**
+ * How a run of an operation stands.
+ *
+ * - `running`: It is running.
+ * - `died`: It has stopped showing that it is alive, without saying how it ended.
+ * - `succeeded`: It did all its work.
+ * - `failed`: It stopped with an error.
+ * - `cancelled`: Its user stopped it.
+ * - `undone`: It was undone.
+ * - `finished`: It is over for good, and has left nothing to undo.
+ */
+export type Outcome = "running" | "died" | "succeeded" | "failed" | "cancelled" | "undone" | "finished";
+
+/** One run of an operation, or its undoing or finishing. */
+export interface LogEntry {
+  /** The operation's id. */
+  id: string;
+  /** The operation's command, such as `migrate old --to new`. */
+  command: string;
+  /** Who ran it, as the API server knows them. Null if the server did not say. */
+  user: string | null;
+  /** When it began. */
+  started: string;
+  /** When it ended, or last showed that it was alive. */
+  updated: string;
+  /** How far it came, such as `soak`. Null unless it moves pods. */
+  phase: string | null;
+  /** How it stands. */
+  outcome: Outcome;
+  /** How many pods it has moved. */
+  moved: number;
+  /** How many pods it has yet to move. */
+  remaining: number;
+  /** Why it failed. */
+  error: string | null;
+  /** The pools that it empties or cordons. */
+  pools: string[];
+  /** The pools that it fills or uncordons. */
+  targets: string[];
 }
 
 /** An operation whose records are in the cluster. */
@@ -917,6 +996,11 @@ export interface PastOperation {
 export interface History {
   /** The latest first. */
   operations: PastOperation[];
+  /**
+   * The operation log, the latest first. It also has what was undone or finished. Empty for a
+   * file.
+   */
+  log: LogEntry[];
   /** Records that cannot be read. */
   findings: Finding[];
 }
@@ -1244,6 +1328,35 @@ export interface AutopilotReport {
   findings: Finding[];
 }
 
+/** How some operations stand. */
+export interface OperationStatus {
+  /** The latest first. Empty if the log is. */
+  operations: LogEntry[];
+}
+
+/**
+ * A migration or a drain, with what its reviewer agrees to. Applying it plans again, and
+ * refuses if that would do more harm.
+ */
+export interface Plan {
+  /** The version of this format, which is 1. */
+  format: number;
+  /** What is to run: one key, `migrate` or `drain`, that holds the request. */
+  request: Json;
+  /** The label that named the pools, if one was given. */
+  pool_label: string | null;
+  /** The autoscaler's namespace, if one was given. */
+  autoscaler_namespace: string | null;
+  /** The autoscaler's version, if one was given. */
+  autoscaler_version: string | null;
+  /** The harm that it may do. */
+  approval: Approval;
+  /** What it comes to, in a few sentences. */
+  summary: string[];
+  /** The whole plan, for a pull request. */
+  markdown: string;
+}
+
 /** Some kubelets' settings, and where they differ. */
 export interface KubeletReport {
   /** By node name. */
@@ -1272,6 +1385,25 @@ export interface ResizeReport {
   managers: string[];
 }
 
+/** An operation that can no longer be undone. */
+export interface Finished {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** The operation. */
+  id: string;
+  /** The command that it was. */
+  command: string;
+  /** The pools that it has emptied. */
+  pools: string[];
+  /**
+   * The provider's commands that remove those pools, where the provider is known. Words in
+   * capitals are to be filled in.
+   */
+  removal_commands: string[];
+  /** The objects whose records are removed. */
+  cleared: string[];
+}
+
 /** What an undo does to one object. */
 export interface Restoration {
   /** Such as `Node a`. */
@@ -1288,6 +1420,8 @@ export interface Undone {
   id: string | null;
   /** The command that it was. */
   command: string | null;
+  /** The cluster that it is in. */
+  cluster: ClusterIdentity;
   /** What happens to each object. */
   changes: Restoration[];
   /** What undoing does not bring back. */
@@ -1537,8 +1671,12 @@ export interface SnapshotPlanMigrationOptions {
   capacityTimeout?: string | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
   /** Plan, and write nothing. */
   dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
   /**
    * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
    * accept a new pool with nearly another's name. Disruption budgets still hold.
@@ -1574,16 +1712,85 @@ export interface SnapshotPlanMigrationOptions {
   timeout?: string | null | undefined;
 }
 
+/** The options of `planDrain`. */
+export interface SnapshotPlanDrainOptions {
+  /**
+   * A shell command to run for each emptied node, whose name it finds in `POOLWRIGHT_NODE`. If
+   * it fails, the drain stops.
+   */
+  afterNode?: string | null | undefined;
+  /** How many nodes to drain at a time. All of them when absent. */
+  batch?: number | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries.
+   * Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The seconds that each pod gets to shut down, in place of its own grace period. */
+  gracePeriod?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if the drain fails. `rollback` uncordons the nodes. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** Move only the pods that this label selector matches. */
+  podSelector?: string | null | undefined;
+  /** Only the nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
+  /** Only the nodes that this label selector matches. */
+  selector?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
+  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /**
+   * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
+   * when absent.
+   */
+  timeout?: string | null | undefined;
+  /** Only the nodes in these zones. */
+  zones?: readonly string[] | undefined;
+}
+
 /** The options of `planRollback`. */
 export interface SnapshotPlanRollbackOptions {
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
   capacityTimeout?: string | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
   /** Delete the pods that are not Ready if their disruption budgets refuse to let them go. */
   deleteUnhealthyPods?: boolean | undefined;
   /** Plan, and write nothing. */
   dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
   /** Evict pods that ask not to be, last Ready replicas and Jobs' last tries. */
   force?: boolean | undefined;
   /**
@@ -1689,6 +1896,120 @@ export interface SnapshotAutopilotOptions {
   usage?: boolean | undefined;
 }
 
+/** The options of `proposeMigration`. */
+export interface ClusterProposeMigrationOptions {
+  /** The pools for the autoscaler to prefer. They need have no nodes yet. */
+  to: readonly string[];
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
+   * accept a new pool with nearly another's name. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if the migration fails. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** The priority to lift them to. 100 when absent. */
+  priority?: number | null | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
+  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
+  timeout?: string | null | undefined;
+}
+
+/** The options of `proposeDrain`. */
+export interface ClusterProposeDrainOptions {
+  /**
+   * A shell command to run for each emptied node, whose name it finds in `POOLWRIGHT_NODE`. If
+   * it fails, the drain stops.
+   */
+  afterNode?: string | null | undefined;
+  /** How many nodes to drain at a time. All of them when absent. */
+  batch?: number | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries.
+   * Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The seconds that each pod gets to shut down, in place of its own grace period. */
+  gracePeriod?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if the drain fails. `rollback` uncordons the nodes. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** Move only the pods that this label selector matches. */
+  podSelector?: string | null | undefined;
+  /** Only the nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
+  /** Only the nodes that this label selector matches. */
+  selector?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
+  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /**
+   * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
+   * when absent.
+   */
+  timeout?: string | null | undefined;
+  /** Only the nodes in these zones. */
+  zones?: readonly string[] | undefined;
+}
+
 /** The options of `kubeletConfigs`. */
 export interface ClusterKubeletConfigsOptions {
   /** The nodes, by name. Give these, or else `pools` or `selector`. */
@@ -1744,8 +2065,12 @@ export interface ClusterMigrateOptions {
   capacityTimeout?: string | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
   /** Plan, and write nothing. */
   dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
   /**
    * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
    * accept a new pool with nearly another's name. Disruption budgets still hold.
@@ -1781,16 +2106,91 @@ export interface ClusterMigrateOptions {
   timeout?: string | null | undefined;
 }
 
+/** The options of `drain`. */
+export interface ClusterDrainOptions {
+  /**
+   * A shell command to run for each emptied node, whose name it finds in `POOLWRIGHT_NODE`. If
+   * it fails, the drain stops.
+   */
+  afterNode?: string | null | undefined;
+  /** How many nodes to drain at a time. All of them when absent. */
+  batch?: number | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
+  capacityTimeout?: string | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries.
+   * Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The seconds that each pod gets to shut down, in place of its own grace period. */
+  gracePeriod?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if the drain fails. `rollback` uncordons the nodes. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** Move only the pods that this label selector matches. */
+  podSelector?: string | null | undefined;
+  /** Only the nodes of these pools. */
+  pools?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
+  readyTimeout?: string | null | undefined;
+  /** Only the nodes that this label selector matches. */
+  selector?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less.
+   */
+  soak?: string | null | undefined;
+  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  surge?: boolean | undefined;
+  /**
+   * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
+   * when absent.
+   */
+  timeout?: string | null | undefined;
+  /** Only the nodes in these zones. */
+  zones?: readonly string[] | undefined;
+}
+
+/** The options of `finish`. */
+export interface ClusterFinishOptions {
+  /** Check, and write nothing. */
+  dryRun?: boolean | undefined;
+}
+
 /** The options of `rollback`. */
 export interface ClusterRollbackOptions {
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
   capacityTimeout?: string | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
   /** Delete the pods that are not Ready if their disruption budgets refuse to let them go. */
   deleteUnhealthyPods?: boolean | undefined;
   /** Plan, and write nothing. */
   dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
   /** Evict pods that ask not to be, last Ready replicas and Jobs' last tries. */
   force?: boolean | undefined;
   /**

@@ -70,6 +70,36 @@ export class ClusterMethods extends Receiver {
     return this.ask("history", {}, options);
   }
 
+  /**
+   * Says how an operation stands, even one that somebody else is running.
+   * @param id The operation's id. When absent, every one that is running, or else the latest.
+   */
+  status(id?: string | null, options?: CallOptions): Promise<types.OperationStatus> {
+    return this.ask("status", { id }, options);
+  }
+
+  /**
+   * Plans a migration for review, and changes nothing. `apply` runs the plan.
+   * @param pools The pools to cordon and drain.
+   */
+  proposeMigration(
+    pools: readonly string[],
+    options: types.ClusterProposeMigrationOptions & CallOptions,
+  ): Promise<types.Plan> {
+    return this.ask("propose_migration", { pools }, options);
+  }
+
+  /**
+   * Plans a drain for review, and changes nothing. `apply` runs the plan.
+   * @param nodes The nodes' names.
+   */
+  proposeDrain(
+    nodes: readonly string[],
+    options?: types.ClusterProposeDrainOptions & CallOptions,
+  ): Promise<types.Plan> {
+    return this.ask("propose_drain", { nodes }, options);
+  }
+
   /** Reads kubelets' running settings, and says where they differ. */
   kubeletConfigs(
     options?: types.ClusterKubeletConfigsOptions & CallOptions,
@@ -122,6 +152,36 @@ export class ClusterMethods extends Receiver {
     options: types.ClusterMigrateOptions & ProgressOptions,
   ): Promise<types.Migration> {
     return this.ask("migrate", { pools }, options);
+  }
+
+  /**
+   * Empties some nodes with all the care of a migration.
+   * @param nodes The nodes' names.
+   */
+  drain(
+    nodes: readonly string[],
+    options?: types.ClusterDrainOptions & ProgressOptions,
+  ): Promise<types.Migration> {
+    return this.ask("drain", { nodes }, options);
+  }
+
+  /**
+   * Runs a plan, unless it would now do more harm than was approved.
+   * @param plan What `propose_migration` or `propose_drain` gave, or the JSON of a saved plan.
+   */
+  apply(plan: unknown, options?: ProgressOptions): Promise<types.Migration> {
+    return this.ask("apply", { plan }, options);
+  }
+
+  /**
+   * Checks that an operation's old nodes are empty, and removes its undo records.
+   * @param id The operation's id, from its answer or from `history`.
+   */
+  finish(
+    id: string,
+    options?: types.ClusterFinishOptions & ProgressOptions,
+  ): Promise<types.Finished> {
+    return this.ask("finish", { id }, options);
   }
 
   /**

@@ -198,6 +198,191 @@ class ClusterMethods(_calls.Receiver):
         _answer = _calls.run(self._handle, "history", _request)
         return cast("types.History", _answer)
 
+    def status(self, id: str | None = None) -> types.OperationStatus:
+        """Says how an operation stands, even one that somebody else is running.
+
+        Args:
+            id: The operation's id. When absent, every one that is running, or else the latest.
+        """
+        _request: dict[str, object] = {"id": id}
+        _answer = _calls.run(self._handle, "status", _request)
+        return cast("types.OperationStatus", _answer)
+
+    def propose_migration(
+        self,
+        pools: Sequence[str],
+        *,
+        to: Sequence[str],
+        capacity_timeout: str | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
+        max_unavailable: int | str | None = None,
+        no_reserve: bool = False,
+        no_wait: bool = False,
+        on_failure: types.OnFailure | None = None,
+        pricing: types.Pricing | None = None,
+        priority: int | None = None,
+        ready_timeout: str | None = None,
+        skip_blocked: bool = False,
+        soak: str | None = None,
+        surge: bool = False,
+        timeout: str | None = None,
+    ) -> types.Plan:
+        """Plans a migration for review, and changes nothing. `apply` runs the plan.
+
+        Args:
+            pools: The pools to cordon and drain.
+            to: The pools for the autoscaler to prefer. They need have no nodes yet.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
+                tries, and accept a new pool with nearly another's name. Disruption budgets
+                still hold.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            on_failure: What to do if the migration fails. It stops when absent.
+            pricing: Prices and a discount, over the built-in rates.
+            priority: The priority to lift them to. 100 when absent.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less.
+            surge: Start a single-replica Deployment's replacement before its old pod goes.
+            timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
+                absent.
+        """
+        _request: dict[str, object] = {
+            "pools": pools,
+            "to": to,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
+            "max_unavailable": max_unavailable,
+            "no_reserve": no_reserve,
+            "no_wait": no_wait,
+            "on_failure": on_failure,
+            "pricing": pricing,
+            "priority": priority,
+            "ready_timeout": ready_timeout,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "surge": surge,
+            "timeout": timeout,
+        }
+        _answer = _calls.run(self._handle, "propose_migration", _request)
+        return cast("types.Plan", _answer)
+
+    def propose_drain(
+        self,
+        nodes: Sequence[str],
+        *,
+        after_node: str | None = None,
+        batch: int | None = None,
+        capacity_timeout: str | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
+        grace_period: int | None = None,
+        max_unavailable: int | str | None = None,
+        no_reserve: bool = False,
+        no_wait: bool = False,
+        on_failure: types.OnFailure | None = None,
+        pod_selector: str | None = None,
+        pools: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+        ready_timeout: str | None = None,
+        selector: str | None = None,
+        skip_blocked: bool = False,
+        soak: str | None = None,
+        surge: bool = False,
+        timeout: str | None = None,
+        zones: Sequence[str] | None = None,
+    ) -> types.Plan:
+        """Plans a drain for review, and changes nothing. `apply` runs the plan.
+
+        Args:
+            nodes: The nodes' names.
+            after_node: A shell command to run for each emptied node, whose name it finds in
+                `POOLWRIGHT_NODE`. If it fails, the drain stops.
+            batch: How many nodes to drain at a time. All of them when absent.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
+                tries. Disruption budgets still hold.
+            grace_period: The seconds that each pod gets to shut down, in place of its own grace
+                period.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            on_failure: What to do if the drain fails. `rollback` uncordons the nodes. It stops
+                when absent.
+            pod_selector: Move only the pods that this label selector matches.
+            pools: Only the nodes of these pools.
+            pricing: Prices and a discount, over the built-in rates.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent.
+            selector: Only the nodes that this label selector matches.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less.
+            surge: Start a single-replica Deployment's replacement before its old pod goes.
+            timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
+                for none. `30m` when absent.
+            zones: Only the nodes in these zones.
+        """
+        _request: dict[str, object] = {
+            "nodes": nodes,
+            "after_node": after_node,
+            "batch": batch,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
+            "grace_period": grace_period,
+            "max_unavailable": max_unavailable,
+            "no_reserve": no_reserve,
+            "no_wait": no_wait,
+            "on_failure": on_failure,
+            "pod_selector": pod_selector,
+            "pools": pools,
+            "pricing": pricing,
+            "ready_timeout": ready_timeout,
+            "selector": selector,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "surge": surge,
+            "timeout": timeout,
+            "zones": zones,
+        }
+        _answer = _calls.run(self._handle, "propose_drain", _request)
+        return cast("types.Plan", _answer)
+
     def kubelet_configs(
         self,
         *,
@@ -317,7 +502,9 @@ class ClusterMethods(_calls.Receiver):
         to: Sequence[str],
         capacity_timeout: str | None = None,
         delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
@@ -342,7 +529,10 @@ class ClusterMethods(_calls.Receiver):
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
             dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
             force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
                 tries, and accept a new pool with nearly another's name. Disruption budgets
                 still hold.
@@ -370,7 +560,9 @@ class ClusterMethods(_calls.Receiver):
             "to": to,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
             "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
             "no_reserve": no_reserve,
@@ -387,14 +579,154 @@ class ClusterMethods(_calls.Receiver):
         _answer = _calls.run(self._handle, "migrate", _request, on_progress, stop)
         return cast("types.Migration", _answer)
 
+    def drain(
+        self,
+        nodes: Sequence[str],
+        *,
+        after_node: str | None = None,
+        batch: int | None = None,
+        capacity_timeout: str | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
+        grace_period: int | None = None,
+        max_unavailable: int | str | None = None,
+        no_reserve: bool = False,
+        no_wait: bool = False,
+        on_failure: types.OnFailure | None = None,
+        pod_selector: str | None = None,
+        pools: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+        ready_timeout: str | None = None,
+        selector: str | None = None,
+        skip_blocked: bool = False,
+        soak: str | None = None,
+        surge: bool = False,
+        timeout: str | None = None,
+        zones: Sequence[str] | None = None,
+        on_progress: Callable[[types.Progress], object] | None = None,
+        stop: Event | None = None,
+    ) -> types.Migration:
+        """Empties some nodes with all the care of a migration.
+
+        Args:
+            nodes: The nodes' names.
+            after_node: A shell command to run for each emptied node, whose name it finds in
+                `POOLWRIGHT_NODE`. If it fails, the drain stops.
+            batch: How many nodes to drain at a time. All of them when absent.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
+                tries. Disruption budgets still hold.
+            grace_period: The seconds that each pod gets to shut down, in place of its own grace
+                period.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            on_failure: What to do if the drain fails. `rollback` uncordons the nodes. It stops
+                when absent.
+            pod_selector: Move only the pods that this label selector matches.
+            pools: Only the nodes of these pools.
+            pricing: Prices and a discount, over the built-in rates.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent.
+            selector: Only the nodes that this label selector matches.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less.
+            surge: Start a single-replica Deployment's replacement before its old pod goes.
+            timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
+                for none. `30m` when absent.
+            zones: Only the nodes in these zones.
+            on_progress: Called at each step. If it raises, the work stops.
+            stop: Set it, from any thread, to stop the work.
+        """
+        _request: dict[str, object] = {
+            "nodes": nodes,
+            "after_node": after_node,
+            "batch": batch,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
+            "grace_period": grace_period,
+            "max_unavailable": max_unavailable,
+            "no_reserve": no_reserve,
+            "no_wait": no_wait,
+            "on_failure": on_failure,
+            "pod_selector": pod_selector,
+            "pools": pools,
+            "pricing": pricing,
+            "ready_timeout": ready_timeout,
+            "selector": selector,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "surge": surge,
+            "timeout": timeout,
+            "zones": zones,
+        }
+        _answer = _calls.run(self._handle, "drain", _request, on_progress, stop)
+        return cast("types.Migration", _answer)
+
+    def apply(
+        self,
+        plan: object,
+        *,
+        on_progress: Callable[[types.Progress], object] | None = None,
+        stop: Event | None = None,
+    ) -> types.Migration:
+        """Runs a plan, unless it would now do more harm than was approved.
+
+        Args:
+            plan: What `propose_migration` or `propose_drain` gave, or the JSON of a saved plan.
+            on_progress: Called at each step. If it raises, the work stops.
+            stop: Set it, from any thread, to stop the work.
+        """
+        _request: dict[str, object] = {"plan": plan}
+        _answer = _calls.run(self._handle, "apply", _request, on_progress, stop)
+        return cast("types.Migration", _answer)
+
+    def finish(
+        self,
+        id: str,
+        *,
+        dry_run: bool = False,
+        on_progress: Callable[[types.Progress], object] | None = None,
+        stop: Event | None = None,
+    ) -> types.Finished:
+        """Checks that an operation's old nodes are empty, and removes its undo records.
+
+        Args:
+            id: The operation's id, from its answer or from `history`.
+            dry_run: Check, and write nothing.
+            on_progress: Called at each step. If it raises, the work stops.
+            stop: Set it, from any thread, to stop the work.
+        """
+        _request: dict[str, object] = {"id": id, "dry_run": dry_run}
+        _answer = _calls.run(self._handle, "finish", _request, on_progress, stop)
+        return cast("types.Finished", _answer)
+
     def rollback(
         self,
         id: str | None = None,
         *,
         capacity_timeout: str | None = None,
         delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
         delete_unhealthy_pods: bool = False,
         dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
@@ -415,9 +747,12 @@ class ClusterMethods(_calls.Receiver):
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
             delete_unhealthy_pods: Delete the pods that are not Ready if their disruption
                 budgets refuse to let them go.
             dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
             force: Evict pods that ask not to be, last Ready replicas and Jobs' last tries.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
@@ -440,8 +775,10 @@ class ClusterMethods(_calls.Receiver):
             "id": id,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
             "delete_unhealthy_pods": delete_unhealthy_pods,
             "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
             "no_reserve": no_reserve,

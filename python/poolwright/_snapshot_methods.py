@@ -162,7 +162,9 @@ class SnapshotMethods(_calls.Receiver):
         to: Sequence[str],
         capacity_timeout: str | None = None,
         delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
@@ -184,7 +186,10 @@ class SnapshotMethods(_calls.Receiver):
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
             dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
             force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
                 tries, and accept a new pool with nearly another's name. Disruption budgets
                 still hold.
@@ -210,7 +215,9 @@ class SnapshotMethods(_calls.Receiver):
             "to": to,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
             "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
             "no_reserve": no_reserve,
@@ -227,14 +234,112 @@ class SnapshotMethods(_calls.Receiver):
         _answer = _calls.run(self._handle, "plan_migration", _request)
         return cast("types.Migration", _answer)
 
+    def plan_drain(
+        self,
+        nodes: Sequence[str],
+        *,
+        after_node: str | None = None,
+        batch: int | None = None,
+        capacity_timeout: str | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
+        grace_period: int | None = None,
+        max_unavailable: int | str | None = None,
+        no_reserve: bool = False,
+        no_wait: bool = False,
+        on_failure: types.OnFailure | None = None,
+        pod_selector: str | None = None,
+        pools: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+        ready_timeout: str | None = None,
+        selector: str | None = None,
+        skip_blocked: bool = False,
+        soak: str | None = None,
+        surge: bool = False,
+        timeout: str | None = None,
+        zones: Sequence[str] | None = None,
+    ) -> types.Migration:
+        """Says how a drain would go.
+
+        Args:
+            nodes: The nodes' names.
+            after_node: A shell command to run for each emptied node, whose name it finds in
+                `POOLWRIGHT_NODE`. If it fails, the drain stops.
+            batch: How many nodes to drain at a time. All of them when absent.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
+                tries. Disruption budgets still hold.
+            grace_period: The seconds that each pod gets to shut down, in place of its own grace
+                period.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            on_failure: What to do if the drain fails. `rollback` uncordons the nodes. It stops
+                when absent.
+            pod_selector: Move only the pods that this label selector matches.
+            pools: Only the nodes of these pools.
+            pricing: Prices and a discount, over the built-in rates.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent.
+            selector: Only the nodes that this label selector matches.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less.
+            surge: Start a single-replica Deployment's replacement before its old pod goes.
+            timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
+                for none. `30m` when absent.
+            zones: Only the nodes in these zones.
+        """
+        _request: dict[str, object] = {
+            "nodes": nodes,
+            "after_node": after_node,
+            "batch": batch,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
+            "grace_period": grace_period,
+            "max_unavailable": max_unavailable,
+            "no_reserve": no_reserve,
+            "no_wait": no_wait,
+            "on_failure": on_failure,
+            "pod_selector": pod_selector,
+            "pools": pools,
+            "pricing": pricing,
+            "ready_timeout": ready_timeout,
+            "selector": selector,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "surge": surge,
+            "timeout": timeout,
+            "zones": zones,
+        }
+        _answer = _calls.run(self._handle, "plan_drain", _request)
+        return cast("types.Migration", _answer)
+
     def plan_rollback(
         self,
         id: str | None = None,
         *,
         capacity_timeout: str | None = None,
         delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
         delete_unhealthy_pods: bool = False,
         dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
@@ -253,9 +358,12 @@ class SnapshotMethods(_calls.Receiver):
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
             delete_unhealthy_pods: Delete the pods that are not Ready if their disruption
                 budgets refuse to let them go.
             dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
             force: Evict pods that ask not to be, last Ready replicas and Jobs' last tries.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
@@ -276,8 +384,10 @@ class SnapshotMethods(_calls.Receiver):
             "id": id,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
             "delete_unhealthy_pods": delete_unhealthy_pods,
             "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
             "no_reserve": no_reserve,

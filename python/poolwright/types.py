@@ -8,6 +8,7 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict
 __all__ = [
     "AnnotateReport",
     "AnnotatorConfig",
+    "Approval",
     "AutopilotPod",
     "AutopilotReport",
     "AutoscalerFlag",
@@ -15,6 +16,7 @@ __all__ = [
     "BlockerCause",
     "BlockerFix",
     "BlockersReport",
+    "ClusterIdentity",
     "ComputeClass",
     "ConditionChange",
     "ConditionDiff",
@@ -33,6 +35,7 @@ __all__ = [
     "ErrorKind",
     "Estimator",
     "Finding",
+    "Finished",
     "FitReport",
     "FitVerdict",
     "FlagSource",
@@ -48,6 +51,7 @@ __all__ = [
     "KubeletValue",
     "LeaderElectionConfig",
     "Load",
+    "LogEntry",
     "Migration",
     "Move",
     "MoveOutcome",
@@ -60,8 +64,11 @@ __all__ = [
     "NumaZone",
     "OnFailure",
     "OperationState",
+    "OperationStatus",
+    "Outcome",
     "ParsedQuantity",
     "PastOperation",
+    "Plan",
     "PodCounts",
     "Pool",
     "PoolCost",
@@ -261,6 +268,8 @@ class OperationState(TypedDict):
     """The pods that this run moved off the pools, as `namespace/name`."""
     reverted: bool
     """Whether all of that has been taken back, so that there is nothing left to undo."""
+    is_drain: bool
+    """Whether it is a drain, which can be undone but not rolled back."""
 
 
 class PriorityList(TypedDict):
@@ -900,6 +909,34 @@ class Pricing(TypedDict):
     """
 
 
+class ClusterIdentity(TypedDict):
+    """Which cluster something is about."""
+
+    context: str | None
+    """The kubeconfig's context, if one was used."""
+    server: str | None
+    """The API server's address, if it is known."""
+    uid: str | None
+    """The UID of the namespace `kube-system`, if it was read. It is the same from every machine."""
+
+
+class Approval(TypedDict):
+    """The harm that a plan may do. It names workloads and not pods, so ordinary churn leaves it as
+    it is.
+    """
+
+    cluster: ClusterIdentity
+    """The cluster that the plan was made on."""
+    workloads: list[str]
+    """The workloads whose pods move, such as `Deployment shop/web`."""
+    waived: list[str]
+    """The findings that would be errors without the request's consent."""
+    targets: list[str]
+    """The target pools that have nodes, or that the autoscaler knows."""
+    nodes: list[str]
+    """The nodes that a drain empties. A migration empties its pools, whichever nodes they have."""
+
+
 class CostChange(TypedDict):
     """What all of a cluster's nodes cost before and after a change, in US dollars."""
 
@@ -964,6 +1001,8 @@ class Migration(TypedDict):
 
     id: str
     """The id to give to `undo`."""
+    command: str
+    """The operation's command, such as `migrate old --to new`."""
     undoable: bool
     """Whether `undo` will know that id: not if the pools were already cordoned and lifted."""
     dry_run: bool
@@ -990,6 +1029,10 @@ class Migration(TypedDict):
     """The pods that this run moved off the pools, as `namespace/name`."""
     stayed: list[str]
     """The pods that `skip_blocked` leaves where they are."""
+    summary: list[str]
+    """What the plan comes to, in a few sentences."""
+    approval: Approval
+    """The cluster, and the harm that the plan may do there."""
 
 
 class Rollback(TypedDict):
@@ -1030,7 +1073,7 @@ class TaintReport(TypedDict):
     dry_run: bool
     """Whether nothing was written."""
     id: str | None
-    """The id to give to `undo`, if anything was written."""
+    """The id to give to `undo`. It is `unchanged` if there is nothing to undo, and null in a plan."""
     nodes: list[NodeTaints]
     """Each chosen node, sorted by name."""
 
@@ -1048,6 +1091,48 @@ class AnnotateReport(TypedDict):
     """How many pods already had a value or, in an undo, had none of ours."""
     skipped: dict[str, int]
     """How many pods were left alone, by reason."""
+
+
+Outcome: TypeAlias = Literal["running", "died", "succeeded", "failed", "cancelled", "undone", "finished"]
+"""How a run of an operation stands.
+
+- `running`: It is running.
+- `died`: It has stopped showing that it is alive, without saying how it ended.
+- `succeeded`: It did all its work.
+- `failed`: It stopped with an error.
+- `cancelled`: Its user stopped it.
+- `undone`: It was undone.
+- `finished`: It is over for good, and has left nothing to undo.
+"""
+
+
+class LogEntry(TypedDict):
+    """One run of an operation, or its undoing or finishing."""
+
+    id: str
+    """The operation's id."""
+    command: str
+    """The operation's command, such as `migrate old --to new`."""
+    user: str | None
+    """Who ran it, as the API server knows them. Null if the server did not say."""
+    started: str
+    """When it began."""
+    updated: str
+    """When it ended, or last showed that it was alive."""
+    phase: str | None
+    """How far it came, such as `soak`. Null unless it moves pods."""
+    outcome: Outcome
+    """How it stands."""
+    moved: int
+    """How many pods it has moved."""
+    remaining: int
+    """How many pods it has yet to move."""
+    error: str | None
+    """Why it failed."""
+    pools: list[str]
+    """The pools that it empties or cordons."""
+    targets: list[str]
+    """The pools that it fills or uncordons."""
 
 
 class PastOperation(TypedDict):
@@ -1072,6 +1157,10 @@ class History(TypedDict):
 
     operations: list[PastOperation]
     """The latest first."""
+    log: list[LogEntry]
+    """The operation log, the latest first. It also has what was undone or finished. Empty for a
+    file.
+    """
     findings: list[Finding]
     """Records that cannot be read."""
 
@@ -1410,6 +1499,36 @@ class AutopilotReport(TypedDict):
     """What else to know."""
 
 
+class OperationStatus(TypedDict):
+    """How some operations stand."""
+
+    operations: list[LogEntry]
+    """The latest first. Empty if the log is."""
+
+
+class Plan(TypedDict):
+    """A migration or a drain, with what its reviewer agrees to. Applying it plans again, and
+    refuses if that would do more harm.
+    """
+
+    format: int
+    """The version of this format, which is 1."""
+    request: Json
+    """What is to run: one key, `migrate` or `drain`, that holds the request."""
+    pool_label: str | None
+    """The label that named the pools, if one was given."""
+    autoscaler_namespace: str | None
+    """The autoscaler's namespace, if one was given."""
+    autoscaler_version: str | None
+    """The autoscaler's version, if one was given."""
+    approval: Approval
+    """The harm that it may do."""
+    summary: list[str]
+    """What it comes to, in a few sentences."""
+    markdown: str
+    """The whole plan, for a pull request."""
+
+
 class KubeletReport(TypedDict):
     """Some kubelets' settings, and where they differ."""
 
@@ -1440,6 +1559,25 @@ class ResizeReport(TypedDict):
     """The field managers that had set its amounts, the latest first."""
 
 
+class Finished(TypedDict):
+    """An operation that can no longer be undone."""
+
+    dry_run: bool
+    """Whether nothing was written."""
+    id: str
+    """The operation."""
+    command: str
+    """The command that it was."""
+    pools: list[str]
+    """The pools that it has emptied."""
+    removal_commands: list[str]
+    """The provider's commands that remove those pools, where the provider is known. Words in
+    capitals are to be filled in.
+    """
+    cleared: list[str]
+    """The objects whose records are removed."""
+
+
 class Restoration(TypedDict):
     """What an undo does to one object."""
 
@@ -1458,6 +1596,8 @@ class Undone(TypedDict):
     """The operation. Null if there was none to undo."""
     command: str | None
     """The command that it was."""
+    cluster: ClusterIdentity
+    """The cluster that it is in."""
     changes: list[Restoration]
     """What happens to each object."""
     findings: list[Finding]

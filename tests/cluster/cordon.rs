@@ -98,6 +98,8 @@ fn the_priorities_are_restored_though_a_later_run_had_no_need_of_them() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 1));
     on(&plane, "cordon old --prioritize new").exits(0);
+    // With no log to say that it has finished, the next run carries it on.
+    plane.delete(crate::operation_log::LOG);
     let karpenters = json!({ "metadata": { "labels": { "karpenter.sh/nodepool": "new" } } });
     plane.create_all([node("old-9", "old"), node("new-0", "new").with(karpenters)]);
     on(&plane, "cordon old --prioritize new").exits(0).stdout_has("karpenter-pool");

@@ -2,15 +2,18 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod annotator;
+mod apply;
 mod brake;
 mod chart;
 mod codes;
 mod controllers;
 mod cordon;
 mod credentials;
+mod drain;
 mod faults;
 mod migrate;
 mod nodes;
+mod operation_log;
 mod operators;
 mod output;
 #[cfg(unix)]

@@ -62,13 +62,13 @@ fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
     assert_eq!(plane.apps_on("old"), ["agent", "agent", "static"]);
     let fewest = pods.fewest_ready();
     assert_eq!([fewest["web"], fewest["plain"], fewest["db"]], [4, 3, 2]);
-    let writes = proxy.writes();
+    let (writes, all_writes) = (proxy.changes(), proxy.writes());
     let kinds: Vec<_> = writes.iter().map(|write| write.path.ends_with("/eviction")).collect();
     assert!(kinds.is_sorted(), "an eviction came before a cordon");
     assert!(writes.last().unwrap().body["deleteOptions"]["preconditions"]["uid"].is_string());
 
     poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(0).stdout_has("Moved 0 pods");
-    assert_eq!(proxy.writes().len(), writes.len());
+    assert_eq!(proxy.writes().len(), all_writes.len());
     on(&plane, "undo").exits(0).stdout_has("does not move pods back");
     assert_eq!(plane.undoable_state(), before);
 }

@@ -55,7 +55,7 @@ fn conflicts_are_retried_as_often_as_asked() {
         .on(&proxy.kubeconfig)
         .exits(1)
         .stderr_has("conflict");
-    assert_eq!(proxy.writes().len(), 3);
+    assert_eq!(proxy.changes().len(), 3);
 }
 
 #[test]

@@ -84,3 +84,17 @@ fn yes_moves_the_pods_and_shows_the_plan_only_once() {
         assert_eq!(plane.apps_on("old").len(), 0);
     }
 }
+
+#[test]
+fn a_workload_that_starts_while_the_question_waits_is_shown_and_asked_about() {
+    let plane = one_pod_to_move();
+    let terminal = Terminal::open();
+    let running = on(&plane, MIGRATE).line("--force").env("NO_COLOR", "1").start_on(&terminal);
+    wait_until("it asks", || terminal.screen().ends_with(QUESTION));
+    plane.create(pod("late").with(serde_json::json!({ "spec": { "nodeName": "old-0" } })));
+    terminal.type_keys("y\n");
+    wait_until("it asks again", || terminal.screen().matches(QUESTION).count() == 2);
+    assert!(terminal.screen().contains("a new workload would move: Pod default/late"));
+    terminal.type_keys("n\n");
+    assert_eq!((running.wait().status, plane.cordoned().len()), (Some(1), 0));
+}

@@ -128,3 +128,29 @@ record-lost:
     kubectl -n kube-system patch configmap cluster-autoscaler-priority-expander -p '{"metadata": {"annotations": null}}'
     undo
   expect: {severity: warning}
+
+nothing-left:
+  run: |
+    cordon old
+    kubectl delete node old-0
+    undo
+  expect: {severity: info}
+
+not-finished:
+  run: |
+    cordon old
+    finish ec9b301c
+  objects:
+    - {pod: web-0, owner: none}
+  expect: {status: 3}
+
+after-node-failed:
+  run: drain old-0 --yes --after-node false
+  expect: {status: 1}
+
+plan-changed:
+  run: |
+    migrate old --to new --save-plan plan.json
+    kubectl delete node new-0
+    apply plan.json
+  expect: {status: 3}

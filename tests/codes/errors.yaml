@@ -186,3 +186,8 @@ uneditable-priorities:
   run: priorities remove --pattern a --priority 20 -f -
   stdin: "10: &both [a, b]\n20: *both\n"
   expect: {status: 3}
+
+invalid-plan:
+  run: apply -
+  stdin: '{"format": 2}'
+  expect: {status: 2}

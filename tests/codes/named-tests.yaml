@@ -62,3 +62,11 @@ not-replaced:
 budget-protects-unhealthy:
   file: tests/cluster/rollback.rs
   test: crashing_pods_that_a_budget_protects_need_an_explicit_flag
+
+# These take two clusters, or two runs at once.
+wrong-cluster:
+  file: tests/cluster/apply.rs
+  test: another_clusters_plan_or_a_damaged_or_newer_one_changes_nothing
+operation-running:
+  file: tests/cluster/operation_log.rs
+  test: a_run_shows_in_another_terminal_warns_those_that_overlap_and_is_seen_to_have_died

@@ -31,6 +31,14 @@ test("a migration and its rollback", async () => {
   assert.deepEqual([await cordoned(cluster), await cluster.showPriorities()], [0, rules]);
 });
 
+test("a drain's plan survives JSON, and is applied", async () => {
+  const cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
+  const plan = await cluster.proposeDrain([], { pools: ["default-pool"], soak: "0" });
+  const done = await cluster.apply(JSON.parse(JSON.stringify(plan)));
+  assert.deepEqual([done.evicted.length, await cordoned(cluster)], [18, 4]);
+  assert.equal((await cluster.status()).operations[0].id, done.id);
+});
+
 test("a failure says what was done, in JavaScript's words", async () => {
   const cluster = await Cluster.connect({ kubeconfig: await shop() });
   const error = await cluster.migrate(["default-pool"], { to: ["none"], capacityTimeout: "1s" }).catch((it) => it);

@@ -47,6 +47,21 @@ migrate:
     # Nothing replaces this pod, so what is printed does not depend on how soon that happens.
     - {pod: web-0, owner: none}
 
+drain:
+  run: |
+    drain old-0 --force --save-plan plan.json
+    apply plan.json
+    status
+  objects:
+    - {pod: web-0, owner: none}
+
+finish:
+  run: |
+    cordon old
+    finish ec9b301c --dry-run
+    finish ec9b301c
+    history
+
 priorities:
   run: |
     priorities add new --dry-run

@@ -45,6 +45,8 @@ uncordon:
 migrate:
   run: |
     migrate default-pool --to spot-pool -f example.json
+    migrate default-pool --to spot-pool -o markdown -f example.json
+    drain --pool default-pool --batch 2 -f example.json
     migrate default-pool --to spot-pool --surge --discount 10 -f example.json
     migrate spot-pool --to default-pool --yes -f example.json
     migrate spot-pool --to default-pool --skip-blocked -f example.json

@@ -1,3 +1,5 @@
+import json
+import pickle
 import asyncio
 import multiprocessing
 import os
@@ -30,6 +32,18 @@ def test_a_migration_and_its_rollback(shop):
     assert (cordoned(cluster), events[-1]["pods"]["moved"]) == (4, 18)
     assert cluster.rollback(done["id"], soak="0", max_unavailable="50%")["id"] == done["id"]
     assert (cordoned(cluster), cluster.show_priorities()) == (0, rules)
+
+
+def test_a_plan_survives_json_and_pickle_and_is_applied_and_finished(shop):
+    cluster = poolwright.Cluster(kubeconfig=shop("roomy"))
+    plan = cluster.propose_migration(**MOVE, soak="0")
+    assert plan["markdown"].startswith("## migrate default-pool") and cordoned(cluster) == 0
+    with pytest.raises(poolwright.InputError, match="format 2"):
+        cluster.apply({**plan, "format": 2})
+    done = cluster.apply(pickle.loads(pickle.dumps(json.loads(json.dumps(plan)))))
+    assert len(done["evicted"]) == 18
+    assert cluster.status(done["id"])["operations"][0]["outcome"] == "succeeded"
+    assert cluster.finish(done["id"])["pools"] == ["default-pool"]
 
 
 def test_a_failure_says_what_was_done_in_pythons_words(shop):

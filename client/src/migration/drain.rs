@@ -149,7 +149,9 @@ impl Drain<'_> {
 
     /// Runs the user's command for an emptied node, and marks the node as done.
     async fn end_turn(&self, node: &String) -> Result<()> {
-        if let Some(command) = &self.request.after_node {
+        if let Some(command) = &self.request.after_node
+            && DrainWork::is_ready_for_command(&self.cluster.snapshot(Scope::Pools).await?, node)?
+        {
             let message = format!("running the command for Node {node}");
             self.control.report(Step::Changed, format!("Node {node}"), message, (0, 0));
             run_command(command, node).await?;

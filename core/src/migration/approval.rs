@@ -1,10 +1,11 @@
 //! What a reviewer of a plan agrees to, and whether a later plan goes beyond that.
 
-use std::{collections::BTreeSet, fmt::Display};
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::request::MigrationRequest;
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, Timestamp, codes,
     node_groups::Groups,
@@ -30,10 +31,10 @@ pub struct Approval {
 }
 
 impl Approval {
-    /// `pods` are those that leave, and `skipped` the errors that `skip_blocked` has waived.
+    /// `pods` are those that leave, and `skipped` the findings that `skip_blocked` or `force` has waived.
     pub(super) fn new(
         snapshot: &Snapshot,
-        targets: &[String],
+        request: &MigrationRequest,
         pods: &[&Pod],
         skipped: &[Finding],
     ) -> Self {
@@ -41,12 +42,12 @@ impl Approval {
         let owners: BTreeSet<_> = running().map(|pod| snapshot.owner_of(pod)).collect();
         let mut waived = BTreeSet::new();
         let now = snapshot.time();
-        for pod in running() {
-            waived.extend(waivers(snapshot.owner_of(pod), pod, now));
+        for pod in running().filter(|pod| objections(pod, request.consent(), now).is_empty()) {
+            waived.extend(waivers(pod, now));
         }
         let nodes: BTreeSet<_> = running().map(|pod| pod.node_name.as_str()).collect();
         let nodes = nodes.into_iter().filter_map(|name| snapshot.node(name));
-        for node in nodes.filter(|node| node.has_karpenter_protection()) {
+        for node in nodes.filter(|node| request.force && node.has_karpenter_protection()) {
             waived.insert(format!(
                 "{}: {}",
                 codes::DO_NOT_EVICT,
@@ -69,14 +70,14 @@ impl Approval {
             cluster: snapshot.identity(),
             workloads: owners.iter().map(ToString::to_string).collect(),
             waived: Vec::from_iter(waived),
-            targets: targets.iter().filter(is_there).cloned().collect(),
+            targets: request.to.iter().filter(is_there).cloned().collect(),
             nodes: Vec::new(),
         }
     }
 
     /// Whether all that speaks against evicting this pod has been waived.
-    pub(super) fn covers(&self, workload: impl Display, pod: &Pod, now: Timestamp) -> bool {
-        waivers(workload, pod, now).iter().all(|waiver| self.waived.contains(waiver))
+    pub(super) fn covers(&self, pod: &Pod, now: Timestamp) -> bool {
+        waivers(pod, now).iter().all(|waiver| self.waived.contains(waiver))
     }
 
     /// Adds what another batch of the same drain may do.
@@ -131,7 +132,7 @@ impl Approval {
     }
 }
 
-fn waivers(workload: impl Display, pod: &Pod, now: Timestamp) -> Vec<String> {
+fn waivers(pod: &Pod, now: Timestamp) -> Vec<String> {
     let objections = objections(pod, Consent::default(), now);
-    objections.iter().map(|it| format!("{}: {workload}: {}", it.code, it.message)).collect()
+    objections.iter().map(|it| format!("{}: {}: {}", it.code, pod.owner(), it.message)).collect()
 }

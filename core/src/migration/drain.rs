@@ -17,11 +17,11 @@ use super::{
     request::{MigrationRequest, OnFailure},
 };
 use crate::{
-    Error, Result, Selector, Snapshot, codes,
+    Error, ErrorKind, Result, Selector, Snapshot, codes,
     cost::Pricing,
     diagnostics::counted,
     nodes::selection::NodeSelection,
-    snapshot::Node,
+    snapshot::{Node, Pod},
     undo::{intent::Intent, log::Log, operation::Operation, record::Records, start::Start},
 };
 
@@ -116,7 +116,25 @@ impl DrainRequest {
     pub fn check(&self) -> Result<Option<Duration>> {
         self.selection(&self.node_selector())?;
         self.scope()?;
+        if let Some(conflict) = self.conflict_with_command() {
+            let message =
+                format!("a command cannot run after each node of a drain that {conflict}");
+            return Err(Error::input(codes::INVALID_ARGUMENT, message)
+                .with_help("leave out one of the two"));
+        }
         Ok(self.as_migration().limits()?.timeout)
+    }
+
+    /// The command may delete its node, so the node has to be empty, and has to stay so.
+    fn conflict_with_command(&self) -> Option<&'static str> {
+        self.after_node.as_ref()?;
+        if self.pod_selector.is_some() || !self.exclude_namespaces.is_empty() {
+            Some("leaves some pods where they are")
+        } else if self.no_wait {
+            Some("does not wait for its replacements")
+        } else {
+            (self.on_failure == OnFailure::Rollback).then_some("is rolled back if it fails")
+        }
     }
 
     /// The selector and the zones as one selector.
@@ -228,10 +246,10 @@ impl DrainWork {
         let has_cordoned = |node: &Node| {
             Records::of(&node.metadata).get(id).is_some_and(|record| record.cordon.is_some())
         };
-        // Every node is tainted before the first is cordoned.
+        // Every node is tainted before the first batch begins. Its nodes may be gone by now.
         let has_begun = is_rolling
             && nodes.iter().any(|node| node.awaits_drain(id))
-            && snapshot.nodes.iter().any(has_cordoned);
+            && (snapshot.nodes.iter().any(has_cordoned) || Log::of(snapshot).has_begun_to_move(id));
         if has_begun {
             nodes.retain(|node| node.awaits_drain(id));
         }
@@ -266,6 +284,20 @@ impl DrainWork {
         )?;
         work.follows_a_batch = index > 0 || self.has_begun;
         Ok(work)
+    }
+
+    /// Whether the command is to run for a node whose batch is over: not if the node has gone. Fails
+    /// if the node has pods again, or may get some.
+    pub fn is_ready_for_command(snapshot: &Snapshot, name: &str) -> Result<bool> {
+        let Some(node) = snapshot.node(name) else { return Ok(false) };
+        let is_left = |pod: &Pod| pod.node_name == name && pod.is_drainable() && !pod.is_finished();
+        if node.is_unschedulable() && !snapshot.pods.iter().any(is_left) {
+            return Ok(true);
+        }
+        let message =
+            format!("the node {name} is no longer empty and cordoned, so its command was not run");
+        Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
+            .with_help("run the drain again"))
     }
 
     /// The plan for all the batches. Each is planned as if the nodes before it had come back.

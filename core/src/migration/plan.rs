@@ -198,7 +198,11 @@ impl<'a> MigrationWork<'a> {
 
         let mut obstacles = [surge_plan.findings, std::mem::take(&mut forecast.findings)].concat();
         let mut stayed = Vec::new();
-        let mut skipped = Vec::new();
+        // Without `force`, a last Ready replica would stay, and a Job's last try would be waited for.
+        let is_forced = |finding: &&Finding| {
+            request.force && [codes::SINGLE_REPLICA, codes::JOB_INTERRUPTED].contains(&finding.code)
+        };
+        let mut skipped: Vec<_> = obstacles.iter().filter(is_forced).cloned().collect();
         if request.skip_blocked {
             skipped.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
             for finding in &mut obstacles {
@@ -228,7 +232,7 @@ impl<'a> MigrationWork<'a> {
         let leaving: Vec<_> = leaving
             .filter(|pod| stayed.is_empty() || !stayed.contains(&pod.metadata.full_name()))
             .collect();
-        let mut approval = Approval::new(snapshot, &request.to, &leaving, &skipped);
+        let mut approval = Approval::new(snapshot, &request, &leaving, &skipped);
         if cordon.operation.is_drain() {
             approval.nodes = nodes.iter().map(|node| node.name.clone()).collect();
         }

@@ -13,7 +13,7 @@ use super::{
     request::MigrationRequest,
 };
 use crate::{
-    Error, Finding, Result, Snapshot, codes,
+    Error, ErrorKind, Finding, Result, Snapshot, codes,
     undo::{
         intent::{Intent, OperationKind},
         log::Log,
@@ -185,7 +185,13 @@ impl<'a> RollbackWork<'a> {
             only_in_log(&log, &operations, request.id.as_deref(), &Record::is_migration)
         {
             let help = "if its pods are to move back, migrate the other way";
-            answer.findings.push(nothing_left(logged).with_help(help));
+            let finding = nothing_left(snapshot, logged)?;
+            if logged.entry.moved > 0 && !logged.entry.outcome.is_closed() {
+                return Err(
+                    Error::new(ErrorKind::Blocked, finding.code, finding.message).with_help(help)
+                );
+            }
+            answer.findings.push(finding.with_help(help));
             return Ok(Self { answer, migration: None });
         }
         let Some(operation) = find_operation(&operations, request.id.as_deref())? else {

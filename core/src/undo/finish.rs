@@ -9,10 +9,10 @@ use serde_json::json;
 use super::{
     intent::OperationKind,
     log::{Log, Outcome, StoredEntry},
-    operation::closing_entry,
     record::Records,
     recorded::{Recorded, RecordedOperation},
     revert::{ObjectRef, unknown_operation},
+    sequence::closing_entry,
 };
 use crate::{
     Error, ErrorKind, Result, Snapshot,
@@ -127,8 +127,10 @@ impl FinishWork {
             .flat_map(|pool| pods.nodes_of(pool).unwrap_or_default())
             .map(Node::name)
             .collect();
-        if summary.kind == Some(OperationKind::Drain) {
-            emptied.extend(recorded.into_iter().flat_map(|drain| still_drained(drain, pods)));
+        // The records tell even where the pools are named by a label that was not given this time.
+        if empties_pools || summary.kind == Some(OperationKind::Drain) {
+            emptied
+                .extend(recorded.into_iter().flat_map(|operation| still_drained(operation, pods)));
         }
         require_empty(pods, &emptied)?;
 
@@ -137,7 +139,10 @@ impl FinishWork {
             dry_run: request.dry_run,
             id: id.into(),
             command: summary.command.clone(),
-            removal_commands: pools.iter().filter_map(|pool| removal_command(pods, pool)).collect(),
+            removal_commands: pools
+                .iter()
+                .filter_map(|pool| removal_command(pods, pool, emptied.is_empty()))
+                .collect(),
             pools,
             cleared: objects.iter().map(ToString::to_string).collect(),
         };
@@ -154,7 +159,7 @@ impl FinishWork {
     }
 }
 
-/// A drain's nodes, without those that have been put back to work.
+/// The nodes that an operation has cordoned, without those that have been put back to work.
 fn still_drained<'a>(drain: &RecordedOperation<'_>, snapshot: &'a Snapshot) -> Vec<&'a str> {
     let nodes = drain.objects.iter().filter_map(|object| snapshot.node(object.metadata.name()));
     nodes
@@ -178,13 +183,13 @@ fn unfinished(message: String, help: &str) -> Error {
     Error::new(ErrorKind::Blocked, codes::NOT_FINISHED, message).with_help(help)
 }
 
-fn removal_command(snapshot: &Snapshot, pool: &str) -> Option<String> {
+fn removal_command(snapshot: &Snapshot, pool: &str, has_no_nodes: bool) -> Option<String> {
     let pool_label = snapshot.options.pool_label.as_deref();
     let labelled = || snapshot.nodes.iter().filter_map(|node| node.pool_and_key(pool_label));
     // A pool with no nodes left is taken to be of the same sort as all the others.
     let keys: BTreeSet<_> = labelled().map(|(_, key)| key).collect();
     let own_key = labelled().find(|(name, _)| *name == pool).map(|(_, key)| key);
-    let key = own_key.or(keys.first().copied().filter(|_| keys.len() == 1))?;
+    let key = own_key.or(keys.first().copied().filter(|_| has_no_nodes && keys.len() == 1))?;
     let (_, command) = REMOVAL_COMMANDS.iter().find(|(label, _)| *label == key)?;
     Some(command.replace("{}", &shell_word(pool)))
 }

@@ -89,6 +89,8 @@ pub struct StoredEntry {
     /// Unix milliseconds, on the same scale as the records' `at`.
     pub(crate) at: i64,
     pub(crate) kind: Option<OperationKind>,
+    /// Where the priority ConfigMap is, if the operation concerns it.
+    pub(crate) namespace: Option<String>,
     /// What it says.
     #[serde(flatten)]
     pub entry: LogEntry,
@@ -114,7 +116,13 @@ impl StoredEntry {
             pools: if is_about_pools { few(pools) } else { Vec::new() },
             targets: if is_about_pools { few(&record.raises) } else { Vec::new() },
         };
-        Self { format: FORMAT, at: record.at, kind: record.kind, entry }
+        Self {
+            format: FORMAT,
+            at: record.at,
+            kind: record.kind,
+            namespace: record.namespace.clone(),
+            entry,
+        }
     }
 
     /// Notes how the run has ended.
@@ -191,6 +199,12 @@ impl Log {
 
     pub fn outcome_of(&self, id: &str) -> Option<Outcome> {
         self.latest_of(id).map(|stored| stored.entry.outcome)
+    }
+
+    /// Whether a run of this operation, which is still open, has come as far as its phases.
+    pub fn has_begun_to_move(&self, id: &str) -> bool {
+        let runs = self.0.iter().map(|stored| &stored.entry).filter(|entry| entry.id == id);
+        runs.take_while(|entry| !entry.outcome.is_closed()).any(|entry| entry.phase.is_some())
     }
 
     /// The runs of the operations that have been neither undone nor finished.

@@ -11,6 +11,7 @@ mod priorities;
 pub(crate) mod record;
 pub(crate) mod recorded;
 pub(crate) mod revert;
+mod sequence;
 pub(crate) mod start;
 pub(crate) mod surge_label;
 

@@ -8,17 +8,18 @@ use serde_json::{Value, json};
 use super::{
     Restoration, UNCHANGED, UndoRequest, Undone,
     log::{Log, Outcome, StoredEntry},
-    operation::{closing_entry, with_taints},
+    operation::with_taints,
     priorities::PriorityUndo,
     record::{CordonUndo, Record, Records},
     recorded::{ChangedObject, Recorded, RecordedOperation, unreadable_record},
+    sequence::closing_entry,
     surge_label,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot,
     apimachinery::write::Write,
     codes,
-    diagnostics::{counted, nearest},
+    diagnostics::{counted, nearest, options::AUTOSCALER_NAMESPACE},
     nodes::taints::Taint,
     snapshot::{Kind, Node, Scaler, Workload, autoscaler::PRIORITIES_NAME},
 };
@@ -79,7 +80,7 @@ impl UndoWork {
         let log = Log::of(snapshot);
         if let Some(logged) = only_in_log(&log, &operations, wanted, &|_| true) {
             let id = &logged.entry.id;
-            findings.push(nothing_left(logged));
+            findings.push(nothing_left(snapshot, logged)?);
             answer.id = Some(id.clone());
             answer.command = Some(logged.entry.command.clone());
             return Ok(Self {
@@ -198,16 +199,28 @@ pub(crate) fn only_in_log<'l>(
     (!recorded.iter().any(has_records)).then_some(logged)
 }
 
-pub(crate) fn nothing_left(logged: &StoredEntry) -> Finding {
+/// Says that nothing of an operation is left. Fails if a record may be where the snapshot cannot see.
+pub(crate) fn nothing_left(snapshot: &Snapshot, logged: &StoredEntry) -> Result<Finding> {
+    let was_read = |namespace: &&String| {
+        snapshot.has(Kind::ConfigMap) && snapshot.autoscaler_namespace() == *namespace
+    };
+    let unread = logged.namespace.as_ref().filter(|namespace| !was_read(namespace));
+    if let Some(namespace) = unread.filter(|_| !logged.entry.outcome.is_closed()) {
+        let message = format!(
+            "`{}` may have a record on the priority ConfigMap in {namespace}, which was not read",
+            logged.entry.command
+        );
+        return Err(Error::input(codes::UNKNOWN_OPERATION, message).with_help(format!(
+            "give that namespace as {AUTOSCALER_NAMESPACE}, with the right to read it"
+        )));
+    }
     let reason = match logged.entry.outcome {
         Outcome::Undone => "it has been undone already",
         Outcome::Finished => "it has been finished",
         _ => "no object holds a record of it, which happens when its nodes are deleted",
     };
-    Finding::info(
-        codes::NOTHING_LEFT,
-        format!("nothing of `{}` is left: {reason}", logged.entry.command),
-    )
+    let message = format!("nothing of `{}` is left: {reason}", logged.entry.command);
+    Ok(Finding::info(codes::NOTHING_LEFT, message))
 }
 
 pub(crate) fn unknown_operation(id: &str, known: &[RecordedOperation<'_>]) -> Error {

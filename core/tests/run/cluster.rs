@@ -226,6 +226,11 @@ impl Cluster {
         Ok(self.begin(Run::new(&snapshot, &work, &self.rights), work.answer, request.check()?))
     }
 
+    pub fn limit_consent_to_plan(&mut self) {
+        let (run, answer, _) = self.run.as_mut().unwrap();
+        run.limit_consent(&answer.approval);
+    }
+
     fn begin(&mut self, run: Run, answer: Migration, timeout: Option<Duration>) -> &mut Self {
         self.run = Some((run, answer, timeout));
         self.began = self.now;

@@ -18,7 +18,7 @@ fn only_the_named_emptydir_volumes_may_be_lost() {
     let plan = plan_migration(&cluster.snapshot(), &request(options)).unwrap();
     let errors = plan.findings.iter().filter(|finding| finding.is_error());
     let errors: Vec<_> = errors.map(|finding| finding.message.as_str()).collect();
-    assert_eq!(errors, ["eviction deletes the data in the emptyDir `data`"]);
+    assert_eq!(errors, ["eviction deletes the data in the emptyDir `data` (pod default/metrics-0 and 1 more)"]);
 
     let options = json!({ "delete_emptydir_volumes": ["mesh"], "skip_blocked": true });
     let done = cluster.start(options).finish().unwrap();
@@ -36,4 +36,30 @@ fn the_pods_of_an_excluded_namespace_stay_and_block_nothing() {
     assert_eq!(done.evicted, ["default/web-0", "default/web-1"]);
     assert_eq!((done.stayed.len(), cluster.pods_on("old").len()), (0, 2));
     assert!(codes(&done.findings).contains(&"info namespace-excluded".into()));
+}
+
+#[test]
+fn consent_to_a_plan_does_not_cover_a_workload_that_turns_up_during_the_run() {
+    let mut cluster = Cluster::with_target(with_volumes("web", &["data"]));
+    cluster.start(json!({ "delete_emptydir_data": true })).limit_consent_to_plan();
+    for object in with_volumes("late", &["data"]) {
+        cluster.put(object);
+    }
+    let error = cluster.finish().unwrap_err();
+    assert_eq!((error.code(), error.findings()[0].code), ("pods-remain", "emptydir-data"));
+    assert_eq!(error.operation().unwrap().evicted, ["default/web-0", "default/web-1"]);
+}
+
+#[test]
+fn a_plan_groups_its_findings_and_keeps_names_from_becoming_markup() {
+    let apps = ["a", "b", "c", "d", "e"].map(|name| with_volumes(name, &["<b>[x](y)"]));
+    let cluster = Cluster::with_target(apps.concat());
+    let options = json!({ "pools": ["old"], "to": ["new"], "delete_emptydir_data": true });
+    let plan = plan_migration(&cluster.snapshot(), &request(options)).unwrap();
+    let mut grouped = plan.grouped_findings();
+    grouped.retain(|finding| finding.code == "emptydir-data");
+    assert_eq!(grouped.len(), 1);
+    assert!(grouped[0].message.ends_with("Deployment default/d, Deployment default/e"));
+    assert!(plan.summary.contains(&"5 workloads will lose emptyDir data.".into()));
+    assert!(plan.to_markdown().contains(r"\<b\>\[x\](y)"));
 }

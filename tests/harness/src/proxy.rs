@@ -45,6 +45,13 @@ impl Request {
         self.method != "GET" && !self.path.ends_with("reviews")
     }
 
+    /// Whether it is about the operation log or an Event.
+    pub fn is_bookkeeping(&self) -> bool {
+        self.path.ends_with("/events")
+            || self.path.ends_with("/poolwright-operations")
+            || self.body["metadata"]["name"] == "poolwright-operations"
+    }
+
     pub fn is_watch(&self) -> bool {
         self.query.split('&').any(|pair| matches!(pair, "watch=true" | "watch=1"))
     }
@@ -90,6 +97,11 @@ impl Proxy {
 
     pub fn writes(&self) -> Vec<Request> {
         self.requests().into_iter().filter(Request::is_write).collect()
+    }
+
+    /// The writes, without those of the operation log and of Events.
+    pub fn changes(&self) -> Vec<Request> {
+        self.writes().into_iter().filter(|write| !write.is_bookkeeping()).collect()
     }
 }
 

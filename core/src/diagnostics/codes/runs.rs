@@ -113,7 +113,7 @@ codes! {
     /// Severity: warning.
     OPERATION_RUNNING = "operation-running";
 
-    /// The log knows the operation, but no object holds a record of it any more.
+    /// The log knows the operation, but no object holds a record of it any more. If it had moved pods, `rollback` fails with this code and exit status 3.
     ///
     /// Severity: info.
     NOTHING_LEFT = "nothing-left";

@@ -144,7 +144,7 @@ impl Run {
         }
         let finding = objections(pod, Consent::default(), self.began).into_iter().next()?;
         // Consent that was given to a plan does not stretch to what turns up after it.
-        if self.approved.as_ref().is_some_and(|approved| !approved.covers(key, pod, self.began)) {
+        if self.approved.as_ref().is_some_and(|approved| !approved.covers(pod, self.began)) {
             return Some(
                 finding.with_help("it was not in the plan that was approved; make a new plan"),
             );

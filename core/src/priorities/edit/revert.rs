@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     rule_diff::RuleDiff,
-    rule_writer::{RuleSet, RuleWriter},
+    rule_writer::{LENIENT, RuleSet, RuleWriter},
 };
 use crate::{
     Result,
@@ -14,15 +14,9 @@ use crate::{
     priorities::{
         input::Input,
         line_diff::changed_lines,
-        yaml::{
-            dialect::Dialect,
-            lines::{line_break, line_end, line_start},
-        },
+        yaml::lines::{line_break, line_end, line_start},
     },
 };
-
-/// The record does not say which autoscaler version an edit was made for, so both dialects are read.
-pub(super) const LENIENT: &[Dialect] = &[Dialect::Until134, Dialect::From135];
 
 /// What an edit changed. Stored in undo records, so its JSON never changes meaning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

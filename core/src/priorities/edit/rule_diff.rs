@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    revert::LENIENT,
-    rule_writer::{RuleSet, RuleWriter},
-};
+use super::rule_writer::{LENIENT, RuleSet, RuleWriter};
 use crate::{Result, Snapshot, priorities::candidates::Candidates};
 
 /// Stored in undo records, so its JSON never changes meaning. Each rule is a priority and a pattern.

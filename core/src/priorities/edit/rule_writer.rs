@@ -20,6 +20,9 @@ use crate::{
     },
 };
 
+/// An undo record does not say which autoscaler version an edit was made for, so both dialects are read.
+pub(super) const LENIENT: &[Dialect] = &[Dialect::Until134, Dialect::From135];
+
 /// Rules, each as its priority and its pattern.
 pub(crate) type RuleSet = BTreeSet<(i64, String)>;
 

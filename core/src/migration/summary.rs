@@ -53,11 +53,13 @@ impl Migration {
 
     /// The findings, with each sort that occurs often shown as its first, which names the others.
     pub fn grouped_findings(&self) -> Vec<Finding> {
+        // Findings that need different fixes stay apart.
+        let sort = |finding: &Finding| (finding.severity, finding.code, finding.help.clone());
         let mut seen = BTreeSet::new();
         let mut grouped = Vec::new();
-        for first in self.findings.iter().filter(|it| seen.insert((it.severity, it.code))) {
-            let is_alike = |it: &&Finding| (it.severity, it.code) == (first.severity, first.code);
-            let alike: Vec<_> = self.findings.iter().filter(is_alike).collect();
+        for first in self.findings.iter().filter(|it| seen.insert(sort(it))) {
+            let first_sort = sort(first);
+            let alike: Vec<_> = self.findings.iter().filter(|it| sort(it) == first_sort).collect();
             let others: Option<Vec<_>> = alike[1..].iter().map(|it| it.object.clone()).collect();
             match others.filter(|_| alike.len() > UNGROUPED) {
                 Some(others) => {

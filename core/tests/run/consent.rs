@@ -18,7 +18,10 @@ fn only_the_named_emptydir_volumes_may_be_lost() {
     let plan = plan_migration(&cluster.snapshot(), &request(options)).unwrap();
     let errors = plan.findings.iter().filter(|finding| finding.is_error());
     let errors: Vec<_> = errors.map(|finding| finding.message.as_str()).collect();
-    assert_eq!(errors, ["eviction deletes the data in the emptyDir `data` (pod default/metrics-0 and 1 more)"]);
+    assert_eq!(
+        errors,
+        ["eviction deletes the data in the emptyDir `data` (pod default/metrics-0 and 1 more)"]
+    );
 
     let options = json!({ "delete_emptydir_volumes": ["mesh"], "skip_blocked": true });
     let done = cluster.start(options).finish().unwrap();

@@ -152,6 +152,19 @@ fn a_refusal_is_a_warning_and_the_canary_goes_on() {
 }
 
 #[test]
+fn they_wait_for_admission_to_learn_of_their_priority_class() {
+    let mut cluster = Cluster::new(app("web", 3));
+    let refusals = std::cell::Cell::new(0);
+    cluster.interceptor = Box::new(move |action| {
+        let is_refused = matches!(action, Action::CreatePlaceholder(..))
+            && refusals.replace(refusals.get() + 1) < 6;
+        is_refused.then(|| refusal(403, "Forbidden", "no PriorityClass with name x was found"))
+    });
+    let error = cluster.start(json!({ "capacity_timeout": "20s" })).finish().unwrap_err();
+    assert_eq!((error.code(), cluster.evictions().len()), ("no-capacity", 0));
+}
+
+#[test]
 fn without_placeholders_a_stock_out_costs_one_spare_replica_and_is_undone() {
     let mut cluster = Cluster::new(mixed());
     let error = cluster

@@ -84,7 +84,7 @@ impl Run {
             Phase::Reserve if self.cordons_first && !self.nodes.are_all_cordoned() => {}
             Phase::Reserve => {
                 actions.extend(self.reservation.next_deletions(room_left(&actions)));
-                actions.extend(self.reservation.next_creations(room_left(&actions)));
+                actions.extend(self.reservation.next_creations(now, room_left(&actions)));
             }
             Phase::Cordon | Phase::Done => {}
             Phase::Canary | Phase::Soak(..) | Phase::Move => {

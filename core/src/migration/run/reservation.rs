@@ -1,7 +1,10 @@
 //! Brings the new nodes up before any pod is evicted, by giving the autoscaler placeholders to
 //! make room for.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
 
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
@@ -20,6 +23,8 @@ use crate::{
 
 /// A quota's counter may be contended, and a placeholder may be preempted.
 const CREATIONS_ALLOWED: u32 = 5;
+/// Admission reads PriorityClasses from a cache, which may not have a new one yet.
+const PAUSE_FOR_CLASS: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
@@ -56,6 +61,7 @@ pub(super) struct Reservation {
     /// The name of each pod's placeholder, by the pod's UID.
     names: FxHashMap<Str, String>,
     to_create: VecDeque<String>,
+    create_from: Duration,
     to_delete: Vec<PodRef>,
     unanswered: usize,
     /// Whether there may be anything to clean up.
@@ -72,6 +78,7 @@ impl Reservation {
             placeholders: BTreeMap::new(),
             names: FxHashMap::default(),
             to_create: VecDeque::new(),
+            create_from: Duration::ZERO,
             has_written: !leftovers.is_empty(),
             to_delete: leftovers,
             unanswered: 0,
@@ -113,8 +120,8 @@ impl Reservation {
     }
 
     /// Up to `room` of the creations that are due. The PriorityClass comes first.
-    pub fn next_creations(&mut self, room: usize) -> Vec<Action> {
-        if room == 0 || self.to_create.is_empty() {
+    pub fn next_creations(&mut self, now: Duration, room: usize) -> Vec<Action> {
+        if room == 0 || now < self.create_from || self.to_create.is_empty() {
             return Vec::new();
         }
         self.has_written = true;
@@ -162,10 +169,19 @@ impl Reservation {
     }
 
     /// Gives the server's refusal, after which no more placeholders are created.
-    pub fn record_creation(&mut self, name: &str, failure: Option<ApiFailure>) -> Option<Error> {
+    pub fn record_creation(
+        &mut self,
+        name: &str,
+        failure: Option<ApiFailure>,
+        now: Duration,
+    ) -> Option<Error> {
         self.unanswered -= 1;
         let failure = failure.filter(|failure| !failure.has_reason("AlreadyExists"))?;
-        if failure.status == Some(409) && self.create_again(name) {
+        let is_class_unknown = failure.error.message().contains("no PriorityClass with name");
+        if is_class_unknown {
+            self.create_from = now + PAUSE_FOR_CLASS;
+        }
+        if (is_class_unknown || failure.status == Some(409)) && self.create_again(name) {
             return None;
         }
         for name in self.to_create.drain(..).chain([name.to_owned()]) {

@@ -29,16 +29,17 @@ impl Run {
             }
             // Whatever is left over is deleted when the run ends.
             Action::DeletePlaceholder(_) => self.reservation.record_deletion(),
-            Action::CreatePlaceholder(pod, _) => match self
-                .reservation
-                .record_creation(&pod.name, response.into_failure())
-            {
-                Some(error) if matches!(error.code(), codes::UNREACHABLE | codes::UNAUTHORIZED) => {
-                    self.failure = Some(error)
+            Action::CreatePlaceholder(pod, _) => {
+                match self.reservation.record_creation(&pod.name, response.into_failure(), now) {
+                    Some(error)
+                        if matches!(error.code(), codes::UNREACHABLE | codes::UNAUTHORIZED) =>
+                    {
+                        self.failure = Some(error)
+                    }
+                    Some(error) => self.warn(placeholders::refused(error.message())),
+                    None => {}
                 }
-                Some(error) => self.warn(placeholders::refused(error.message())),
-                None => {}
-            },
+            }
             Action::EditPriorities { .. } | Action::Undo(_) | Action::EditNode(..) => {
                 match response.into_failure() {
                     Some(failure) => self.failure = Some(failure.error),

@@ -31,8 +31,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         };
         edited["kind"] = "ConfigMap".into();
         edited["metadata"]["name"] = metadata["name"].clone();
-        let undo =
-            UndoWork::new(&edited.to_string().parse().unwrap(), &Default::default(), SystemTime::UNIX_EPOCH).unwrap();
+        let undo = UndoWork::new(
+            &edited.to_string().parse().unwrap(),
+            &Default::default(),
+            SystemTime::UNIX_EPOCH,
+        )
+        .unwrap();
         let Some((Write::Patch(undone), _)) = undo.revert(Kind::ConfigMap, &edited).unwrap() else {
             panic!()
         };

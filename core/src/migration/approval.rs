@@ -95,6 +95,7 @@ impl Approval {
     }
 
     /// Fails with `wrong-cluster` unless the snapshot is of the cluster that was approved.
+    #[doc(hidden)]
     pub fn check_cluster(&self, snapshot: &Snapshot) -> Result<()> {
         let current = snapshot.identity();
         if self.cluster.is_same_as(&current) {

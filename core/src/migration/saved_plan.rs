@@ -10,19 +10,12 @@ use crate::{Error, Result, codes, parsing::json::json_error_cause, snapshot::Sna
 const FORMAT: u32 = 1;
 
 /// A migration or a drain, with what its reviewer agrees to. Applying it plans again, and refuses
-/// if that would do more harm.
+/// if that would do more harm. The client's `propose_migration` and `propose_drain` make one.
 ///
 /// ```
-/// use poolwright_core::migration::{MigrationRequest, Plan, plan_migration};
-/// let snapshot = "
-/// - {kind: Namespace, metadata: {name: kube-system, uid: a1}}
-/// - {kind: Node, metadata: {name: a, labels: {agentpool: old}}}"
-///     .parse()?;
-/// let request = MigrationRequest::new(["old"], ["spot"]);
-/// let preview = plan_migration(&snapshot, &request)?;
-/// let plan = Plan::new(&request.into(), &preview, &Default::default())?;
-/// assert_eq!(serde_json::to_string(&plan).unwrap().parse::<Plan>()?, plan);
-/// # Ok::<(), poolwright_core::Error>(())
+/// use poolwright_core::{codes, migration::Plan};
+/// let newer = r#"{"format": 2}"#.parse::<Plan>();
+/// assert_eq!(newer.unwrap_err().code(), codes::INVALID_PLAN);
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -82,6 +75,7 @@ impl PlannedRequest {
 impl Plan {
     /// Joins a request to its `preview`, which was planned with these `options`. Fails if the
     /// preview has errors, or does not tell its cluster.
+    #[doc(hidden)]
     pub fn new(
         request: &PlannedRequest,
         preview: &Migration,
@@ -117,12 +111,14 @@ impl Plan {
     }
 
     /// What it runs.
+    #[doc(hidden)]
     pub fn request(&self) -> Result<PlannedRequest> {
         check_format(self.format.into())?;
         decode(&self.request)
     }
 
     /// `options`, with those that the plan was made with in their place.
+    #[doc(hidden)]
     pub fn options(&self, options: &SnapshotOptions) -> SnapshotOptions {
         let mut options = options.clone();
         options.pool_label = self.pool_label.clone().or(options.pool_label);

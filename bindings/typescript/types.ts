@@ -1336,7 +1336,8 @@ export interface OperationStatus {
 
 /**
  * A migration or a drain, with what its reviewer agrees to. Applying it plans again, and
- * refuses if that would do more harm.
+ * refuses if that would do more harm. The client's `propose_migration` and `propose_drain` make
+ * one.
  */
 export interface Plan {
   /** The version of this format, which is 1. */

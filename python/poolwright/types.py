@@ -1508,7 +1508,8 @@ class OperationStatus(TypedDict):
 
 class Plan(TypedDict):
     """A migration or a drain, with what its reviewer agrees to. Applying it plans again, and
-    refuses if that would do more harm.
+    refuses if that would do more harm. The client's `propose_migration` and `propose_drain`
+    make one.
     """
 
     format: int

@@ -72,7 +72,12 @@ def _answer(message: dict[str, Any]) -> object:
         _errors.ArgumentError if is_shape else _ERRORS.get(error["kind"], _errors.PoolwrightError)
     )
     exception = kind(
-        *(error[key] for key in ("message", "code", "help", "findings", "line", "column")),
+        error["message"],
+        error["code"],
+        error["help"],
+        error["findings"],
+        error["line"],
+        error["column"],
         error.get("operation"),
     )
     for finding in exception.findings[:10]:

@@ -1,8 +1,8 @@
-import json
-import pickle
 import asyncio
+import json
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys

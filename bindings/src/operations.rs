@@ -10,7 +10,7 @@ use poolwright_client::Scope;
 #[cfg(feature = "client")]
 use poolwright_client::nodes;
 use poolwright_core::{
-    Result, Snapshot, annotator, conditions, cost, kubelet, migration, placement, pools,
+    Result, Snapshot, annotator, conditions, cost, kubelet, migration, optimize, placement, pools,
     priorities, resizer, scale_down, taints, topology, undo,
 };
 
@@ -74,8 +74,12 @@ operations! {
             resizer::decide_resize(request);
         /// Lays a `NannyConfiguration` over a resizer's policy.
         apply_nanny_config(text): resizer::NannyConfigRequest = resizer::apply_nanny_config(request);
-        /// Turns pages of Google's Billing Catalog into a price file.
+        /// Turns pages of Google's, Azure's or AWS's price lists into a price file.
         parse_catalog(pages): cost::CatalogRequest = cost::parse_catalog(request);
+        /// Lists a region's machine types, with their prices and their room for pods.
+        machines(region): cost::MachinesRequest = cost::machines(request);
+        /// Gives the kubectl command that makes a complete dump of a cluster.
+        dump_command(): primitives::DumpCommandRequest = primitives::dump_command(request);
         /// Reads the project, location and cluster out of a context name of gcloud's.
         parse_gke_context(name): cost::GkeContextRequest = cost::parse_gke_context(request);
         /// Reads a Kubernetes quantity exactly.
@@ -133,6 +137,9 @@ operations! {
             scale_down::blockers(snapshot, request), live Scope::Everything;
         /// Prices the nodes, and shares that out by their pods' requests.
         cost(): cost::CostRequest = cost::cost(snapshot, request), live Scope::Everything;
+        /// Finds the cheapest pools that the pods really fit on, and the way there.
+        optimize(): optimize::OptimizeRequest =
+            optimize::optimize(snapshot, request), live Scope::Everything;
         /// Prices the pods on GKE Autopilot.
         autopilot(): cost::AutopilotRequest = cost::autopilot(snapshot, request),
             live if request.usage { Scope::EverythingWithUsage } else { Scope::Pools };

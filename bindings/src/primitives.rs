@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use poolwright_core::{Quantity, Result, Selector, Snapshot};
+use poolwright_core::{Quantity, Result, Selector, Snapshot, snapshot::Kind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +72,17 @@ pub(crate) struct MatchSelectorRequest {
 
 pub(crate) fn matches_selector(request: &MatchSelectorRequest) -> Result<bool> {
     Ok(request.selector.parse::<Selector>()?.matches(&request.labels.iter().collect()))
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DumpCommandRequest {
+    /// Add NodePools and NodeClaims, which kubectl refuses on a cluster without Karpenter.
+    karpenter: bool,
+}
+
+pub(crate) fn dump_command(request: &DumpCommandRequest) -> Result<String> {
+    Ok(Kind::dump_command(request.karpenter))
 }
 
 pub(crate) fn dump(snapshot: &Snapshot) -> Result<String> {

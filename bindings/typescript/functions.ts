@@ -195,15 +195,28 @@ export function applyNannyConfig(
 }
 
 /**
- * Turns pages of Google's Billing Catalog into a price file.
- * @param pages The JSON of each page of `services.skus.list`, for Compute Engine and Kubernetes
- * Engine.
+ * Turns pages of Google's, Azure's or AWS's price lists into a price file.
+ * @param pages The JSON of each page: of Google's `services.skus.list`, of Azure's Retail
+ * Prices API, of `aws ec2 describe-spot-price-history`, or of `aws pricing get-products`.
  */
 export function parseCatalog(
   pages: readonly string[],
   options?: types.ParseCatalogOptions,
 ): types.PriceList {
   return call("parse_catalog", { pages }, options);
+}
+
+/**
+ * Lists a region's machine types, with their prices and their room for pods.
+ * @param region The region, such as `us-central1`, `eu-west-2` or `uksouth`.
+ */
+export function machines(region: string, options?: types.MachinesOptions): types.MachineList {
+  return call("machines", { region }, options);
+}
+
+/** Gives the kubectl command that makes a complete dump of a cluster. */
+export function dumpCommand(options?: types.DumpCommandOptions): string {
+  return call("dump_command", {}, options);
 }
 
 /**

@@ -9,8 +9,13 @@ export interface SnapshotOptions {
   autoscalerNamespace?: string | null | undefined;
   /** The cluster autoscaler's version, such as `1.34`. Read from its image when absent. */
   autoscalerVersion?: string | null | undefined;
-  /** The node label that names a pool. Detected when absent. */
+  /**
+   * The node label that names a pool, or several with commas between them. Detected when
+   * absent.
+   */
   poolLabel?: string | null | undefined;
+  /** More labels that mark a spot node, each as `key` or `key=value`. */
+  spotLabels?: readonly string[] | undefined;
 }
 
 /** How to reach a cluster, and what it cannot always tell about itself. */
@@ -28,17 +33,23 @@ export interface ConnectOptions {
    * service account.
    */
   kubeconfig?: string | null | undefined;
-  /** The node label that names a pool. Detected when absent. */
+  /**
+   * The node label that names a pool, or several with commas between them. Detected when
+   * absent.
+   */
   poolLabel?: string | null | undefined;
   /** How long to wait for one reply, such as `1m`. By default `30s`. */
   requestTimeout?: string | null | undefined;
+  /** More labels that mark a spot node, each as `key` or `key=value`. */
+  spotLabels?: readonly string[] | undefined;
 }
 
 /**
  * How much of a cluster to read. Less is quicker, and needs fewer permissions.
  *
  * - `nodes`: Only the nodes.
- * - `priorities`: The nodes, and the autoscaler's Deployment and ConfigMaps.
+ * - `priorities`: The nodes, the autoscaler's Deployment and ConfigMaps, and Karpenter's
+ * NodePools.
  * - `pools`: Those and the pods.
  * - `everything`: All that any plan or report uses, but for measured usage.
  * - `everything_with_usage`: Everything, and the pods' usage if the cluster has a metrics API.
@@ -634,6 +645,82 @@ export interface PriceList {
   findings: Finding[];
 }
 
+/** Where prices come from, beyond the built-in list rates. */
+export interface Pricing {
+  /** A percentage to take off every rate, from 0 to below 100. */
+  discount?: number | undefined;
+  /**
+   * The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
+   * one, and any file over the built-in rates.
+   */
+  prices?: readonly string[] | undefined;
+}
+
+/**
+ * A cloud, with its managed Kubernetes.
+ *
+ * - `gcp`: Google Cloud and GKE.
+ * - `aws`: AWS and EKS.
+ * - `azure`: Azure and AKS.
+ */
+export type Provider = "gcp" | "aws" | "azure";
+
+/** Amounts of what pods request. */
+export interface NodeResources {
+  /** CPU. */
+  cpu_millicores: number;
+  /** Memory. */
+  memory_bytes: number;
+  /** Room on the node's own disk. */
+  ephemeral_storage_bytes: number;
+  /** How many pods. */
+  pods: number;
+}
+
+/** One machine type. */
+export interface Machine {
+  /** Its name, as in a node's instance-type label. */
+  machine_type: string;
+  /** `amd64` or `arm64`. */
+  arch: string;
+  /** How many vCPUs it has. */
+  vcpus: number;
+  /** The memory that its provider advertises. */
+  memory_gib: number;
+  /** How many whole GPUs are built in. */
+  gpus: number;
+  /** Their model. */
+  gpu_model: string | null;
+  /** US dollars an hour on demand, if known. */
+  hourly: number | null;
+  /** US dollars an hour as a spot machine, if known. */
+  spot_hourly: number | null;
+  /** What its kubelet would report. Memory and disk are estimates, on the low side. */
+  capacity: NodeResources;
+  /** What pods may request of that. */
+  allocatable: NodeResources;
+  /** How many of its provider's disks pods can attach. */
+  volume_limit: number;
+  /** Whether `optimize` may choose it without being asked to. */
+  recommended: boolean;
+}
+
+/** A region's machine types. */
+export interface MachineList {
+  /** The cloud. */
+  provider: Provider;
+  /** The region. */
+  region: string;
+  /** The types that have a price there, by family and then by size. */
+  machines: Machine[];
+  /** The date of the oldest on-demand rate. */
+  rates_date: string;
+  /** The date of the oldest spot rate. Null if the region has none. */
+  spot_rates_date: string | null;
+  /** What the figures rest on, in sentences. */
+  notes: string[];
+}
+
 /** Where a GKE cluster is. */
 export interface GkeContext {
   /** The project's id. */
@@ -686,7 +773,10 @@ export interface PoolNode {
 export interface Pool {
   /** The value of its nodes' pool label. */
   name: string | null;
-  /** Its nodes. A pool that only the autoscaler's status tells of has none. */
+  /**
+   * Its nodes. A pool that only the autoscaler's status, a NodePool or a description tells of
+   * has none.
+   */
   nodes: PoolNode[];
   /** How many are cordoned. */
   cordoned: number;
@@ -744,17 +834,6 @@ export interface Cordon {
  */
 export type OnFailure = "stop" | "rollback";
 
-/** Where prices come from, beyond the built-in list rates. */
-export interface Pricing {
-  /** A percentage to take off every rate, from 0 to below 100. */
-  discount?: number | undefined;
-  /**
-   * The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
-   * one, and any file over the built-in rates.
-   */
-  prices?: readonly string[] | undefined;
-}
-
 /** Which cluster something is about. */
 export interface ClusterIdentity {
   /** The kubeconfig's context, if one was used. */
@@ -776,7 +855,7 @@ export interface Approval {
   workloads: string[];
   /** The findings that would be errors without the request's consent. */
   waived: string[];
-  /** The target pools that have nodes, or that the autoscaler knows. */
+  /** The target pools that have nodes, or that the autoscaler or Karpenter knows. */
   targets: string[];
   /** The nodes that a drain empties. A migration empties its pools, whichever nodes they have. */
   nodes: string[];
@@ -795,6 +874,13 @@ export interface CostChange {
    * right.
    */
   difference_known: boolean;
+  /**
+   * Whether the added nodes are known only by their machine type, so that their number is an
+   * estimate.
+   */
+  estimated: boolean;
+  /** All of that in a sentence, which says what is unknown. */
+  headline: string;
   /** The date of the oldest rate used. */
   rates_date: string;
 }
@@ -809,8 +895,18 @@ export interface Growth {
   beyond_maximum: number;
   /** How many nodes it has now. */
   current: number;
-  /** The most that it may have, where the autoscaler's status ConfigMap tells. */
+  /**
+   * The most that it may have, where the autoscaler's status ConfigMap or its description
+   * tells.
+   */
   maximum: number | null;
+  /** The machine types of the nodes that it adds, as far as they are known. */
+  machine_types: string[];
+  /**
+   * Whether those nodes are worked out from a description or a NodePool, and not copied from
+   * real ones.
+   */
+  estimated: boolean;
 }
 
 /**
@@ -853,6 +949,13 @@ export interface Migration {
   nodes: NodeCordon[];
   /** The nodes of the targets that an earlier operation cordoned, and that this one uncordons. */
   uncordoned: string[];
+  /** The NodePools that get `limits.cpu: "0"`, so that Karpenter does not grow them again. */
+  capped: string[];
+  /**
+   * The NodePools among the targets that an earlier operation capped, and that this one lets
+   * grow.
+   */
+  uncapped: string[];
   /** The edit of the priority ConfigMap. Null if Karpenter scales every target. */
   priorities: PriorityChange | null;
   /** Where each pod can go. */
@@ -990,6 +1093,8 @@ export interface PastOperation {
   priorities: boolean;
   /** The Deployments that still have its extra replica, as `namespace/name`. */
   surged: string[];
+  /** The NodePools whose CPU limit it changed. */
+  node_pools: string[];
 }
 
 /** The operations that can be undone. */
@@ -1034,7 +1139,9 @@ export interface FitReport {
   summary: string;
   /** The nodes that pass every rule that is modelled. */
   nodes: string[];
-  /** The other nodes. */
+  /** If there are none: the nodes on which it would fit by preempting pods of lower priority. */
+  by_preemption: string[];
+  /** The nodes that would not take it as they are. */
   refusals: NodeRefusal[];
   /** What the pod uses that is not modelled, or not in the snapshot. */
   unmodelled: string[];
@@ -1046,8 +1153,9 @@ export interface FitReport {
  * - `given`: The request.
  * - `cluster`: The autoscaler's command line in the snapshot.
  * - `default`: The autoscaler's own default.
+ * - `provider`: The default of the platform that runs it.
  */
-export type FlagSource = "given" | "cluster" | "default";
+export type FlagSource = "given" | "cluster" | "default" | "provider";
 
 /** One flag of the autoscaler. */
 export interface AutoscalerFlag {
@@ -1066,6 +1174,8 @@ export interface AutoscalerSettings {
    * that.
    */
   object: string | null;
+  /** Otherwise the platform that is taken to run it, such as `GKE`. */
+  provider: string | null;
   /** Its version. */
   version: string;
   /** Whether the version is unknown, so that the newest rules were followed. */
@@ -1082,6 +1192,8 @@ export interface BlockerFix {
   patch: string;
   /** A `kubectl` line for a POSIX shell. None for a Job, whose pod template cannot be changed. */
   command: string | null;
+  /** Whether it changes a pod template, and so restarts the workload's pods. */
+  restarts_pods: boolean;
 }
 
 /** One thing that holds underused nodes. A node with several causes counts in each. */
@@ -1096,6 +1208,17 @@ export interface BlockerCause {
   nodes: string[];
   /** How many of them nothing else holds. */
   only_cause_of: number;
+  /**
+   * The nodes that could really go, or be replaced, if this alone were lifted. They are beyond
+   * the removable ones.
+   */
+  frees: string[];
+  /** What that would save a month, in dollars, on those that have a price. */
+  frees_monthly: number;
+  /** The nodes, their cost and what holds them, in a line. */
+  headline: string;
+  /** What lifting it would free, in a sentence. */
+  frees_text: string;
   /** What those that have a price cost a month, in dollars. */
   monthly: number;
   /** How many have no price. */
@@ -1104,6 +1227,8 @@ export interface BlockerCause {
   help: string | null;
   /** The narrowest change that lifts it, where there is one. */
   fix: BlockerFix | null;
+  /** Every change that it takes, `fix` first. A sidecar's volumes take one for each workload. */
+  fixes: BlockerFix[];
 }
 
 /**
@@ -1114,8 +1239,11 @@ export interface BlockerCause {
  * - `busy`: It is used too well to be removed, whatever else keeps it.
  * - `leaving`: It is being removed already.
  * - `unknown`: Nothing is known to keep it, but whether its pods fit elsewhere cannot be told.
+ * - `unmanaged`: It is a control-plane, serverless or virtual node, which no autoscaler
+ * removes.
+ * - `replaceable`: Its pods need a node, and Karpenter can replace it with a cheaper one.
  */
-export type ScaleDownState = "removable" | "held" | "busy" | "leaving" | "unknown";
+export type ScaleDownState = "removable" | "held" | "busy" | "leaving" | "unknown" | "unmanaged" | "replaceable";
 
 /** Whether one node could be removed. */
 export interface ScaleDownNode {
@@ -1135,6 +1263,14 @@ export interface ScaleDownNode {
   reasons: Finding[];
 }
 
+/** One file of a Kustomize component. */
+export interface PatchFile {
+  /** Its name, which has no folder in it. */
+  name: string;
+  /** Its YAML. */
+  text: string;
+}
+
 /** Which nodes the autoscaler could remove, and what holds the others. */
 export interface BlockersReport {
   /** The version and flags whose rules were followed. */
@@ -1149,6 +1285,14 @@ export interface BlockersReport {
   removable_monthly: number;
   /** What the held nodes cost a month, in dollars, counting each once. */
   held_monthly: number;
+  /** What Karpenter would save a month by replacing the replaceable nodes, in dollars. */
+  replaceable_monthly: number;
+  /** The verdict in a line, which says what is unknown. */
+  headline: string;
+  /** The rules and the rates that it rests on, in sentences. */
+  notes: string[];
+  /** The fixes as files for a GitOps repository, if they were asked for. */
+  patch_files: PatchFile[];
   /** The date of the oldest rate used. */
   rates_date: string;
 }
@@ -1160,8 +1304,9 @@ export interface BlockersReport {
  * - `node`: A pod's node.
  * - `namespace`: A pod's namespace.
  * - `workload`: A pod's Deployment, StatefulSet or other owner.
+ * - `label`: The value of a label on a pod or, failing that, on its namespace.
  */
-export type CostGrouping = "pool" | "node" | "namespace" | "workload";
+export type CostGrouping = "pool" | "node" | "namespace" | "workload" | "label";
 
 /** What one node is, and what it costs. */
 export interface NodeCost {
@@ -1195,6 +1340,8 @@ export interface PoolCost {
   nodes: number;
   /** How many of them are unpriced. */
   unpriced: number;
+  /** A month of it in words, such as `$140`, `at least $140` or `unknown`. */
+  monthly_text: string;
   /** The priced ones, for an hour. Null if there are none. */
   hourly: number | null;
   /** The same for 730 hours. */
@@ -1205,7 +1352,7 @@ export interface PoolCost {
 
 /** One group's share of the nodes' cost. */
 export interface CostRow {
-  /** The pool, node, namespace or workload. */
+  /** The pool, node, namespace, workload or label's value. */
   name: string;
   /** Its pods' requests, for an hour. Null if they are all on unpriced nodes. */
   hourly: number | null;
@@ -1215,6 +1362,8 @@ export interface CostRow {
   pods: number;
   /** How many of them are on unpriced nodes. */
   unpriced_pods: number;
+  /** A month of it in words, such as `$140`, `at least $140` or `unknown`. */
+  monthly_text: string;
 }
 
 /** What a cluster's nodes cost, in US dollars. Unpriced nodes are in none of the sums. */
@@ -1229,10 +1378,18 @@ export interface CostReport {
   idle_share: number | null;
   /** Whether a node is unpriced, so that the real total is higher. */
   partial: boolean;
+  /** False if no node has a price, so that the totals are unknown and not zero. */
+  total_known: boolean;
+  /** The total, in a sentence. */
+  headline: string;
+  /** What the figures rest on, in sentences. */
+  notes: string[];
   /** The date of the oldest rate used. */
   rates_date: string;
   /** What `rows` go by. */
   by: CostGrouping;
+  /** The key of the label that they go by. */
+  label: string | null;
   /** What the pods ask for, the dearest first. With `idle_hourly`, these add up to the total. */
   rows: CostRow[];
   /** Each pool, sorted by name. */
@@ -1242,6 +1399,103 @@ export interface CostReport {
   /** The names of the nodes that have no price. */
   unpriced: string[];
   /** Why they have none, and what else is unknown. */
+  findings: Finding[];
+}
+
+/**
+ * A way to create pools.
+ *
+ * - `commands`: Commands for gcloud, aws or az.
+ * - `terraform`: Terraform resources.
+ * - `karpenter`: Karpenter's NodePools.
+ */
+export type Recipe = "commands" | "terraform" | "karpenter";
+
+/** A pool of one machine type. */
+export interface PoolSummary {
+  /** Its name. */
+  name: string;
+  /** Its machine type. Empty if today's nodes do not tell theirs. */
+  machine_type: string;
+  /** Whether its machines are spot ones. */
+  spot: boolean;
+  /** How many nodes it has. */
+  nodes: number;
+  /** What they cost. Null if they have no price. */
+  monthly: number | null;
+  /** The zones of its nodes. */
+  zones: string[];
+  /** The labels that a proposed pool has to be given. */
+  labels: Record<string, string>;
+  /** The taints that it has to be given, each as `key=value:Effect`. */
+  taints: string[];
+  /** The pools that its pods come from. */
+  replaces: string[];
+}
+
+/** One node of a proposed pool. */
+export interface ProposedNode {
+  /** A name to tell it by. */
+  name: string;
+  /** Its pool. */
+  pool: string;
+  /** Its machine type. */
+  machine_type: string;
+  /** Its zone. */
+  zone: string | null;
+  /** The pods that it would hold besides its daemons, as `namespace/name`. */
+  pods: string[];
+}
+
+/**
+ * The cheapest pools that were found. Amounts are US dollars a month, for the pools that were
+ * asked about.
+ */
+export interface Optimization {
+  /** What they cost today. Null if one of their nodes has no price. */
+  monthly_before: number | null;
+  /** What the proposed pools cost, with those of `kept_nodes` that have a price. */
+  monthly_after: number;
+  /**
+   * What no answer with these machine types and this headroom can cost less than, even if pods
+   * could be split.
+   */
+  monthly_lower_bound: number;
+  /** How far `monthly_after` is above that, as a share of it. */
+  gap: number;
+  /** Today's cost less the proposed one. Null if either is unknown. */
+  monthly_saving: number | null;
+  /**
+   * False if today's pools are within 5% of the proposed ones. `create` and `migrate` are then
+   * empty.
+   */
+  worth_moving: boolean;
+  /** About how much more Arm machines would save, for the pods that select no architecture. */
+  arm_monthly_saving: number;
+  /** About how much more spot machines would save, for the pods that can stand them. */
+  spot_monthly_saving: number;
+  /** The verdict, in a sentence. */
+  headline: string;
+  /** Why it is cheaper, how near the bound it is, and what else would save money. */
+  summary: string[];
+  /** What the answer assumes. */
+  notes: string[];
+  /** Today's pools, with one entry for each machine type that a pool has. */
+  current_pools: PoolSummary[];
+  /** The proposed pools. */
+  pools: PoolSummary[];
+  /** Their nodes, with a place for every pod that moves. */
+  nodes: ProposedNode[];
+  /** Today's nodes that stay, with all their pods, because one of those cannot be placed. */
+  kept_nodes: string[];
+  /**
+   * For each proposed pool, the command, resource or manifest that creates it. Words in
+   * capitals are to be filled in.
+   */
+  create: string[];
+  /** The commands that then move the pods. */
+  migrate: string[];
+  /** The pods that stay or need a change, and what is unknown. */
   findings: Finding[];
 }
 
@@ -1308,6 +1562,8 @@ export interface AutopilotReport {
   cluster_fee_hourly: number;
   /** Whether a pod is unpriced or rejected, so that the real total is higher. */
   partial: boolean;
+  /** False if there are pods to bill and none has a price, so that the totals are unknown. */
+  total_known: boolean;
   /** Today's priced nodes and the same fee. Null if no node is priced. */
   standard_hourly: number | null;
   /** Whether one of today's nodes is unpriced. */
@@ -1610,6 +1866,24 @@ export interface ParseCatalogOptions {
   yaml?: boolean | undefined;
 }
 
+/** The options of `machines`. */
+export interface MachinesOptions {
+  /** The version of Kubernetes, such as `1.34`, on which reservations depend. */
+  kubernetesVersion?: string | null | undefined;
+  /** The most pods on a node. The platform's default when absent. */
+  maxPods?: number | null | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** The cloud. The region tells it when absent. */
+  provider?: Provider | null | undefined;
+}
+
+/** The options of `dumpCommand`. */
+export interface DumpCommandOptions {
+  /** Add NodePools and NodeClaims, which kubectl refuses on a cluster without Karpenter. */
+  karpenter?: boolean | undefined;
+}
+
 /** The options of `showPriorities`. */
 export interface SnapshotShowPrioritiesOptions {
   /** The autoscaler's version, such as `1.34`. With none known, the rules must suit every one. */
@@ -1694,6 +1968,12 @@ export interface SnapshotPlanMigrationOptions {
   noWait?: boolean | undefined;
   /** What to do if the migration fails. It stops when absent. */
   onFailure?: OnFailure | undefined;
+  /**
+   * What the nodes of targets that have none will be, each as `POOL=TYPE`, such as
+   * `new=e2-standard-8`. After that may come `,spot`, `,label:KEY=VALUE` and
+   * `,taint:KEY=VALUE:EFFECT`.
+   */
+  poolShapes?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
@@ -1870,6 +2150,8 @@ export interface SnapshotBlockersOptions {
   now?: string | null | undefined;
   /** The nodes or pools to report on; all if empty. The whole cluster is simulated regardless. */
   only?: readonly string[] | undefined;
+  /** Also give the fixes as the files of a Kustomize component. */
+  patchFiles?: boolean | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
 }
@@ -1878,8 +2160,36 @@ export interface SnapshotBlockersOptions {
 export interface SnapshotCostOptions {
   /** What `rows` go by. Default: `pool`. */
   by?: CostGrouping | undefined;
+  /** The key of the label, if `rows` go by one. */
+  label?: string | null | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
+}
+
+/** The options of `optimize`. */
+export interface SnapshotOptimizeOptions {
+  /** The architectures to choose from: `amd64` or `arm64`. Each pod's present one when empty. */
+  arch?: readonly string[] | undefined;
+  /**
+   * How to write down the new pools. When absent, as NodePools where Karpenter runs the old
+   * ones, and otherwise as commands.
+   */
+  emit?: Recipe | null | undefined;
+  /** The percentage of each node's room to leave free. 10 when absent. */
+  headroom?: number | null | undefined;
+  /**
+   * The types to choose from, with `*` and `?` as wildcards. When empty, the current
+   * general-purpose, compute and memory families, in sizes of which a pool can spare one.
+   */
+  machineTypes?: readonly string[] | undefined;
+  /** The most pools for each set of pods that stays apart. 3 when absent. */
+  maxPools?: number | null | undefined;
+  /** The pools whose pods to find new pools for. Every autoscaled pool when empty. */
+  pools?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /** Move the pods that can stand it to spot machines. */
+  spot?: boolean | undefined;
 }
 
 /** The options of `autopilot`. */
@@ -1927,6 +2237,12 @@ export interface ClusterProposeMigrationOptions {
   noWait?: boolean | undefined;
   /** What to do if the migration fails. It stops when absent. */
   onFailure?: OnFailure | undefined;
+  /**
+   * What the nodes of targets that have none will be, each as `POOL=TYPE`, such as
+   * `new=e2-standard-8`. After that may come `,spot`, `,label:KEY=VALUE` and
+   * `,taint:KEY=VALUE:EFFECT`.
+   */
+  poolShapes?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
@@ -2088,6 +2404,12 @@ export interface ClusterMigrateOptions {
   noWait?: boolean | undefined;
   /** What to do if the migration fails. It stops when absent. */
   onFailure?: OnFailure | undefined;
+  /**
+   * What the nodes of targets that have none will be, each as `POOL=TYPE`, such as
+   * `new=e2-standard-8`. After that may come `,spot`, `,label:KEY=VALUE` and
+   * `,taint:KEY=VALUE:EFFECT`.
+   */
+  poolShapes?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */

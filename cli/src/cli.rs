@@ -56,6 +56,12 @@ pub enum Command {
     Node(node::Args),
     /// Show what the nodes cost, or what their pods would on GKE Autopilot
     Cost(cost::Args),
+    /// Find the cheapest pools that the pods really fit on
+    Optimize(optimize::Args),
+    /// Report cost, idle, blockers and savings for many clusters
+    Fleet(fleet::Args),
+    /// List a region's machine types, with their prices and room for pods
+    Machines(machines::Args),
     /// Fetch current prices
     #[command(subcommand)]
     Prices(prices::Action),
@@ -81,6 +87,13 @@ impl Command {
             return Err(Error::input(codes::INVALID_ARGUMENT, "only plans have Markdown output")
                 .with_help("use -o table, json or yaml"));
         }
+        if context.global.context.len() > 1 && !matches!(self, Self::Fleet(_)) {
+            return Err(Error::input(
+                codes::INVALID_ARGUMENT,
+                "only `fleet` takes several contexts",
+            )
+            .with_help("give --context once"));
+        }
         match self {
             Self::Pools => pools::run(context).await,
             Self::Snapshot(args) => snapshot::run(args, context).await,
@@ -98,6 +111,9 @@ impl Command {
             Self::Blockers(args) => blockers::run(args, context).await,
             Self::Node(args) => node::run(args, context).await,
             Self::Cost(args) => cost::run(args, context).await,
+            Self::Optimize(args) => optimize::run(args, context).await,
+            Self::Fleet(args) => fleet::run(args, context).await,
+            Self::Machines(args) => machines::run(args, context),
             Self::Prices(args) => prices::run(args, context).await,
             Self::Annotate(args) => annotate::run(args, context).await,
             Self::Resize(args) => resize::run(*args, context).await,

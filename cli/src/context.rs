@@ -17,21 +17,24 @@ use crate::{
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub struct GlobalArgs {
-    /// Read this file in place of a cluster; repeatable, and - is stdin
+    /// Read this file or folder in place of a cluster; repeatable, and - is stdin
     #[arg(short, long = "filename", value_name = "FILE", global = true)]
     pub files: Vec<PathBuf>,
-    /// How to print the answer; csv is for cost reports
+    /// How to print the answer; csv is for cost, fleet and machines
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t, global = true)]
     pub output: Format,
     /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, then the pod's own account]
     #[arg(long, value_name = "FILE", global = true)]
     pub kubeconfig: Option<String>,
-    /// The kubeconfig context
+    /// The kubeconfig context; repeatable for fleet
     #[arg(long, value_name = "NAME", global = true)]
-    pub context: Option<String>,
-    /// The node label that names a pool [default: detected]
+    pub context: Vec<String>,
+    /// The node label that names a pool; repeatable [default: detected]
     #[arg(long, value_name = "KEY", global = true)]
-    pub pool_label: Option<String>,
+    pub pool_label: Vec<String>,
+    /// Another label that marks a spot node; repeatable
+    #[arg(long, value_name = "KEY[=VALUE]", global = true)]
+    pub spot_label: Vec<String>,
     /// Where the autoscaler keeps its ConfigMaps [default: detected, or kube-system]
     #[arg(long, value_name = "NAME", global = true)]
     pub autoscaler_namespace: Option<String>,
@@ -74,8 +77,9 @@ impl Context {
 
     /// `undo` or `rollback` of an operation, with the flags that lead it to the same cluster and pools.
     pub fn command(&self, verb: &str, id: &str) -> String {
-        let GlobalArgs { kubeconfig, context, autoscaler_namespace: namespace, .. } = &self.global;
-        let pool_label = if verb == "rollback" { &self.global.pool_label } else { &None };
+        let context = &self.global.context.first().cloned();
+        let GlobalArgs { kubeconfig, autoscaler_namespace: namespace, .. } = &self.global;
+        let pool_label = &self.pool_labels().filter(|_| verb == "rollback");
         let flags = [
             ("kubeconfig", kubeconfig),
             ("context", context),
@@ -88,12 +92,17 @@ impl Context {
         format!("poolwright {verb} {id}{}", String::from_iter(given))
     }
 
+    fn pool_labels(&self) -> Option<String> {
+        (!self.global.pool_label.is_empty()).then(|| self.global.pool_label.join(","))
+    }
+
     pub fn connect_options(&self) -> ConnectOptions {
         let global = self.global.clone();
         let mut options = ConnectOptions::default();
         options.kubeconfig = global.kubeconfig;
-        options.context = global.context;
-        options.pool_label = global.pool_label;
+        options.context = global.context.into_iter().next();
+        options.pool_label = self.pool_labels();
+        options.spot_labels = global.spot_label;
         options.autoscaler_namespace = global.autoscaler_namespace;
         options.autoscaler_version = global.autoscaler_version;
         options.request_timeout = global.request_timeout;

@@ -32,7 +32,7 @@ impl PricingArgs {
     }
 }
 
-fn percentage(text: &str) -> Result<f64, &'static str> {
+pub fn percentage(text: &str) -> Result<f64, &'static str> {
     let figure = text.trim_end_matches('%').trim().replace(',', ".");
     figure.parse().map_err(|_| "give a number, such as 15 or 12.5%")
 }

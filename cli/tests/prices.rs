@@ -76,3 +76,62 @@ async fn the_key_stays_out_of_a_program_that_logs_everything() {
     let log = fs::read_to_string(log).unwrap();
     assert!(log.contains("DEBUG") && !log.contains("s3cret"), "{log}");
 }
+
+fn meter(sku: &str, product: &str, price: f64) -> serde_json::Value {
+    json!({
+        "armSkuName": "Standard_D4s_v5", "armRegionName": "uksouth", "skuName": sku,
+        "productName": product, "retailPrice": price, "effectiveStartDate": "2026-03-01T00:00:00Z",
+    })
+}
+
+#[test]
+fn azures_pages_give_linux_rates_and_never_get_googles_credentials() {
+    let linux = "Virtual Machines Dsv5 Series";
+    let first = [meter("D4s v5", linux, 0.25), meter("D4s v5", &format!("{linux} Windows"), 0.5)];
+    let second = [meter("D4s v5 Low Priority", linux, 0.01), meter("D4s v5 Spot", linux, 0.05)];
+    let (update, server) = catalog(vec![
+        (200, json!({ "Items": first, "NextPageLink": "https://other.test/prices?$skip=2" })),
+        (429, json!({})),
+        (200, json!({ "Items": second, "NextPageLink": null })),
+    ]);
+    let update = update.line("- --provider azure --region uksouth").env("GOOGLE_API_KEY", "s3cret");
+    let written = update.exits(0).stdout.to_lowercase();
+    assert!(written.ends_with("\nstandard_d4s_v5,uksouth,0.25,0.05\n"), "{written}");
+    let requests = server.join().unwrap();
+    assert!(requests[0].contains("uksouth") && !requests.concat().contains("s3cret"));
+    assert!(requests[2].starts_with("GET /api/retail/prices?$skip=2 "), "{}", requests[2]);
+}
+
+#[test]
+fn saved_output_of_the_aws_command_gives_rates_that_machines_then_uses() {
+    let product = |system: &str, price: &str| {
+        let attributes = json!({ "instanceType": "m5.large", "regionCode": "eu-west-2", "operatingSystem": system });
+        let term = json!({ "priceDimensions": { "a": { "pricePerUnit": { "USD": price } } } });
+        json!({ "product": { "attributes": attributes }, "terms": { "OnDemand": { "a": term } } })
+            .to_string()
+    };
+    let change = |zone: &str, day: u8, price: &str| {
+        json!({
+            "AvailabilityZone": format!("eu-west-2{zone}"), "InstanceType": "m5.large", "SpotPrice": price,
+            "ProductDescription": "Linux/UNIX", "Timestamp": format!("2026-03-0{day}T10:00:00+00:00"),
+        })
+    };
+    let history = [change("a", 2, "0.25"), change("a", 1, "9"), change("b", 1, "0.75")];
+    let folder = tempfile::tempdir().unwrap();
+    let [products, spot, prices] =
+        ["a.json", "b.json", "prices.csv"].map(|name| folder.path().join(name));
+    let list = json!({ "PriceList": [product("Windows", "7"), product("Linux", "2.0000")] });
+    fs::write(&products, list.to_string()).unwrap();
+    fs::write(&spot, json!({ "SpotPriceHistory": history }).to_string()).unwrap();
+
+    poolwright!("prices update -f").arg(products).arg("-f").arg(spot).arg(&prices).exits(0);
+    let list =
+        poolwright!("machines --region eu-west-2 -o json --prices").arg(prices).exits(0).json();
+    let machine = list["machines"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["machine_type"] == "m5.large")
+        .unwrap();
+    assert_eq!((&machine["hourly"], &machine["spot_hourly"]), (&json!(2.0), &json!(0.5)));
+}

@@ -18,7 +18,7 @@ pub struct ConnectOptions {
     pub kubeconfig: Option<String>,
     /// The kubeconfig context. By default its current one.
     pub context: Option<String>,
-    /// The node label that names a pool. Detected when absent.
+    /// The node label that names a pool, or several with commas between them. Detected when absent.
     pub pool_label: Option<String>,
     /// Where the cluster autoscaler keeps its ConfigMaps. Detected when absent.
     pub autoscaler_namespace: Option<String>,
@@ -28,6 +28,8 @@ pub struct ConnectOptions {
     pub request_timeout: Option<String>,
     /// How many writes may be in flight at once. By default 16.
     pub concurrency: Option<NonZeroUsize>,
+    /// More labels that mark a spot node, each as `key` or `key=value`.
+    pub spot_labels: Vec<String>,
 }
 
 poolwright_core::setters!(ConnectOptions {
@@ -38,6 +40,7 @@ poolwright_core::setters!(ConnectOptions {
     autoscaler_version: text,
     request_timeout: duration,
     concurrency: some(NonZeroUsize),
+    spot_labels: texts,
 });
 
 impl ConnectOptions {
@@ -47,6 +50,7 @@ impl ConnectOptions {
         options.pool_label.clone_from(&self.pool_label);
         options.autoscaler_namespace.clone_from(&self.autoscaler_namespace);
         options.autoscaler_version.clone_from(&self.autoscaler_version);
+        options.spot_labels.clone_from(&self.spot_labels);
         options
     }
 

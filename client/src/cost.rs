@@ -1,11 +1,15 @@
-//! Fetching list prices from Google's Cloud Billing Catalog.
+//! Fetching list prices from Google's Cloud Billing Catalog, and from Azure's Retail Prices API.
 
 use std::{fmt, task, time::Duration};
 
 use http::{Uri, header};
 use http_body_util::{BodyExt, Limited};
 use kube::client::ClientBuilder;
-use poolwright_core::{Error, ErrorKind, Result, codes, cost::PriceList, steps::Catalog};
+use poolwright_core::{
+    Error, ErrorKind, Result, codes,
+    cost::{PriceList, Provider},
+    steps::Catalog,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -18,9 +22,11 @@ use crate::{
 };
 
 const GOOGLE: &str = "https://cloudbilling.googleapis.com";
+const AZURE: &str = "https://prices.azure.com";
 const SERVICES: [(&str, &str); 2] =
     [("Kubernetes Engine", "CCD8-9BF1-090E"), ("Compute Engine", "6F81-5844-456A")];
 const ATTEMPTS: u32 = 6;
+const AZURE_PATH: &str = "/api/retail/prices";
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_PAGES: usize = 1000;
 const MAX_PAGE_BYTES: usize = 128 << 20;
@@ -30,6 +36,10 @@ const MAX_PAGE_BYTES: usize = 128 << 20;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct FetchPricesRequest {
+    /// The cloud. Google when absent. Azure needs no credentials, and AWS's prices cannot be fetched.
+    pub provider: Option<Provider>,
+    /// The regions to fetch, for Azure.
+    pub regions: Vec<String>,
     /// An API key of a project that has the Cloud Billing API enabled. Give this or `token`.
     pub api_key: Option<String>,
     /// An OAuth access token, as `gcloud auth print-access-token` prints.
@@ -44,7 +54,7 @@ pub struct FetchPricesRequest {
 
 poolwright_core::setters! {
     FetchPricesRequest {
-        api_key: text,
+        api_key: text,provider: some(Provider), regions: texts,
         token: text,
         quota_project: text,
         endpoint: text,
@@ -60,7 +70,7 @@ impl fmt::Debug for FetchPricesRequest {
     }
 }
 
-/// Reads today's Compute Engine and Autopilot list prices into the text of a price file.
+/// Reads today's list prices of Compute Engine and Autopilot, or of Azure's machines, into the text of a price file.
 ///
 /// ```no_run
 /// # async fn example(key: String) -> poolwright_client::Result<()> {
@@ -73,16 +83,16 @@ pub async fn fetch_prices(request: &FetchPricesRequest, control: &Control) -> Re
     let fetcher = Fetcher::new(request)?;
     let mut catalog = Catalog::default();
     let from_server = |error: Error| failed(error.code(), error.message());
-    for (name, service) in SERVICES {
+    for (name, first_page) in &fetcher.lists {
         let mut tokens = vec![String::new()];
         while let Some(token) = tokens.last() {
-            let page = control.run(fetcher.page(service, token)).await?;
+            let page = control.run(fetcher.page(first_page, token)).await?;
             let next =
                 catalog.read(&page).map_err(|error| from_server(fetcher.without_secrets(error)))?;
             let count = (tokens.len(), 0);
             control.report(
                 Step::Fetched,
-                name.into(),
+                name.clone(),
                 format!("read page {} of {name}", count.0),
                 count,
             );
@@ -100,6 +110,9 @@ pub async fn fetch_prices(request: &FetchPricesRequest, control: &Control) -> Re
 
 struct Fetcher<'a> {
     client: kube::Client,
+    provider: Provider,
+    /// The name of each list, and the path and query of its first page.
+    lists: Vec<(String, String)>,
     key: Option<&'a str>,
     token: Option<&'a str>,
     quota_project: Option<&'a str>,
@@ -124,12 +137,15 @@ impl Failure {
     /// From a reply whose status is not a success.
     fn refused(head: &http::response::Parts, body: &[u8]) -> Self {
         let body: Value = serde_json::from_slice(body).unwrap_or_default();
-        let detail =
-            body["error"]["message"].as_str().map(|said| format!(": {said}")).unwrap_or_default();
-        let message = format!("the Billing Catalog answers {}{detail}", head.status);
+        let detail = body["error"]["message"]
+            .as_str()
+            .or(body["Error"]["Message"].as_str())
+            .map(|said| format!(": {said}"))
+            .unwrap_or_default();
+        let message = format!("the price list answers {}{detail}", head.status);
         let error = failed(codes::CATALOG_REFUSED, &message);
         if !matches!(head.status.as_u16(), 408 | 429 | 500..) {
-            let help = "check the key or token, and that the Cloud Billing API is enabled";
+            let help = "check the request; for Google, the key or token, and that the Cloud Billing API is enabled";
             return Self::permanent(error.with_help(help));
         }
         let header = head.headers.get(header::RETRY_AFTER);
@@ -140,12 +156,17 @@ impl Failure {
 
 impl<'a> Fetcher<'a> {
     fn new(request: &'a FetchPricesRequest) -> Result<Self> {
+        let provider = request.provider.unwrap_or(Provider::Gcp);
+        let (service, lists) = lists_of(provider, &request.regions)?;
+        // Google's credentials may be in the environment, and must not be sent to Azure.
         let given = |text: &'a Option<String>| {
-            text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+            text.as_deref()
+                .map(str::trim)
+                .filter(|text| !text.is_empty() && provider == Provider::Gcp)
         };
         let key = given(&request.api_key);
         let token = given(&request.token);
-        if key.is_none() && token.is_none() {
+        if provider == Provider::Gcp && key.is_none() && token.is_none() {
             return Err(Error::input(codes::NO_CREDENTIALS, "the Billing Catalog needs an API key or a token")
                 .with_help("set GOOGLE_API_KEY, or GOOGLE_OAUTH_ACCESS_TOKEN=$(gcloud auth print-access-token)"));
         }
@@ -153,7 +174,7 @@ impl<'a> Fetcher<'a> {
             (Some("http"), Some(host)) => matches!(host, "127.0.0.1" | "localhost" | "[::1]"),
             (scheme, _) => scheme == Some("https"),
         };
-        let endpoint = request.endpoint.as_deref().unwrap_or(GOOGLE).parse().ok().filter(is_safe);
+        let endpoint = request.endpoint.as_deref().unwrap_or(service).parse().ok().filter(is_safe);
         let mut config = kube::Config::new(endpoint.ok_or_else(|| {
             Error::input(
                 codes::INVALID_ARGUMENT,
@@ -170,14 +191,26 @@ impl<'a> Fetcher<'a> {
         let builder = ClientBuilder::try_from(config)
             .map_err(|error| failed(codes::UNREACHABLE, &format!("cannot set up TLS: {error}")))?;
         let client = builder.with_layer(&layer_fn(Untraced)).build();
-        Ok(Self { client, key, token, quota_project: given(&request.quota_project) })
+        Ok(Self {
+            client,
+            provider,
+            lists,
+            key,
+            token,
+            quota_project: given(&request.quota_project),
+        })
     }
 
-    async fn page(&self, service: &str, token: &str) -> Result<bytes::Bytes> {
-        let mut url = format!("/v1/services/{service}/skus?pageSize=5000&currencyCode=USD");
-        if !token.is_empty() {
-            url += &format!("&pageToken={}", escape(token));
-        }
+    async fn page(&self, first_page: &str, token: &str) -> Result<bytes::Bytes> {
+        let mut url = match (token, self.provider) {
+            ("", _) => first_page.to_owned(),
+            (token, Provider::Gcp) => format!("{first_page}&pageToken={}", escape(token)),
+            // Only its query is taken, so that a page cannot lead to another host.
+            (link, _) => format!(
+                "{AZURE_PATH}?{}",
+                link.split_once('?').unwrap_or_default().1.replace(' ', "%20")
+            ),
+        };
         if let Some(key) = self.key {
             url += &format!("&key={}", escape(key));
         }
@@ -187,7 +220,7 @@ impl<'a> Fetcher<'a> {
             let failure = match tokio::time::timeout(TIMEOUT, self.get(&url)).await {
                 Ok(Ok(page)) => return Ok(page),
                 Ok(Err(failure)) => failure,
-                Err(_) => Failure::unreachable("the Billing Catalog does not answer"),
+                Err(_) => Failure::unreachable("the price list does not answer"),
             };
             match failure.retry_after {
                 Some(pause) if attempts < ATTEMPTS => {
@@ -211,7 +244,7 @@ impl<'a> Fetcher<'a> {
             Failure::permanent(Error::input(codes::INVALID_ARGUMENT, message))
         })?;
         let unreachable = |error: &dyn fmt::Display| {
-            Failure::unreachable(&format!("cannot reach the Billing Catalog: {error}"))
+            Failure::unreachable(&format!("cannot reach the price list: {error}"))
         };
         let response = self.client.send(request).await.map_err(|error| unreachable(&error))?;
         let (head, body) = response.into_parts();
@@ -231,6 +264,53 @@ impl<'a> Fetcher<'a> {
             Some(help) => redacted.with_help(help),
             None => redacted,
         }
+    }
+}
+
+/// A cloud's address, and the name and the first page of each of its lists.
+fn lists_of(
+    provider: Provider,
+    regions: &[String],
+) -> Result<(&'static str, Vec<(String, String)>)> {
+    let invalid = |message: &str, help: &str| {
+        Err(Error::input(codes::INVALID_ARGUMENT, message).with_help(help))
+    };
+    let is_region =
+        |region: &String| !region.is_empty() && region.chars().all(|c| c.is_ascii_alphanumeric());
+    match provider {
+        Provider::Gcp if regions.is_empty() => {
+            let list = |(name, id): (&str, &str)| {
+                (name.into(), format!("/v1/services/{id}/skus?pageSize=5000&currencyCode=USD"))
+            };
+            Ok((GOOGLE, SERVICES.map(list).into()))
+        }
+        Provider::Gcp => {
+            invalid("Google's catalog holds every region", "name a region only for Azure")
+        }
+        Provider::Azure if !regions.is_empty() && regions.iter().all(is_region) => {
+            let list = |region: &String| {
+                let filter = format!(
+                    "serviceName eq 'Virtual Machines' and armRegionName eq '{}' and priceType eq 'Consumption'",
+                    region.to_lowercase()
+                );
+                (
+                    region.clone(),
+                    format!(
+                        "{AZURE_PATH}?api-version=2023-01-01-preview&$filter={}",
+                        escape(&filter)
+                    ),
+                )
+            };
+            Ok((AZURE, regions.iter().map(list).collect()))
+        }
+        Provider::Azure => invalid(
+            "Azure's prices are fetched by region",
+            "name a region as nodes do, such as uksouth",
+        ),
+        _ => invalid(
+            "AWS's prices need credentials, which poolwright does not hold",
+            "save what `aws ec2 describe-spot-price-history` or `aws pricing get-products` prints, and give that file",
+        ),
     }
 }
 

@@ -118,3 +118,15 @@ fn unusable(reason: &str) -> Error {
     Error::input(codes::INVALID_KUBECONFIG, format!("the kubeconfig cannot be used: {reason}"))
         .with_help("check it with `kubectl config view`")
 }
+
+/// The names of the kubeconfig's contexts.
+pub fn contexts(options: &ConnectOptions) -> Result<Vec<String>> {
+    let paths = options.kubeconfig.as_ref().map_or_else(default_paths, |path| vec![path.into()]);
+    let mut merged = Kubeconfig::default();
+    for path in &paths {
+        merged = Kubeconfig::read_from(path)
+            .and_then(|next| merged.merge(next))
+            .map_err(|error| invalid(&error).in_file(path.display().to_string()))?;
+    }
+    Ok(merged.contexts.into_iter().map(|context| context.name).collect())
+}

@@ -12,11 +12,13 @@ mod control;
 pub mod controllers;
 pub mod cost;
 mod credentials;
+mod dumps;
 mod field_selectors;
 // For the command line and the bindings; no part of the public interface.
 #[doc(hidden)]
 pub mod files;
 mod finish;
+pub mod fleet;
 mod kubeconfig;
 mod migration;
 pub mod nodes;
@@ -41,5 +43,7 @@ pub use crate::{
     cluster::Cluster,
     connect_options::ConnectOptions,
     control::{Control, Progress, Step},
-    snapshot::{Scope, read_files},
+    dumps::read_files,
+    kubeconfig::contexts,
+    snapshot::Scope,
 };

@@ -1,17 +1,15 @@
-//! Reads a live cluster, or files, into a snapshot.
+//! Reads a live cluster into a snapshot.
 
 use std::{
-    fs::File,
-    path::Path as FilePath,
     sync::{Mutex, MutexGuard, PoisonError},
     time::SystemTime,
 };
 
 use futures::future::try_join_all;
 use poolwright_core::{
-    Error, Result, Snapshot,
+    Result, Snapshot,
     priorities::PRIORITIES_NAME,
-    snapshot::{Kind, SnapshotBuilder, SnapshotOptions},
+    snapshot::{Kind, SnapshotBuilder},
     steps::{AUTOSCALER_LABEL, PLACEHOLDER_LABEL},
 };
 use schemars::JsonSchema;
@@ -30,7 +28,7 @@ use crate::{
 pub enum Scope {
     /// Only the nodes.
     Nodes,
-    /// The nodes, and the autoscaler's Deployment and ConfigMaps.
+    /// The nodes, the autoscaler's Deployment and ConfigMaps, and Karpenter's NodePools.
     Priorities,
     /// Those and the pods.
     Pools,
@@ -47,6 +45,7 @@ impl Scope {
             (_, Kind::Node) | (Self::EverythingWithUsage, _) => true,
             (Self::Nodes, _) | (_, Kind::PodMetrics) => false,
             (_, Kind::ConfigMap | Kind::Deployment) | (Self::Everything, _) => true,
+            (_, Kind::NodePool) => true,
             (scope, kind) => scope == Self::Pools && kind == Kind::Pod,
         }
     }
@@ -84,7 +83,7 @@ impl Cluster {
             labelled(Kind::HorizontalPodAutoscaler, AUTOSCALER_LABEL),
         )?;
         for list in [placeholders, autoscalers] {
-            builder.read(list.to_string().as_bytes())?;
+            builder.read_page(list.to_string().as_bytes())?;
         }
         builder.finish(&self.options)
     }
@@ -122,7 +121,7 @@ impl Reading<'_> {
         // A metrics API that is registered but down answers 503 for good.
         let api = if kind == Kind::PodMetrics { &api.impatient() } else { api };
         let pages = api.pages(&path, &query, |page| match page {
-            Page::Json(json) => self.builder().read(json).map_err(|error| error.to_string()),
+            Page::Json(json) => self.builder().read_page(json).map_err(|error| error.to_string()),
             Page::Restart => {
                 self.builder().forget(kind);
                 Ok(())
@@ -150,7 +149,7 @@ impl Reading<'_> {
             other => other?,
         };
         for found in priorities.iter().flatten().chain(&status) {
-            self.builder().read(found.to_string().as_bytes())?;
+            self.builder().read_page(found.to_string().as_bytes())?;
         }
         self.conclude(Kind::ConfigMap, priorities.map(drop))
     }
@@ -164,22 +163,10 @@ impl Reading<'_> {
         if self.required.contains(&kind) || !is_withheld {
             return Err(failure.into());
         }
-        tracing::warn!("cannot {}; going on without them", failure.action);
+        if !kind.is_optional() {
+            tracing::warn!("cannot {}; going on without them", failure.action);
+        }
         self.builder().forget(kind);
         Ok(())
     }
-}
-
-/// Reads files that `poolwright snapshot` or `kubectl get -o json|yaml` wrote. `-` is stdin.
-pub fn read_files(paths: &[impl AsRef<FilePath>], options: &SnapshotOptions) -> Result<Snapshot> {
-    let mut builder = SnapshotBuilder::default();
-    for path in paths.iter().map(AsRef::as_ref) {
-        let outcome = match path.to_str() {
-            Some("-") => builder.read(std::io::stdin().lock()),
-            _ => builder
-                .read(File::open(path).map_err(|error| crate::files::unreadable(path, error))?),
-        };
-        outcome.map_err(|error: Error| error.in_file(crate::files::display_name(path)))?;
-    }
-    builder.finish(options)
 }

@@ -19,16 +19,22 @@ mod config_file;
 // The cluster.
 pub mod snapshot;
 
+mod machine_types;
 mod node_groups;
 
 // Questions about it.
 pub mod cost;
+mod node_template;
 mod nodes;
 pub mod placement;
 pub mod priorities;
 
 pub mod pools;
 pub mod scale_down;
+
+pub mod optimize;
+
+pub mod fleet;
 
 // Changes to it.
 pub mod undo;
@@ -47,7 +53,7 @@ pub mod steps;
 /// Text files as people really save them: with a byte-order mark, or as UTF-16.
 pub mod text {
     #[doc(hidden)]
-    pub use crate::diagnostics::{counted, shell_word, some_of};
+    pub use crate::diagnostics::{counted, hourly_money, money, shell_word, some_of};
     pub use crate::parsing::encoding::{Encoding, decode};
 }
 

@@ -38,6 +38,7 @@ pub use crate::{
     undo::{
         finish::FinishWork,
         log::{HEARTBEAT, LOG_NAME, LOG_NAMESPACE, StoredEntry, status},
+        node_pool::NodePoolEdit,
         operation::{NodeEdit, Operation},
         revert::{ObjectRef, UndoWork},
         surge_label::AUTOSCALER_LABEL,

@@ -157,3 +157,26 @@ fn two_nodes_cannot_both_count_on_each_other() {
             .unwrap();
     assert_eq!(report.nodes.iter().filter(|node| node.removable).count(), 1);
 }
+
+#[test]
+fn the_real_autoscaler_finds_the_same_nodes_unneeded() {
+    for (index, line) in include_str!("vectors/scale-down.jsonl").lines().enumerate() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let texts = |key: &str| case[key].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let flags = Value::from_iter(texts("flags").map(|flag| flag.split_once('=').unwrap()));
+        let fields = json!({ "flags": flags });
+        let container = json!({ "name": "main", "image": "cluster-autoscaler:v1.30.0" });
+        let autoscaler = deployment("cluster-autoscaler", 1)
+            .with_template(json!({ "spec": { "containers": [container] } }));
+        let cluster = format!("{}\n{autoscaler}", case["snapshot"]).parse().unwrap();
+        let report = blockers(&cluster, &request(fields)).unwrap();
+        assert_eq!(report.nodes.len(), 32);
+        assert_eq!(json!(report.autoscaler)["version"], "1.30.0");
+        for node in
+            report.nodes.iter().filter(|node| texts("order_dependent").all(|it| it != node.name))
+        {
+            let is_unneeded = texts("unneeded").any(|it| it == node.name);
+            assert_eq!(node.removable, is_unneeded, "cluster {index}: {node:#?}");
+        }
+    }
+}

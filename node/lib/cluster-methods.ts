@@ -58,6 +58,13 @@ export class ClusterMethods extends Receiver {
     return this.ask("cost", {}, options);
   }
 
+  /** Finds the cheapest pools that the pods really fit on, and the way there. */
+  optimize(
+    options?: types.SnapshotOptimizeOptions & CallOptions,
+  ): Promise<types.Optimization> {
+    return this.ask("optimize", {}, options);
+  }
+
   /** Prices the pods on GKE Autopilot. */
   autopilot(
     options?: types.SnapshotAutopilotOptions & CallOptions,

@@ -131,6 +131,7 @@ class AsyncClusterMethods(_calls.Receiver):
         flags: Mapping[str, str] | None = None,
         now: str | None = None,
         only: Sequence[str] | None = None,
+        patch_files: bool = False,
         pricing: types.Pricing | None = None,
     ) -> types.BlockersReport:
         """Says for each node whether the autoscaler could remove it and, if not, why.
@@ -142,12 +143,14 @@ class AsyncClusterMethods(_calls.Receiver):
                 newest object.
             only: The nodes or pools to report on; all if empty. The whole cluster is simulated
                 regardless.
+            patch_files: Also give the fixes as the files of a Kustomize component.
             pricing: Prices and a discount, over the built-in rates.
         """
         _request: dict[str, object] = {
             "flags": flags,
             "now": now,
             "only": only,
+            "patch_files": patch_files,
             "pricing": pricing,
         }
         _answer = await _calls.run_async(self._handle, "blockers", _request)
@@ -157,17 +160,60 @@ class AsyncClusterMethods(_calls.Receiver):
         self,
         *,
         by: types.CostGrouping | None = None,
+        label: str | None = None,
         pricing: types.Pricing | None = None,
     ) -> types.CostReport:
         """Prices the nodes, and shares that out by their pods' requests.
 
         Args:
             by: What `rows` go by. Default: `pool`.
+            label: The key of the label, if `rows` go by one.
             pricing: Prices and a discount, over the built-in rates.
         """
-        _request: dict[str, object] = {"by": by, "pricing": pricing}
+        _request: dict[str, object] = {"by": by, "label": label, "pricing": pricing}
         _answer = await _calls.run_async(self._handle, "cost", _request)
         return cast("types.CostReport", _answer)
+
+    async def optimize(
+        self,
+        *,
+        arch: Sequence[str] | None = None,
+        emit: types.Recipe | None = None,
+        headroom: float | None = None,
+        machine_types: Sequence[str] | None = None,
+        max_pools: int | None = None,
+        pools: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+        spot: bool = False,
+    ) -> types.Optimization:
+        """Finds the cheapest pools that the pods really fit on, and the way there.
+
+        Args:
+            arch: The architectures to choose from: `amd64` or `arm64`. Each pod's present one
+                when empty.
+            emit: How to write down the new pools. When absent, as NodePools where Karpenter
+                runs the old ones, and otherwise as commands.
+            headroom: The percentage of each node's room to leave free. 10 when absent.
+            machine_types: The types to choose from, with `*` and `?` as wildcards. When empty,
+                the current general-purpose, compute and memory families, in sizes of which a
+                pool can spare one.
+            max_pools: The most pools for each set of pods that stays apart. 3 when absent.
+            pools: The pools whose pods to find new pools for. Every autoscaled pool when empty.
+            pricing: Prices and a discount, over the built-in rates.
+            spot: Move the pods that can stand it to spot machines.
+        """
+        _request: dict[str, object] = {
+            "arch": arch,
+            "emit": emit,
+            "headroom": headroom,
+            "machine_types": machine_types,
+            "max_pools": max_pools,
+            "pools": pools,
+            "pricing": pricing,
+            "spot": spot,
+        }
+        _answer = await _calls.run_async(self._handle, "optimize", _request)
+        return cast("types.Optimization", _answer)
 
     async def autopilot(
         self,
@@ -227,6 +273,7 @@ class AsyncClusterMethods(_calls.Receiver):
         no_reserve: bool = False,
         no_wait: bool = False,
         on_failure: types.OnFailure | None = None,
+        pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
         ready_timeout: str | None = None,
@@ -256,6 +303,9 @@ class AsyncClusterMethods(_calls.Receiver):
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             on_failure: What to do if the migration fails. It stops when absent.
+            pool_shapes: What the nodes of targets that have none will be, each as `POOL=TYPE`,
+                such as `new=e2-standard-8`. After that may come `,spot`, `,label:KEY=VALUE` and
+                `,taint:KEY=VALUE:EFFECT`.
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
@@ -280,6 +330,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "no_reserve": no_reserve,
             "no_wait": no_wait,
             "on_failure": on_failure,
+            "pool_shapes": pool_shapes,
             "pricing": pricing,
             "priority": priority,
             "ready_timeout": ready_timeout,
@@ -510,6 +561,7 @@ class AsyncClusterMethods(_calls.Receiver):
         no_reserve: bool = False,
         no_wait: bool = False,
         on_failure: types.OnFailure | None = None,
+        pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
         ready_timeout: str | None = None,
@@ -541,6 +593,9 @@ class AsyncClusterMethods(_calls.Receiver):
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             on_failure: What to do if the migration fails. It stops when absent.
+            pool_shapes: What the nodes of targets that have none will be, each as `POOL=TYPE`,
+                such as `new=e2-standard-8`. After that may come `,spot`, `,label:KEY=VALUE` and
+                `,taint:KEY=VALUE:EFFECT`.
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
@@ -566,6 +621,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "no_reserve": no_reserve,
             "no_wait": no_wait,
             "on_failure": on_failure,
+            "pool_shapes": pool_shapes,
             "pricing": pricing,
             "priority": priority,
             "ready_timeout": ready_timeout,

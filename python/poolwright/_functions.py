@@ -14,8 +14,10 @@ __all__ = [
     "decide_resize",
     "diff_conditions",
     "diff_taints",
+    "dump_command",
     "estimate_resources",
     "lint_priorities",
+    "machines",
     "matches_selector",
     "numa_zone",
     "parse_catalog",
@@ -382,16 +384,57 @@ def apply_nanny_config(
 
 
 def parse_catalog(pages: Sequence[str], *, yaml: bool = False) -> types.PriceList:
-    """Turns pages of Google's Billing Catalog into a price file.
+    """Turns pages of Google's, Azure's or AWS's price lists into a price file.
 
     Args:
-        pages: The JSON of each page of `services.skus.list`, for Compute Engine and Kubernetes
-            Engine.
+        pages: The JSON of each page: of Google's `services.skus.list`, of Azure's Retail Prices
+            API, of `aws ec2 describe-spot-price-history`, or of `aws pricing get-products`.
         yaml: Write YAML in place of CSV.
     """
     _request: dict[str, object] = {"pages": pages, "yaml": yaml}
     _answer = _calls.call("parse_catalog", _request)
     return cast("types.PriceList", _answer)
+
+
+def machines(
+    region: str,
+    *,
+    kubernetes_version: str | None = None,
+    max_pods: int | None = None,
+    pricing: types.Pricing | None = None,
+    provider: types.Provider | None = None,
+) -> types.MachineList:
+    """Lists a region's machine types, with their prices and their room for pods.
+
+    Args:
+        region: The region, such as `us-central1`, `eu-west-2` or `uksouth`.
+        kubernetes_version: The version of Kubernetes, such as `1.34`, on which reservations
+            depend.
+        max_pods: The most pods on a node. The platform's default when absent.
+        pricing: Prices and a discount, over the built-in rates.
+        provider: The cloud. The region tells it when absent.
+    """
+    _request: dict[str, object] = {
+        "region": region,
+        "kubernetes_version": kubernetes_version,
+        "max_pods": max_pods,
+        "pricing": pricing,
+        "provider": provider,
+    }
+    _answer = _calls.call("machines", _request)
+    return cast("types.MachineList", _answer)
+
+
+def dump_command(*, karpenter: bool = False) -> str:
+    """Gives the kubectl command that makes a complete dump of a cluster.
+
+    Args:
+        karpenter: Add NodePools and NodeClaims, which kubectl refuses on a cluster without
+            Karpenter.
+    """
+    _request: dict[str, object] = {"karpenter": karpenter}
+    _answer = _calls.call("dump_command", _request)
+    return cast("str", _answer)
 
 
 def parse_gke_context(name: str) -> types.GkeContext:

@@ -52,6 +52,8 @@ __all__ = [
     "LeaderElectionConfig",
     "Load",
     "LogEntry",
+    "Machine",
+    "MachineList",
     "Migration",
     "Move",
     "MoveOutcome",
@@ -60,14 +62,17 @@ __all__ = [
     "NodeCordon",
     "NodeCost",
     "NodeRefusal",
+    "NodeResources",
     "NodeTaints",
     "NumaZone",
     "OnFailure",
     "OperationState",
     "OperationStatus",
+    "Optimization",
     "Outcome",
     "ParsedQuantity",
     "PastOperation",
+    "PatchFile",
     "Plan",
     "PodCounts",
     "Pool",
@@ -75,6 +80,7 @@ __all__ = [
     "PoolNode",
     "PoolPattern",
     "PoolReport",
+    "PoolSummary",
     "PriceList",
     "Pricing",
     "PriorityChange",
@@ -82,7 +88,10 @@ __all__ = [
     "PriorityList",
     "PriorityRanking",
     "Progress",
+    "ProposedNode",
+    "Provider",
     "RankedGroup",
+    "Recipe",
     "ResizeAction",
     "ResizeDecision",
     "ResizePolicy",
@@ -126,7 +135,9 @@ class SnapshotOptions(TypedDict):
     autoscaler_version: NotRequired[str | None]
     """The cluster autoscaler's version, such as `1.34`. Read from its image when absent."""
     pool_label: NotRequired[str | None]
-    """The node label that names a pool. Detected when absent."""
+    """The node label that names a pool, or several with commas between them. Detected when absent."""
+    spot_labels: NotRequired[Sequence[str]]
+    """More labels that mark a spot node, each as `key` or `key=value`."""
 
 
 class ConnectOptions(TypedDict):
@@ -145,16 +156,19 @@ class ConnectOptions(TypedDict):
     service account.
     """
     pool_label: NotRequired[str | None]
-    """The node label that names a pool. Detected when absent."""
+    """The node label that names a pool, or several with commas between them. Detected when absent."""
     request_timeout: NotRequired[str | None]
     """How long to wait for one reply, such as `1m`. By default `30s`."""
+    spot_labels: NotRequired[Sequence[str]]
+    """More labels that mark a spot node, each as `key` or `key=value`."""
 
 
 Scope: TypeAlias = Literal["nodes", "priorities", "pools", "everything", "everything_with_usage"]
 """How much of a cluster to read. Less is quicker, and needs fewer permissions.
 
 - `nodes`: Only the nodes.
-- `priorities`: The nodes, and the autoscaler's Deployment and ConfigMaps.
+- `priorities`: The nodes, the autoscaler's Deployment and ConfigMaps, and Karpenter's
+NodePools.
 - `pools`: Those and the pods.
 - `everything`: All that any plan or report uses, but for measured usage.
 - `everything_with_usage`: Everything, and the pods' usage if the cluster has a metrics API.
@@ -780,6 +794,85 @@ class PriceList(TypedDict):
     """The rates that were left out, and why."""
 
 
+class Pricing(TypedDict):
+    """Where prices come from, beyond the built-in list rates."""
+
+    discount: NotRequired[float]
+    """A percentage to take off every rate, from 0 to below 100."""
+    prices: NotRequired[Sequence[str]]
+    """The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
+    one, and any file over the built-in rates.
+    """
+
+
+Provider: TypeAlias = Literal["gcp", "aws", "azure"]
+"""A cloud, with its managed Kubernetes.
+
+- `gcp`: Google Cloud and GKE.
+- `aws`: AWS and EKS.
+- `azure`: Azure and AKS.
+"""
+
+
+class NodeResources(TypedDict):
+    """Amounts of what pods request."""
+
+    cpu_millicores: int
+    """CPU."""
+    memory_bytes: int
+    """Memory."""
+    ephemeral_storage_bytes: int
+    """Room on the node's own disk."""
+    pods: int
+    """How many pods."""
+
+
+class Machine(TypedDict):
+    """One machine type."""
+
+    machine_type: str
+    """Its name, as in a node's instance-type label."""
+    arch: str
+    """`amd64` or `arm64`."""
+    vcpus: float
+    """How many vCPUs it has."""
+    memory_gib: float
+    """The memory that its provider advertises."""
+    gpus: int
+    """How many whole GPUs are built in."""
+    gpu_model: str | None
+    """Their model."""
+    hourly: float | None
+    """US dollars an hour on demand, if known."""
+    spot_hourly: float | None
+    """US dollars an hour as a spot machine, if known."""
+    capacity: NodeResources
+    """What its kubelet would report. Memory and disk are estimates, on the low side."""
+    allocatable: NodeResources
+    """What pods may request of that."""
+    volume_limit: int
+    """How many of its provider's disks pods can attach."""
+    recommended: bool
+    """Whether `optimize` may choose it without being asked to."""
+
+
+class MachineList(TypedDict):
+    """A region's machine types."""
+
+    provider: Provider
+    """The cloud."""
+    region: str
+    """The region."""
+    machines: list[Machine]
+    """The types that have a price there, by family and then by size."""
+    rates_date: str
+    """The date of the oldest on-demand rate."""
+    spot_rates_date: str | None
+    """The date of the oldest spot rate. Null if the region has none."""
+    notes: list[str]
+    """What the figures rest on, in sentences."""
+
+
 class GkeContext(TypedDict):
     """Where a GKE cluster is."""
 
@@ -838,7 +931,9 @@ class Pool(TypedDict):
     name: str | None
     """The value of its nodes' pool label."""
     nodes: list[PoolNode]
-    """Its nodes. A pool that only the autoscaler's status tells of has none."""
+    """Its nodes. A pool that only the autoscaler's status, a NodePool or a description tells of
+    has none.
+    """
     cordoned: int
     """How many are cordoned."""
     spot: int
@@ -898,17 +993,6 @@ OnFailure: TypeAlias = Literal["stop", "rollback"]
 """
 
 
-class Pricing(TypedDict):
-    """Where prices come from, beyond the built-in list rates."""
-
-    discount: NotRequired[float]
-    """A percentage to take off every rate, from 0 to below 100."""
-    prices: NotRequired[Sequence[str]]
-    """The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
-    one, and any file over the built-in rates.
-    """
-
-
 class ClusterIdentity(TypedDict):
     """Which cluster something is about."""
 
@@ -932,7 +1016,7 @@ class Approval(TypedDict):
     waived: list[str]
     """The findings that would be errors without the request's consent."""
     targets: list[str]
-    """The target pools that have nodes, or that the autoscaler knows."""
+    """The target pools that have nodes, or that the autoscaler or Karpenter knows."""
     nodes: list[str]
     """The nodes that a drain empties. A migration empties its pools, whichever nodes they have."""
 
@@ -950,6 +1034,12 @@ class CostChange(TypedDict):
     """Whether every removed and added node is known and has a price, so that the difference is
     right.
     """
+    estimated: bool
+    """Whether the added nodes are known only by their machine type, so that their number is an
+    estimate.
+    """
+    headline: str
+    """All of that in a sentence, which says what is unknown."""
     rates_date: str
     """The date of the oldest rate used."""
 
@@ -966,7 +1056,13 @@ class Growth(TypedDict):
     current: int
     """How many nodes it has now."""
     maximum: int | None
-    """The most that it may have, where the autoscaler's status ConfigMap tells."""
+    """The most that it may have, where the autoscaler's status ConfigMap or its description tells."""
+    machine_types: list[str]
+    """The machine types of the nodes that it adds, as far as they are known."""
+    estimated: bool
+    """Whether those nodes are worked out from a description or a NodePool, and not copied from
+    real ones.
+    """
 
 
 MoveOutcome: TypeAlias = Literal["existing_node", "new_node", "unknown", "not_replaced", "blocked"]
@@ -1011,6 +1107,12 @@ class Migration(TypedDict):
     """Every node of the pools to empty."""
     uncordoned: list[str]
     """The nodes of the targets that an earlier operation cordoned, and that this one uncordons."""
+    capped: list[str]
+    """The NodePools that get `limits.cpu: "0"`, so that Karpenter does not grow them again."""
+    uncapped: list[str]
+    """The NodePools among the targets that an earlier operation capped, and that this one lets
+    grow.
+    """
     priorities: PriorityChange | None
     """The edit of the priority ConfigMap. Null if Karpenter scales every target."""
     moves: list[Move]
@@ -1150,6 +1252,8 @@ class PastOperation(TypedDict):
     """Whether it edited the priority ConfigMap."""
     surged: list[str]
     """The Deployments that still have its extra replica, as `namespace/name`."""
+    node_pools: list[str]
+    """The NodePools whose CPU limit it changed."""
 
 
 class History(TypedDict):
@@ -1196,18 +1300,21 @@ class FitReport(TypedDict):
     """One line in the scheduler's style: `0/3 nodes are available: 3 Insufficient cpu`."""
     nodes: list[str]
     """The nodes that pass every rule that is modelled."""
+    by_preemption: list[str]
+    """If there are none: the nodes on which it would fit by preempting pods of lower priority."""
     refusals: list[NodeRefusal]
-    """The other nodes."""
+    """The nodes that would not take it as they are."""
     unmodelled: list[str]
     """What the pod uses that is not modelled, or not in the snapshot."""
 
 
-FlagSource: TypeAlias = Literal["given", "cluster", "default"]
+FlagSource: TypeAlias = Literal["given", "cluster", "default", "provider"]
 """Where a flag's value comes from.
 
 - `given`: The request.
 - `cluster`: The autoscaler's command line in the snapshot.
 - `default`: The autoscaler's own default.
+- `provider`: The default of the platform that runs it.
 """
 
 
@@ -1227,6 +1334,8 @@ class AutoscalerSettings(TypedDict):
 
     object: str | None
     """What runs it, such as `Deployment kube-system/cluster-autoscaler`, if the snapshot has that."""
+    provider: str | None
+    """Otherwise the platform that is taken to run it, such as `GKE`."""
     version: str
     """Its version."""
     version_assumed: bool
@@ -1244,6 +1353,8 @@ class BlockerFix(TypedDict):
     """A JSON merge patch or, for an object to create, its whole manifest."""
     command: str | None
     """A `kubectl` line for a POSIX shell. None for a Job, whose pod template cannot be changed."""
+    restarts_pods: bool
+    """Whether it changes a pod template, and so restarts the workload's pods."""
 
 
 class BlockerCause(TypedDict):
@@ -1259,6 +1370,16 @@ class BlockerCause(TypedDict):
     """The nodes' names."""
     only_cause_of: int
     """How many of them nothing else holds."""
+    frees: list[str]
+    """The nodes that could really go, or be replaced, if this alone were lifted. They are beyond
+    the removable ones.
+    """
+    frees_monthly: float
+    """What that would save a month, in dollars, on those that have a price."""
+    headline: str
+    """The nodes, their cost and what holds them, in a line."""
+    frees_text: str
+    """What lifting it would free, in a sentence."""
     monthly: float
     """What those that have a price cost a month, in dollars."""
     unpriced: int
@@ -1267,9 +1388,11 @@ class BlockerCause(TypedDict):
     """What the user can do about it."""
     fix: BlockerFix | None
     """The narrowest change that lifts it, where there is one."""
+    fixes: list[BlockerFix]
+    """Every change that it takes, `fix` first. A sidecar's volumes take one for each workload."""
 
 
-ScaleDownState: TypeAlias = Literal["removable", "held", "busy", "leaving", "unknown"]
+ScaleDownState: TypeAlias = Literal["removable", "held", "busy", "leaving", "unknown", "unmanaged", "replaceable"]
 """Where a node stands with the autoscaler.
 
 - `removable`: Nothing keeps it.
@@ -1277,6 +1400,8 @@ ScaleDownState: TypeAlias = Literal["removable", "held", "busy", "leaving", "unk
 - `busy`: It is used too well to be removed, whatever else keeps it.
 - `leaving`: It is being removed already.
 - `unknown`: Nothing is known to keep it, but whether its pods fit elsewhere cannot be told.
+- `unmanaged`: It is a control-plane, serverless or virtual node, which no autoscaler removes.
+- `replaceable`: Its pods need a node, and Karpenter can replace it with a cheaper one.
 """
 
 
@@ -1299,6 +1424,15 @@ class ScaleDownNode(TypedDict):
     """Every reason for which it stays, in the autoscaler's order. Empty if it is removable."""
 
 
+class PatchFile(TypedDict):
+    """One file of a Kustomize component."""
+
+    name: str
+    """Its name, which has no folder in it."""
+    text: str
+    """Its YAML."""
+
+
 class BlockersReport(TypedDict):
     """Which nodes the autoscaler could remove, and what holds the others."""
 
@@ -1314,17 +1448,26 @@ class BlockersReport(TypedDict):
     """What the removable nodes cost a month, in dollars."""
     held_monthly: float
     """What the held nodes cost a month, in dollars, counting each once."""
+    replaceable_monthly: float
+    """What Karpenter would save a month by replacing the replaceable nodes, in dollars."""
+    headline: str
+    """The verdict in a line, which says what is unknown."""
+    notes: list[str]
+    """The rules and the rates that it rests on, in sentences."""
+    patch_files: list[PatchFile]
+    """The fixes as files for a GitOps repository, if they were asked for."""
     rates_date: str
     """The date of the oldest rate used."""
 
 
-CostGrouping: TypeAlias = Literal["pool", "node", "namespace", "workload"]
+CostGrouping: TypeAlias = Literal["pool", "node", "namespace", "workload", "label"]
 """What to share the cost out by.
 
 - `pool`: The pool of a pod's node.
 - `node`: A pod's node.
 - `namespace`: A pod's namespace.
 - `workload`: A pod's Deployment, StatefulSet or other owner.
+- `label`: The value of a label on a pod or, failing that, on its namespace.
 """
 
 
@@ -1362,6 +1505,8 @@ class PoolCost(TypedDict):
     """How many nodes it has."""
     unpriced: int
     """How many of them are unpriced."""
+    monthly_text: str
+    """A month of it in words, such as `$140`, `at least $140` or `unknown`."""
     hourly: float | None
     """The priced ones, for an hour. Null if there are none."""
     monthly: float | None
@@ -1374,7 +1519,7 @@ class CostRow(TypedDict):
     """One group's share of the nodes' cost."""
 
     name: str
-    """The pool, node, namespace or workload."""
+    """The pool, node, namespace, workload or label's value."""
     hourly: float | None
     """Its pods' requests, for an hour. Null if they are all on unpriced nodes."""
     monthly: float | None
@@ -1383,6 +1528,8 @@ class CostRow(TypedDict):
     """How many pods it has."""
     unpriced_pods: int
     """How many of them are on unpriced nodes."""
+    monthly_text: str
+    """A month of it in words, such as `$140`, `at least $140` or `unknown`."""
 
 
 class CostReport(TypedDict):
@@ -1398,10 +1545,18 @@ class CostReport(TypedDict):
     """That part, from 0 to 1."""
     partial: bool
     """Whether a node is unpriced, so that the real total is higher."""
+    total_known: bool
+    """False if no node has a price, so that the totals are unknown and not zero."""
+    headline: str
+    """The total, in a sentence."""
+    notes: list[str]
+    """What the figures rest on, in sentences."""
     rates_date: str
     """The date of the oldest rate used."""
     by: CostGrouping
     """What `rows` go by."""
+    label: str | None
+    """The key of the label that they go by."""
     rows: list[CostRow]
     """What the pods ask for, the dearest first. With `idle_hourly`, these add up to the total."""
     pools: list[PoolCost]
@@ -1412,6 +1567,102 @@ class CostReport(TypedDict):
     """The names of the nodes that have no price."""
     findings: list[Finding]
     """Why they have none, and what else is unknown."""
+
+
+Recipe: TypeAlias = Literal["commands", "terraform", "karpenter"]
+"""A way to create pools.
+
+- `commands`: Commands for gcloud, aws or az.
+- `terraform`: Terraform resources.
+- `karpenter`: Karpenter's NodePools.
+"""
+
+
+class PoolSummary(TypedDict):
+    """A pool of one machine type."""
+
+    name: str
+    """Its name."""
+    machine_type: str
+    """Its machine type. Empty if today's nodes do not tell theirs."""
+    spot: bool
+    """Whether its machines are spot ones."""
+    nodes: int
+    """How many nodes it has."""
+    monthly: float | None
+    """What they cost. Null if they have no price."""
+    zones: list[str]
+    """The zones of its nodes."""
+    labels: dict[str, str]
+    """The labels that a proposed pool has to be given."""
+    taints: list[str]
+    """The taints that it has to be given, each as `key=value:Effect`."""
+    replaces: list[str]
+    """The pools that its pods come from."""
+
+
+class ProposedNode(TypedDict):
+    """One node of a proposed pool."""
+
+    name: str
+    """A name to tell it by."""
+    pool: str
+    """Its pool."""
+    machine_type: str
+    """Its machine type."""
+    zone: str | None
+    """Its zone."""
+    pods: list[str]
+    """The pods that it would hold besides its daemons, as `namespace/name`."""
+
+
+class Optimization(TypedDict):
+    """The cheapest pools that were found. Amounts are US dollars a month, for the pools that were
+    asked about.
+    """
+
+    monthly_before: float | None
+    """What they cost today. Null if one of their nodes has no price."""
+    monthly_after: float
+    """What the proposed pools cost, with those of `kept_nodes` that have a price."""
+    monthly_lower_bound: float
+    """What no answer with these machine types and this headroom can cost less than, even if pods
+    could be split.
+    """
+    gap: float
+    """How far `monthly_after` is above that, as a share of it."""
+    monthly_saving: float | None
+    """Today's cost less the proposed one. Null if either is unknown."""
+    worth_moving: bool
+    """False if today's pools are within 5% of the proposed ones. `create` and `migrate` are then
+    empty.
+    """
+    arm_monthly_saving: float
+    """About how much more Arm machines would save, for the pods that select no architecture."""
+    spot_monthly_saving: float
+    """About how much more spot machines would save, for the pods that can stand them."""
+    headline: str
+    """The verdict, in a sentence."""
+    summary: list[str]
+    """Why it is cheaper, how near the bound it is, and what else would save money."""
+    notes: list[str]
+    """What the answer assumes."""
+    current_pools: list[PoolSummary]
+    """Today's pools, with one entry for each machine type that a pool has."""
+    pools: list[PoolSummary]
+    """The proposed pools."""
+    nodes: list[ProposedNode]
+    """Their nodes, with a place for every pod that moves."""
+    kept_nodes: list[str]
+    """Today's nodes that stay, with all their pods, because one of those cannot be placed."""
+    create: list[str]
+    """For each proposed pool, the command, resource or manifest that creates it. Words in capitals
+    are to be filled in.
+    """
+    migrate: list[str]
+    """The commands that then move the pods."""
+    findings: list[Finding]
+    """The pods that stay or need a change, and what is unknown."""
 
 
 ComputeClass: TypeAlias = Literal["general-purpose", "balanced", "scale-out", "scale-out-arm64", "performance", "accelerator"]
@@ -1479,6 +1730,8 @@ class AutopilotReport(TypedDict):
     """The part that is the cluster fee."""
     partial: bool
     """Whether a pod is unpriced or rejected, so that the real total is higher."""
+    total_known: bool
+    """False if there are pods to bill and none has a price, so that the totals are unknown."""
     standard_hourly: float | None
     """Today's priced nodes and the same fee. Null if no node is priced."""
     standard_partial: bool

@@ -6,6 +6,7 @@ mod dumps;
 mod large_cluster;
 mod measure;
 mod moving;
+mod optimize;
 mod report;
 mod synthetic;
 
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("json", dumps::json),
     ("yaml", dumps::yaml),
     ("planning", dumps::planning),
+    ("optimize", optimize::run),
 ];
 
 fn main() {

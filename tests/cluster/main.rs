@@ -11,10 +11,14 @@ mod cordon;
 mod credentials;
 mod drain;
 mod faults;
+mod fleet;
+mod karpenter;
+mod kubeconfigs;
 mod migrate;
 mod nodes;
 mod operation_log;
 mod operators;
+mod optimize;
 mod output;
 #[cfg(unix)]
 mod prompt;

@@ -1,7 +1,6 @@
 """Fits the built-in rate card to lists of published prices. README.md describes both."""
 
 import argparse
-import csv
 import re
 import statistics
 import sys
@@ -10,16 +9,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-CARD = Path(__file__).resolve().parents[2] / "core/src/cost/card.txt"
+from machine_types import rows, type_lines
+
+CORE = Path(__file__).resolve().parents[2] / "core/src"
+HEADING = "# Written by tools/rates/fit.py, whose README gives the layout and credits the sources."
 
 # When each table's source was published. Change these with the lists.
 DATES = {
     "aws": "2025-04-04",
-    "aws-us-east-1": "2026-07-20",
+    "aws-us-east-1": "2026-08-06",
+    "aws-spot": "2026-08-11",
     "azure": "2026-06-18",
+    "azure-retail": "2026-08-22",
     "gcp": "2026-07-30",
     "gcp-catalog": "2026-04-30",
 }
+# These regions' prices come from a later source than the rest of their provider's.
+LATER_TABLES = {"us-east-1": "aws-us-east-1"} | dict.fromkeys(
+    ["belgiumcentral", "francecentral", "northeurope", "swedencentral", "westeurope"],
+    "azure-retail",
+)
+# A later list wins.
+PRICE_LISTS = ["machine-prices.csv", "more/aws-prices.csv", "more/azure-prices.csv"]
 # A listed price that its series misses by more than this gets a rate of its own.
 TOLERANCE = 0.005
 # The share of a core that Compute Engine bills for its shared-core types.
@@ -57,11 +68,6 @@ class Machine:
 Tables = defaultdict[str, defaultdict[str, dict[str, Price]]]
 
 
-def rows(path: Path) -> Iterator[dict[str, str]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        yield from csv.DictReader(file)
-
-
 def price_of(row: dict[str, str]) -> Price:
     on_demand, spot = row["on_demand_usd_hour"], row["spot_usd_hour"]
     return Price(float(on_demand) if on_demand else None, float(spot) if spot else None)
@@ -70,8 +76,9 @@ def price_of(row: dict[str, str]) -> Price:
 def read_machines(folder: Path) -> list[Machine]:
     """The machine types that have a listed price."""
     prices: defaultdict[str, dict[str, Price]] = defaultdict(dict)
-    for row in rows(folder / "machine-prices.csv"):
-        prices[row["machine_type"]][row["region"]] = price_of(row)
+    for name in PRICE_LISTS:
+        for row in rows(folder / name):
+            prices[row["machine_type"]][row["region"]] = price_of(row)
     return [
         Machine(
             row["provider"],
@@ -115,8 +122,7 @@ def series_of(machine: Machine) -> str:
 
 
 def table_of(machine: Machine, region: str) -> str:
-    own = f"{machine.provider}-{region}"
-    return own if own in DATES else machine.provider
+    return LATER_TABLES.get(region, machine.provider)
 
 
 def rounded(value: float, digits: int) -> float:
@@ -142,11 +148,12 @@ def unit_rates(series: list[Machine], sizes: dict[str, float]) -> dict[str, Pric
 
 def size_of(machine: Machine, rates: dict[str, Price]) -> float:
     """The vCPU count, unless the type is priced as another number of its series' units."""
-    size = statistics.median_low(
+    ratios = [
         price.on_demand / rate
         for region, price in machine.prices.items()
         if price.on_demand and (rate := rates[region].on_demand)
-    )
+    ]
+    size = statistics.median_low(ratios or [machine.vcpus])
     return machine.vcpus if abs(size / machine.vcpus - 1) < 0.0005 else rounded(size, 5)
 
 
@@ -182,8 +189,16 @@ def fit_series(name: str, series: list[Machine], tables: Tables) -> dict[str, fl
     return sizes
 
 
+def move_aws_spot(machine: Machine, tables: Tables) -> None:
+    """AWS's spot prices follow no rule, so each gets a rate of its own, and none is inferred."""
+    for region, listed in machine.prices.items():
+        if listed.spot:
+            tables["aws-spot"][f"machine/{machine.name}"][region] = Price(None, listed.spot)
+        machine.prices[region] = Price(listed.on_demand)
+
+
 def billed_parts(machine: Machine, catalog: defaultdict[str, dict[str, Price]]) -> str:
-    """`FAMILY VCPUS SSD_GIB` if Google's unit rates add up to the listed price, else `-`."""
+    """`FAMILY VCPUS SSD_GIB` if Google's unit rates add up to the listed price."""
     family = FAMILIES.get(machine.name, machine.name.partition("-")[0])
     vcpus = SHARED_CORES.get(machine.name, machine.vcpus)
     if family == "m2":
@@ -206,7 +221,7 @@ def billed_parts(machine: Machine, catalog: defaultdict[str, dict[str, Price]]) 
         if abs(rest / listed) <= TOLERANCE:
             return f"{family} {vcpus:g} {disks * SSD_DISK_GIB}"
         break
-    return "-"
+    return ""
 
 
 def cell(price: Price | None) -> str:
@@ -223,18 +238,18 @@ def card_lines(folder: Path) -> Iterator[str]:
     by_series: defaultdict[tuple[str, str], list[Machine]] = defaultdict(list)
     for machine in read_machines(folder):
         by_series[machine.provider, series_of(machine)].append(machine)
+        if machine.provider == "aws":
+            move_aws_spot(machine, tables)
 
-    yield "# Written by tools/rates/fit.py, whose README gives the layout and credits the sources."
     for (provider, name), series in sorted(by_series.items()):
         sizes = fit_series(name, series, tables)
         yield f"series {name}"
         for machine in sorted(series, key=lambda machine: (machine.vcpus, machine.name)):
-            line = f"type {machine.name} {sizes[machine.name]:g}"
-            if provider == "gcp":
-                gpu = f"{machine.gpu} {machine.gpus:g}" if machine.gpu else "- 0"
-                shape = f"{machine.vcpus:g} {machine.memory_gib:g} {gpu}"
-                line += f" {shape} {billed_parts(machine, catalog)}"
-            yield line
+            parts = billed_parts(machine, catalog) if provider == "gcp" else ""
+            yield f"type {machine.name} {sizes[machine.name]:g} {parts}".rstrip()
+            unlisted = {region for other in series for region in other.prices} - {*machine.prices}
+            if unlisted:
+                yield f"unlisted {' '.join(sorted(unlisted))}"
 
     # Predefined types are priced by their series, so only custom types need unit rates.
     for item, regions in catalog.items():
@@ -242,7 +257,8 @@ def card_lines(folder: Path) -> Iterator[str]:
             tables["gcp-catalog"][item] = regions
     for table, items in sorted(tables.items()):
         columns = sorted({region for regions in items.values() for region in regions})
-        yield f"table {DATES[table]} {' '.join(columns)}"
+        provider = "-" if table == "gcp-catalog" else table.partition("-")[0]
+        yield f"table {DATES[table]} {provider} {' '.join(columns)}"
         for item, regions in sorted(items.items()):
             cells = " ".join(cell(regions.get(region)) for region in columns)
             yield f"rate {item} {cells.rstrip(' -')}"
@@ -251,15 +267,19 @@ def card_lines(folder: Path) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the price lists")
-    parser.add_argument("--card", type=Path, default=CARD, help="where to write the card")
+    parser.add_argument("--core", type=Path, default=CORE, help="the core's source folder")
     arguments = parser.parse_args()
     try:
-        text = "".join(f"{line}\n" for line in card_lines(arguments.folder))
+        files = {
+            "cost/card.txt": [*card_lines(arguments.folder)],
+            "machine_types/types.txt": [*type_lines(arguments.folder)],
+        }
     except (OSError, ValueError) as error:
         sys.exit(f"cannot read the price lists: {error}")
     except KeyError as error:
         sys.exit(f"a price list lacks the column {error}; see tools/rates/README.md")
-    arguments.card.write_text(text, encoding="utf-8")
+    for name, lines in files.items():
+        (arguments.core / name).write_text("\n".join([HEADING, *lines, ""]), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -120,17 +120,19 @@ fn comparison(report: &AutopilotReport) -> Table {
     let autopilot = format!(">AUTOPILOT{}", partial(report.partial));
     let mut table =
         Table::new(&["", &standard, &autopilot, ">1-YEAR COMMITMENT", ">3-YEAR COMMITMENT"]);
+    let known = |hourly| report.total_known.then_some(hourly);
+    let cells = |hourly: Option<f64>| {
+        hourly.map_or(["unknown".into(), "unknown".into()], |it| hourly_and_monthly(Some(it)))
+    };
     let columns = [
         report.standard_hourly,
-        Some(report.total_hourly),
-        Some(report.one_year_hourly),
-        Some(report.three_year_hourly),
+        known(report.total_hourly),
+        known(report.one_year_hourly),
+        known(report.three_year_hourly),
     ];
     for (at, name) in ["Hourly", "Monthly"].into_iter().enumerate() {
         table.row(
-            [name.to_owned()]
-                .into_iter()
-                .chain(columns.map(|hourly| hourly_and_monthly(hourly)[at].clone())),
+            [name.to_owned()].into_iter().chain(columns.map(|hourly| cells(hourly)[at].clone())),
         );
     }
     table

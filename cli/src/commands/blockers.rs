@@ -1,13 +1,16 @@
 //! `poolwright blockers`.
 
-use std::time::SystemTime;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
-use poolwright_client::Scope;
+use poolwright_client::{Scope, files};
 use poolwright_core::{
-    Result,
+    Error, Result, codes,
     scale_down::{
-        AutoscalerSettings, BlockerCause, BlockersReport, BlockersRequest, FlagSource,
-        ScaleDownNode, ScaleDownState, blockers,
+        BlockerCause, BlockersReport, BlockersRequest, PatchFile, ScaleDownNode, blockers,
     },
     text::counted,
 };
@@ -19,6 +22,8 @@ use crate::{
     status::Status,
 };
 
+const FIXES_SHOWN: usize = 3;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Report only on these nodes or pools, and spell out each node's reasons
@@ -27,6 +32,9 @@ pub struct Args {
     /// Assume this autoscaler flag, such as skip-nodes-with-local-storage=false; repeatable
     #[arg(long, value_name = "NAME=VALUE", allow_hyphen_values = true)]
     autoscaler_flag: Vec<String>,
+    /// Write the fixes into this new folder, as a Kustomize component
+    #[arg(long, value_name = "FOLDER")]
+    write_patches: Option<PathBuf>,
     #[command(flatten)]
     pricing: PricingArgs,
 }
@@ -34,6 +42,7 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let mut request = BlockersRequest::default()
         .only(args.only)
+        .patch_files(args.write_patches.is_some())
         .pricing(args.pricing.load()?)
         .now(SystemTime::now().into());
     for flag in &args.autoscaler_flag {
@@ -41,7 +50,20 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         request = request.flag(name, value);
     }
     let report = blockers(context.snapshot(Scope::Everything).await?, &request)?;
-    context.print(&report, |page| render(page, &report, !request.only.is_empty()))?;
+    context.refuse_csv()?;
+    if let Some(folder) = &args.write_patches {
+        write_patches(folder, &report.patch_files)?;
+    }
+    context.print(&report, |page| {
+        render(page, &report, !request.only.is_empty());
+        if let Some(folder) = &args.write_patches {
+            page.line(format!(
+                "Wrote {} to {}.",
+                counted(report.patch_files.len(), "file"),
+                folder.display()
+            ));
+        }
+    })?;
     Ok(Status::Done)
 }
 
@@ -56,11 +78,8 @@ fn render(page: &mut Page, report: &BlockersReport, is_detailed: bool) {
     }
     page.gap();
     page.findings(&report.findings);
-    page.heading(summary(report));
-    if report.nodes.iter().any(|node| node.monthly.is_some()) {
-        page.toned(Tone::Faint, format!("Rates of {}", report.rates_date));
-    }
-    page.toned(Tone::Faint, assumptions(&report.autoscaler));
+    page.heading(&report.headline);
+    page.notes(&report.notes);
 }
 
 fn table(nodes: &[ScaleDownNode]) -> Table {
@@ -77,7 +96,7 @@ fn table(nodes: &[ScaleDownNode]) -> Table {
             node.pool.as_deref().unwrap_or("-"),
             &node.utilization.map_or("-".into(), |share| format!("{:.0}%", share * 100.0)),
             &node.monthly.map_or("-".into(), money),
-            word(node.state),
+            node.state.name(),
             &codes.join(", "),
         ]);
     }
@@ -85,72 +104,41 @@ fn table(nodes: &[ScaleDownNode]) -> Table {
 }
 
 fn render_cause(page: &mut Page, cause: &BlockerCause) {
-    let count = cause.nodes.len();
-    let price = price(cause.monthly, count, cause.unpriced).map(|price| format!(", {price},"));
-    let nodes = counted(count, "node");
-    let price = price.unwrap_or_default();
-    page.heading(format!("{nodes}{price} held by {}", cause.held_by));
-    if cause.only_cause_of < count {
-        let others = counted(count - cause.only_cause_of, "node");
-        page.labelled(Tone::Faint, "  note", &format!("something else holds {others} too"));
-    }
+    page.heading(&cause.headline);
+    page.line(format!("  {}", cause.frees_text));
     page.help(cause.help.as_deref());
-    if let Some(fix) = &cause.fix {
+    for fix in cause.fixes.iter().take(FIXES_SHOWN) {
         let by_hand = || format!("merge into the manifest of {}: {}", fix.object, fix.patch);
         page.labelled(Tone::Good, "  fix", &fix.command.clone().unwrap_or_else(by_hand));
     }
-}
-
-/// Such as `3 removable ($293 a month), 1 held ($97.82 a month), 5 busy`.
-fn summary(report: &BlockersReport) -> String {
-    let states = [
-        (ScaleDownState::Removable, Some(report.removable_monthly)),
-        (ScaleDownState::Held, Some(report.held_monthly)),
-        (ScaleDownState::Busy, None),
-        (ScaleDownState::Leaving, None),
-        (ScaleDownState::Unknown, None),
-    ];
-    let describe = |(state, monthly): (ScaleDownState, Option<f64>)| {
-        let nodes = report.nodes.iter().filter(|node| node.state == state);
-        let unpriced = nodes.clone().filter(|n| n.monthly.is_none()).count();
-        let count = nodes.count();
-        let price = monthly.and_then(|monthly| price(monthly, count, unpriced));
-        let price = price.map(|price| format!(" ({price})")).unwrap_or_default();
-        (count > 0 || monthly.is_some()).then(|| format!("{count} {}{price}", word(state)))
-    };
-    let parts: Vec<_> = states.into_iter().filter_map(describe).collect();
-    format!("{}: {}", counted(report.nodes.len(), "node"), parts.join(", "))
-}
-
-fn price(monthly: f64, nodes: usize, unpriced: usize) -> Option<String> {
-    let hedge = if unpriced > 0 { "at least " } else { "" };
-    (unpriced < nodes).then(|| format!("{hedge}{} a month", money(monthly)))
-}
-
-fn word(state: ScaleDownState) -> &'static str {
-    match state {
-        ScaleDownState::Removable => "removable",
-        ScaleDownState::Held => "held",
-        ScaleDownState::Busy => "busy",
-        ScaleDownState::Leaving => "leaving",
-        _ => "unknown",
+    if cause.fixes.len() > FIXES_SHOWN {
+        page.toned(
+            Tone::Faint,
+            format!(
+                "  and {} more; --write-patches saves them all",
+                cause.fixes.len() - FIXES_SHOWN
+            ),
+        );
+    }
+    if cause.fixes.iter().any(|fix| fix.restarts_pods) {
+        page.labelled(
+            Tone::Faint,
+            "  note",
+            "a patch of a pod template restarts the workload's pods",
+        );
     }
 }
 
-fn assumptions(autoscaler: &AutoscalerSettings) -> String {
-    let AutoscalerSettings { object, version, version_assumed, flags, .. } = autoscaler;
-    let assumed = if *version_assumed { " (assumed)" } else { "" };
-    let source = match object {
-        Some(object) => format!("the flags of {object}"),
-        None => "its default flags, as no Deployment of it was found".into(),
-    };
-    let mut text = format!("Rules of cluster autoscaler {version}{assumed}, with {source}");
-    for (source, lead) in [(FlagSource::Cluster, ":"), (FlagSource::Given, "; given:")] {
-        let flags = flags.iter().filter(|flag| flag.source == source);
-        let flags: String = flags.map(|flag| format!(" --{}={}", flag.name, flag.value)).collect();
-        if !flags.is_empty() {
-            text.extend([lead, &flags]);
-        }
+/// Writes nothing into a folder that has other files, which could be a repository's own.
+fn write_patches(folder: &Path, patches: &[PatchFile]) -> Result<()> {
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        let error = Error::input(codes::INVALID_ARGUMENT, "the folder is not empty")
+            .with_help("name a new or empty folder for the patches");
+        return Err(error.in_file(files::display_name(folder)));
     }
-    text
+    // If this fails, so does the first file, which says why.
+    let _ = fs::create_dir_all(folder);
+    patches
+        .iter()
+        .try_for_each(|patch| files::replace(&folder.join(&patch.name), patch.text.as_bytes()))
 }

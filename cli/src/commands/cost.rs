@@ -1,31 +1,33 @@
 //! `poolwright cost`.
 
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, TypedValueParser};
 use poolwright_client::Scope;
 use poolwright_core::{
     Result,
     cost::{CostGrouping, CostReport, CostRequest, HOURS_PER_MONTH, NodeCost, cost},
-    snapshot::Kind,
-    text::counted,
 };
 
 use super::autopilot;
 use crate::{
     choice::choice,
     context::Context,
-    output::{self, Format, Page, Table, Tone, bar, cell, hourly_and_monthly},
+    output::{self, Format, Page, Table, bar, cell, hourly_and_monthly},
     pricing::PricingArgs,
     status::Status,
 };
 
 const IDLE: &str = "(idle)";
+const GROUPINGS: &[&str] = &["pool", "node", "namespace", "workload", "label:KEY"];
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    /// What to share the cost out by
-    #[arg(long, default_value = "pool", value_parser = choice::<CostGrouping>(&["pool", "node", "namespace", "workload"]))]
-    by: CostGrouping,
+    /// What to share the cost out by: a pool, a node, a namespace, a workload, or a label such as label:team
+    #[arg(long, default_value = "pool", value_parser = GroupingParser)]
+    by: CostRequest,
     #[command(flatten)]
     pricing: PricingArgs,
 }
@@ -36,54 +38,71 @@ enum Action {
     Autopilot(autopilot::Args),
 }
 
+/// Reads `label:KEY` as well as the plain choices.
+#[derive(Clone)]
+struct GroupingParser;
+
+impl TypedValueParser for GroupingParser {
+    type Value = CostRequest;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<CostRequest, clap::Error> {
+        match value.to_str().and_then(|text| text.strip_prefix("label:")) {
+            Some(key) => Ok(CostRequest::default().by(CostGrouping::Label).label(key)),
+            None => {
+                Ok(CostRequest::default()
+                    .by(choice(GROUPINGS).parse_ref(command, argument, value)?))
+            }
+        }
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(GROUPINGS.iter().map(PossibleValue::new)))
+    }
+}
+
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let pricing = args.pricing.load()?;
     if let Some(Action::Autopilot(args)) = args.action {
         return autopilot::run(args, pricing, context).await;
     }
-    let request = CostRequest::default().by(args.by).pricing(pricing);
-    let scope = if args.by == CostGrouping::Workload { Scope::Everything } else { Scope::Pools };
+    let request = args.by.pricing(pricing);
+    let scope = if matches!(request.by, CostGrouping::Workload | CostGrouping::Label) {
+        Scope::Everything
+    } else {
+        Scope::Pools
+    };
     let snapshot = context.snapshot(scope).await?;
     let report = cost(snapshot, &request)?;
     match context.format() {
         Format::Csv => print_csv(&report)?,
-        _ => context.print(&report, |page| render(page, &report, snapshot.has(Kind::Pod)))?,
+        _ => context.print(&report, |page| render(page, &report))?,
     }
     Ok(Status::Done)
 }
 
-fn render(page: &mut Page, report: &CostReport, has_pods: bool) {
+fn render(page: &mut Page, report: &CostReport) {
     let table = match report.by {
         CostGrouping::Pool => pool_table(report),
         CostGrouping::Node => node_table(report),
-        CostGrouping::Namespace => pod_table(report, "NAMESPACE"),
-        _ => pod_table(report, "WORKLOAD"),
+        _ => pod_table(report, &row_header(report).to_uppercase()),
     };
     page.table(&table);
     page.gap();
     page.findings(&report.findings);
-    let [hourly, monthly] = hourly_and_monthly(Some(report.total_hourly));
-    let idle = match report.idle_share {
-        Some(share) if has_pods => format!(", {:.0}% of it idle", share * 100.0),
-        _ => String::new(),
-    };
-    let total = format!("{hourly} an hour, {monthly} a month{idle}");
-    let missing = report.unpriced.len();
-    page.heading(match missing {
-        0 => format!("Total: {total}"),
-        _ if missing == report.nodes.len() => "Total: unknown, as every node is unpriced".into(),
-        _ => format!("Partial total, without {}: {total}", counted(missing, "unpriced node")),
-    });
-    page.toned(
-        Tone::Faint,
-        format!("US dollars, at the rates of {}; no disks or network.", report.rates_date),
-    );
+    page.heading(&report.headline);
+    page.notes(&report.notes);
 }
 
 fn pool_table(report: &CostReport) -> Table {
     let mut table = Table::new(&["POOL", ">NODES", ">HOURLY", ">MONTHLY", ">IDLE", "SHARE"]);
     for pool in &report.pools {
-        let [hourly, monthly] = hourly_and_monthly(pool.hourly);
+        let [hourly, _] = hourly_and_monthly(pool.hourly);
+        let monthly = pool.monthly_text.clone();
         let idle = percent(pool.idle_hourly, pool.hourly);
         let share = share_bar(report, pool.hourly);
         table.row([pool.name.clone(), pool.nodes.to_string(), hourly, monthly, idle, share]);
@@ -114,11 +133,18 @@ fn node_table(report: &CostReport) -> Table {
 /// One row for each namespace or workload, and one for what no pod asks for.
 fn pod_table(report: &CostReport, first_header: &str) -> Table {
     let mut table = Table::new(&[first_header, ">PODS", ">HOURLY", ">MONTHLY", "SHARE"]);
-    let rows = report.rows.iter().map(|row| (row.name.as_str(), row.pods.to_string(), row.hourly));
-    for (name, pods, cost) in rows.chain([(IDLE, String::new(), report.idle_hourly)]) {
-        let [hourly, monthly] = hourly_and_monthly(cost);
-        table.row([name.into(), pods, hourly, monthly, share_bar(report, cost)]);
+    for row in &report.rows {
+        let [hourly, _] = hourly_and_monthly(row.hourly);
+        table.row([
+            row.name.clone(),
+            row.pods.to_string(),
+            hourly,
+            row.monthly_text.clone(),
+            share_bar(report, row.hourly),
+        ]);
     }
+    let [hourly, monthly] = hourly_and_monthly(report.idle_hourly.filter(|_| report.total_known));
+    table.row([IDLE.into(), String::new(), hourly, monthly, share_bar(report, report.idle_hourly)]);
     table
 }
 
@@ -185,22 +211,29 @@ fn print_csv(report: &CostReport) -> Result<()> {
                 .iter()
                 .map(|it| row(&inventory(it), &[it.hourly, it.monthly, it.idle_hourly])),
         ),
-        by => {
-            let name = if by == CostGrouping::Namespace { "namespace" } else { "workload" };
+        _ => {
+            let name = row_header(report);
             let rows = report.rows.iter().map(|it| {
                 row(
                     &[it.name.clone(), it.pods.to_string(), it.unpriced_pods.to_string()],
                     &[it.hourly, it.monthly],
                 )
             });
-            let monthly =
-                report.idle_hourly.map(|idle| (idle * HOURS_PER_MONTH * 1e6).round() / 1e6);
-            let idle =
-                row(&[IDLE.into(), String::new(), String::new()], &[report.idle_hourly, monthly]);
+            let idle_hourly = report.idle_hourly.filter(|_| report.total_known);
+            let monthly = idle_hourly.map(|idle| (idle * HOURS_PER_MONTH * 1e6).round() / 1e6);
+            let idle = row(&[IDLE.into(), String::new(), String::new()], &[idle_hourly, monthly]);
             output::csv(
                 &[name, "pods", "unpriced_pods", "hourly", "monthly", "rates_date"],
                 rows.chain([idle]),
             )
         }
     }
+}
+
+fn row_header(report: &CostReport) -> &str {
+    report.label.as_deref().unwrap_or(if report.by == CostGrouping::Namespace {
+        "namespace"
+    } else {
+        "workload"
+    })
 }

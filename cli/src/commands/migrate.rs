@@ -21,6 +21,9 @@ pub struct Args {
     /// The pools to move to; they need have no nodes yet
     #[arg(long, value_name = "POOL", required = true, value_delimiter = ',')]
     to: Vec<String>,
+    /// What the nodes of an empty target will be, such as new=e2-standard-8,spot; label:KEY=VALUE and taint:KEY=VALUE:EFFECT may follow; repeatable
+    #[arg(long, value_name = "POOL=TYPE[,spot]")]
+    pool_shape: Vec<String>,
     /// The priority to give them [default: 100]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     priority: Option<i64>,
@@ -39,6 +42,7 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let request = MigrationRequest::new(args.pools, args.to)
         .on_failure(args.on_failure)
+        .pool_shapes(args.pool_shape)
         .pricing(args.pricing.load()?);
     let mut request = apply_options!(request, &args.options);
     request.priority = args.priority;

@@ -1,7 +1,6 @@
 //! How the plan and the result of a migration or a rollback look.
 
 use poolwright_core::{
-    cost::CostChange,
     migration::Migration,
     placement::{Move, MoveOutcome},
     text::{counted, some_of},
@@ -10,7 +9,7 @@ use poolwright_core::{
 use super::changes::{render_change, render_nodes};
 use crate::{
     context::Context,
-    output::{Format, Page, Table, Tone, money},
+    output::{Format, Page, Table, Tone},
 };
 
 /// More would push the findings off the screen.
@@ -26,6 +25,12 @@ pub fn render_plan(page: &mut Page, plan: &Migration, context: &Context) {
             "Uncordon {} that poolwright had cordoned",
             counted(plan.uncordoned.len(), "node")
         ));
+    }
+    for name in &plan.uncapped {
+        page.heading(format!("Let the NodePool {name} grow again"));
+    }
+    for name in &plan.capped {
+        page.heading(format!("Stop the NodePool {name} from growing, with limits.cpu: \"0\""));
     }
     if plan.placeholders > 0 {
         page.heading(format!(
@@ -54,7 +59,7 @@ pub fn render_plan(page: &mut Page, plan: &Migration, context: &Context) {
         page.line(format!("  With an extra replica meanwhile: {}", some_of(&plan.surges)));
     }
     page.gap();
-    page.labelled(Tone::Strong, "Cost", &describe_cost(&plan.cost));
+    page.labelled(Tone::Strong, "Cost", &plan.cost.headline);
     page.gap();
     if context.verbosity() > 0 {
         page.findings(&plan.findings);
@@ -81,22 +86,6 @@ fn destination(step: &Move) -> String {
         (None, MoveOutcome::Blocked) => "(blocked)".into(),
         (None, _) => "(unknown)".into(),
     }
-}
-
-fn describe_cost(cost: &CostChange) -> String {
-    let (before, after) = (money(cost.monthly_before), money(cost.monthly_after));
-    let caveat = match (cost.difference_known, cost.partial) {
-        (false, true) => return "unknown, as a node that comes or goes has no price".into(),
-        (false, false) => {
-            return format!("{before} a month now; what the new nodes add is unknown");
-        }
-        (true, true) => "; unpriced nodes left out",
-        (true, false) => "",
-    };
-    format!(
-        "{before} a month now, {after} once the emptied nodes are gone (rates of {}{caveat})",
-        cost.rates_date
-    )
 }
 
 /// What stayed, and the findings that came after the first `planned`.

@@ -69,7 +69,11 @@ fn render_log(page: &mut Page, log: &[LogEntry]) {
 }
 
 fn changed(past: &PastOperation) -> String {
-    let counts = [(past.nodes.len(), "node"), (past.surged.len(), "Deployment")];
+    let counts = [
+        (past.nodes.len(), "node"),
+        (past.surged.len(), "Deployment"),
+        (past.node_pools.len(), "NodePool"),
+    ];
     let parts =
         counts.into_iter().filter(|(count, _)| *count > 0).map(|(n, noun)| counted(n, noun));
     parts.chain(past.priorities.then(|| "the priorities".into())).collect::<Vec<_>>().join(", ")

@@ -42,7 +42,7 @@ struct Flags {
 pub async fn run(arguments: &[String], context: &Context) -> Result<Status> {
     let flags: Flags = super::go_flags::parse(arguments);
     let mut context = super::with_kubeconfig(context, flags.kubeconfig);
-    context.global.pool_label = Some(flags.nodepool_label);
+    context.global.pool_label = vec![flags.nodepool_label];
     context.global.autoscaler_namespace = Some(flags.priority_cm_ns);
 
     let list = |text: &str| {

@@ -43,6 +43,11 @@ impl Page {
         self.toned(Tone::Strong, text);
     }
 
+    /// What an answer rests on.
+    pub fn notes(&mut self, notes: &[String]) {
+        notes.iter().for_each(|note| self.toned(Tone::Faint, note));
+    }
+
     pub fn table(&mut self, table: &Table) {
         for (index, line) in table.lines().enumerate() {
             self.toned(if index == 0 { Tone::Faint } else { Tone::Plain }, line);

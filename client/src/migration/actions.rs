@@ -40,6 +40,12 @@ impl Cluster {
             }
             Action::Undo(id) => self.undo_if_recorded(id, control).await?,
             Action::EditNode(node, edit) => drop(self.edit_node(node, operation, *edit).await?),
+            Action::EditNodePool(name, edit) => {
+                let decide = |pool: &Value| operation.edit_node_pool(pool, *edit);
+                self.api
+                    .edit(&Path::of(Kind::NodePool).named(name), None, CONFLICT_RETRIES, decide)
+                    .await?;
+            }
             Action::CreatePriorityClass(class) => {
                 self.api.write(&priority_classes(), &Write::Create(class.clone())).await?
             }

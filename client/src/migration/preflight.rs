@@ -88,6 +88,9 @@ fn drain_needs(plan: &Migration, may_delete_pods: bool) -> Vec<(&'static str, Pa
             needs.push(("delete", Path::of(Kind::Pod).within(namespace)));
         }
     }
+    for name in &plan.uncapped {
+        needs.extend(["get", "patch"].map(|verb| (verb, Path::of(Kind::NodePool).named(name))));
+    }
     for (namespace, name) in plan.surges.iter().filter_map(|surge| surge.split_once('/')) {
         let deployment = deployment_path(namespace, name);
         let pods = Path::of(Kind::Pod).within(namespace);

@@ -3,13 +3,19 @@
 use std::time::{Duration, SystemTime};
 
 use poolwright_core::{
-    Result,
+    Result, codes,
     migration::{Rollback, RollbackRequest},
-    steps::{NodeEdit, RollbackWork, Run},
+    snapshot::Kind,
+    steps::{NodeEdit, RollbackWork, Run, UndoWork},
 };
+use serde_json::Value;
 
 use super::{deadline::Deadline, driver::Driver};
-use crate::{Cluster, Control, Scope, operation_log::LiveEntry};
+use crate::{
+    Cluster, Control, Scope,
+    api::{CONFLICT_RETRIES, Path},
+    operation_log::LiveEntry,
+};
 
 /// How long a rollback may take to lift its cordons.
 const LIFT_CORDONS: Duration = Duration::from_secs(60);
@@ -17,7 +23,7 @@ const LIFT_CORDONS: Duration = Duration::from_secs(60);
 impl Cluster {
     /// Undoes a migration, and moves its pods back with the same care, the broken ones first.
     ///
-    /// Whether it succeeds or fails, it leaves neither pool cordoned. After a failure, the same
+    /// Whether it succeeds or fails, it leaves neither pool cordoned or capped. After a failure, the same
     /// request carries on.
     ///
     /// ```no_run
@@ -63,8 +69,9 @@ impl Cluster {
             if outcome.is_ok() && moved_back.stayed.is_empty() {
                 removed_records = self.undo_if_recorded(operation.id(), control).await;
             }
-            let uncordoned =
-                Deadline::new(Some(LIFT_CORDONS)).bound(self.lift_own_cordons(&run)).await;
+            let uncordoned = Deadline::new(Some(LIFT_CORDONS))
+                .bound(self.lift_own_cordons(&run, &moved_back.capped))
+                .await;
             outcome.and(removed_records).and(uncordoned)
         };
         let outcome = self.logged(&live_entry, drive).await;
@@ -75,7 +82,21 @@ impl Cluster {
 
     /// An earlier operation may hold these nodes too. A rollback that has fallen short keeps its
     /// records, so that running it again carries on.
-    async fn lift_own_cordons(&self, run: &Run) -> Result<()> {
+    async fn lift_own_cordons(&self, run: &Run, capped: &[String]) -> Result<()> {
+        let undo = UndoWork::of(run.operation().id());
+        for name in capped {
+            let uncap =
+                |pool: &Value| Ok(undo.revert(Kind::NodePool, pool)?.map(|(write, _)| write));
+            match self
+                .api
+                .edit(&Path::of(Kind::NodePool).named(name), None, CONFLICT_RETRIES, uncap)
+                .await
+            {
+                // Then it could not be capped either.
+                Err(error) if error.code() == codes::FORBIDDEN => {}
+                outcome => drop(outcome?),
+            }
+        }
         let snapshot = self.snapshot(Scope::Nodes).await?;
         let mut jobs = Vec::new();
         for node in snapshot.nodes().iter().filter(|node| run.is_source_node(node.name())) {

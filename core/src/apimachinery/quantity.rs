@@ -58,6 +58,11 @@ impl Quantity {
         Self { nanos: bytes as i128 * ONE, format: Format::Binary }
     }
 
+    /// So many pods, GPUs or volumes.
+    pub(crate) const fn from_count(count: i64) -> Self {
+        Self::from_millis(count.saturating_mul(1000))
+    }
+
     /// The amount in thousandths, rounded away from zero.
     pub fn millis(self) -> i64 {
         self.rounded_to(MILLI)

@@ -9,6 +9,9 @@ use crate::Quantity;
 
 pub(crate) const CPU: &str = "cpu";
 pub(crate) const MEMORY: &str = "memory";
+pub(crate) const PODS: &str = "pods";
+pub(crate) const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
+pub(crate) const GPU: &str = "nvidia.com/gpu";
 
 /// Sorted by name. A vector, because there are only ever a few.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,6 +33,10 @@ impl Resources {
 
     pub fn set(&mut self, name: &str, amount: Quantity) {
         self.update(name, |_| amount);
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(known, _)| known != name);
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -1,42 +1,38 @@
 //! The built-in rate card. `tools/rates/README.md` gives its layout and sources.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
+
+use crate::machine_types::Provider;
 
 pub(super) static CARD: LazyLock<Card> = LazyLock::new(|| Card::read(include_str!("card.txt")));
 
 #[derive(Default)]
 pub(super) struct Card {
-    /// In the card's order: by series, then by size.
-    pub types: Vec<MachineType>,
-    type_index: FxHashMap<&'static str, usize>,
+    /// By their names in lower case.
+    types: FxHashMap<&'static str, PricedType>,
     tables: Vec<Table>,
 }
 
 struct Table {
     date: &'static str,
+    /// Absent from the table of Google's unit rates, which has regions that nobody can use.
+    provider: Option<Provider>,
     regions: Vec<&'static str>,
     /// Each item's cells, one a region. Few are ever looked at, so they stay text.
     rows: FxHashMap<&'static str, &'static str>,
 }
 
-pub(super) struct MachineType {
-    pub name: &'static str,
+/// How a machine type is priced.
+pub(super) struct PricedType {
     pub series: &'static str,
     /// How many times its series' rate it costs. Zero if that rate says nothing about it.
     pub size: f64,
-    /// Known for Compute Engine only.
-    pub shape: Option<Shape>,
-}
-
-pub(super) struct Shape {
-    pub vcpus: f64,
-    pub memory_gib: f64,
-    /// The model and count of its built-in GPUs.
-    pub gpus: Option<(&'static str, f64)>,
-    /// Absent where unit rates do not add up to its price.
+    /// Only for Compute Engine's types whose unit rates add up to their price.
     pub billed: Option<BilledParts>,
+    /// The regions that offer its series and not this type, with spaces between them.
+    unlisted: &'static str,
 }
 
 pub(super) struct BilledParts {
@@ -49,19 +45,30 @@ impl Card {
     fn read(text: &'static str) -> Self {
         let mut card = Self::default();
         let mut series = "";
+        let mut latest_type = "";
         for (keyword, rest) in text.lines().filter_map(|line| line.split_once(' ')) {
             let (name, cells) = rest.split_once(' ').unwrap_or((rest, ""));
             match (keyword, card.tables.last_mut()) {
                 ("series", _) => series = name,
                 ("type", _) => {
-                    card.type_index.insert(name, card.types.len());
+                    latest_type = name;
                     let mut words = cells.split(' ');
                     let size = number(words.next()).unwrap_or_default();
-                    card.types.push(MachineType { name, series, size, shape: Shape::read(words) });
+                    let billed = BilledParts::read(words);
+                    card.types.insert(name, PricedType { series, size, billed, unlisted: "" });
+                }
+                ("unlisted", _) => {
+                    card.types.entry(latest_type).and_modify(|known| known.unlisted = rest);
                 }
                 ("table", _) => {
-                    let regions = cells.split(' ').collect();
-                    card.tables.push(Table { date: name, regions, rows: FxHashMap::default() });
+                    let mut words = cells.split(' ');
+                    let provider = words.next().and_then(|word| word.parse().ok());
+                    card.tables.push(Table {
+                        date: name,
+                        provider,
+                        regions: words.collect(),
+                        rows: FxHashMap::default(),
+                    });
                 }
                 ("rate", Some(table)) => {
                     table.rows.insert(name, cells);
@@ -72,8 +79,14 @@ impl Card {
         card
     }
 
-    pub fn machine_type(&self, name: &str) -> Option<&MachineType> {
-        self.types.get(*self.type_index.get(name)?)
+    pub fn machine_type(&self, name: &str) -> Option<&PricedType> {
+        self.types.get(name)
+    }
+
+    /// The regions in which a provider's machines have prices, sorted.
+    pub fn regions(&self, provider: Provider) -> BTreeSet<&'static str> {
+        let tables = self.tables.iter().filter(|table| table.provider == Some(provider));
+        tables.flat_map(|table| table.regions.iter().copied()).collect()
     }
 
     /// Dollars an hour, and the day on which that was the list price.
@@ -95,17 +108,19 @@ impl Card {
     }
 }
 
-impl Shape {
+impl PricedType {
+    pub fn is_unlisted_in(&self, region: &str) -> bool {
+        self.unlisted.split(' ').any(|unlisted| unlisted == region)
+    }
+}
+
+impl BilledParts {
     fn read(mut words: impl Iterator<Item = &'static str>) -> Option<Self> {
-        let vcpus = number(words.next())?;
-        let memory_gib = number(words.next())?;
-        let gpus = words.next().zip(number(words.next())).filter(|(model, _)| *model != "-");
-        let mut billed = || {
-            let family = words.next()?;
-            let vcpus = number(words.next())?;
-            Some(BilledParts { family, vcpus, local_ssd_gib: number(words.next())? })
-        };
-        Some(Self { vcpus, memory_gib, gpus, billed: billed() })
+        Some(Self {
+            family: words.next()?,
+            vcpus: number(words.next())?,
+            local_ssd_gib: number(words.next())?,
+        })
     }
 }
 

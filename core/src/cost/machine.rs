@@ -2,19 +2,22 @@
 
 use super::{
     GIB, Rates,
-    card::{CARD, MachineType, Shape},
+    card::{CARD, PricedType},
     market::Market,
     rates::Quote,
 };
+pub(super) use crate::apimachinery::resources::GPU;
 use crate::{
     apimachinery::resources::{CPU, MEMORY},
+    machine_types::{MachineType, Provider},
     snapshot::Node,
 };
-
-pub(super) const GPU: &str = "nvidia.com/gpu";
 pub(super) const ACCELERATOR: &str = "cloud.google.com/gke-accelerator";
 pub(super) const ACCELERATOR_COUNT: &str = "cloud.google.com/gke-accelerator-count";
 pub(super) const CLIENTS_PER_GPU: &str = "cloud.google.com/gke-max-shared-clients-per-gpu";
+
+/// Why an Autopilot node has no price.
+pub(super) const BILLED_BY_POD: &str = "GKE Autopilot, which bills by pod and not by node";
 
 /// A price, or why there is none.
 pub(super) type Priced<'a> = Result<Quote<'a>, String>;
@@ -35,7 +38,7 @@ impl Node {
     }
 
     pub(super) fn accelerator(&self) -> Option<&str> {
-        let built_in = || Some(self.shape()?.gpus?.0);
+        let built_in = || Some(self.built_in_gpus()?.0);
         self.first_label(&[
             ACCELERATOR,
             "cloud.google.com/gke-tpu-accelerator",
@@ -49,7 +52,7 @@ impl Node {
     /// Its physical GPUs. Time-sharing makes a node offer each of them several times.
     pub(super) fn gpus(&self) -> Option<f64> {
         let count = |keys| self.first_label(keys)?.parse::<u16>().ok().filter(|n| *n > 0);
-        let built_in = || Some(self.shape()?.gpus?.1);
+        let built_in = || Some(self.built_in_gpus()?.1);
         count(&[ACCELERATOR_COUNT, "nvidia.com/gpu.count"])
             .map(f64::from)
             .or_else(built_in)
@@ -77,8 +80,11 @@ impl Node {
         Market { region: self.region().unwrap_or_default(), spot: self.is_spot() }
     }
 
-    fn shape(&self) -> Option<&'static Shape> {
-        CARD.machine_type(self.machine_type()?)?.shape.as_ref()
+    /// The model and the count of the GPUs that come with its type. Google's rates go by these.
+    fn built_in_gpus(&self) -> Option<(&'static str, f64)> {
+        MachineType::listed(self.machine_type()?)
+            .filter(|known| known.provider == Provider::Gcp)?
+            .gpus
     }
 
     fn first_label(&self, keys: &[&str]) -> Option<&str> {
@@ -100,6 +106,9 @@ impl Rates {
         let of_pool = |pool: &str| self.given(&format!("pool/{}", pool.to_lowercase()), market);
         if let Some(quote) = pool.and_then(of_pool) {
             return Ok(quote);
+        }
+        if node.is_autopilot() {
+            return Err(BILLED_BY_POD.into());
         }
         match self.by_type(node, market) {
             Ok(quote) => Ok(quote),
@@ -155,17 +164,23 @@ impl Rates {
             return Some(quote);
         }
         let Some(known) = CARD.machine_type(name) else { return self.custom(name, market) };
-        let by_parts = known.shape.as_ref().and_then(|shape| self.by_given_parts(shape, market));
+        let by_parts = self.by_given_parts(name, known, market);
         by_parts.or_else(|| self.built_in(&item, market)).or_else(|| self.by_series(known, market))
     }
 
-    fn by_series(&self, machine: &MachineType, market: Market<'_>) -> Option<Quote<'_>> {
+    fn by_series(&self, machine: &PricedType, market: Market<'_>) -> Option<Quote<'_>> {
         let rate = self.built_in(&format!("series/{}", machine.series), market)?;
         (machine.size > 0.0).then(|| rate * machine.size)
     }
 
-    fn by_given_parts(&self, shape: &Shape, market: Market<'_>) -> Option<Quote<'_>> {
-        let billed = shape.billed.as_ref()?;
+    fn by_given_parts(
+        &self,
+        name: &str,
+        known: &PricedType,
+        market: Market<'_>,
+    ) -> Option<Quote<'_>> {
+        let billed = known.billed.as_ref()?;
+        let shape = MachineType::listed(name)?;
         let unit = |resource| self.given(&format!("family/{}/{resource}", billed.family), market);
         let mut quote = unit("vcpu")? * billed.vcpus + unit("memory_gib")? * shape.memory_gib;
         if let Some((model, count)) = shape.gpus {

@@ -10,20 +10,26 @@ pub(crate) mod catalog;
 mod change;
 mod gke_context;
 mod machine;
+mod machines;
 mod market;
 mod price_file;
 mod rates;
 mod report;
 
-pub(crate) use self::change::change;
 pub use self::{
     autopilot::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass, autopilot},
     catalog::{CatalogRequest, PriceList, parse_catalog},
     change::CostChange,
     gke_context::{GkeContext, GkeContextRequest, parse_gke_context},
+    machines::{Machine, MachineList, MachinesRequest, NodeResources, machines},
     rates::{Pricing, Rates},
     report::{CostGrouping, CostReport, CostRequest, CostRow, NodeCost, PoolCost, cost},
 };
+pub(crate) use self::{
+    change::{NodeChange, change},
+    machines::provider_of,
+};
+pub use crate::machine_types::Provider;
 
 /// The hours in a month, as the clouds count them.
 pub const HOURS_PER_MONTH: f64 = 730.0;
@@ -38,3 +44,9 @@ fn rounded(amount: f64) -> f64 {
 pub(crate) fn monthly(hourly: f64) -> f64 {
     (hourly * HOURS_PER_MONTH * 1e6).round() / 1e6 + 0.0
 }
+
+pub(crate) fn spot_rates_move(date: &str) -> String {
+    format!("Spot rates are those of {date}, and move from day to day.")
+}
+
+pub(crate) use self::report::{autopilot_nodes, unpriced_finding};

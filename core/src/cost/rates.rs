@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    iter::Sum,
     ops::{Add, Mul},
 };
 
@@ -83,11 +84,37 @@ impl Rates {
     pub(crate) fn hourly_of_all(&self, snapshot: &Snapshot) -> (Vec<Option<f64>>, String) {
         let quote = |node| self.node(node, snapshot.pool_of(node)).ok();
         let quotes: Vec<_> = snapshot.nodes.iter().map(quote).collect();
-        let total = quotes.iter().flatten().fold(Quote::default(), |sum, quote| sum + *quote);
+        let total = quotes.iter().flatten().copied().sum();
         (
             quotes.iter().map(|quote| quote.map(|it| rounded(it.hourly))).collect(),
             self.date_of(total),
         )
+    }
+
+    /// What a node of this pool costs an hour, whatever its labels say of its pool.
+    pub(crate) fn hourly_in_pool(&self, node: &Node, pool: &str) -> Option<f64> {
+        self.node(node, Some(pool)).ok().map(|quote| rounded(quote.hourly))
+    }
+
+    /// Sentences that give the dates of these nodes' rates.
+    pub(crate) fn notes<'n>(
+        &self,
+        nodes: impl Iterator<Item = (&'n Node, Option<&'n str>)>,
+    ) -> Vec<String> {
+        let priced =
+            nodes.filter_map(|(node, pool)| Some((node.is_spot(), self.node(node, pool).ok()?)));
+        let priced: Vec<_> = priced.collect();
+        let mut notes = Vec::new();
+        if !priced.is_empty() {
+            let date = self.date_of(priced.iter().map(|(_, quote)| *quote).sum());
+            notes.push(format!(
+                "Amounts are in US dollars, at the rates of {date}, without disks or network."
+            ));
+        }
+        let spot: Quote<'_> =
+            priced.iter().filter(|(is_spot, _)| *is_spot).map(|(_, quote)| *quote).sum();
+        notes.extend(spot.date.map(super::spot_rates_move));
+        notes
     }
 
     /// The date of the newest rates, as `2026-07-30`. Reports give that of the oldest they used.
@@ -168,5 +195,11 @@ impl Mul<f64> for Quote<'_> {
 
     fn mul(self, count: f64) -> Self {
         Self { hourly: self.hourly * count, ..self }
+    }
+}
+
+impl Sum for Quote<'_> {
+    fn sum<I: Iterator<Item = Self>>(quotes: I) -> Self {
+        quotes.fold(Self::default(), Add::add)
     }
 }

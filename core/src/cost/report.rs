@@ -6,14 +6,19 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Pricing, Rates, allocation::shares, monthly, rates::Quote, rounded};
+use super::{
+    Pricing, Rates, allocation::shares, machine::BILLED_BY_POD, monthly, rates::Quote, rounded,
+};
 use crate::{
-    Finding, Result, Snapshot, codes,
-    diagnostics::{counted, options::PRICES, some_of},
-    snapshot::{Kind, Node, Owner},
+    Error, Finding, Labels, Result, Snapshot,
+    apimachinery::labels::check_key,
+    codes,
+    diagnostics::{counted, hourly_money, money, money_for, options::PRICES, some_of},
+    snapshot::{Kind, Node, Owner, Pod, find},
 };
 
 const NO_POOL: &str = "(no pool)";
+const UNLABELLED: &str = "(unlabelled)";
 
 /// What to share the cost out by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +34,8 @@ pub enum CostGrouping {
     Namespace,
     /// A pod's Deployment, StatefulSet or other owner.
     Workload,
+    /// The value of a label on a pod or, failing that, on its namespace.
+    Label,
 }
 
 /// What to ask [`cost`].
@@ -38,13 +45,15 @@ pub enum CostGrouping {
 pub struct CostRequest {
     /// What `rows` go by. Default: `pool`.
     pub by: CostGrouping,
+    /// The key of the label, if `rows` go by one.
+    pub label: Option<String>,
     /// Prices and a discount, over the built-in rates.
     pub pricing: Pricing,
 }
 
 crate::setters! {
     CostRequest {
-        by: value(CostGrouping),
+        by: value(CostGrouping),label: text,
         pricing: value(Pricing),
     }
 }
@@ -63,10 +72,18 @@ pub struct CostReport {
     pub idle_share: Option<f64>,
     /// Whether a node is unpriced, so that the real total is higher.
     pub partial: bool,
+    /// False if no node has a price, so that the totals are unknown and not zero.
+    pub total_known: bool,
+    /// The total, in a sentence.
+    pub headline: String,
+    /// What the figures rest on, in sentences.
+    pub notes: Vec<String>,
     /// The date of the oldest rate used.
     pub rates_date: String,
     /// What `rows` go by.
     pub by: CostGrouping,
+    /// The key of the label that they go by.
+    pub label: Option<String>,
     /// What the pods ask for, the dearest first. With `idle_hourly`, these add up to the total.
     pub rows: Vec<CostRow>,
     /// Each pool, sorted by name.
@@ -83,7 +100,7 @@ pub struct CostReport {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CostRow {
-    /// The pool, node, namespace or workload.
+    /// The pool, node, namespace, workload or label's value.
     pub name: String,
     /// Its pods' requests, for an hour. Null if they are all on unpriced nodes.
     pub hourly: Option<f64>,
@@ -93,6 +110,8 @@ pub struct CostRow {
     pub pods: usize,
     /// How many of them are on unpriced nodes.
     pub unpriced_pods: usize,
+    /// A month of it in words, such as `$140`, `at least $140` or `unknown`.
+    pub monthly_text: String,
 }
 
 /// What one pool's nodes cost.
@@ -105,6 +124,8 @@ pub struct PoolCost {
     pub nodes: usize,
     /// How many of them are unpriced.
     pub unpriced: usize,
+    /// A month of it in words, such as `$140`, `at least $140` or `unknown`.
+    pub monthly_text: String,
     /// The priced ones, for an hour. Null if there are none.
     pub hourly: Option<f64>,
     /// The same for 730 hours.
@@ -150,7 +171,8 @@ pub struct NodeCost {
 /// ```
 pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     snapshot.require(Kind::Node)?;
-    if matches!(request.by, CostGrouping::Namespace | CostGrouping::Workload) {
+    let label = request.label_key()?;
+    if !matches!(request.by, CostGrouping::Pool | CostGrouping::Node) {
         snapshot.require(Kind::Pod)?;
     }
     let rates = Rates::new(&request.pricing)?;
@@ -176,6 +198,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
                 CostGrouping::Pool => RowKey::named(pool.unwrap_or(NO_POOL)),
                 CostGrouping::Node => RowKey::named(node.name()),
                 CostGrouping::Namespace => RowKey::named(pod.metadata.namespace()),
+                CostGrouping::Label => RowKey::named(label_of(snapshot, pod, label)),
                 CostGrouping::Workload => {
                     let Owner { kind, namespace, name } = snapshot.owner_of(pod);
                     RowKey { kind, namespace, name }
@@ -199,13 +222,22 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     let unpriced: Vec<_> =
         nodes.iter().filter(|n| n.hourly.is_none()).map(|n| n.name.clone()).collect();
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "the idle share is unknown"));
+    findings.extend(snapshot.missing_nodes());
+    if request.by == CostGrouping::Label {
+        findings.extend(snapshot.gap(Kind::Namespace, "their labels are not used"));
+    }
     findings.extend(reasons.iter().map(|(why, names)| unpriced_finding("node", why, names)));
     findings.extend(rates.unused(snapshot));
+    let idle_share = idle.filter(|_| total.hourly > 0.0).map(|idle| rounded(idle / total.hourly));
     Ok(CostReport {
+        total_known: unpriced.len() < nodes.len() || nodes.is_empty(),
+        headline: headline(total.hourly, idle_share, nodes.len(), unpriced.len()),
+        notes: rates.notes(snapshot.nodes.iter().map(|node| (node, snapshot.pool_of(node)))),
+        label: request.label.clone(),
         total_hourly: rounded(total.hourly),
         total_monthly: monthly(total.hourly),
         idle_hourly: idle.map(rounded),
-        idle_share: idle.filter(|_| total.hourly > 0.0).map(|idle| rounded(idle / total.hourly)),
+        idle_share,
         partial: !unpriced.is_empty(),
         rates_date: rates.date_of(total),
         by: request.by,
@@ -217,11 +249,56 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     })
 }
 
-pub(super) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Finding {
+impl CostRequest {
+    /// Empty unless the rows go by a label.
+    fn label_key(&self) -> Result<&str> {
+        let problem = match (self.by, self.label.as_deref()) {
+            (CostGrouping::Label, Some(key)) => match check_key(key) {
+                Ok(()) => return Ok(key),
+                Err(reason) => format!("bad label: {reason}"),
+            },
+            (CostGrouping::Label, None) => "no label is named to share the cost out by".into(),
+            (_, Some(_)) => "a label is named, but the cost is not shared out by label".into(),
+            (_, None) => return Ok(""),
+        };
+        Err(Error::input(codes::INVALID_ARGUMENT, problem)
+            .with_help("go by label, and give a key such as `team`"))
+    }
+}
+
+fn label_of<'a>(snapshot: &'a Snapshot, pod: &'a Pod, key: &str) -> &'a str {
+    let value = |labels: &'a Labels| labels.get(key).filter(|value| !value.is_empty());
+    let of_namespace = || value(&find(&snapshot.namespaces, "", pod.namespace())?.metadata.labels);
+    value(pod.labels()).or_else(of_namespace).unwrap_or(UNLABELLED)
+}
+
+fn headline(hourly: f64, idle_share: Option<f64>, nodes: usize, unpriced: usize) -> String {
+    let idle =
+        idle_share.map(|share| format!(", {:.0}% of it idle", share * 100.0)).unwrap_or_default();
+    let total =
+        format!("{} an hour, {} a month{idle}", hourly_money(hourly), money(monthly(hourly)));
+    match unpriced {
+        0 => format!("Total: {total}"),
+        _ if unpriced == nodes => "Total: unknown, as every node is unpriced".into(),
+        _ => format!("Partial total, without {}: {total}", counted(unpriced, "unpriced node")),
+    }
+}
+
+pub(crate) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Finding {
     let message =
         format!("{} unpriced, with {why}: {}", counted(names.len(), noun), some_of(names));
-    Finding::warning(codes::UNPRICED, message)
-        .with_help(format!("give the missing rate with {PRICES}"))
+    let help = match why {
+        BILLED_BY_POD => "`poolwright cost autopilot` prices the pods".into(),
+        _ => format!("give the missing rate with {PRICES}"),
+    };
+    Finding::warning(codes::UNPRICED, message).with_help(help)
+}
+
+/// The warning for a snapshot's Autopilot nodes, if it has any.
+pub(crate) fn autopilot_nodes(snapshot: &Snapshot) -> Option<Finding> {
+    let nodes = snapshot.nodes.iter().filter(|node| node.is_autopilot());
+    let names: Vec<_> = nodes.map(|node| node.name().to_owned()).collect();
+    (!names.is_empty()).then(|| unpriced_finding("node", BILLED_BY_POD, &names))
 }
 
 fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {
@@ -238,6 +315,11 @@ fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {
     let finish = |(name, pool): (&str, PoolCost)| PoolCost {
         name: name.into(),
         monthly: pool.hourly.map(monthly),
+        monthly_text: money_for(
+            monthly(pool.hourly.unwrap_or_default()),
+            pool.nodes,
+            pool.unpriced,
+        ),
         ..pool
     };
     pools.into_iter().map(finish).collect()
@@ -269,9 +351,11 @@ impl CostRow {
         let RowKey { kind, namespace, name } = *key;
         let RowSum { hourly, pods, unpriced_pods } = *sum;
         let name = if kind.is_empty() { name.into() } else { format!("{kind} {namespace}/{name}") };
+        let monthly_text = money_for(monthly(hourly), pods, unpriced_pods);
         let hourly = (unpriced_pods < pods).then_some(hourly);
         Self {
             name,
+            monthly_text,
             hourly: hourly.map(rounded),
             monthly: hourly.map(monthly),
             pods,

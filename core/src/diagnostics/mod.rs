@@ -3,13 +3,15 @@
 pub mod codes;
 pub(crate) mod error;
 pub(crate) mod finding;
+mod money;
 pub mod options;
 mod shell;
 mod suggestion;
 mod wording;
 
-pub(crate) use self::suggestion::nearest;
+pub(crate) use self::{money::money_for, suggestion::nearest};
 pub use self::{
+    money::{hourly_money, money},
     shell::shell_word,
     wording::{counted, some_of},
 };

@@ -94,6 +94,11 @@ options! {
     NO_RESERVE = Switch("no_reserve");
     OVERWRITE = Switch("overwrite");
     POOL_LABEL = Value("pool_label", "--pool-label");
+    POOL_SHAPES = Value("pool_shapes", "--pool-shape");
+    MACHINE_TYPES = Value("machine_types", "--machine-type");
+    HEADROOM = Value("headroom", "--headroom");
+    ARCH = Value("arch", "--arch");
+    SPOT = Switch("spot");
     POOLS = Value("pools", "--pool");
     PRICES = Value("pricing", "--prices FILE");
     PRIORITY = Value("priority", "--priority");

@@ -10,7 +10,7 @@ use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, Timestamp, codes,
     node_groups::Groups,
     placement::{Consent, objections},
-    snapshot::{ClusterIdentity, Kind, Node, Pod},
+    snapshot::{ClusterIdentity, Kind, Node, NodePool, Pod},
 };
 
 /// The harm that a plan may do. It names workloads and not pods, so ordinary churn leaves it as it is.
@@ -24,7 +24,7 @@ pub struct Approval {
     pub workloads: Vec<String>,
     /// The findings that would be errors without the request's consent.
     pub waived: Vec<String>,
-    /// The target pools that have nodes, or that the autoscaler knows.
+    /// The target pools that have nodes, or that the autoscaler or Karpenter knows.
     pub targets: Vec<String>,
     /// The nodes that a drain empties. A migration empties its pools, whichever nodes they have.
     pub nodes: Vec<String>,
@@ -62,6 +62,7 @@ impl Approval {
         let is_there = |pool: &&String| {
             let nodes = snapshot.nodes_of(pool).unwrap_or_default();
             nodes.into_iter().any(|node: &Node| !node.is_down())
+                || snapshot.node_pool(pool).is_some_and(NodePool::provisions)
                 || groups.all.iter().any(|group| {
                     group.pool.as_ref() == Some(pool) && group.status.max_size > Some(0)
                 })

@@ -38,6 +38,9 @@ pub struct CordonRequest {
     pub force: bool,
     /// Plan, and write nothing.
     pub dry_run: bool,
+    /// The pools to lift that a migration has been given a shape for.
+    #[serde(skip)]
+    pub(super) shaped: Vec<String>,
 }
 
 impl CordonRequest {
@@ -193,8 +196,8 @@ impl<'a> CordonWork<'a> {
         has_other_work: bool,
         now: SystemTime,
     ) -> Result<Self> {
-        let mut findings =
-            check_pools(snapshot, &request.pools, &request.prioritize, request.force)?;
+        let mut findings = check_pools(snapshot, request)?;
+        let named = snapshot.with_pool_names(request.pools.iter().chain(&request.prioritize));
         let rules = rule_edit(snapshot, request, &mut findings);
         let priorities = rules.as_ref().map(|rules| rules.plan(snapshot)).transpose()?;
         let unschedulable = !matches!(intent, Intent::Uncordon { .. });
@@ -217,7 +220,7 @@ impl<'a> CordonWork<'a> {
             findings.extend(Log::of(snapshot).overlaps(&pools));
         }
 
-        let work = Self::of_nodes(snapshot, &nodes, operation, unschedulable);
+        let work = Self::of_nodes(&named, &nodes, operation, unschedulable);
         let undoable = work.answer.undoable || edits_priorities;
         let answer =
             Cordon { undoable, dry_run: request.dry_run, priorities, findings, ..work.answer };
@@ -264,8 +267,7 @@ fn rule_edit(
 ) -> Option<RuleEdit> {
     let mut lift = Vec::new();
     for pool in distinct(&request.prioritize) {
-        if snapshot.nodes_of(&pool).is_ok_and(|nodes| nodes.iter().all(|node| node.is_karpenter()))
-        {
+        if snapshot.is_karpenter_pool(&pool) {
             let message = format!("Karpenter scales the pool {pool}, and reads no priorities");
             let help = "set its NodePool's weight instead";
             findings.push(Finding::info(codes::KARPENTER_POOL, message).with_help(help));

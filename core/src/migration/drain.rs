@@ -338,7 +338,7 @@ impl Migration {
         self.stayed.extend(other.stayed);
         self.approval.extend(other.approval);
         // That depends on whether the emptied nodes come back.
-        self.cost.difference_known = false;
+        self.cost.forget_difference();
         for growth in other.growth {
             match self.growth.iter_mut().find(|known| known.pool == growth.pool) {
                 Some(known) if known.nodes < growth.nodes => *known = growth,

@@ -21,6 +21,7 @@ pub(crate) mod drain;
 mod exclusions;
 pub(crate) mod legacy;
 pub(crate) mod limits;
+mod node_pools;
 pub(crate) mod placeholders;
 pub(crate) mod plan;
 mod pod_scope;

@@ -1,22 +1,20 @@
 //! Placeholder pods: stand-ins for the pods to come, which make the autoscaler add their nodes.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use compact_str::CompactString as Str;
 use serde_json::{Value, json};
 
-use super::plan::MigrationWork;
+use super::{plan::MigrationWork, request::MigrationRequest};
 use crate::{
     Finding, Selector, Snapshot, codes,
+    machine_types::ZONE,
     placement::{
         Expectation, HOSTNAME, PodVolumes, hard_constraints, host_ports, tolerates_cordon,
     },
     snapshot::{
         PLACEHOLDER_LABEL, Pod, PodAffinityTerm,
-        platform::CLUSTER_API_OWNER,
+        platform::is_label,
         protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
     },
 };
@@ -25,7 +23,7 @@ use crate::{
 const IMAGE: &str = "registry.k8s.io/pause:3.10";
 /// Placeholders for the replicas of one workload share this label.
 const GROUP_LABEL: &str = "poolwright/placeholder-group";
-const ZONE: &str = "topology.kubernetes.io/zone";
+
 /// Just below the priority of a pod with no PriorityClass, and above the autoscaler's usual cutoff.
 const PRIORITY: i32 = -1;
 /// After `kill -9`, they stop holding nodes this long after the run's deadline.
@@ -88,15 +86,21 @@ impl Placeholders {
             return Self { refusal: Some(refused(&reason)), ..Self::default() };
         }
         let operation = &work.cordon.operation;
-        let shaper =
-            Shaper { snapshot, work, pool_labels: pool_labels(snapshot, &work.request.to) };
+        let shaper = Shaper { snapshot, work, pool_labels: pool_labels(snapshot, &work.request) };
         // Names differ from run to run, as an earlier run's placeholders may still be there.
         let prefix =
             format!("poolwright-{}-{:x}", operation.id(), operation.time_ms() % 0x100_0000);
         let mut groups = BTreeMap::new();
         let mut pods = Vec::new();
-        for expected in work.expectations.iter().filter(|expected| expected.is_on_target) {
-            let pod = &snapshot.pods[expected.pod];
+        let reserved = || {
+            work.expectations
+                .iter()
+                .filter(|expected| expected.is_on_target && expected.is_reservable)
+        };
+        let replacements =
+            snapshot.replacements(reserved().map(|expected| &snapshot.pods[expected.pod]));
+        for (expected, replacement) in reserved().zip(&replacements) {
+            let pod = replacement.as_ref().unwrap_or(&snapshot.pods[expected.pod]);
             let next_group = groups.len();
             let group = *groups.entry(pod.owner()).or_insert(next_group);
             let name = format!("{prefix}-{}", pods.len());
@@ -122,13 +126,12 @@ impl Placeholders {
 
 fn priority_class(snapshot: &Snapshot, id: &str) -> Value {
     // The autoscaler adds no node for a pod below its cutoff.
-    let cutoff =
-        snapshot.autoscaler.flag("expendable-pods-priority-cutoff").and_then(|it| it.parse().ok());
+    let cutoff = snapshot.autoscaler.expendable_below();
     json!({
         "apiVersion": "scheduling.k8s.io/v1",
         "kind": "PriorityClass",
         "metadata": { "name": priority_class_name(id), "labels": { PLACEHOLDER_LABEL: id } },
-        "value": cutoff.map_or(PRIORITY, |cutoff: i32| cutoff.max(PRIORITY)),
+        "value": cutoff.max(PRIORITY),
         "preemptionPolicy": "Never",
         "description": "For poolwright's placeholder pods, which give way to real ones.",
     })
@@ -137,18 +140,18 @@ fn priority_class(snapshot: &Snapshot, id: &str) -> Value {
 /// The targets that each label may name. Empty if one of them has no label.
 fn pool_labels<'a>(
     snapshot: &'a Snapshot,
-    targets: &'a [String],
+    request: &'a MigrationRequest,
 ) -> BTreeMap<&'a str, Vec<&'a str>> {
-    let pool_label = snapshot.options.pool_label.as_deref();
-    let pools: BTreeSet<_> =
-        snapshot.nodes.iter().filter_map(|node| node.pool_and_key(pool_label)).collect();
+    let shapes = request.shapes().unwrap_or_default();
+
     let mut labels: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for target in targets {
-        // A pool with no nodes has one of the labels that the cluster's other pools have.
-        let has_nodes = pools.iter().any(|(pool, _)| pool == target);
-        let candidates = pools.iter().filter(|(pool, _)| !has_nodes || pool == target);
-        let keys: BTreeSet<_> = candidates.map(|(_, key)| *key).chain(pool_label).collect();
-        if keys.is_empty() || keys.contains(CLUSTER_API_OWNER) {
+    for target in &request.to {
+        let mut keys = snapshot.keys_of_pool(target);
+        if !snapshot.has_nodes_in(target) && snapshot.node_pool(target).is_none() {
+            let shape = shapes.iter().find(|shape| shape.name() == target);
+            keys.extend(shape.and_then(|shape| shape.pool_key()));
+        }
+        if keys.is_empty() || !keys.iter().all(|key| is_label(key)) {
             return BTreeMap::new();
         }
         for key in keys {

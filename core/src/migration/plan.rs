@@ -11,23 +11,31 @@ use super::{
     cordon::{Cordon, CordonRequest, CordonWork, NodeCordon},
     exclusions,
     limits::RunLimits,
+    node_pools::NodePoolEdits,
     pod_scope::PodScope,
     pool_checks,
     pool_names::distinct,
     request::MigrationRequest,
-    surge::{self, Surge, SurgePlan},
+    surge::{self, Surge},
 };
 use crate::{
-    Error, ErrorKind, Finding, Result, Severity, Snapshot, codes,
-    cost::{self, CostChange, Rates},
+    Error, ErrorKind, Finding, Result, Severity, Snapshot,
+    apimachinery::resources::CPU,
+    codes,
+    cost::{self, CostChange, NodeChange, Rates},
     diagnostics::{counted, options::SKIP_BLOCKED},
+    node_template::NodeTemplate,
     placement::{
-        CORDON, Expectation, Forecast, ForecastRequest, Growth, Move, MoveOutcome,
-        ProtectedUnhealthy, forecast,
+        CORDON, Expectation, Forecast, ForecastRequest, Growth, Move, MoveOutcome, forecast,
     },
     priorities::PriorityChange,
-    snapshot::{Node, Pod},
-    undo::{intent::Intent, record::is_cordoned_by_us, start::Start},
+    snapshot::{Kind, Node, NodePool, Pod},
+    undo::{
+        intent::Intent,
+        node_pool::{NodePoolEdit, is_capped, limit_before_our_cap},
+        record::is_cordoned_by_us,
+        start::Start,
+    },
 };
 
 /// A migration's plan and, once it has run, its result.
@@ -46,6 +54,10 @@ pub struct Migration {
     pub nodes: Vec<NodeCordon>,
     /// The nodes of the targets that an earlier operation cordoned, and that this one uncordons.
     pub uncordoned: Vec<String>,
+    /// The NodePools that get `limits.cpu: "0"`, so that Karpenter does not grow them again.
+    pub capped: Vec<String>,
+    /// The NodePools among the targets that an earlier operation capped, and that this one lets grow.
+    pub uncapped: Vec<String>,
     /// The edit of the priority ConfigMap. Null if Karpenter scales every target.
     pub priorities: Option<PriorityChange>,
     /// Where each pod can go.
@@ -77,6 +89,8 @@ impl Migration {
         self.moves.len() == self.stayed.len()
             && self.surges.is_empty()
             && self.uncordoned.is_empty()
+            && self.capped.is_empty()
+            && self.uncapped.is_empty()
             && !self.nodes.iter().any(|node| node.changed)
             && !self.priorities.as_ref().is_some_and(PriorityChange::is_needed)
     }
@@ -122,6 +136,7 @@ pub struct MigrationWork<'a> {
     pub(super) earlier_start: Option<Start>,
     pub(super) source_nodes: Vec<&'a Node>,
     pub(super) uncordon: Vec<&'a Node>,
+    pub(super) node_pool_edits: Vec<(String, NodePoolEdit)>,
     pub(super) expectations: Vec<Expectation>,
     /// Whether earlier batches of the same drain have moved pods.
     pub(super) follows_a_batch: bool,
@@ -139,6 +154,7 @@ impl<'a> MigrationWork<'a> {
         let mut first =
             CordonRequest::new(&request.pools).prioritize(&request.to).force(request.force);
         first.priority = request.priority;
+        first.shaped = request.shapes()?.iter().map(|shape| shape.name().into()).collect();
         let scope = PodScope::of(&request);
         let is_source = |node: &Node| snapshot.is_in_pools(node, &request.pools);
         let is_target = |node: &Node| snapshot.is_in_pools(node, &request.to);
@@ -148,6 +164,7 @@ impl<'a> MigrationWork<'a> {
                 && snapshot.node(&pod.node_name).is_some_and(is_source)
         };
         let has_work = snapshot.pods.iter().any(is_to_move)
+            || NodePoolEdits::plan(snapshot, &request).has_work()
             || snapshot.nodes.iter().any(|node| is_target(node) && is_cordoned_by_us(node));
         let intent = Intent::Migrate(first.pool_change());
         let mut cordon = CordonWork::new(snapshot, &first, &intent, has_work, now)?;
@@ -180,7 +197,12 @@ impl<'a> MigrationWork<'a> {
         let target_nodes =
             request.to.iter().flat_map(|pool| snapshot.nodes_of(pool).unwrap_or_default());
         let uncordon: Vec<_> = target_nodes.filter(|node| is_cordoned_by_us(node)).collect();
-        let steered = with_uncordoned(snapshot, &uncordon);
+        let NodePoolEdits { cap, uncap, findings: of_node_pools } =
+            NodePoolEdits::plan(snapshot, &request);
+        let steered = steered(snapshot, &uncordon, &uncap);
+        let shapes = request.shapes()?;
+        findings.extend(of_node_pools);
+        findings.extend(pool_checks::unused_shapes(snapshot, &shapes));
 
         let source_names: FxHashSet<_> = source_nodes.iter().map(|node| node.name()).collect();
         let on_sources = || {
@@ -192,17 +214,33 @@ impl<'a> MigrationWork<'a> {
             on_sources().filter(|pod| pod.is_live() && scope.is_excluded(pod)).collect();
         findings.extend(exclusions::findings(snapshot, &request, &excluded));
         let mut surge_plan = surge::plan(snapshot, &pods, &request, &id);
-        let mut forecast =
-            forecast_drain(&steered, &request, &source_nodes, &pods, &scope, &surge_plan);
+        let mut forecast = forecast(
+            &steered,
+            &ForecastRequest {
+                pools: &request.pools,
+                targets: &request.to,
+                shapes: &shapes,
+                rates: &rates,
+                nodes: &source_nodes,
+                pods: &pods,
+                consent: request.consent(),
+                surged: &surge_plan.pods,
+                can_surge: &|pod| surge::is_possible(snapshot, pod),
+                protected_unhealthy: scope.protected_unhealthy(),
+            },
+        );
         surge_plan.block_refused_pods(&mut forecast.moves);
 
         let mut obstacles = [surge_plan.findings, std::mem::take(&mut forecast.findings)].concat();
         let mut stayed = Vec::new();
         // Without `force`, a last Ready replica would stay, and a Job's last try would be waited for.
-        let is_forced = |finding: &&Finding| {
-            request.force && [codes::SINGLE_REPLICA, codes::JOB_INTERRUPTED].contains(&finding.code)
+        // Preemption needs no flag, but is harm that a reviewer must have seen.
+        let needs_approval = |finding: &&Finding| {
+            finding.code == codes::PREEMPTS_PODS
+                || request.force
+                    && [codes::SINGLE_REPLICA, codes::JOB_INTERRUPTED].contains(&finding.code)
         };
-        let mut skipped: Vec<_> = obstacles.iter().filter(is_forced).cloned().collect();
+        let mut skipped: Vec<_> = obstacles.iter().filter(needs_approval).cloned().collect();
         if request.skip_blocked {
             skipped.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
             for finding in &mut obstacles {
@@ -211,10 +249,11 @@ impl<'a> MigrationWork<'a> {
             stayed.extend(blocked(&forecast.moves).map(|step| step.pod.clone()));
         }
         findings.extend(pool_checks::check_targets(&steered, &request.to, !pods.is_empty()));
+        let named = snapshot.with_pool_names(&request.pools);
         let mut kept_nodes: Vec<_> = excluded.iter().map(|pod| pod.node_name.as_str()).collect();
         if scope.rollback.is_none() {
             findings.extend(pool_checks::check_balancing(snapshot, &request.pools, &request.to));
-            for minimum in pool_checks::minimums(snapshot, &request.pools) {
+            for minimum in pool_checks::minimums(&named, &request.pools) {
                 findings.push(minimum.finding);
                 kept_nodes.extend(minimum.kept_nodes);
             }
@@ -224,7 +263,12 @@ impl<'a> MigrationWork<'a> {
 
         let mut surges = surge_plan.surges;
         surges.retain(|surge| surge.is_scaled_up || !stayed.contains(&surge.pod));
-        let on_targets = || forecast.expectations.iter().filter(|expected| expected.is_on_target);
+        let on_targets = || {
+            forecast
+                .expectations
+                .iter()
+                .filter(|expected| expected.is_on_target && expected.is_reservable)
+        };
         let is_reserving =
             !request.no_reserve && on_targets().any(|expected| expected.needs_new_node);
         let placeholders = if is_reserving { on_targets().count() } else { 0 };
@@ -236,10 +280,19 @@ impl<'a> MigrationWork<'a> {
         if cordon.operation.is_drain() {
             approval.nodes = nodes.iter().map(|node| node.name.clone()).collect();
         }
+        let capped: Vec<_> =
+            cap.iter().filter(|pool| !is_capped(pool)).map(|pool| pool.name().to_owned()).collect();
+        let edits = [(&uncap, NodePoolEdit::Uncap), (&cap, NodePoolEdit::Cap)];
+        let node_pool_edits = edits
+            .iter()
+            .flat_map(|(pools, edit)| pools.iter().map(|pool| (pool.name().to_owned(), *edit)))
+            .collect();
         let mut answer = Migration {
             id,
             command: cordon.operation.command().into(),
-            undoable: undoable || !uncordon.is_empty(),
+            undoable: undoable || !uncordon.is_empty() || !capped.is_empty() || !uncap.is_empty(),
+            capped,
+            uncapped: uncap.iter().map(|pool| pool.name().into()).collect(),
             dry_run: request.dry_run,
             nodes,
             uncordoned: uncordon.iter().map(|node| node.name().into()).collect(),
@@ -270,15 +323,29 @@ impl<'a> MigrationWork<'a> {
             earlier_start,
             source_nodes,
             uncordon,
+            node_pool_edits,
             expectations,
             follows_a_batch: false,
         })
     }
 }
 
-/// The cluster as it will be once these nodes are uncordoned.
-fn with_uncordoned<'a>(snapshot: &'a Snapshot, nodes: &[&Node]) -> Cow<'a, Snapshot> {
+/// The cluster as it will be once these nodes are uncordoned, and these NodePools may grow.
+fn steered<'a>(
+    snapshot: &'a Snapshot,
+    nodes: &[&Node],
+    node_pools: &[&NodePool],
+) -> Cow<'a, Snapshot> {
     let mut steered = Cow::Borrowed(snapshot);
+    for (index, pool) in
+        snapshot.node_pools.iter().enumerate().filter(|(_, pool)| node_pools.contains(pool))
+    {
+        let limits = &mut steered.to_mut().node_pools[index].spec.limits;
+        match limit_before_our_cap(pool).flatten() {
+            Some(cpu) => limits.set(CPU, cpu),
+            None => limits.remove(CPU),
+        }
+    }
     for node in nodes {
         if let Ok(index) = snapshot.nodes.binary_search_by(|other| other.name().cmp(node.name())) {
             let spec = &mut steered.to_mut().nodes[index].spec;
@@ -287,32 +354,6 @@ fn with_uncordoned<'a>(snapshot: &'a Snapshot, nodes: &[&Node]) -> Cow<'a, Snaps
         }
     }
     steered
-}
-
-fn forecast_drain<'a>(
-    snapshot: &'a Snapshot,
-    request: &MigrationRequest,
-    nodes: &[&Node],
-    pods: &[&Pod],
-    scope: &PodScope,
-    surge_plan: &SurgePlan,
-) -> Forecast<'a> {
-    let protected_unhealthy = match &scope.rollback {
-        None => ProtectedUnhealthy::Wait,
-        Some(_) if scope.deletes_unhealthy_pods() => ProtectedUnhealthy::Delete,
-        Some(_) => ProtectedUnhealthy::Refuse,
-    };
-    let request = ForecastRequest {
-        pools: &request.pools,
-        targets: &request.to,
-        nodes,
-        pods,
-        consent: request.consent(),
-        surged: &surge_plan.pods,
-        can_surge: &|pod| surge::is_possible(snapshot, pod),
-        protected_unhealthy,
-    };
-    forecast(snapshot, &request)
 }
 
 fn blocked(moves: &[Move]) -> impl Iterator<Item = &Move> {
@@ -326,7 +367,7 @@ fn cost_change(
     request: &MigrationRequest,
     source_nodes: &[&Node],
     kept_nodes: Vec<&str>,
-    forecast: &Forecast<'_>,
+    forecast: &Forecast,
 ) -> CostChange {
     let mut kept: BTreeSet<&str> = kept_nodes.into_iter().collect();
     if request.skip_blocked {
@@ -334,11 +375,17 @@ fn cost_change(
     }
     let removed: Vec<_> =
         source_nodes.iter().copied().filter(|node| !kept.contains(node.name())).collect();
-    let added: Vec<_> =
-        forecast.added.iter().map(|&(node, count)| (node, count as usize)).collect();
-    let mut cost = cost::change(snapshot, rates, &removed, &added);
-    // A pool with no nodes does not tell what its new ones will cost.
-    cost.difference_known &= request.to.iter().all(|pool| snapshot.nodes_of(pool).is_ok())
-        || forecast.moves.iter().all(|step| step.outcome != MoveOutcome::Unknown);
-    cost
+    // A pool that nothing describes does not tell what its new nodes will cost.
+    let is_undescribed = |pool: &String| {
+        !snapshot.has_nodes_in(pool) && forecast.added.iter().all(|it| it.pool != *pool)
+    };
+    let has_unplaced = forecast.moves.iter().any(|step| step.outcome == MoveOutcome::Unknown);
+    let change = NodeChange {
+        removed: &removed,
+        added: forecast.added.iter().map(|it| (&it.node, it.pool.as_str(), 1)).collect(),
+        is_complete: snapshot.has(Kind::Pod)
+            && !(has_unplaced && request.to.iter().any(is_undescribed)),
+        is_estimate: forecast.added.iter().any(NodeTemplate::is_estimate),
+    };
+    cost::change(snapshot, rates, &change)
 }

@@ -1,7 +1,12 @@
 //! Which of the pods on its nodes a run moves, and how it removes them.
 
 use super::request::MigrationRequest;
-use crate::{Selector, placement::NodeRequirements, snapshot::Pod, undo::start::Start};
+use crate::{
+    Selector,
+    placement::{NodeRequirements, ProtectedUnhealthy},
+    snapshot::Pod,
+    undo::start::Start,
+};
 
 #[derive(Clone, Debug)]
 pub(crate) struct PodScope {
@@ -47,6 +52,14 @@ impl PodScope {
         !scope.start.was_on_targets(pod)
             && pod.metadata.controller().is_some()
             && scope.pools.iter().any(|pool| requirements.could_accept(&scope.pool_label, pool))
+    }
+
+    pub fn protected_unhealthy(&self) -> ProtectedUnhealthy {
+        match &self.rollback {
+            None => ProtectedUnhealthy::Wait,
+            Some(scope) if scope.deletes_unhealthy_pods => ProtectedUnhealthy::Delete,
+            Some(_) => ProtectedUnhealthy::Refuse,
+        }
     }
 
     pub fn deletes_unhealthy_pods(&self) -> bool {

@@ -6,7 +6,7 @@ use crate::{
     codes,
     diagnostics::{counted, shell_word},
     node_groups::{Group, Groups},
-    snapshot::{Kind, Node},
+    snapshot::{DescribedPool, Kind, Node, autoscaler::boolean},
 };
 
 /// The autoscaler takes groups for similar if their nodes' resources are about this close.
@@ -81,8 +81,7 @@ pub(super) fn check_balancing(
     pools: &[String],
     targets: &[String],
 ) -> Vec<Finding> {
-    let is_on = snapshot.autoscaler.flag("balance-similar-node-groups");
-    if !matches!(is_on, Some("true" | "True" | "TRUE" | "t" | "T" | "1")) {
+    if snapshot.autoscaler.flag("balance-similar-node-groups").and_then(boolean) != Some(true) {
         return Vec::new();
     }
     let sample = |pool: &String| snapshot.nodes_of(pool).ok()?.first().copied();
@@ -90,8 +89,10 @@ pub(super) fn check_balancing(
     for pool in pools {
         let Some(old) = sample(pool) else { continue };
         // A target with no nodes may turn out to be similar.
-        let Some(target) =
-            targets.iter().find(|target| sample(target).is_none_or(|new| are_similar(old, new)))
+        let Some(target) = targets
+            .iter()
+            .filter(|target| !snapshot.is_karpenter_pool(target))
+            .find(|target| sample(target).is_none_or(|new| are_similar(old, new)))
         else {
             continue;
         };
@@ -153,25 +154,25 @@ pub(super) fn minimums<'a>(snapshot: &'a Snapshot, pools: &[String]) -> Vec<Mini
 
 /// How to let the pool of this node shrink to nothing, on its platform.
 fn lower_minimum(node: &Node, maximum: u32) -> String {
-    let Some((pool, label)) = node.pool_and_key(None) else {
-        return "set its group's minimum size to 0".into();
-    };
-    let pool = shell_word(pool);
-    let command = match label {
-        "cloud.google.com/gke-nodepool" => format!(
-            "gcloud container node-pools update {pool} --cluster CLUSTER --enable-autoscaling --min-nodes 0 --max-nodes {maximum}"
-        ),
-        "eks.amazonaws.com/nodegroup" => format!(
-            "aws eks update-nodegroup-config --cluster-name CLUSTER --nodegroup-name {pool} --scaling-config minSize=0"
-        ),
-        "alpha.eksctl.io/nodegroup-name" => {
-            format!("eksctl scale nodegroup --cluster CLUSTER --name {pool} --nodes-min 0")
+    match node.platforms().next().and_then(|(platform, pool)| Some((platform.lower_minimum?, pool)))
+    {
+        Some((command, pool)) => {
+            let command =
+                command.replace("{max}", &maximum.to_string()).replace("{pool}", &shell_word(pool));
+            format!("set its minimum to 0: {command}")
         }
-        "kubernetes.azure.com/agentpool" | "agentpool" => format!(
-            "az aks nodepool update --resource-group GROUP --cluster-name CLUSTER --name {pool} --update-cluster-autoscaler --min-count 0 --max-count {maximum}"
-        ),
-        "kops.k8s.io/instancegroup" => format!("kops edit instancegroup {pool}"),
-        _ => return "set its group's minimum size to 0".into(),
+        None => "set its group's minimum size to 0".into(),
+    }
+}
+
+/// Says which shapes give way to what is really known of their pools.
+pub(super) fn unused_shapes(snapshot: &Snapshot, shapes: &[DescribedPool]) -> Vec<Finding> {
+    let is_known = |pool: &&str| snapshot.has_nodes_in(pool) || snapshot.node_pool(pool).is_some();
+    let explain = |pool| {
+        Finding::info(
+            codes::SHAPE_UNUSED,
+            format!("the shape of {pool} is not used, as the cluster tells what its nodes are"),
+        )
     };
-    format!("set its minimum to 0: {command}")
+    shapes.iter().map(DescribedPool::name).filter(is_known).map(explain).collect()
 }

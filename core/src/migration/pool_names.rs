@@ -2,9 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::cordon::CordonRequest;
 use crate::{
     Error, Finding, Result, Snapshot, codes,
-    diagnostics::{nearest, options::FORCE},
+    diagnostics::{
+        nearest,
+        options::{FORCE, POOL_SHAPES},
+    },
     node_groups::Groups,
     snapshot::Kind,
     undo::recorded::Recorded,
@@ -16,13 +20,9 @@ pub(super) fn distinct(names: &[String]) -> Vec<String> {
     names.iter().filter(|name| seen.insert(*name)).cloned().collect()
 }
 
-/// Checks the pools to cordon and the `targets` to prefer. `force` accepts any name for a target.
-pub(super) fn check_pools(
-    snapshot: &Snapshot,
-    pools: &[String],
-    targets: &[String],
-    force: bool,
-) -> Result<Vec<Finding>> {
+/// Checks the pools to cordon and the targets to prefer. `force` accepts any name for a target.
+pub(super) fn check_pools(snapshot: &Snapshot, request: &CordonRequest) -> Result<Vec<Finding>> {
+    let CordonRequest { pools, prioritize: targets, force, shaped, .. } = request;
     if pools.is_empty() && targets.is_empty() {
         return Err(Error::input(codes::INVALID_ARGUMENT, "no pool is named")
             .with_help("`poolwright pools` lists them"));
@@ -32,23 +32,33 @@ pub(super) fn check_pools(
             .with_help("a pool can be emptied or preferred, not both"));
     }
     snapshot.require(Kind::Node)?;
-    let with_nodes = snapshot.pool_names();
+
     let mut findings = Vec::new();
-    for pool in pools.iter().filter(|pool| !with_nodes.contains(pool.as_str())) {
+    for pool in pools.iter().filter(|pool| !snapshot.has_nodes_in(pool)) {
         if !is_known_without_nodes(snapshot, pool) {
             return Err(snapshot.unknown_pool(pool));
         }
         findings.push(Finding::info(codes::POOL_EMPTY, format!("the pool {pool} has no nodes")));
     }
-    for pool in targets {
-        if !with_nodes.contains(pool.as_str())
-            && let Some(meant) = likely_meant(snapshot, pool)
-            && !force
-            && !is_known_without_nodes(snapshot, pool)
-        {
+    let is_known = |pool: &String| {
+        snapshot.has_nodes_in(pool)
+            || shaped.contains(pool)
+            || is_known_without_nodes(snapshot, pool)
+    };
+    for pool in targets.iter().filter(|pool| !is_known(pool)) {
+        if let Some(meant) = likely_meant(snapshot, pool).filter(|_| !force) {
             let help = format!("did you mean {meant}? If it is a new pool, pass {FORCE}");
             return Err(snapshot.unknown_pool(pool).with_help(help));
         }
+        let unseen =
+            if snapshot.autoscaler.groups.is_some() { "" } else { ", unless it is new and empty" };
+        let message = format!(
+            "no node, group or description knows the pool {pool}, so it is probably misspelt{unseen}"
+        );
+        let help = format!(
+            "check the name with `poolwright pools`; to migrate to a new pool, describe it with {POOL_SHAPES}"
+        );
+        findings.push(Finding::warning(codes::UNKNOWN_TARGET, message).with_help(help));
     }
     Ok(findings)
 }
@@ -56,7 +66,10 @@ pub(super) fn check_pools(
 fn is_known_without_nodes(snapshot: &Snapshot, pool: &str) -> bool {
     // The autoscaler removes a drained pool's nodes, and the command may then be run again.
     let is_recorded = || Recorded::of(snapshot).operations.iter().any(|it| it.summary.names(pool));
-    Groups::of(snapshot).of_pool(pool).next().is_some() || is_recorded()
+    snapshot.node_pool(pool).is_some()
+        || snapshot.described_pool(pool).is_some()
+        || Groups::of(snapshot).of_pool(pool).next().is_some()
+        || is_recorded()
 }
 
 /// The existing pool that `name` is probably a slip for.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::limits::{MaxUnavailable, RunLimits, parse_limit};
 use crate::{
     Error, Result, codes, cost::Pricing, diagnostics::options::TIMEOUT, placement::Consent,
+    snapshot::DescribedPool,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -24,6 +25,10 @@ pub struct MigrationRequest {
     pub pools: Vec<String>,
     /// The pools for the autoscaler to prefer. They need have no nodes yet.
     pub to: Vec<String>,
+    /// What the nodes of targets that have none will be, each as `POOL=TYPE`, such as `new=e2-standard-8`.
+    /// After that may come `,spot`, `,label:KEY=VALUE` and `,taint:KEY=VALUE:EFFECT`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pool_shapes: Vec<String>,
     /// The priority to lift them to. 100 when absent.
     pub priority: Option<i64>,
     /// Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
@@ -78,6 +83,7 @@ pub enum OnFailure {
 crate::setters!(MigrationRequest {
     pools: texts,
     to: texts,
+    pool_shapes: texts,
     priority: some(i64),
     force: switch,
     delete_emptydir_data: switch,
@@ -126,7 +132,23 @@ impl MigrationRequest {
                     .with_help("`poolwright pools` lists them"));
             }
         }
+        self.shapes()?;
         Ok(self.limits()?.timeout)
+    }
+
+    pub(super) fn shapes(&self) -> Result<Vec<DescribedPool>> {
+        let read = |text: &String| {
+            let shape = DescribedPool::from_shape(text)?;
+            if self.to.iter().any(|target| target == shape.name()) {
+                return Ok(shape);
+            }
+            Err(Error::input(
+                codes::INVALID_ARGUMENT,
+                format!("the pool {:?} has a shape, but is not a target", shape.name()),
+            )
+            .with_help(format!("the targets are: {}", self.to.join(", "))))
+        };
+        self.pool_shapes.iter().map(read).collect()
     }
 
     pub(super) fn consent(&self) -> Consent<'_> {

@@ -260,10 +260,6 @@ fn find_operation<'r, 'a>(
 
 /// The label that names these pools.
 fn pool_label(snapshot: &Snapshot, pools: &[String]) -> String {
-    let label = snapshot.options.pool_label.as_deref();
-    let mut named = snapshot.nodes.iter().filter_map(|node| node.pool_and_key(label));
-    named
-        .find(|(pool, _)| pools.iter().any(|name| name == pool))
-        .map(|(_, key)| key.into())
-        .unwrap_or_default()
+    let with_nodes = pools.iter().find(|pool| snapshot.has_nodes_in(pool));
+    with_nodes.and_then(|pool| snapshot.keys_of_pool(pool).pop_first()).unwrap_or_default().into()
 }

@@ -6,7 +6,7 @@ use super::plan::Migration;
 use crate::{
     Finding, Severity, codes,
     diagnostics::{counted, some_of},
-    placement::MoveOutcome,
+    placement::{MoveOutcome, WITHOUT_PODS},
 };
 
 /// Up to so many findings of one sort are shown one by one.
@@ -23,7 +23,30 @@ impl Migration {
         )];
         for growth in self.growth.iter().filter(|growth| growth.nodes > 0) {
             let nodes = counted(growth.nodes as usize, "node");
-            sentences.push(format!("The pool {} will add {nodes}.", growth.pool));
+            sentences.push(match (growth.estimated, growth.machine_types.as_slice()) {
+                (false, _) => format!("The pool {} will add {nodes}.", growth.pool),
+                (true, []) => format!("The pool {} will add an estimated {nodes}.", growth.pool),
+                (true, types) => format!(
+                    "The pool {} will add an estimated {nodes} ({}).",
+                    growth.pool,
+                    some_of(types)
+                ),
+            });
+        }
+        let is_about = |code| self.findings.iter().filter(move |finding| finding.code == code);
+        if is_about(codes::NOT_CHECKED).any(|finding| finding.message.contains(WITHOUT_PODS)) {
+            sentences = vec!["What has to move is unknown, as the input holds no pods.".into()];
+        }
+        if self.moves.iter().any(|step| step.outcome == MoveOutcome::Unknown) {
+            for pool in is_about(codes::TARGET_EMPTY)
+                .filter_map(|finding| finding.object.as_ref()?.strip_prefix("Pool "))
+            {
+                sentences.push(format!("How many nodes the pool {pool} will add is unknown."));
+            }
+        }
+        if !self.capped.is_empty() {
+            sentences
+                .push(format!("Karpenter will be kept from growing {}.", some_of(&self.capped)));
         }
         let consequences = [
             (codes::SINGLE_REPLICA, "workload", "will be down briefly"),
@@ -31,6 +54,8 @@ impl Migration {
             (codes::BARE_POD, "pod", "will not be replaced"),
             (codes::JOB_INTERRUPTED, "Job", "will be interrupted"),
             (codes::JOB_AWAITED, "Job", "will be waited for"),
+            (codes::PREEMPTS_PODS, "workload", "will preempt other pods"),
+            (codes::EXPENDABLE_PODS, "workload", "will stay Pending"),
         ];
         for (code, noun, consequence) in consequences {
             let accepted = self.findings.iter().filter(|it| it.code == code && !it.is_error());

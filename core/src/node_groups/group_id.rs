@@ -1,12 +1,15 @@
 //! How each platform spells a group's id.
 
 use super::GroupSource;
-use crate::snapshot::{Node, platform::CLUSTER_API_OWNER};
+use crate::snapshot::{
+    Node,
+    platform::{CLUSTER_API_OWNER, Field, GroupIdForm, OPENSHIFT_MACHINE, Platform},
+};
 
 /// GKE cuts the cluster's and the pool's names so that together they fit this, leaving each about
 /// half. (Inferred from real ids: Google does not document it.)
 const GKE_STEM_LIMIT: usize = 32;
-const GKE_SHORTEST_CUT: usize = 14;
+pub(super) const GKE_SHORTEST_CUT: usize = 14;
 
 /// What a node tells about its group.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,21 +22,24 @@ pub(super) struct GroupId {
 impl GroupId {
     /// The id that the autoscaler most likely uses, where it lists none.
     pub fn likely(&self) -> Option<(String, GroupSource)> {
-        Some(match machine_deployment_of(&self.text) {
+        // OpenShift has MachineSets and no MachineDeployments.
+        Some(match machine_deployment_of(&self.text).filter(|id| !id.contains("/openshift-")) {
             Some(id) => (id, GroupSource::Guessed),
             None => (self.text.clone(), self.source?),
         })
     }
 
-    /// Whether the autoscaler's id `listed` stands for this group.
-    pub fn is(&self, listed: &str, pool: Option<&str>, gke_clusters: &[String]) -> bool {
-        // The part of a GCE id before `/projects` is configurable.
-        let tail = |id| str::split_once(id, "/projects/").map_or(id, |(_, tail)| tail);
-        let is_spelt_out =
-            self.source == Some(GroupSource::Nodes) && self.text.contains("/projects/");
-        tail(listed).eq_ignore_ascii_case(tail(&self.text))
-            || !is_spelt_out && pool.is_some_and(|pool| names(listed, pool, gke_clusters))
-            || machine_deployment_of(&self.text).is_some_and(|id| id == listed)
+    /// The [keys](key_of) of the ids that are surely this group's.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        [Some(self.text.clone()), machine_deployment_of(&self.text)]
+            .into_iter()
+            .flatten()
+            .map(|id| key_of(&id))
+    }
+
+    /// Whether another id may stand for this group too, if it names the pool.
+    pub fn may_go_by_pool(&self) -> bool {
+        !(self.source == Some(GroupSource::Nodes) && self.text.contains("/projects/"))
     }
 }
 
@@ -42,23 +48,24 @@ pub(super) fn of_node(node: &Node, pool: Option<&str>) -> Option<GroupId> {
         return None;
     }
     let id = |source, text| Some(GroupId { text, source });
+    let platform = node.platforms().next();
+    if let Some((Platform { group_id: GroupIdForm::Carried(field), .. }, _)) = platform
+        && let Some(text) = field.of(node)
+    {
+        return id(Some(GroupSource::Nodes), text.into());
+    }
     if let Some(text) = spelt_out(node) {
         return id(Some(GroupSource::Nodes), text);
     }
-    let guess = match node.pool_and_key(None) {
-        Some((pool, "cloud.google.com/gke-nodepool")) => format!("gke-<cluster>-{pool}-<hash>-grp"),
-        Some((pool, "eks.amazonaws.com/nodegroup")) => format!("eks-{pool}-<uuid>"),
-        Some((pool, "alpha.eksctl.io/nodegroup-name")) => {
-            let cluster = node.label("alpha.eksctl.io/cluster-name").unwrap_or("<cluster>");
-            format!("eksctl-{cluster}-nodegroup-{pool}-NodeGroup-<random>")
-        }
-        Some((pool, "kubernetes.azure.com/agentpool" | "agentpool")) => {
-            format!("aks-{pool}-<digits>-vmss")
-        }
-        Some((pool, "kops.k8s.io/instancegroup")) => format!("{pool}.<cluster>"),
-        _ => return id(None, pool?.into()),
+    let Some((Platform { group_id: GroupIdForm::Pattern(pattern), .. }, own_pool)) = platform
+    else {
+        return id(None, pool?.into());
     };
-    id(Some(GroupSource::Guessed), guess)
+    let cluster = node.label("alpha.eksctl.io/cluster-name").unwrap_or("<cluster>");
+    id(
+        Some(GroupSource::Guessed),
+        pattern.replace("<cluster>", cluster).replace("{pool}", own_pool),
+    )
 }
 
 fn spelt_out(node: &Node) -> Option<String> {
@@ -68,13 +75,21 @@ fn spelt_out(node: &Node) -> Option<String> {
         let namespace = annotation("cluster.x-k8s.io/cluster-namespace").unwrap_or("default");
         return Some(format!("{kind}/{namespace}/{owner}"));
     }
+    if let Some((namespace, _)) =
+        annotation(OPENSHIFT_MACHINE).and_then(|machine| machine.split_once('/'))
+    {
+        return Some(format!(
+            "MachineSet/{namespace}/{}",
+            Field::MachineSetOf(OPENSHIFT_MACHINE).of(node)?
+        ));
+    }
     let provider_id = node.spec.provider_id.as_str();
     if let Some(path) = provider_id.strip_prefix("gce://") {
         let [project, zone, instance] = path.split('/').collect::<Vec<_>>()[..] else {
             return None;
         };
         let (base, _) = instance.rsplit_once('-')?;
-        let suffix = if base.starts_with("gke-") { "-grp" } else { "" };
+        let suffix = if without_gke_prefix(base).is_some() { "-grp" } else { "" };
         return Some(format!(
             "https://www.googleapis.com/compute/v1/projects/{project}/zones/{zone}/instanceGroups/{base}{suffix}"
         ));
@@ -95,9 +110,14 @@ pub(super) fn zone_in(id: &str) -> Option<&str> {
     id.split_once("/zones/")?.1.split('/').next()
 }
 
+/// Autopilot's names start with `gk3`.
+pub(crate) fn without_gke_prefix(name: &str) -> Option<&str> {
+    name.strip_prefix("gke-").or_else(|| name.strip_prefix("gk3-"))
+}
+
 /// `CLUSTER-POOL`, out of `…/gke-CLUSTER-POOL-HASH-grp`.
 fn gke_stem(id: &str) -> Option<&str> {
-    let name = id.rsplit('/').next()?.strip_prefix("gke-")?.strip_suffix("-grp")?;
+    let name = without_gke_prefix(id.rsplit('/').next()?)?.strip_suffix("-grp")?;
     Some(name.rsplit_once('-')?.0)
 }
 
@@ -159,4 +179,19 @@ pub(super) fn names(id: &str, pool: &str, gke_clusters: &[String]) -> bool {
             name.strip_prefix(pool).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         }
     }
+}
+
+/// What two spellings of one id have in common. The part of a GCE id before `/projects` is configurable.
+pub(super) fn key_of(id: &str) -> String {
+    id.split_once("/projects/").map_or(id, |(_, tail)| tail).to_ascii_lowercase()
+}
+
+/// Whether an id of no known shape holds the pool's name as whole words.
+pub(crate) fn holds_name(id: &str, pool: &str) -> bool {
+    let name = id.rsplit('/').next().unwrap_or(id);
+    let is_word = |c: char| c.is_alphanumeric();
+    gke_stem(id).is_none()
+        && name.match_indices(pool).any(|(at, _)| {
+            !name[..at].ends_with(is_word) && !name[at + pool.len()..].starts_with(is_word)
+        })
 }

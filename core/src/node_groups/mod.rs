@@ -1,14 +1,19 @@
 //! The groups that the autoscaler scales, and which pool and nodes each stands for.
 
 mod group_id;
+mod listed;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::group_id::GroupId;
-use crate::{Snapshot, snapshot::autoscaler::GroupStatus};
+pub(crate) use self::group_id::{holds_name, without_gke_prefix};
+use self::listed::Listed;
+use crate::{
+    Snapshot,
+    snapshot::{Node, autoscaler::GroupStatus},
+};
 
 /// How a group's id is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -48,75 +53,107 @@ pub(crate) struct Groups {
     pub all: Vec<Group>,
     /// How GKE spells the cluster's name inside the ids.
     gke_clusters: Vec<String>,
+    /// The indexes of each pool's groups, and of the groups that have no nodes.
+    by_pool: BTreeMap<String, Vec<usize>>,
+    without_nodes: Vec<usize>,
 }
 
 impl Groups {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let mut members: BTreeMap<(GroupId, Option<&str>), Vec<usize>> = BTreeMap::new();
+        // Nodes that have all of this in common are surely in one group.
+        let mut members: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (index, node) in snapshot.nodes.iter().enumerate() {
-            if let Some(id) = group_id::of_node(node, snapshot.pool_of(node)) {
-                members.entry((id, snapshot.pool_of(node))).or_default().push(index);
+            let pool = snapshot.pool_of(node);
+            if let Some(id) = group_id::of_node(node, pool) {
+                members.entry((id, pool, node.zone())).or_default().push(index);
             }
         }
         let clusters =
-            members.keys().filter_map(|(id, pool)| group_id::gke_cluster(&id.text, (*pool)?));
-        let mut gke_clusters: Vec<String> = clusters.map(String::from).collect();
-        gke_clusters.sort();
-        gke_clusters.dedup();
+            members.keys().filter_map(|(id, pool, _)| group_id::gke_cluster(&id.text, (*pool)?));
+        let gke_clusters: Vec<_> =
+            BTreeSet::from_iter(clusters).into_iter().map(String::from).collect();
 
-        let listed = snapshot.autoscaler.groups.as_ref();
-        let unclaimed =
-            |status: GroupStatus, source| Group { status, source, pool: None, nodes: Vec::new() };
-        let mut all: Vec<Group> = listed
-            .into_iter()
-            .flatten()
-            .map(|s| unclaimed(s.clone(), GroupSource::Status))
-            .collect();
-        for ((id, pool), nodes) in members {
-            let zone = snapshot.nodes[nodes[0]].zone();
-            let fits = |group: &Group| id.is(group.id(), pool, &gke_clusters);
-            if listed.is_none() {
-                let Some((id, source)) = id.likely() else { continue };
-                if all.iter().all(|group| group.id() != id) {
-                    all.push(unclaimed(GroupStatus { id, ..Default::default() }, source));
-                }
+        let unclaimed = |status, source| Group { status, source, pool: None, nodes: Vec::new() };
+        let mut all: Vec<_> = match &snapshot.autoscaler.groups {
+            Some(listed) => {
+                listed.iter().map(|status| unclaimed(status.clone(), GroupSource::Status)).collect()
             }
-            let mut candidates: Vec<_> = all.iter_mut().filter(|group| fits(group)).collect();
-            // A pool may have one group a zone, told apart only by the zone in their ids.
-            candidates.sort_by_key(|group| !zone.is_some_and(|zone| group.id().contains(zone)));
-            for group in &mut candidates {
-                group.pool = group.pool.take().or(pool.map(String::from));
+            None => {
+                let likely: BTreeMap<_, _> =
+                    members.keys().filter_map(|(id, ..)| id.likely()).collect();
+                likely
+                    .into_iter()
+                    .map(|(id, source)| unclaimed(GroupStatus { id, ..Default::default() }, source))
+                    .collect()
             }
-            if let Some(group) = candidates.first_mut() {
-                group.nodes.extend(nodes);
+        };
+        let pools = snapshot.pool_names();
+        let listed = Listed::new(&all, &pools, &gke_clusters);
+        for ((id, pool, _), nodes) in members {
+            if snapshot.autoscaler.groups.is_none() && id.likely().is_none() {
+                continue;
+            }
+            let mut candidates = listed.candidates(&id, pool);
+            candidates.sort_by_key(|&at| !is_for_place_of(all[at].id(), &snapshot.nodes[nodes[0]]));
+            for &at in &candidates {
+                all[at].pool = all[at].pool.take().or(pool.map(String::from));
+            }
+            if let Some(&at) = candidates.first() {
+                all[at].nodes.extend(nodes);
             }
         }
-        let mut groups = Self { all, gke_clusters };
-        let pools = snapshot.pool_names();
-        for at in 0..groups.all.len() {
+
+        let mut groups = Self::new(all, gke_clusters.clone());
+        for at in groups.without_nodes.clone() {
             let group = &groups.all[at];
             if group.pool.is_none() {
                 // The id may spell only the start of a pool's name.
-                let written = group_id::pool_in(group.id(), &groups.gke_clusters);
+                let written = group_id::pool_in(group.id(), &gke_clusters);
                 let is_its = |pool: &&str| written.is_some() && groups.may_be_of(group, pool);
-                let pool = pools.iter().copied().find(is_its).or(written).map(String::from);
-                groups.all[at].pool = pool;
+                groups.all[at].pool =
+                    listed.pools_named_by(at).find(is_its).or(written).map(String::from);
             }
         }
-        groups
+        Self::new(groups.all, gke_clusters)
+    }
+
+    fn new(all: Vec<Group>, gke_clusters: Vec<String>) -> Self {
+        let mut by_pool: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (at, group) in all.iter().enumerate() {
+            if let Some(pool) = &group.pool {
+                by_pool.entry(pool.clone()).or_default().push(at);
+            }
+        }
+        let without_nodes = (0..all.len()).filter(|&at| all[at].nodes.is_empty()).collect();
+        Self { all, gke_clusters, by_pool, without_nodes }
+    }
+
+    /// The index of each node's group.
+    pub fn by_node(&self, snapshot: &Snapshot) -> Vec<Option<usize>> {
+        let mut group_of = vec![None; snapshot.nodes.len()];
+        for (id, group) in self.all.iter().enumerate() {
+            for &node_id in &group.nodes {
+                group_of[node_id] = Some(id);
+            }
+        }
+        group_of
     }
 
     /// Whether a group with no nodes may be this pool's. On GKE a pool has one group a zone.
     fn may_be_of(&self, group: &Group, pool: &str) -> bool {
         let is_in_its_place = |other: &Group| {
             !other.nodes.is_empty()
-                && other.pool.as_deref() == Some(pool)
                 && group_id::zone_in(group.id())
                     .is_some_and(|zone| group_id::zone_in(other.id()) == Some(zone))
         };
         group.nodes.is_empty()
             && group_id::names(group.id(), pool, &self.gke_clusters)
-            && !self.all.iter().any(is_in_its_place)
+            && !self
+                .by_pool
+                .get(pool)
+                .into_iter()
+                .flatten()
+                .any(|&at| is_in_its_place(&self.all[at]))
     }
 
     /// Exactly the groups with these ids, each with whatever is known about it.
@@ -129,13 +166,33 @@ impl Groups {
             let status = GroupStatus { id: id.clone(), ..Default::default() };
             Group { status, source: GroupSource::Given, pool, nodes }
         };
-        Self { all: ids.iter().filter(|id| seen.insert(*id)).map(given).collect(), ..self }
+        Self::new(
+            ids.iter().filter(|id| seen.insert(*id)).map(given).collect(),
+            self.gke_clusters.clone(),
+        )
     }
 
     /// The groups of a pool, which need not have any nodes.
-    pub fn of_pool<'a>(&'a self, pool: &'a str) -> impl Iterator<Item = &'a Group> {
-        self.all
-            .iter()
-            .filter(move |group| group.pool.as_deref() == Some(pool) || self.may_be_of(group, pool))
+    pub fn of_pool(&self, pool: &str) -> impl Iterator<Item = &Group> + use<'_> {
+        self.ids_of_pool(pool).into_iter().map(|at| &self.all[at])
     }
+
+    /// The indexes of the same.
+    pub fn ids_of_pool(&self, pool: &str) -> BTreeSet<usize> {
+        // Every spelling of a pool holds the start of its name, which is quick to rule out.
+        let start = &pool[..pool.floor_char_boundary(group_id::GKE_SHORTEST_CUT)];
+        let may_be_its =
+            |&at: &usize| self.all[at].id().contains(start) && self.may_be_of(&self.all[at], pool);
+        let known = self.by_pool.get(pool).into_iter().flatten().copied();
+        known.chain(self.without_nodes.iter().copied().filter(may_be_its)).collect()
+    }
+}
+
+/// A pool may have one group a zone, told apart only by the zone or the Machine's name in their ids.
+fn is_for_place_of(id: &str, node: &Node) -> bool {
+    let deployment = id.rsplit(['.', '/']).next().unwrap_or(id);
+    node.zone().is_some_and(|zone| id.contains(zone))
+        || node
+            .label("node.gardener.cloud/machine-name")
+            .is_some_and(|machine| machine.starts_with(deployment))
 }

@@ -67,8 +67,7 @@ impl<'a> NodeSelection<'a> {
             snapshot.nodes_of(pool)?;
         }
         let is_chosen = |node: &&Node| {
-            let is_its_pool = |pool: &String| snapshot.pool_of(node) == Some(pool);
-            (self.pools.is_empty() || self.pools.iter().any(is_its_pool))
+            (self.pools.is_empty() || snapshot.is_in_pools(node, self.pools))
                 && self.selector.matches(&node.metadata.labels)
         };
         let nodes: Vec<_> = snapshot.nodes().iter().filter(is_chosen).collect();

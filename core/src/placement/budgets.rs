@@ -40,7 +40,7 @@ pub(crate) struct Allowance {
 /// A snapshot's budgets, each known by its index there.
 pub(crate) struct Budgets<'a> {
     snapshot: &'a Snapshot,
-    index: SelectorIndex<'a>,
+    index: SelectorIndex,
     coverage: Vec<Coverage<'a>>,
     /// How many pods each owner has, and how many of them are healthy.
     live_pods: FxHashMap<Owner<'a>, (i64, i64)>,

@@ -70,7 +70,9 @@ pub struct FitReport {
     pub summary: String,
     /// The nodes that pass every rule that is modelled.
     pub nodes: Vec<String>,
-    /// The other nodes.
+    /// If there are none: the nodes on which it would fit by preempting pods of lower priority.
+    pub by_preemption: Vec<String>,
+    /// The nodes that would not take it as they are.
     pub refusals: Vec<NodeRefusal>,
     /// What the pod uses that is not modelled, or not in the snapshot.
     pub unmodelled: Vec<String>,
@@ -99,7 +101,11 @@ pub fn fit(snapshot: &Snapshot, request: &FitRequest) -> Result<FitReport> {
     };
     let is_other =
         |other: &Pod| request.pod.is_none() || other.metadata.key() != pod.metadata.key();
-    let simulation = Simulation::new(snapshot, Some(&pod), &is_other);
+    let mut simulation = Simulation::new(snapshot, std::slice::from_ref(&pod), &is_other);
+    let preempting = (0..snapshot.nodes.len())
+        .filter(|&id| simulation.victims(snapshot.pods.len(), id).is_some());
+    let mut by_preemption: Vec<_> =
+        preempting.map(|id| snapshot.nodes[id].name().to_owned()).collect();
     let candidate = Candidate::new(&simulation, snapshot.pods.len());
     let mut nodes = Vec::new();
     let mut refusals = Vec::new();
@@ -123,13 +129,24 @@ pub fn fit(snapshot: &Snapshot, request: &FitRequest) -> Result<FitReport> {
     if request.manifest.is_some() && !pod.node_name.is_empty() {
         unmodelled.push(format!("nodeName {}, which bypasses the scheduler", pod.node_name));
     }
-    let verdict = match (nodes.is_empty(), unmodelled.is_empty()) {
+    if !nodes.is_empty() {
+        by_preemption.clear();
+    }
+    let verdict = match (nodes.is_empty() && by_preemption.is_empty(), unmodelled.is_empty()) {
         (true, _) => FitVerdict::DoesNotFit,
         (false, true) => FitVerdict::Fits,
         (false, false) => FitVerdict::Unknown,
     };
     let summary = counts.summary(snapshot.nodes.len());
-    Ok(FitReport { pod: pod.metadata.full_name(), verdict, summary, nodes, refusals, unmodelled })
+    Ok(FitReport {
+        pod: pod.metadata.full_name(),
+        verdict,
+        summary,
+        nodes,
+        by_preemption,
+        refusals,
+        unmodelled,
+    })
 }
 
 fn named<'a>(snapshot: &'a Snapshot, full_name: &str) -> Result<&'a Pod> {

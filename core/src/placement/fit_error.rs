@@ -14,6 +14,8 @@ pub(crate) enum FitError<'a> {
     TooManyPods,
     Insufficient(&'a str),
     Claim(&'a str),
+    VolumeLimit,
+    VolumeBinding,
     VolumeAffinity,
     VolumeZone,
     NoTopologyLabel(&'a str),
@@ -34,6 +36,8 @@ impl FitError<'_> {
             Self::HostPort => "host-port",
             Self::TooManyPods => "pod-count",
             Self::Insufficient(_) => "resources",
+            Self::VolumeLimit => "volume-limit",
+            Self::VolumeBinding => "volume-binding",
             Self::Claim(_) => "claim",
             Self::VolumeAffinity => "volume-affinity",
             Self::VolumeZone => "volume-zone",
@@ -51,10 +55,28 @@ impl FitError<'_> {
             Self::NodeAffinity => 1,
             Self::HostPort => 2,
             Self::TooManyPods | Self::Insufficient(_) => 3,
-            Self::Claim(_) | Self::VolumeAffinity | Self::VolumeZone => 4,
+            Self::VolumeLimit
+            | Self::VolumeBinding
+            | Self::Claim(_)
+            | Self::VolumeAffinity
+            | Self::VolumeZone => 4,
             Self::NoTopologyLabel(_) | Self::Spread(_) => 5,
             Self::Affinity(_) | Self::AntiAffinity(_) | Self::ExistingAntiAffinity(_) => 6,
         }
+    }
+
+    /// Whether taking other pods off the node might get the pod past this rule.
+    pub fn may_yield_to_preemption(self) -> bool {
+        matches!(
+            self,
+            Self::HostPort
+                | Self::TooManyPods
+                | Self::Insufficient(_)
+                | Self::VolumeLimit
+                | Self::Spread(_)
+                | Self::AntiAffinity(_)
+                | Self::ExistingAntiAffinity(_)
+        )
     }
 
     /// What would get the pod past this rule.
@@ -75,6 +97,12 @@ impl FitError<'_> {
             Self::TooManyPods => "move to a pool that allows more pods a node".into(),
             Self::Insufficient(name) => {
                 format!("request less {name}, or move to a pool whose nodes have more")
+            }
+            Self::VolumeLimit => {
+                "move to a pool whose nodes attach more volumes, or that has more nodes".into()
+            }
+            Self::VolumeBinding => {
+                "give the target a node where its StorageClass has or can make a volume".into()
             }
             Self::Claim(_) => "restore the claim and its volume first".into(),
             Self::VolumeAffinity | Self::VolumeZone => {
@@ -108,6 +136,8 @@ impl fmt::Display for FitError<'_> {
             Self::Cordoned => "were unschedulable",
             Self::NodeAffinity => "didn't match Pod's node affinity/selector",
             Self::HostPort => "didn't have free ports for the requested pod ports",
+            Self::VolumeLimit => "exceed max volume count",
+            Self::VolumeBinding => "didn't find available persistent volumes to bind",
             Self::VolumeAffinity => "had volume node affinity conflict",
             Self::VolumeZone => "had no available volume zone",
             Self::NoTopologyLabel(_) => {

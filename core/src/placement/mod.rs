@@ -3,29 +3,40 @@
 mod budgets;
 mod candidate;
 mod consent;
+mod daemons;
 mod fit;
 mod fit_error;
 mod forecast;
 mod node_bucket;
+mod node_pool_offers;
+mod preemption;
 mod presence;
 mod rules;
 mod selector_index;
+mod shortlist;
 mod simulation;
 
 pub(crate) use self::{
     budgets::Budgets,
     candidate::Candidate,
     consent::{Consent, objections},
+    daemons::Daemons,
     fit_error::FitError,
-    forecast::{Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, forecast},
+    forecast::{
+        Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, WITHOUT_PODS,
+        findings::Findings, forecast,
+    },
+    node_pool_offers::{Offer, Offers},
     presence::{NodeId, PodId, Presence},
     rules::{
         host_ports,
         node_affinity::{HOSTNAME, NodeRequirements},
         pod_query::hard_constraints,
-        taints::{CORDON, tolerates_cordon},
+        resources::Amounts,
+        taints::{CORDON, tolerates_cordon, tolerates_key},
         volumes::PodVolumes,
     },
+    selector_index::SelectorIndex,
     simulation::Simulation,
 };
 pub use self::{

@@ -70,13 +70,17 @@ impl NodeBucket {
         }
     }
 
-    /// Adds a node that has nothing free yet, and gives its position in the bucket.
-    pub fn push(&mut self, id: NodeId, node: &Node) -> usize {
+    pub fn note_labels(&mut self, node: &Node) {
         for key in differing_keys(&node.metadata.labels, &self.first_labels) {
             if !self.varying.iter().any(|known| known == key) {
                 self.varying.push(key.into());
             }
         }
+    }
+
+    /// Adds a node that has nothing free yet, and gives its position in the bucket.
+    pub fn push(&mut self, id: NodeId, node: &Node) -> usize {
+        self.note_labels(node);
         self.nodes.push(id);
         let mut length = self.nodes.len();
         for level in &mut self.levels {

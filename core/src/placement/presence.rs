@@ -2,7 +2,7 @@
 
 /// A node's index in the snapshot. Nodes that the simulation adds get the numbers after those.
 pub(crate) type NodeId = usize;
-/// A pod's index in the snapshot. An extra pod gets the number after those.
+/// A pod's index in the snapshot. Extra pods get the numbers after those.
 pub(crate) type PodId = usize;
 
 /// How far a node is still part of the cluster.

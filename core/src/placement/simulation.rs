@@ -10,11 +10,14 @@ use super::{
     presence::{NodeId, PodId, Presence},
     rules::{
         host_ports::{self, HostPort},
+        node_affinity::HOSTNAME,
         resources::Amounts,
-        topology::{Topology, TopologyLinks},
+        topology::{AntiAffinity, Topology, TopologyLinks},
         unmodelled,
+        volume_limits::Attachment,
         volumes::PodVolumes,
     },
+    shortlist::{LabelIndex, Pin},
 };
 use crate::{
     Snapshot,
@@ -28,19 +31,31 @@ pub(super) struct NodeInfo<'a> {
     pub presence: Presence,
     pub free: Amounts,
     pub ports: Vec<HostPort<'a>>,
+    pub attachments: Vec<Attachment<'a>>,
     pods: Vec<PodId>,
     /// Its bucket and its position there, once it is a destination.
-    bucket: Option<(usize, usize)>,
+    pub bucket: Option<(usize, usize)>,
 }
 
 /// What replicas have in common, worked out once.
 #[derive(Debug)]
-pub(super) struct PodProfile<'a> {
+pub(crate) struct PodProfile<'a> {
     pub pod: &'a Pod,
     pub requests: Amounts,
     pub volumes: PodVolumes<'a>,
     pub links: TopologyLinks,
     pub ports: Vec<HostPort<'a>>,
+    pub pins: Vec<Pin<'a>>,
+}
+
+impl PodProfile<'_> {
+    /// Whether nothing but its requests, and the node's own taints and labels, decides where it fits.
+    pub fn is_independent(&self) -> bool {
+        self.links.is_empty()
+            && self.ports.is_empty()
+            && self.volumes.is_empty()
+            && self.requests.other_names().next().is_none()
+    }
 }
 
 /// What the nodes of one bucket share.
@@ -63,38 +78,45 @@ pub(crate) struct Simulation<'a> {
     pub(super) topology: Topology<'a>,
     pub(super) buckets: Vec<NodeBucket>,
     bucket_ids: FxHashMap<BucketKey, usize>,
+    pub(super) label_index: LabelIndex<'a>,
 }
 
 impl<'a> Simulation<'a> {
-    /// The snapshot's pods on its nodes, less those for which `is_included` fails. An `extra_pod`
-    /// can be asked about, but is on no node. A search looks only at the nodes that are then given
+    /// The snapshot's pods on its nodes, less those for which `is_included` fails. The `extra_pods`
+    /// can be asked about, but are on no node. A search looks only at the nodes that are then given
     /// to [`add_destination`](Self::add_destination).
     pub fn new(
         snapshot: &'a Snapshot,
-        extra_pod: Option<&'a Pod>,
+        extra_pods: &'a [Pod],
         is_included: &dyn Fn(&Pod) -> bool,
     ) -> Self {
         // Pods are sorted by name, so replicas stand side by side.
         let mut samples: Vec<&Pod> = Vec::new();
-        let mut pods = Vec::with_capacity(snapshot.pods.len() + 1);
-        for pod in snapshot.pods.iter().chain(extra_pod) {
+        let mut pods = Vec::with_capacity(snapshot.pods.len() + extra_pods.len());
+        for pod in snapshot.pods.iter().chain(extra_pods) {
             if !samples.last().is_some_and(|sample| sample.is_replica_of(pod)) {
                 samples.push(pod);
             }
             pods.push((pod, samples.len() - 1));
         }
         let (topology, links) = Topology::new(snapshot, &samples);
-        let profiles = samples.into_iter().zip(links).map(|(pod, links)| PodProfile {
-            pod,
-            requests: Amounts::of_pod(&pod.spec.effective_requests()),
-            volumes: PodVolumes::of(snapshot, pod),
-            links,
-            ports: host_ports::of(&pod.spec),
-        });
+        let profile = |(pod, links): (&'a Pod, _)| {
+            let volumes = PodVolumes::of(snapshot, pod);
+            PodProfile {
+                pod,
+                requests: Amounts::of_pod(&pod.spec.effective_requests()),
+                pins: Pin::all(pod, &volumes),
+                volumes,
+                links,
+                ports: host_ports::of(&pod.spec),
+            }
+        };
+        let profiles: Vec<_> = samples.into_iter().zip(links).map(profile).collect();
         let mut simulation = Self {
             snapshot,
             pods,
-            profiles: profiles.collect(),
+            label_index: LabelIndex::new(profiles.iter().flat_map(|profile| &profile.pins)),
+            profiles,
             nodes: Vec::new(),
             topology,
             buckets: Vec::new(),
@@ -126,7 +148,7 @@ impl<'a> Simulation<'a> {
         self.pods[id].1
     }
 
-    pub(super) fn profile(&self, id: PodId) -> &PodProfile<'a> {
+    pub fn profile(&self, id: PodId) -> &PodProfile<'a> {
         &self.profiles[self.profile_id(id)]
     }
 
@@ -163,6 +185,7 @@ impl<'a> Simulation<'a> {
             presence,
             free,
             ports: Vec::new(),
+            attachments: Vec::new(),
             pods: Vec::new(),
             bucket: None,
         });
@@ -188,6 +211,7 @@ impl<'a> Simulation<'a> {
             self.buckets.len() - 1
         });
         let position = self.buckets[bucket].push(id, node);
+        self.label_index.add(id, node);
         self.nodes[id].bucket = Some((bucket, position));
         self.update_bucket(id);
     }
@@ -205,21 +229,68 @@ impl<'a> Simulation<'a> {
         let profile = &self.profiles[self.profile_id(pod)];
         self.nodes[node].pods.push(pod);
         self.nodes[node].ports.extend(&profile.ports);
+        self.nodes[node].attachments.extend(&profile.volumes.attachments);
         self.count(pod, node, 1);
     }
 
     /// Takes a pod off a node, if it is there.
     pub fn unbind(&mut self, pod: PodId, node: NodeId) {
         let profile = &self.profiles[self.profile_id(pod)];
-        let NodeInfo { pods, ports, .. } = &mut self.nodes[node];
+        let NodeInfo { pods, ports, attachments, .. } = &mut self.nodes[node];
         let Some(position) = pods.iter().rposition(|&bound| bound == pod) else { return };
         pods.remove(position);
-        for port in &profile.ports {
-            if let Some(position) = ports.iter().position(|used| used == port) {
-                ports.swap_remove(position);
-            }
-        }
+        remove_each(ports, &profile.ports);
+        remove_each(attachments, &profile.volumes.attachments);
         self.count(pod, node, -1);
+    }
+
+    /// Whether the pod must be near other pods, or others must be near it.
+    pub fn is_bound_by_affinity(&self, id: PodId) -> bool {
+        let links = &self.profile(id).links;
+        !links.affinity.is_empty()
+            || links.counted_in.iter().any(|&group| self.topology.group(group).is_sought)
+    }
+
+    /// A number that the pod shares with the pods that can never be on one node with it or each other.
+    pub fn exclusive_group(&self, id: PodId) -> Option<usize> {
+        let links = &self.profile(id).links;
+        let is_exclusive = |term: &&AntiAffinity| {
+            term.exception.is_none()
+                && links.counted_in.contains(&term.group)
+                && self.topology.group(term.group).key == HOSTNAME
+        };
+        links.anti_affinity.iter().find(is_exclusive).map(|term| term.group)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Forgets all but the first `count` nodes. None of the others may be a destination.
+    pub fn truncate_nodes(&mut self, count: usize) {
+        while self.nodes.len() > count {
+            let id = self.nodes.len() - 1;
+            self.count_pods_on(id, -1);
+            self.topology.update_node(id, &self.nodes[id].node, Presence::Absent);
+            self.nodes.pop();
+        }
+    }
+
+    /// Puts another node in the place of one, with the same pods.
+    pub(super) fn replace_node(&mut self, id: NodeId, node: Node) {
+        self.count_pods_on(id, -1);
+        let info = &mut self.nodes[id];
+        self.topology.update_node(id, &info.node, Presence::Absent);
+        info.free.add(&Amounts::of(&info.node.status.allocatable), -1);
+        info.free.add(&Amounts::of(&node.status.allocatable), 1);
+        info.node = Cow::Owned(node);
+        self.topology.update_node(id, &info.node, info.presence);
+        if let Some((bucket, _)) = info.bucket {
+            self.buckets[bucket].note_labels(&info.node);
+            self.label_index.add(id, &info.node);
+        }
+        self.count_pods_on(id, 1);
+        self.update_bucket(id);
     }
 
     /// Sets room aside for a pod that the snapshot does not have.
@@ -259,5 +330,14 @@ impl<'a> Simulation<'a> {
             _ => FreeResources::NONE,
         };
         self.buckets[bucket].set_free(position, free);
+    }
+}
+
+/// Removes one of each of `items`.
+fn remove_each<T: PartialEq>(list: &mut Vec<T>, items: &[T]) {
+    for item in items {
+        if let Some(position) = list.iter().position(|listed| listed == item) {
+            list.swap_remove(position);
+        }
     }
 }

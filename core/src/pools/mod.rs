@@ -12,7 +12,7 @@ use crate::{
     codes,
     node_groups::Groups,
     priorities::pool_priorities,
-    snapshot::Kind,
+    snapshot::{DescribedPool, Kind, NodePool},
 };
 
 /// A cluster's pools.
@@ -31,7 +31,7 @@ pub struct PoolReport {
 pub struct Pool {
     /// The value of its nodes' pool label.
     pub name: Option<String>,
-    /// Its nodes. A pool that only the autoscaler's status tells of has none.
+    /// Its nodes. A pool that only the autoscaler's status, a NodePool or a description tells of has none.
     pub nodes: Vec<PoolNode>,
     /// How many are cordoned.
     pub cordoned: usize,
@@ -121,9 +121,18 @@ pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
         pool.nodes.push(PoolNode { name, cordoned, spot, pods: pods.len(), cpu, memory });
     }
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "requests are unknown"));
+    findings.extend(snapshot.missing_nodes());
     if pools.keys().eq([&None]) {
         let help = snapshot.unknown_pool("").help().unwrap_or_default().to_owned();
         findings.push(Finding::warning(codes::NO_POOLS, "no node is in a pool").with_help(help));
+    }
+    let without_nodes = snapshot
+        .node_pools
+        .iter()
+        .map(NodePool::name)
+        .chain(snapshot.described_pools.iter().map(DescribedPool::name));
+    for name in without_nodes.filter(|name| !snapshot.has_nodes_in(name)) {
+        pools.entry(Some(name)).or_default();
     }
     let groups = Groups::of(snapshot);
     for group in groups.all.iter().filter(|group| group.source != GroupSource::Guessed) {

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use super::{messages::code_span, pattern};
 use crate::{
     Error, Result, Snapshot, codes,
-    node_groups::{GroupSource, Groups},
+    node_groups::{GroupSource, Groups, holds_name, without_gke_prefix},
 };
 
 const MAX_GIVEN: usize = 10_000;
@@ -68,6 +68,7 @@ impl Candidates {
         for pool in named {
             check_name(pool, "a pool's name")?;
         }
+        let snapshot = &snapshot.with_pool_names(named.iter().copied());
         let groups = Groups::of(snapshot);
         let groups = if given.is_empty() { groups } else { groups.only(given) };
         Ok(Self::of(snapshot, &groups, named))
@@ -79,6 +80,7 @@ impl Candidates {
         let with_nodes = snapshot.pool_names();
         pools.extend(named.iter().map(|pool| pool.as_str()).filter(|p| !with_nodes.contains(p)));
         // An id that holds several pools' names goes to the longest.
+        let known = pools.clone();
         let mut pools = Vec::from_iter(pools);
         pools.sort_by_key(|pool| Reverse(pool.len()));
 
@@ -93,23 +95,25 @@ impl Candidates {
         }
         let mut without_group = Vec::new();
         for pool in &pools {
-            let ids = group_ids(groups, pool);
-            let mut has_group = false;
-            for candidate in &mut all {
-                let is_own = if ids.is_empty() {
-                    candidate.pool.is_none() && holds_name(&candidate.id, pool)
-                } else {
-                    let owner = candidate.pool.as_deref();
-                    ids.contains(&candidate.id.as_str())
-                        && owner.is_none_or(|owner| owner == *pool || !pools.contains(&owner))
-                };
-                if is_own {
-                    candidate.pool = Some((*pool).into());
-                    has_group = true;
-                }
+            let mut own = group_ids(groups, pool);
+            if own.is_empty() {
+                own.extend(
+                    (0..all.len())
+                        .filter(|&at| all[at].pool.is_none() && holds_name(&all[at].id, pool)),
+                );
+            } else {
+                own.retain(|&at| {
+                    all[at]
+                        .pool
+                        .as_deref()
+                        .is_none_or(|owner| owner == *pool || !known.contains(owner))
+                });
             }
-            if !has_group {
+            if own.is_empty() {
                 without_group.push(*pool);
+            }
+            for at in own {
+                all[at].pool = Some((*pool).into());
             }
         }
         let placeholders: Vec<_> =
@@ -145,14 +149,15 @@ impl Candidates {
     }
 }
 
-/// The ids of a pool's groups.
-fn group_ids<'a>(groups: &'a Groups, pool: &'a str) -> Vec<&'a str> {
-    let mut ids: Vec<_> = groups.of_pool(pool).map(|group| group.id()).collect();
+/// The indexes of a pool's groups.
+fn group_ids(groups: &Groups, pool: &str) -> Vec<usize> {
+    let mut ids = Vec::from_iter(groups.ids_of_pool(pool));
     // With the cluster's name unknown, `gke-shop-big-spot-…` could be a group of `spot` too. Only
     // the names that are shortest before their hash are kept.
-    let stem_len = |id: &str| gke_name(id)?.rsplitn(3, '-').last().map(str::len);
-    let shortest = ids.iter().filter_map(|id| stem_len(id)).min();
-    ids.retain(|id| stem_len(id).is_none_or(|len| Some(len) == shortest));
+    let stem_len =
+        |at: &usize| gke_name(groups.all[*at].id())?.rsplitn(3, '-').last().map(str::len);
+    let shortest = ids.iter().filter_map(stem_len).min();
+    ids.retain(|at| stem_len(at).is_none_or(|len| Some(len) == shortest));
     ids
 }
 
@@ -169,24 +174,16 @@ fn check_name(name: &str, what: &str) -> Result<()> {
 
 /// `gke-CLUSTER-POOL-HASH-grp`, out of a GKE group's id.
 pub(super) fn gke_name(id: &str) -> Option<&str> {
-    id.rsplit('/').next().filter(|name| name.starts_with("gke-") && name.ends_with("-grp"))
-}
-
-/// Whether an id of no known shape holds the pool's name as whole words.
-fn holds_name(id: &str, pool: &str) -> bool {
-    let name = id.rsplit('/').next().unwrap_or(id);
-    let is_word = |c: char| c.is_alphanumeric();
-    gke_name(id).is_none()
-        && name.match_indices(pool).any(|(at, _)| {
-            !name[..at].ends_with(is_word) && !name[at + pool.len()..].starts_with(is_word)
-        })
+    id.rsplit('/')
+        .next()
+        .filter(|name| without_gke_prefix(name).is_some() && name.ends_with("-grp"))
 }
 
 /// An id with a mark in place of the part that its platform makes up.
 pub(super) fn without_random_part(id: &str) -> Option<String> {
     let name = id.rsplit('/').next()?;
     let (parts, tail) = match name.split_once('-')?.0 {
-        "gke" if name.ends_with("-grp") => (2, "<hash>-grp"),
+        "gke" | "gk3" if name.ends_with("-grp") => (2, "<hash>-grp"),
         "aks" if name.ends_with("-vmss") => (2, "<digits>-vmss"),
         "eksctl" if name.contains("-NodeGroup-") => (1, "<random>"),
         "eks" if name.ends_with("<uuid>") => (1, "<uuid>"),

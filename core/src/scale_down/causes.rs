@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::report::{BlockerCause, BlockerFix, ScaleDownNode, ScaleDownState};
 use crate::{
     Finding, codes,
+    diagnostics::{counted, money_for},
     snapshot::{Node, Pod},
 };
 
@@ -23,6 +24,25 @@ impl Blocker {
         Self { finding, held_by: held_by.into(), fix: None }
     }
 
+    fn as_cause(&self) -> BlockerCause {
+        BlockerCause {
+            code: self.finding.code,
+            object: self.finding.object.clone(),
+            held_by: self.held_by.clone(),
+            nodes: Vec::new(),
+            only_cause_of: 0,
+            frees: Vec::new(),
+            frees_monthly: 0.0,
+            headline: String::new(),
+            frees_text: String::new(),
+            monthly: 0.0,
+            unpriced: 0,
+            help: self.finding.help.clone(),
+            fix: None,
+            fixes: Vec::new(),
+        }
+    }
+
     pub fn fixed_by(self, fix: Option<BlockerFix>) -> Self {
         Self { fix, ..self }
     }
@@ -35,7 +55,9 @@ pub(super) struct Reasons<'a>(Vec<(Rc<Blocker>, Option<&'a Pod>)>);
 impl<'a> Reasons<'a> {
     pub fn add(&mut self, blocker: impl Into<Rc<Blocker>>, pod: Option<&'a Pod>) {
         let blocker = blocker.into();
-        if !self.0.iter().any(|(known, _)| known.held_by == blocker.held_by) {
+        if !self.0.iter().any(|(known, _)| {
+            known.held_by == blocker.held_by && known.finding.object == blocker.finding.object
+        }) {
             self.0.push((blocker, pod));
         }
     }
@@ -58,7 +80,13 @@ impl<'a> Reasons<'a> {
         // Karpenter has no threshold: to it, a node is busy if its pods have nowhere to go.
         let is_busy = self.has(codes::NOT_UNDERUSED)
             || self.has(codes::NO_ROOM_ELSEWHERE) && node.is_karpenter();
-        if self.is_empty() {
+        if self
+            .0
+            .iter()
+            .any(|(it, _)| it.finding.code == codes::NOT_AUTOSCALED && it.finding.help.is_none())
+        {
+            ScaleDownState::Unmanaged
+        } else if self.is_empty() {
             ScaleDownState::Removable
         } else if self.has(codes::BEING_DELETED) {
             ScaleDownState::Leaving
@@ -66,6 +94,8 @@ impl<'a> Reasons<'a> {
             ScaleDownState::Busy
         } else if self.certain().next().is_some() {
             ScaleDownState::Held
+        } else if self.has(codes::CHEAPER_NODE) {
+            ScaleDownState::Replaceable
         } else {
             ScaleDownState::Unknown
         }
@@ -82,44 +112,115 @@ impl<'a> Reasons<'a> {
         self.0.iter().map(describe).collect()
     }
 
+    /// The blockers that are known to hold the node.
     fn certain(&self) -> impl Iterator<Item = &Blocker> {
-        let blockers = self.0.iter().map(|(blocker, _)| &**blocker);
-        blockers.filter(|blocker| blocker.finding.code != codes::PLACEMENT_UNKNOWN)
+        let remarks = [
+            codes::PLACEMENT_UNKNOWN,
+            codes::NOT_CHECKED,
+            codes::CHEAPER_NODE,
+            codes::NO_CHEAPER_NODE,
+        ];
+        self.0
+            .iter()
+            .map(|(blocker, _)| &**blocker)
+            .filter(move |blocker| !remarks.contains(&blocker.finding.code))
     }
+
+    /// What holds the node, if that is one cause and nothing is in doubt.
+    pub fn only_cause(&self) -> Option<&Blocker> {
+        let first = self.certain().next()?;
+        (self.certain().all(|it| it.held_by == first.held_by)
+            && !self.has(codes::PLACEMENT_UNKNOWN))
+        .then_some(first)
+    }
+}
+
+/// All that has been found out about one node.
+pub(super) struct Verdict<'a> {
+    pub node: ScaleDownNode,
+    pub reasons: Reasons<'a>,
+    /// If lifting its only cause would free it: what that would save a month, where it has a price.
+    pub freed: Option<Option<f64>>,
 }
 
 /// Groups the held nodes by cause, the most costly first. Busy nodes are left out, because they
 /// would stay even without their blockers.
-pub(super) fn group(nodes: &[(ScaleDownNode, Reasons<'_>)]) -> Vec<BlockerCause> {
-    let mut causes: FxHashMap<&str, BlockerCause> = FxHashMap::default();
-    for (node, reasons) in nodes.iter().filter(|(node, _)| node.state == ScaleDownState::Held) {
-        for Blocker { finding, held_by, fix } in reasons.certain() {
-            let cause = causes.entry(held_by).or_insert_with(|| BlockerCause {
-                code: finding.code,
-                object: finding.object.clone(),
-                held_by: held_by.clone(),
-                nodes: Vec::new(),
-                only_cause_of: 0,
-                monthly: 0.0,
-                unpriced: 0,
-                help: finding.help.clone(),
-                fix: fix.clone(),
-            });
+pub(super) fn group(nodes: &[Verdict<'_>]) -> Vec<BlockerCause> {
+    let mut causes: FxHashMap<&str, (BlockerCause, usize)> = FxHashMap::default();
+    for Verdict { node, reasons, freed } in
+        nodes.iter().filter(|it| it.node.state == ScaleDownState::Held)
+    {
+        for blocker in reasons.certain() {
+            let (cause, unpriced_frees) =
+                causes.entry(&blocker.held_by).or_insert_with(|| (blocker.as_cause(), 0));
+            cause.fixes.extend(
+                blocker
+                    .fix
+                    .clone()
+                    .filter(|fix| cause.fixes.iter().all(|known| known.object != fix.object)),
+            );
+            cause.object.take_if(|object| Some(&*object) != blocker.finding.object.as_ref());
+            if cause.nodes.last() == Some(&node.name) {
+                continue;
+            }
             cause.nodes.push(node.name.clone());
-            cause.only_cause_of += usize::from(node.reasons.len() == 1);
+            cause.only_cause_of += usize::from(reasons.only_cause().is_some());
             cause.monthly += node.monthly.unwrap_or_default();
             cause.unpriced += usize::from(node.monthly.is_none());
+            if let Some(saving) = freed {
+                cause.frees.push(node.name.clone());
+                cause.frees_monthly += saving.unwrap_or_default();
+                *unpriced_frees += usize::from(saving.is_none());
+            }
         }
     }
-    let mut causes: Vec<_> = causes.into_values().collect();
-    for cause in &mut causes {
-        cause.monthly = to_cents(cause.monthly);
-    }
+    let mut causes: Vec<_> =
+        causes.into_values().map(|(cause, unpriced_frees)| cause.finish(unpriced_frees)).collect();
     causes.sort_by(|a, b| {
         let by_size = (b.nodes.len(), b.only_cause_of).cmp(&(a.nodes.len(), a.only_cause_of));
         b.monthly.total_cmp(&a.monthly).then(by_size).then_with(|| a.held_by.cmp(&b.held_by))
     });
     causes
+}
+
+impl BlockerCause {
+    fn finish(mut self, unpriced_frees: usize) -> Self {
+        self.monthly = to_cents(self.monthly);
+        self.frees_monthly = to_cents(self.frees_monthly);
+        self.fix = self.fixes.first().cloned();
+        let count = self.nodes.len();
+        let price = price(self.monthly, count, self.unpriced)
+            .map(|price| format!(", {price},"))
+            .unwrap_or_default();
+        self.headline = format!("{}{price} held by {}", counted(count, "node"), self.held_by);
+
+        let saving = self::price(self.frees_monthly, self.frees.len(), unpriced_frees)
+            .map(|price| format!(", and save {price}"));
+        let shortfall = match (count - self.only_cause_of, self.only_cause_of - self.frees.len()) {
+            (0, 0) => String::new(),
+            (0, needed) => format!("; the cluster would still need {}", counted(needed, "node")),
+            (others, 0) => format!("; something else holds {} too", counted(others, "node")),
+            (others, needed) => format!(
+                "; something else holds {} too, and the cluster would still need {needed}",
+                counted(others, "node")
+            ),
+        };
+        let freed = if self.frees.is_empty() {
+            "no node".into()
+        } else {
+            counted(self.frees.len(), "node")
+        };
+        self.frees_text = format!(
+            "Lifting this alone would free {freed}{}{shortfall}.",
+            saving.unwrap_or_default()
+        );
+        self
+    }
+}
+
+/// Such as `at least $140 a month`. `None` if none of the nodes has a price.
+pub(super) fn price(monthly: f64, nodes: usize, unpriced: usize) -> Option<String> {
+    (unpriced < nodes).then(|| format!("{} a month", money_for(monthly, nodes, unpriced)))
 }
 
 /// Hides the noise of adding floats, and the `-0` that an empty sum gives.

@@ -8,7 +8,7 @@ use super::report::BlockerFix;
 use crate::{
     Snapshot,
     diagnostics::shell_word,
-    snapshot::{Budget, Kind, Owner, Pod, find},
+    snapshot::{Budget, Kind, NodePool, Owner, Pod, find},
 };
 
 /// Labels that controllers add, which differ among a workload's pods or revisions.
@@ -38,25 +38,33 @@ pub(super) fn annotate(
     let owner = snapshot.owner_of(pod);
     let own = json!({ "metadata": { "annotations": { key: value } } });
     let templated = json!({ "spec": { "template": own } });
-    Some(match owner.kind {
-        "Pod" => patch(owner, &own),
-        "Job" => BlockerFix { command: None, ..patch(owner, &templated) },
-        "CronJob" => patch(owner, &json!({ "spec": { "jobTemplate": templated } })),
-        kind => Kind::find("", kind).map(|_| patch(owner, &templated))?,
+    Some(match (owner.kind, Kind::find("", owner.kind)) {
+        ("Pod", _) => BlockerFix { manifest: None, ..patch("v1", owner, own) },
+        ("Job", _) => BlockerFix { command: None, ..patch("batch/v1", owner, templated) },
+        ("CronJob", _) => patch("batch/v1", owner, json!({ "spec": { "jobTemplate": templated } })),
+        (_, kind) => {
+            BlockerFix { restarts_pods: true, ..patch(kind?.api_version(), owner, templated) }
+        }
     })
 }
 
 pub(super) fn annotate_node(name: &str, key: &str) -> BlockerFix {
     let node = Owner { namespace: "", kind: "Node", name };
-    let fix = patch(node, &json!({ "metadata": { "annotations": { key: null } } }));
-    BlockerFix { object: format!("Node {name}"), ..fix }
+    let fix = patch("v1", node, json!({ "metadata": { "annotations": { key: null } } }));
+    BlockerFix { manifest: None, ..fix }
+}
+
+/// Changes fields under a NodePool's `spec.disruption`, which makes no node drift.
+pub(super) fn set_disruption(pool: &NodePool, fields: &Value) -> BlockerFix {
+    let object = Owner { namespace: "", kind: "NodePool", name: pool.name() };
+    patch(Kind::NodePool.api_version(), object, json!({ "spec": { "disruption": fields } }))
 }
 
 /// Lets one pod go at a time.
 pub(super) fn allow_one_eviction(budget: &Budget) -> BlockerFix {
     let (namespace, name) = budget.metadata.key();
     let object = Owner { namespace, kind: "PodDisruptionBudget", name };
-    patch(object, &json!({ "spec": { "minAvailable": null, "maxUnavailable": 1 } }))
+    patch("policy/v1", object, json!({ "spec": { "minAvailable": null, "maxUnavailable": 1 } }))
 }
 
 /// A budget for the pod and its replicas, unless it would cover every pod or replace another.
@@ -83,17 +91,33 @@ pub(super) fn new_budget(snapshot: &Snapshot, pod: &Pod) -> Option<BlockerFix> {
         object: format!("PodDisruptionBudget {namespace}/{name}"),
         command: Some(format!("printf %s {} | kubectl create -f -", shell_word(&patch))),
         patch,
+        restarts_pods: false,
+        manifest: Some(manifest),
     })
 }
 
-fn patch(object: Owner<'_>, patch: &Value) -> BlockerFix {
+fn patch(api_version: &str, object: Owner<'_>, mut manifest: Value) -> BlockerFix {
     let target = shell_word(&format!("{}/{}", object.kind.to_lowercase(), object.name));
     let namespace = match object.namespace {
         "" => String::new(),
         namespace => format!(" -n {}", shell_word(namespace)),
     };
-    let patch = patch.to_string();
+    let patch = manifest.to_string();
     let command =
         format!("kubectl patch {target}{namespace} --type merge -p {}", shell_word(&patch));
-    BlockerFix { object: object.to_string(), patch, command: Some(command) }
+    manifest["apiVersion"] = api_version.into();
+    manifest["kind"] = object.kind.into();
+    manifest["metadata"]["name"] = object.name.into();
+    let mut described = format!("{} {}", object.kind, object.name);
+    if !object.namespace.is_empty() {
+        manifest["metadata"]["namespace"] = object.namespace.into();
+        described = object.to_string();
+    }
+    BlockerFix {
+        object: described,
+        patch,
+        command: Some(command),
+        restarts_pods: false,
+        manifest: Some(manifest),
+    }
 }

@@ -30,13 +30,9 @@ struct SpareTotal {
 
 impl<'a> Minimums<'a> {
     pub fn new(snapshot: &'a Snapshot, settings: &Settings, now: Timestamp) -> Self {
-        let groups = Groups::of(snapshot).all;
-        let mut group_of = vec![None; snapshot.nodes.len()];
-        for (id, group) in groups.iter().enumerate() {
-            for &node_id in &group.nodes {
-                group_of[node_id] = Some(id);
-            }
-        }
+        let groups = Groups::of(snapshot);
+        let group_of = groups.by_node(snapshot);
+        let groups = groups.all;
         // A group whose nodes could not be identified may own any node that seems to be in none.
         let has_known_nodes =
             |group: &Group| !group.nodes.is_empty() || group.status.target_size == Some(0);
@@ -78,19 +74,36 @@ impl<'a> Minimums<'a> {
     }
 
     pub fn remove(&mut self, node_id: NodeId) {
+        self.count(node_id, -1);
+    }
+
+    pub fn restore(&mut self, node_id: NodeId) {
+        self.count(node_id, 1);
+    }
+
+    fn count(&mut self, node_id: NodeId, change: i32) {
         if let Some(spare) = self.group_of[node_id].and_then(|id| self.spare_nodes[id].as_mut()) {
-            *spare = spare.saturating_sub(1);
+            *spare = spare.saturating_add_signed(change);
         }
         let capacity = &self.snapshot.nodes[node_id].status.capacity;
         for SpareTotal { resource, spare, .. } in &mut self.spare_totals {
-            *spare = spare.saturating_sub(capacity.amount(resource).units());
+            *spare = spare
+                .saturating_add(capacity.amount(resource).units().saturating_mul(change.into()));
         }
+    }
+
+    /// What the node is, if no autoscaler manages such nodes and the status does not list it after all.
+    pub fn unscaled_role(&self, node_id: NodeId) -> Option<&'static str> {
+        let is_listed =
+            self.snapshot.autoscaler.groups.is_some() && self.group_of[node_id].is_some();
+        self.snapshot.nodes[node_id].unscaled_role().filter(|_| !is_listed)
     }
 
     /// Says for how many nodes the group and its minimum are unknown.
     pub fn gap(&self) -> Option<Finding> {
         let is_unknown = |&(node_id, group): &(NodeId, &Option<usize>)| {
             !self.snapshot.nodes[node_id].is_karpenter()
+                && self.unscaled_role(node_id).is_none()
                 && group.map_or(!self.are_groups_known, |id| self.spare_nodes[id].is_none())
         };
         let unknown = self.group_of.iter().enumerate().filter(is_unknown).count();

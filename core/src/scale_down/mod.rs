@@ -1,15 +1,18 @@
-//! Why nodes will not scale down: the cluster autoscaler's rules, followed on a snapshot.
+//! Why nodes will not scale down: the rules of the cluster autoscaler and of Karpenter, followed on a snapshot.
 
 mod annotation_lint;
 mod causes;
 mod drainability;
 mod fixes;
+mod karpenter;
 mod keys;
 mod minimums;
 mod node_rules;
+mod patch_files;
 mod pod_rules;
 mod removal;
 mod report;
+mod summary;
 
 mod settings;
 mod utilization;
@@ -21,14 +24,19 @@ use serde::Deserialize;
 
 pub use self::report::{
     AutoscalerFlag, AutoscalerSettings, BlockerCause, BlockerFix, BlockersReport, FlagSource,
-    ScaleDownNode, ScaleDownState,
+    PatchFile, ScaleDownNode, ScaleDownState,
 };
 use self::{
-    causes::Reasons, drainability::DrainabilityIndex, minimums::Minimums, pod_rules::PodRules,
-    removal::Removal, settings::Settings,
+    causes::{Blocker, Reasons, Verdict},
+    drainability::DrainabilityIndex,
+    karpenter::{KarpenterRules, Replacements},
+    minimums::Minimums,
+    pod_rules::PodRules,
+    removal::{Outcome, Removal},
+    settings::Settings,
 };
 use crate::{
-    Error, Result, Snapshot, Timestamp, codes,
+    Error, Finding, Result, Snapshot, Timestamp, codes,
     cost::{self, Pricing, Rates},
     diagnostics::nearest,
     placement::{Budgets, Simulation},
@@ -49,6 +57,8 @@ pub struct BlockersRequest {
     pub now: Option<Timestamp>,
     /// Prices and a discount, over the built-in rates.
     pub pricing: Pricing,
+    /// Also give the fixes as the files of a Kustomize component.
+    pub patch_files: bool,
 }
 
 crate::setters! {
@@ -56,7 +66,7 @@ crate::setters! {
         only: texts,
         flags: value(BTreeMap<String, String>),
         now: some(Timestamp),
-        pricing: value(Pricing),
+        pricing: value(Pricing),patch_files: switch,
     }
 }
 
@@ -69,12 +79,13 @@ impl BlockersRequest {
     }
 
     fn selects(&self, snapshot: &Snapshot, node: &Node) -> bool {
-        let is_named = |name: &String| name == node.name() || snapshot.pool_of(node) == Some(name);
-        self.only.is_empty() || self.only.iter().any(is_named)
+        self.only.is_empty()
+            || self.only.iter().any(|name| name == node.name())
+            || snapshot.is_in_pools(node, &self.only)
     }
 }
 
-/// Says for each node whether the cluster autoscaler could remove it and, if not, every reason.
+/// Says for each node whether the cluster autoscaler, or Karpenter, could remove it and, if not, every reason.
 ///
 /// ```
 /// use poolwright_core::{Snapshot, scale_down::{BlockersRequest, blockers}};
@@ -94,9 +105,9 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         check_name(snapshot, name)?;
     }
     let rates = Rates::new(&request.pricing)?;
-    let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "every node seems empty"));
-    let (settings, autoscaler) =
-        Settings::read(&snapshot.autoscaler, &request.flags, &mut findings)?;
+    let mut findings =
+        Vec::from_iter(snapshot.gap(Kind::Pod, "whether any node can go is unknown"));
+    let (settings, autoscaler) = Settings::read(snapshot, &request.flags, &mut findings)?;
     let now = snapshot.taken_at.or(request.now).unwrap_or_else(|| snapshot.time());
 
     // The autoscaler ignores expendable pods, but Karpenter does not.
@@ -104,19 +115,24 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         pod.spec.priority.is_none_or(|p| i64::from(p) >= settings.expendable_below)
             || snapshot.node(&pod.node_name).is_some_and(Node::is_karpenter)
     };
-    let simulation = Simulation::new(snapshot, None, &is_counted);
+    let simulation = Simulation::new(snapshot, &[], &is_counted);
     let budgets = Budgets::new(snapshot);
     let rules = PodRules { snapshot, settings: &settings, budgets: &budgets, now };
     let drainability = DrainabilityIndex::new(&rules, &simulation);
     let minimums = Minimums::new(snapshot, &settings, now);
+    let karpenter = KarpenterRules::new(snapshot, now);
     findings.extend(minimums.gap());
+    findings.extend(karpenter.gaps());
+    findings.extend(snapshot.missing_nodes());
+    findings.extend(cost::autopilot_nodes(snapshot));
     findings.extend(drainability.gaps(snapshot));
     findings.extend(drainability.refused_evictions(snapshot, &budgets));
     findings.extend(annotation_lint::lint_all(snapshot, &settings, &drainability.samples()));
     findings.sort_by(|a, b| (a.code, &a.object, &a.message).cmp(&(b.code, &b.object, &b.message)));
     findings.dedup();
 
-    let (utilizations, mut reasons) = check_nodes(&rules, &simulation, &drainability, &minimums);
+    let (utilizations, mut reasons) =
+        check_nodes(&rules, &karpenter, &simulation, &drainability, &minimums);
     let order = removal_order(&simulation, &drainability, &utilizations, &reasons);
     let removal = Removal {
         snapshot,
@@ -125,37 +141,59 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         budgets: &budgets,
         minimums,
         keeps_departing_node: settings.keeps_departing_node(),
+        replacements: Replacements::new(snapshot, &rates),
+        outcome: Outcome::default(),
     };
-    removal.run(&order, &mut reasons);
+    let outcome = removal.run(&order, &mut reasons);
 
     let (hourly, rates_date) = rates.hourly_of_all(snapshot);
     let mut selected = Vec::new();
+    let mut replaceable_monthly = 0.0;
     for (node_id, (node, reasons)) in snapshot.nodes.iter().zip(reasons).enumerate() {
         if !request.selects(snapshot, node) {
             continue;
         }
-        let described = ScaleDownNode {
+        let state = reasons.state(node);
+        let monthly =
+            hourly[node_id].filter(|_| state != ScaleDownState::Unmanaged).map(cost::monthly);
+        let saving = outcome.savings.get(&node_id).map(|saving| cost::monthly(*saving));
+        if state == ScaleDownState::Replaceable {
+            replaceable_monthly += saving.unwrap_or_default();
+        }
+        let node = ScaleDownNode {
             name: node.name().into(),
             pool: snapshot.pool_of(node).map(String::from),
             removable: reasons.is_empty(),
-            state: reasons.state(node),
-            utilization: utilizations[node_id],
-            monthly: hourly[node_id].map(cost::monthly),
+            state,
+            utilization: utilizations[node_id].filter(|_| snapshot.has(Kind::Pod)),
+            monthly,
             reasons: reasons.findings(),
         };
-        selected.push((described, reasons));
+        selected.push(Verdict {
+            node,
+            reasons,
+            freed: outcome.freed.contains(&node_id).then_some(saving.or(monthly)),
+        });
     }
+
     let causes = causes::group(&selected);
-    let nodes: Vec<_> = selected.into_iter().map(|(node, _)| node).collect();
-    Ok(BlockersReport {
+    let nodes: Vec<_> = selected.into_iter().map(|verdict| verdict.node).collect();
+    let mut notes = rates.notes(snapshot.nodes.iter().map(|node| (node, snapshot.pool_of(node))));
+    notes.extend(summary::rules(&autoscaler, snapshot));
+    let report = BlockersReport {
         autoscaler,
         removable_monthly: monthly_cost(&nodes, ScaleDownState::Removable),
         held_monthly: monthly_cost(&nodes, ScaleDownState::Held),
+        replaceable_monthly: causes::to_cents(replaceable_monthly),
+        headline: String::new(),
+        notes,
+        patch_files: if request.patch_files { patch_files::of(&causes) } else { Vec::new() },
         nodes,
         causes,
         findings,
         rates_date,
-    })
+    };
+    Ok(BlockersReport { headline: summary::headline(&report, snapshot), ..report })
 }
 
 fn monthly_cost(nodes: &[ScaleDownNode], state: ScaleDownState) -> f64 {
@@ -179,30 +217,60 @@ fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {
 /// Each node's utilization, and what keeps it whatever becomes of the other nodes.
 fn check_nodes<'a>(
     rules: &PodRules<'_, 'a>,
+    karpenter: &KarpenterRules<'_>,
     simulation: &Simulation<'a>,
     drainability: &DrainabilityIndex<'a>,
     minimums: &Minimums<'_>,
 ) -> (Vec<Option<f64>>, Vec<Reasons<'a>>) {
     let PodRules { snapshot, settings, now, .. } = *rules;
     let cluster_blockers: Vec<_> =
-        node_rules::cluster_blockers(snapshot, settings).into_iter().map(Rc::new).collect();
+        node_rules::cluster_blockers(snapshot, settings, now).into_iter().map(Rc::new).collect();
     let check_node = |(node_id, node): (usize, &Node)| {
         let mut reasons = Reasons::default();
         let utilization = utilization::of(simulation, node_id, settings, now);
+        let share = utilization.map(|utilization| utilization.share);
+        if let Some(role) = minimums.unscaled_role(node_id) {
+            reasons.add(node_rules::unmanaged(role), None);
+            return (share, reasons);
+        }
+        if !snapshot.has(Kind::Pod) {
+            let finding = Finding::warning(
+                codes::NOT_CHECKED,
+                "the input holds no pods, so whether it can go is unknown",
+            );
+            reasons.add(Blocker::new(finding, "what is unknown"), None);
+            return (share, reasons);
+        }
         if node.is_karpenter() {
-            node_rules::check_for_karpenter(node, &mut reasons);
+            karpenter.check_node(node, &mut reasons);
         } else {
             reasons.extend(cluster_blockers.iter().cloned());
             reasons.extend(minimums.of_group(node_id));
             node_rules::check(node, utilization, settings, now, &mut reasons);
         }
-        for &pod in simulation.pods_on(node_id) {
-            for blocker in &drainability.of(pod).blockers {
-                reasons.add(Rc::clone(blocker), Some(simulation.pod(pod)));
-            }
+        let pods = simulation.pods_on(node_id);
+        let mut of_pods: Vec<_> = pods
+            .iter()
+            .flat_map(|&pod| {
+                drainability.of(pod).blockers.iter().map(move |blocker| (blocker, pod))
+            })
+            .collect();
+        if node.is_karpenter() {
+            // It looks at all the pods' annotations before any budget.
+            of_pods.sort_by_key(|(blocker, _)| blocker.finding.code != codes::DO_NOT_EVICT);
+        }
+        for (blocker, pod) in of_pods {
+            reasons.add(Rc::clone(blocker), Some(simulation.pod(pod)));
+        }
+        if node.is_karpenter() {
+            karpenter.check_pool(
+                node,
+                !pods.iter().any(|&pod| drainability.of(pod).needs_rescheduling),
+                &mut reasons,
+            );
         }
         reasons.extend(minimums.of_cluster(node_id));
-        (utilization.map(|utilization| utilization.share), reasons)
+        (share, reasons)
     };
     snapshot.nodes.iter().enumerate().map(check_node).unzip()
 }
@@ -216,7 +284,7 @@ fn removal_order(
 ) -> Vec<usize> {
     let is_underused = |node_id: &usize| {
         let state = reasons[*node_id].state(simulation.node(*node_id));
-        !matches!(state, ScaleDownState::Busy | ScaleDownState::Leaving)
+        !matches!(state, ScaleDownState::Busy | ScaleDownState::Leaving | ScaleDownState::Unmanaged)
     };
     let mut order: Vec<_> = (0..reasons.len()).filter(is_underused).collect();
     order.sort_by_cached_key(|&node_id| {

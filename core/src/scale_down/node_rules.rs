@@ -9,10 +9,11 @@ use super::{
 };
 use crate::{
     Finding, Snapshot, Timestamp, codes,
-    snapshot::{Kind, Node, protection::DO_NOT_DISRUPT},
+    snapshot::{Kind, Node},
 };
 
 const DELETION_SECONDS: i64 = 5 * 60;
+const STARTUP_SECONDS: i64 = 15 * 60;
 
 const UNREADY_TAINTS: [&str; 3] = [
     "node.kubernetes.io/not-ready",
@@ -21,7 +22,11 @@ const UNREADY_TAINTS: [&str; 3] = [
 ];
 
 /// What stops every removal in the cluster.
-pub(super) fn cluster_blockers(snapshot: &Snapshot, settings: &Settings) -> Vec<Blocker> {
+pub(super) fn cluster_blockers(
+    snapshot: &Snapshot,
+    settings: &Settings,
+    now: Timestamp,
+) -> Vec<Blocker> {
     let mut blockers = Vec::new();
     if !settings.is_enabled {
         let finding = Finding::warning(codes::SCALE_DOWN_OFF, "scale-down is turned off")
@@ -29,7 +34,8 @@ pub(super) fn cluster_blockers(snapshot: &Snapshot, settings: &Settings) -> Vec<
         blockers.push(Blocker::new(finding, "the autoscaler's --scale-down-enabled=false"));
     }
     let total = snapshot.nodes.len();
-    let unready = snapshot.nodes.iter().filter(|node| is_unready(node)).count();
+    let unready: Vec<_> = snapshot.nodes.iter().filter(|node| is_unready(node)).collect();
+    let unready = unready.len() - count_starting(snapshot, &unready, now);
     if unready as i64 > settings.tolerated_unready
         && unready as f64 > settings.max_unready_percent / 100.0 * total as f64
     {
@@ -80,21 +86,11 @@ pub(super) fn check(
     }
 }
 
-/// Karpenter has no threshold and no minimum.
-pub(super) fn check_for_karpenter(node: &Node, reasons: &mut Reasons<'_>) {
-    if node.metadata.deletion_timestamp.is_some() {
-        reasons.add(being_deleted(), None);
-    }
-    if node.has_karpenter_protection() {
-        reasons.add(disabled_by_annotation(node, DO_NOT_DISRUPT), None);
-    }
-}
-
-fn being_deleted() -> Blocker {
+pub(super) fn being_deleted() -> Blocker {
     Blocker::new(Finding::info(codes::BEING_DELETED, "it is being deleted already"), "its deletion")
 }
 
-fn disabled_by_annotation(node: &Node, key: &str) -> Blocker {
+pub(super) fn disabled_by_annotation(node: &Node, key: &str) -> Blocker {
     let object = node.metadata.describe(Kind::Node);
     let finding = Finding::warning(
         codes::SCALE_DOWN_DISABLED,
@@ -117,4 +113,29 @@ fn is_unready(node: &Node) -> bool {
         || is_set("DiskPressure")
         || is_set("NetworkUnavailable")
         || node.spec.taints.iter().any(|taint| UNREADY_TAINTS.contains(&&*taint.key))
+}
+
+/// The autoscaler gives a new node time to become Ready.
+fn count_starting(snapshot: &Snapshot, unready: &[&Node], now: Timestamp) -> usize {
+    let created = |node: &Node| node.metadata.creation_timestamp;
+    let is_new_at = |node: &Node, time: Timestamp| {
+        created(node).is_some_and(|at| time.unix_seconds() - at.unix_seconds() < STARTUP_SECONDS)
+    };
+    if unready.is_empty() {
+        return 0;
+    }
+    // A plain dump may be read long after it was made, and then only its newest objects tell when that was.
+    let (dumped, oldest) = (snapshot.time(), snapshot.nodes.iter().map(created).min().flatten());
+    unready
+        .iter()
+        .filter(|node| is_new_at(node, now) || is_new_at(node, dumped) && created(node) > oldest)
+        .count()
+}
+
+/// For a node that no autoscaler adds or removes, so that there is nothing to advise.
+pub(super) fn unmanaged(role: &str) -> Blocker {
+    Blocker::new(
+        Finding::info(codes::NOT_AUTOSCALED, format!("it is {role}, which no autoscaler removes")),
+        role,
+    )
 }

@@ -6,14 +6,16 @@ use super::{
     annotation_lint,
     causes::Blocker,
     fixes,
+    karpenter::DISRUPTED,
     keys::{DAEMONSET_POD, LOCAL_VOLUMES},
     settings::Settings,
 };
 use crate::{
     Finding, Snapshot, Timestamp, codes,
-    placement::Budgets,
+    placement::{Budgets, tolerates_key},
     snapshot::{
         Kind, Owner, Pod, Volume, Workload, find,
+        operators::Operator,
         protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
     },
 };
@@ -57,6 +59,7 @@ pub(super) fn are_alike(a: &Pod, b: &Pod) -> bool {
         && this.controller() == that.controller()
         && this.annotations == that.annotations
         && this.deletion_timestamp == that.deletion_timestamp
+        && a.is_healthy() == b.is_healthy()
         && (this.annotations.is_empty() || a.status.start_time == b.status.start_time)
         && (this.namespace != SYSTEM_NAMESPACE
             || this.creation_timestamp == that.creation_timestamp)
@@ -127,12 +130,39 @@ impl<'a> PodRules<'_, 'a> {
         if pod.karpenter_protection(&|| self.now).is_some() {
             drainability.block(Some(self.do_not_evict(pod, DO_NOT_DISRUPT)));
         }
-        if !(pod.is_daemon() || pod.is_mirror() || pod.is_terminating()) {
-            drainability.needs_rescheduling = true;
-            drainability.budgets = self.budgets.covering(pod);
-            self.check_budgets(pod, &mut drainability);
+        drainability.needs_rescheduling = pod.is_drainable() && !pod.is_terminating();
+        if pod.is_mirror()
+            || pod.is_terminating()
+            || tolerates_key(&pod.spec.tolerations, DISRUPTED)
+        {
+            return drainability;
         }
+        drainability.budgets = self.budgets.covering(pod);
+        match drainability.budgets[..] {
+            [id] if !pod.is_healthy()
+                && self.budgets.get(id).spec.unhealthy_pod_eviction_policy == "AlwaysAllow" =>
+            {
+                drainability.budgets.clear()
+            }
+            [_, _, ..] => {
+                drainability.block(Some(self.overlapping_budgets(pod, &drainability.budgets)))
+            }
+            _ => {}
+        }
+        self.check_budgets(pod, &mut drainability);
         drainability
+    }
+
+    fn overlapping_budgets(&self, pod: &Pod, ids: &[usize]) -> Blocker {
+        let owner = self.snapshot.owner_of(pod);
+        let names: Vec<_> =
+            ids.iter().map(|&id| self.budgets.get(id).metadata.full_name()).collect();
+        let finding = Finding::warning(
+            codes::OVERLAPPING_BUDGETS,
+            format!("its pod is under several budgets: {}", names.join(", ")),
+        )
+        .with_help("delete all but one of them, or narrow their selectors");
+        Blocker::new(finding.on(owner), format!("the overlapping budgets of {owner}"))
     }
 
     fn controller(&self, pod: &Pod, owner: Owner<'_>) -> Option<Blocker> {
@@ -220,17 +250,14 @@ impl<'a> PodRules<'_, 'a> {
     }
 
     fn local_storage(&self, pod: &Pod, owner: Owner<'_>) -> Option<Blocker> {
-        let is_local = |volume: &&Volume| {
-            volume.host_path.is_some()
-                || volume.empty_dir.as_ref().is_some_and(|dir| dir.medium != "Memory")
-        };
-        let local = pod.spec.volumes.iter().filter(is_local);
+        let local = pod.spec.volumes.iter().filter(|volume| volume.is_local());
         let exempt = pod.metadata.annotations.get(LOCAL_VOLUMES).unwrap_or_default();
         let describe = |volume: &Volume| {
             let sort = if volume.host_path.is_some() { "hostPath" } else { "emptyDir" };
             format!("the {sort} `{}`", volume.name)
         };
         let blocking = local.clone().filter(|v| !exempt.split(',').any(|name| name == v.name));
+        let sidecar = self.sidecar_of(pod, blocking.clone());
         let blocking = blocking.map(describe).collect::<Vec<_>>().join(" and ");
         if blocking.is_empty() || !self.settings.skips_local_storage {
             return None;
@@ -241,7 +268,31 @@ impl<'a> PodRules<'_, 'a> {
             "if that data can be lost, annotate the pod template `{LOCAL_VOLUMES}: {names:?}`"
         ));
         let fix = fixes::annotate(self.snapshot, pod, LOCAL_VOLUMES, Some(&names));
-        Some(Blocker::new(finding.on(owner), format!("{blocking} of {owner}")).fixed_by(fix))
+        let held_by = format!("{blocking} of {}", sidecar.unwrap_or(owner.to_string()));
+        Some(Blocker::new(finding.on(owner), held_by).fixed_by(fix))
+    }
+
+    /// What has injected these volumes, if none of them is the workload's own.
+    fn sidecar_of<'v>(
+        &self,
+        pod: &Pod,
+        mut volumes: impl Iterator<Item = &'v Volume> + Clone,
+    ) -> Option<String> {
+        let template = self
+            .snapshot
+            .controller_of(&pod.metadata)
+            .map(|it| &it.spec.template.spec)
+            .filter(|it| !it.containers.is_empty());
+        let injector = |volume: &Volume| Operator::injecting(&volume.name);
+        let is_injected = |volume: &Volume| {
+            injector(volume).is_some()
+                || template.is_some_and(|it| it.volumes.iter().all(|own| own.name != volume.name))
+        };
+        volumes.clone().all(is_injected).then(|| {
+            volumes
+                .find_map(injector)
+                .map_or("an injected sidecar".into(), |it| format!("{}'s sidecar", it.name))
+        })
     }
 
     fn check_budgets(&self, pod: &Pod, drainability: &mut Drainability) {
@@ -268,7 +319,8 @@ impl<'a> PodRules<'_, 'a> {
             return Some(Blocker::new(finding.on(&object), format!("{object}, used up for now")));
         }
         if budget.is_operators(pod) {
-            let message = format!("an operator keeps this budget shut on purpose, with `{rule}`");
+            let name = Operator::guarding(budget, pod).map_or("an operator", |it| it.name);
+            let message = format!("{name} keeps this budget shut on purpose, with `{rule}`");
             let help = "cordon or drain the node, which is the operator's cue to move the pod";
             let finding = Finding::warning(codes::OPERATOR_BUDGET, message).with_help(help);
             return Some(Blocker::new(

@@ -1,8 +1,13 @@
 //! Removes nodes one after another and reschedules their pods, as the autoscaler simulates it.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{
     causes::{Blocker, Reasons},
     drainability::DrainabilityIndex,
+    karpenter::{Replacement, Replacements},
     keys::TO_BE_DELETED,
     minimums::Minimums,
 };
@@ -23,11 +28,31 @@ pub(super) struct Removal<'s, 'a> {
     pub budgets: &'s Budgets<'a>,
     pub minimums: Minimums<'a>,
     pub keeps_departing_node: bool,
+    pub replacements: Option<Replacements<'a>>,
+    pub outcome: Outcome,
+}
+
+/// What the simulation has found, besides more reasons to keep nodes.
+#[derive(Default)]
+pub(super) struct Outcome {
+    /// What a cheaper node in its place would save an hour, by node.
+    pub savings: FxHashMap<NodeId, f64>,
+    /// The held nodes that could go, or be replaced, if their only cause were lifted.
+    pub freed: FxHashSet<NodeId>,
+}
+
+/// A node that has been emptied, as far as its pods have found room.
+struct Emptied {
+    node: NodeId,
+    residents: Vec<PodId>,
+    moved: Vec<(PodId, NodeId)>,
+    /// The pods that fit nowhere, each with why.
+    stuck: Vec<(PodId, Blocker)>,
 }
 
 impl<'a> Removal<'_, 'a> {
     /// Tries the `underused` nodes in that order, and adds to the reasons of those that must stay.
-    pub fn run(mut self, underused: &[NodeId], reasons: &mut [Reasons<'a>]) {
+    pub fn run(mut self, underused: &[NodeId], reasons: &mut [Reasons<'a>]) -> Outcome {
         let (candidates, blocked): (Vec<NodeId>, Vec<NodeId>) =
             underused.iter().partition(|&&node_id| reasons[node_id].is_empty());
         let is_up = |node_id: &NodeId| !self.snapshot.nodes[*node_id].is_down();
@@ -40,7 +65,7 @@ impl<'a> Removal<'_, 'a> {
             self.simulation.add_destination(node_id, CANDIDATE);
         }
         // These stay anyway. Trying them shows whether lifting their blockers would be enough.
-        for node_id in blocked {
+        for &node_id in &blocked {
             self.try_remove(node_id, &mut reasons[node_id]);
         }
         let mut spent = vec![0; self.snapshot.budgets.len()];
@@ -55,6 +80,56 @@ impl<'a> Removal<'_, 'a> {
                 for &budget in pods.iter().flat_map(|&pod| &self.drainability.of(pod).budgets) {
                     spent[budget] += 1;
                 }
+            }
+        }
+
+        let mut by_cause: BTreeMap<&str, (&Blocker, Vec<NodeId>)> = BTreeMap::new();
+        for &node_id in underused {
+            if let Some(cause) = reasons[node_id].only_cause() {
+                by_cause.entry(&cause.held_by).or_insert((cause, Vec::new())).1.push(node_id);
+            }
+        }
+        for (cause, nodes) in by_cause.into_values() {
+            self.lift(cause, &nodes);
+        }
+        self.outcome
+    }
+
+    /// Finds which of the nodes that only this cause holds could go together, after the removable ones.
+    fn lift(&mut self, cause: &Blocker, nodes: &[NodeId]) {
+        let is_a_minimum = [codes::GROUP_MINIMUM, codes::CLUSTER_MINIMUM, codes::NOT_AUTOSCALED]
+            .contains(&cause.finding.code);
+        let mut removed = Vec::new();
+        for &node_id in nodes {
+            if self.outcome.savings.contains_key(&node_id) {
+                self.outcome.freed.insert(node_id);
+                continue;
+            }
+            if !is_a_minimum
+                && (self.minimums.of_group(node_id).is_some()
+                    || self.minimums.of_cluster(node_id).next().is_some())
+            {
+                continue;
+            }
+            let emptied = self.empty(node_id);
+            let is_lifted = |(_, why): &(PodId, Blocker)| {
+                why.finding.code == codes::NO_PLACE && why.held_by == cause.held_by
+            };
+            if emptied.stuck.iter().all(is_lifted) {
+                self.simulation.set_presence(node_id, Presence::Absent);
+                self.outcome.freed.insert(node_id);
+                if !is_a_minimum {
+                    self.minimums.remove(node_id);
+                }
+                removed.push(emptied);
+            } else {
+                self.put_back(&emptied);
+            }
+        }
+        for emptied in removed.iter().rev() {
+            self.put_back(emptied);
+            if !is_a_minimum {
+                self.minimums.restore(emptied.node);
             }
         }
     }
@@ -86,46 +161,74 @@ impl<'a> Removal<'_, 'a> {
 
     /// Reschedules the node's pods. If the node has any reason to stay, they are put back.
     fn try_remove(&mut self, node_id: NodeId, reasons: &mut Reasons<'a>) -> bool {
-        let residents = self.simulation.pods_on(node_id).to_vec();
+        let mut emptied = self.empty(node_id);
+        let stuck: Vec<_> = emptied.stuck.iter().map(|(pod, _)| *pod).collect();
+        let node = &self.snapshot.nodes[node_id];
+        let replacement =
+            self.replacements.as_mut().and_then(|it| it.check(node, &stuck, &self.simulation));
+        match replacement.as_ref().and_then(|it| it.saving) {
+            Some(saving) => drop(self.outcome.savings.insert(node_id, saving)),
+            None => emptied
+                .stuck
+                .drain(..)
+                .for_each(|(pod, why)| reasons.add(why, Some(self.simulation.pod(pod)))),
+        }
+        reasons.extend(replacement.map(|Replacement { reason, .. }| reason));
+        for &(id, _) in &emptied.moved {
+            let (pod, unmodelled) = (self.simulation.pod(id), self.simulation.unmodelled(id));
+            if !unmodelled.is_empty() {
+                reasons.add(placement_unknown(self.snapshot.owner_of(pod), unmodelled), Some(pod));
+            }
+        }
+
+        if reasons.is_empty() {
+            self.simulation.set_presence(node_id, Presence::Absent);
+        } else {
+            self.put_back(&emptied);
+        }
+        reasons.is_empty()
+    }
+
+    fn empty(&mut self, node: NodeId) -> Emptied {
+        let residents = self.simulation.pods_on(node).to_vec();
         for &pod in residents.iter().rev() {
-            self.simulation.unbind(pod, node_id);
+            self.simulation.unbind(pod, node);
         }
         let departing = if self.keeps_departing_node {
             Presence::Tainted(TO_BE_DELETED)
         } else {
             Presence::Absent
         };
-        self.simulation.set_presence(node_id, departing);
+        self.simulation.set_presence(node, departing);
 
-        let mut moved = Vec::new();
+        let (mut moved, mut stuck) = (Vec::new(), Vec::new());
         for &id in residents.iter().filter(|&&pod| self.drainability.of(pod).needs_rescheduling) {
-            let pod = self.simulation.pod(id);
             let candidate = Candidate::new(&self.simulation, id);
-            let Some(destination) = candidate.find(STAYING).or_else(|| candidate.find(CANDIDATE))
-            else {
-                let blocker = unschedulable(self.snapshot.owner_of(pod), &candidate.fit_errors());
-                reasons.add(blocker, Some(pod));
-                continue;
-            };
-            let unmodelled = self.simulation.unmodelled(id);
-            if !unmodelled.is_empty() {
-                reasons.add(placement_unknown(self.snapshot.owner_of(pod), unmodelled), Some(pod));
+            match candidate.find(STAYING).or_else(|| candidate.find(CANDIDATE)) {
+                Some(destination) => {
+                    self.simulation.bind(id, destination);
+                    moved.push((id, destination));
+                }
+                None => stuck.push((
+                    id,
+                    unschedulable(
+                        self.snapshot.owner_of(self.simulation.pod(id)),
+                        &candidate.fit_errors(),
+                    ),
+                )),
             }
-            self.simulation.bind(id, destination);
-            moved.push((id, destination));
         }
-        if reasons.is_empty() {
-            self.simulation.set_presence(node_id, Presence::Absent);
-            return true;
-        }
-        for (pod, destination) in moved.into_iter().rev() {
+        Emptied { node, residents, moved, stuck }
+    }
+
+    fn put_back(&mut self, emptied: &Emptied) {
+        for &(pod, destination) in emptied.moved.iter().rev() {
             self.simulation.unbind(pod, destination);
         }
-        self.simulation.set_presence(node_id, Presence::Present);
-        for pod in residents {
-            self.simulation.bind(pod, node_id);
+        self.simulation.set_presence(emptied.node, Presence::Present);
+        for &pod in &emptied.residents {
+            self.simulation.bind(pod, emptied.node);
         }
-        false
     }
 }
 
@@ -145,9 +248,13 @@ fn unschedulable(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Blocker {
         }
         Some(FitError::NodeAffinity) => ("the node affinity", "widen its nodeSelector or affinity"),
         Some(FitError::HostPort) => ("the hostPort", "use a Service in place of the hostPort"),
-        Some(FitError::Claim(_) | FitError::VolumeAffinity | FitError::VolumeZone) => {
-            ("the volumes", "keep room on another node that can attach them, or move the data")
-        }
+        Some(
+            FitError::Claim(_)
+            | FitError::VolumeAffinity
+            | FitError::VolumeZone
+            | FitError::VolumeLimit
+            | FitError::VolumeBinding,
+        ) => ("the volumes", "keep room on another node that can attach them, or move the data"),
         Some(FitError::NoTopologyLabel(_) | FitError::Spread(_)) => (
             "the spread constraints",
             "raise maxSkew, set `nodeTaintsPolicy: Honor`, or use `ScheduleAnyway`",

@@ -21,6 +21,14 @@ pub struct BlockersReport {
     pub removable_monthly: f64,
     /// What the held nodes cost a month, in dollars, counting each once.
     pub held_monthly: f64,
+    /// What Karpenter would save a month by replacing the replaceable nodes, in dollars.
+    pub replaceable_monthly: f64,
+    /// The verdict in a line, which says what is unknown.
+    pub headline: String,
+    /// The rules and the rates that it rests on, in sentences.
+    pub notes: Vec<String>,
+    /// The fixes as files for a GitOps repository, if they were asked for.
+    pub patch_files: Vec<PatchFile>,
     /// The date of the oldest rate used.
     pub rates_date: String,
 }
@@ -31,6 +39,8 @@ pub struct BlockersReport {
 pub struct AutoscalerSettings {
     /// What runs it, such as `Deployment kube-system/cluster-autoscaler`, if the snapshot has that.
     pub object: Option<String>,
+    /// Otherwise the platform that is taken to run it, such as `GKE`.
+    pub provider: Option<&'static str>,
     /// Its version.
     pub version: String,
     /// Whether the version is unknown, so that the newest rules were followed.
@@ -62,6 +72,8 @@ pub enum FlagSource {
     Cluster,
     /// The autoscaler's own default.
     Default,
+    /// The default of the platform that runs it.
+    Provider,
 }
 
 /// Whether one node could be removed.
@@ -99,6 +111,10 @@ pub enum ScaleDownState {
     Leaving,
     /// Nothing is known to keep it, but whether its pods fit elsewhere cannot be told.
     Unknown,
+    /// It is a control-plane, serverless or virtual node, which no autoscaler removes.
+    Unmanaged,
+    /// Its pods need a node, and Karpenter can replace it with a cheaper one.
+    Replaceable,
 }
 
 /// One thing that holds underused nodes. A node with several causes counts in each.
@@ -115,6 +131,14 @@ pub struct BlockerCause {
     pub nodes: Vec<String>,
     /// How many of them nothing else holds.
     pub only_cause_of: usize,
+    /// The nodes that could really go, or be replaced, if this alone were lifted. They are beyond the removable ones.
+    pub frees: Vec<String>,
+    /// What that would save a month, in dollars, on those that have a price.
+    pub frees_monthly: f64,
+    /// The nodes, their cost and what holds them, in a line.
+    pub headline: String,
+    /// What lifting it would free, in a sentence.
+    pub frees_text: String,
     /// What those that have a price cost a month, in dollars.
     pub monthly: f64,
     /// How many have no price.
@@ -123,6 +147,8 @@ pub struct BlockerCause {
     pub help: Option<String>,
     /// The narrowest change that lifts it, where there is one.
     pub fix: Option<BlockerFix>,
+    /// Every change that it takes, `fix` first. A sidecar's volumes take one for each workload.
+    pub fixes: Vec<BlockerFix>,
 }
 
 /// A change to one object.
@@ -135,4 +161,19 @@ pub struct BlockerFix {
     pub patch: String,
     /// A `kubectl` line for a POSIX shell. None for a Job, whose pod template cannot be changed.
     pub command: Option<String>,
+    /// Whether it changes a pod template, and so restarts the workload's pods.
+    pub restarts_pods: bool,
+    /// The same change as a manifest for Kustomize, if a repository can hold the object.
+    #[serde(skip)]
+    pub(super) manifest: Option<serde_json::Value>,
+}
+
+/// One file of a Kustomize component.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PatchFile {
+    /// Its name, which has no folder in it.
+    pub name: String,
+    /// Its YAML.
+    pub text: String,
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::report::{AutoscalerFlag, AutoscalerSettings, FlagSource};
 use crate::{
-    Error, Finding, Result, codes,
+    Error, Finding, Result, Snapshot, codes,
     diagnostics::{nearest, options::AUTOSCALER_FLAGS},
     parse_duration,
-    snapshot::autoscaler::{Autoscaler, Version},
+    snapshot::autoscaler::{Autoscaler, Version, boolean},
 };
 
 /// The release whose rules apply when the snapshot does not tell.
@@ -37,12 +37,26 @@ pub(super) struct Settings {
 impl Settings {
     /// The settings, and the account of them for the report. `given` flags win.
     pub fn read(
-        autoscaler: &Autoscaler,
+        snapshot: &Snapshot,
         given: &BTreeMap<String, String>,
         findings: &mut Vec<Finding>,
     ) -> Result<(Self, AutoscalerSettings)> {
-        let given = given.iter().map(|(name, value)| (name.trim_start_matches('-'), &**value));
-        let mut flags = Flags { autoscaler, given: given.collect(), findings, used: Vec::new() };
+        let autoscaler = &snapshot.autoscaler;
+        let platform = snapshot
+            .nodes
+            .iter()
+            .filter(|_| autoscaler.object.is_none())
+            .find_map(|node| node.managed_platform());
+        findings.extend(autoscaler.meant_to_be_false.iter().map(|name| {
+    let message = format!("`--{name} false` sets the flag to true, because a boolean flag takes no separate value");
+    Finding::warning(codes::FLAG_VALUE_IGNORED, message).with_help(format!("write it as --{name}=false"))
+}));
+        let given = given
+            .iter()
+            .map(|(name, value)| (name.trim_start_matches('-').replace('_', "-"), &**value));
+        let managed = platform.map_or(&[][..], |platform| platform.managed_flags);
+        let mut flags =
+            Flags { autoscaler, managed, given: given.collect(), findings, used: Vec::new() };
         let version = autoscaler.version.unwrap_or(NEWEST);
         let settings = Self {
             version,
@@ -72,6 +86,7 @@ impl Settings {
         };
         let account = AutoscalerSettings {
             object: autoscaler.object.clone(),
+            provider: platform.map(|platform| platform.name),
             version: version.to_string(),
             version_assumed: autoscaler.version.is_none(),
             flags: flags.finish()?,
@@ -86,7 +101,7 @@ impl Settings {
 
     /// Whether the departing node still counts as a topology domain while its pods are placed.
     pub fn keeps_departing_node(&self) -> bool {
-        self.has_fix(&[(34, 4), (35, 1)])
+        self.has_fix(&[(33, 5), (34, 4), (35, 1)])
     }
 
     pub fn knows_on_completion(&self) -> bool {
@@ -106,7 +121,9 @@ impl Settings {
 struct Flags<'a> {
     autoscaler: &'a Autoscaler,
     /// Those not yet asked for.
-    given: BTreeMap<&'a str, &'a str>,
+    given: BTreeMap<String, &'a str>,
+    /// The defaults of the provider that runs it.
+    managed: &'a [(&'a str, &'a str)],
     findings: &'a mut Vec<Finding>,
     used: Vec<AutoscalerFlag>,
 }
@@ -125,7 +142,12 @@ impl Flags<'_> {
                     self.findings
                         .push(Finding::warning(codes::FLAG_UNREADABLE, message).with_help(help));
                 }
-                (default, FlagSource::Default)
+                self.managed
+                    .iter()
+                    .find(|(known, _)| *known == name)
+                    .map_or((default, FlagSource::Default), |(_, value)| {
+                        (value, FlagSource::Provider)
+                    })
             }
         };
         self.used.push(AutoscalerFlag { name: name.into(), value: value.into(), source });
@@ -138,20 +160,12 @@ impl Flags<'_> {
     fn finish(self) -> Result<Vec<AutoscalerFlag>> {
         let Some(unknown) = self.given.into_keys().next() else { return Ok(self.used) };
         let known = self.used.iter().map(|flag| flag.name.as_str());
-        let help = match nearest(unknown, known.clone()) {
+        let help = match nearest(&unknown, known.clone()) {
             Some(nearest) => format!("did you mean {nearest}?"),
             None => format!("the flags that count are: {}", Vec::from_iter(known).join(", ")),
         };
         let message = format!("{unknown:?} is not a scale-down flag of this autoscaler version");
         Err(Error::input(codes::INVALID_FLAG, message).with_help(help))
-    }
-}
-
-fn boolean(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "TRUE" | "true" | "True" => Some(true),
-        "0" | "f" | "F" | "FALSE" | "false" | "False" => Some(false),
-        _ => None,
     }
 }
 

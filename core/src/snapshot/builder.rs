@@ -11,13 +11,12 @@ use serde_json::Value;
 use serde_path_to_error::Track;
 
 use super::{
-    ConfigMap, Kind, Metadata, Object, Pod, PodSpec, Snapshot, SnapshotOptions, Workload,
-    field_managers,
+    ConfigMap, DescribedPool, Kind, MachineGroup, Metadata, Object, Pod, PodSpec, Snapshot,
+    SnapshotOptions, Workload, field_managers,
+    origins::Origins,
     save::{FORMAT, Header},
 };
-use crate::{
-    Error, Labels, Result, Timestamp, apimachinery::labels, codes, snapshot::autoscaler::Autoscaler,
-};
+use crate::{Error, Labels, Result, Timestamp, codes, snapshot::autoscaler::Autoscaler};
 
 /// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
 pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
@@ -36,7 +35,8 @@ pub(super) const MAX_VALUES: usize = 1_000_000;
 /// ```
 #[derive(Debug, Default)]
 pub struct SnapshotBuilder {
-    snapshot: Snapshot,
+    pub(super) snapshot: Snapshot,
+    pub(super) origins: Origins,
     // Replicas repeat these, so each distinct one is stored once.
     specs: FxHashSet<std::sync::Arc<PodSpec>>,
     labels: FxHashSet<Labels>,
@@ -69,6 +69,14 @@ impl SnapshotBuilder {
             Kind::PersistentVolume => snapshot.volumes.clear(),
             Kind::PersistentVolumeClaim => snapshot.claims.clear(),
             Kind::PodMetrics => snapshot.pod_metrics.clear(),
+            Kind::StorageClass => snapshot.storage_classes.clear(),
+            Kind::CSINode => snapshot.csi_nodes.clear(),
+            Kind::CSIDriver => snapshot.csi_drivers.clear(),
+            Kind::NodePool => snapshot.node_pools.clear(),
+            Kind::NodeClaim => snapshot.node_claims.clear(),
+            Kind::MachineDeployment | Kind::MachineSet => {
+                drop(snapshot.machine_groups.remove(&kind))
+            }
             workload => drop(snapshot.workloads.remove(&workload)),
         }
         snapshot.seen.remove(&kind);
@@ -89,12 +97,9 @@ impl SnapshotBuilder {
 
     /// The snapshot of all that was read.
     pub fn finish(self, options: &SnapshotOptions) -> Result<Snapshot> {
-        if let Some(label) = &options.pool_label {
-            labels::check_key(label).map_err(|reason| {
-                Error::input(codes::INVALID_POOL_LABEL, format!("bad pool label: {reason}"))
-            })?;
-        }
         let mut snapshot = self.snapshot;
+        let options = &options.or(snapshot.options.clone());
+        Origins::check_system_namespaces(&snapshot)?;
         sort(&mut snapshot.nodes);
         sort(&mut snapshot.pods);
         sort(&mut snapshot.namespaces);
@@ -105,8 +110,22 @@ impl SnapshotBuilder {
         sort(&mut snapshot.volumes);
         sort(&mut snapshot.claims);
         sort(&mut snapshot.pod_metrics);
+        sort(&mut snapshot.storage_classes);
+        sort(&mut snapshot.csi_nodes);
+        sort(&mut snapshot.csi_drivers);
+        sort(&mut snapshot.node_pools);
+        sort(&mut snapshot.node_claims);
+        snapshot.machine_groups.values_mut().for_each(sort);
+        let machine_groups = snapshot.machine_groups.values().flatten();
+        snapshot.described_pools.extend(machine_groups.filter_map(MachineGroup::describe));
+        sort(&mut snapshot.described_pools);
+        for node in &mut snapshot.nodes {
+            if let Some(csi_node) = super::find(&snapshot.csi_nodes, "", node.name()) {
+                node.volume_limits = Some(csi_node.volume_limits());
+            }
+        }
+        options.apply(&mut snapshot)?;
         snapshot.autoscaler = Autoscaler::find(&snapshot, options)?;
-        snapshot.options = options.clone();
         Ok(snapshot)
     }
 
@@ -121,6 +140,13 @@ impl SnapshotBuilder {
             .complete
             .extend(header.complete.iter().filter_map(|name| Kind::find("", name)));
         self.snapshot.taken_at = self.snapshot.taken_at.max(header.taken_at);
+        self.snapshot.described_pools.extend(header.described_pools);
+        let Header { pool_label, autoscaler_namespace, autoscaler_version, spot_labels, .. } =
+            header;
+        let saved =
+            SnapshotOptions { pool_label, autoscaler_namespace, autoscaler_version, spot_labels };
+        self.snapshot.options = saved.or(std::mem::take(&mut self.snapshot.options));
+        self.origins.note_saved(header.complete.contains("Node"));
         Ok(())
     }
 
@@ -145,13 +171,22 @@ impl SnapshotBuilder {
                 return Kind::find(&api_version, &kind)
                     .map_or(Ok(()), |k| self.add_value(k, value));
             }
-            _ => return Err(not_an_object()),
+            _ => return self.add_described_pool(value),
         };
         match item_kind(&api_version, &kind) {
             Items::Skipped => Ok(()),
             Items::Of(kind) => items.into_iter().try_for_each(|i| self.add_document(i, Some(kind))),
             Items::Mixed => items.into_iter().try_for_each(|item| self.add_document(item, None)),
         }
+    }
+
+    /// Adds a pool as a cloud's command line prints it.
+    fn add_described_pool(&mut self, mut value: Value) -> Result<()> {
+        drop_nulls(&mut value);
+        let pool = DescribedPool::from_cloud(&value).ok_or_else(not_an_object)?;
+        let pool = pool.map_err(|error| invalid_object("a node pool's description", &error))?;
+        self.snapshot.described_pools.push(pool);
+        Ok(())
     }
 
     /// The slow path: it forgives nulls, and names the field at fault.
@@ -206,6 +241,15 @@ impl SnapshotBuilder {
             Kind::PersistentVolume => read!(super::PersistentVolume => volumes),
             Kind::PersistentVolumeClaim => read!(super::Claim => claims),
             Kind::PodMetrics => read!(super::PodMetrics => pod_metrics),
+            Kind::StorageClass => read!(super::StorageClass => storage_classes),
+            Kind::CSINode => read!(super::CsiNode => csi_nodes),
+            Kind::CSIDriver => read!(super::CsiDriver => csi_drivers),
+            Kind::NodePool => read!(super::NodePool => node_pools),
+            Kind::NodeClaim => read!(super::NodeClaim => node_claims),
+            Kind::MachineDeployment | Kind::MachineSet => {
+                let group = read!(MachineGroup);
+                self.snapshot.machine_groups.entry(kind).or_default().push(group);
+            }
             Kind::ConfigMap => {
                 let config_map = read!(ConfigMap);
                 self.snapshot.config_maps.extend(config_map.without_secrets());

@@ -16,6 +16,7 @@ use serde_json::{Deserializer, Map, Value};
 use super::{
     Kind, SnapshotBuilder,
     builder::{Items, MAX_OBJECT_BYTES, MAX_VALUES, item_kind, unreadable},
+    logs,
 };
 use crate::{Error, Result, codes};
 
@@ -40,6 +41,7 @@ pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Resu
     while let Some(first) = window.peek()? {
         match first {
             b'[' => read_items(builder, &mut window, Items::Mixed, None)?,
+            b'=' => window.skip_log()?,
             _ => read_document(builder, &mut window)?,
         }
     }
@@ -186,6 +188,33 @@ impl Window<'_> {
             self.at = self.text.len() - self.rest().trim_ascii_start().len();
             if !self.rest().is_empty() || !self.refill()? {
                 return Ok(self.rest().bytes().next());
+            }
+        }
+    }
+
+    /// Steps over one container's log in the output of `kubectl cluster-info dump`.
+    fn skip_log(&mut self) -> Result<()> {
+        if self.rest().len() < logs::START.len() {
+            self.refill()?;
+        }
+        if !self.rest().starts_with(logs::START) {
+            return self.expect(b'{');
+        }
+        self.skip_past(logs::END)?;
+        self.skip_past("====")
+    }
+
+    fn skip_past(&mut self, mark: &str) -> Result<()> {
+        loop {
+            if let Some(found) = self.rest().find(mark) {
+                self.at += found + mark.len();
+                return Ok(());
+            }
+            // The window's edge may cut through the mark.
+            self.at +=
+                self.rest().floor_char_boundary(self.rest().len().saturating_sub(mark.len()));
+            if !self.refill()? {
+                return Err(self.truncated());
             }
         }
     }

@@ -55,6 +55,13 @@ kinds! {
     PersistentVolume: "v1", "persistentvolumes";
     PersistentVolumeClaim: "v1", "persistentvolumeclaims";
     PodMetrics: "metrics.k8s.io/v1beta1", "pods";
+    StorageClass: "storage.k8s.io/v1", "storageclasses";
+    CSINode: "storage.k8s.io/v1", "csinodes";
+    CSIDriver: "storage.k8s.io/v1", "csidrivers";
+    NodePool: "karpenter.sh/v1", "nodepools";
+    NodeClaim: "karpenter.sh/v1", "nodeclaims";
+    MachineDeployment: "cluster.x-k8s.io/v1beta1", "machinedeployments";
+    MachineSet: "cluster.x-k8s.io/v1beta1", "machinesets";
 }
 
 impl Kind {
@@ -74,6 +81,30 @@ impl Kind {
 
     pub(crate) fn is_namespaced(self) -> bool {
         !matches!(self, Self::Node | Self::Namespace | Self::PersistentVolume)
+            && !matches!(self.group(), "storage.k8s.io" | "karpenter.sh")
+    }
+
+    /// Whether only some clusters have it.
+    fn is_custom_resource(self) -> bool {
+        matches!(self.group(), "karpenter.sh" | "cluster.x-k8s.io")
+    }
+
+    /// Whether it is read in passing: an answer that needs it says so, and others never miss it.
+    #[doc(hidden)]
+    pub fn is_optional(self) -> bool {
+        self.is_custom_resource() || self.group() == "storage.k8s.io"
+    }
+
+    /// The kubectl command that dumps every kind that all clusters have, and Karpenter's if asked.
+    #[doc(hidden)]
+    pub fn dump_command(with_karpenter: bool) -> String {
+        let resource = |kind: &Self| match kind.group() {
+            "karpenter.sh" if with_karpenter => Some(format!("{}.karpenter.sh", kind.plural())),
+            _ if kind.is_custom_resource() || *kind == Self::PodMetrics => None,
+            _ => Some(kind.plural().into()),
+        };
+        let resources: Vec<_> = Self::ALL.iter().filter_map(resource).collect();
+        format!("kubectl get {} -A -o json > cluster.json", resources.join(","))
     }
 }
 

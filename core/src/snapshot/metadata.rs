@@ -13,6 +13,7 @@ use crate::{Labels, Timestamp};
 const KEPT_ANNOTATIONS: &[&str] = &[
     "poolwright/",
     "cluster-autoscaler.kubernetes.io/",
+    "capacity.cluster-autoscaler.kubernetes.io/",
     "karpenter.sh/do-not-",
     "kubernetes.io/config.mirror",
     "cluster.x-k8s.io/",
@@ -20,6 +21,10 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "controller.kubernetes.io/pod-deletion-cost",
     "deployment.kubernetes.io/revision",
     "pv.kubernetes.io/bind-completed",
+    "volume.kubernetes.io/selected-node",
+    "storageclass.kubernetes.io/is-default-class",
+    "machine.openshift.io/",
+    "oci.oraclecloud.com/node-pool-id",
     "topology.crane.io/",
     "meta.helm.sh/",
     "argocd.argoproj.io/tracking-id",

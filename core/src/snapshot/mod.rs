@@ -7,21 +7,28 @@ pub(crate) mod autoscaler;
 mod builder;
 mod config_map;
 mod container_state;
+mod described_pool;
 pub(crate) mod field_managers;
 mod job;
 mod json;
+mod karpenter;
 mod kind;
 pub(crate) mod lean;
 pub(crate) mod live;
+mod logs;
 mod metadata;
 mod node;
 mod object;
+pub(crate) mod operators;
+mod options;
+mod origins;
 pub(crate) mod platform;
 pub(crate) mod pod;
 mod pod_spec;
 mod pools;
 pub(crate) mod protection;
 mod read;
+mod replacement;
 mod save;
 mod short_list;
 mod storage;
@@ -29,9 +36,6 @@ mod workload;
 mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};
-
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 pub use self::{
     builder::SnapshotBuilder,
@@ -41,30 +45,18 @@ pub use self::{
     metadata::{Metadata, Namespace},
     node::Node,
     object::Object,
+    options::SnapshotOptions,
     pod::Pod,
     workload::{Budget, Workload},
 };
-pub(crate) use self::{metadata::*, node::*, pod::*, pod_spec::*, storage::*, workload::*};
-use crate::{Error, Finding, Result, Timestamp, codes, snapshot::autoscaler::Autoscaler};
-
-/// What a snapshot cannot always tell for itself.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct SnapshotOptions {
-    /// The node label that names a pool. Detected when absent.
-    pub pool_label: Option<String>,
-    /// Where the cluster autoscaler keeps its ConfigMaps. Detected when absent.
-    pub autoscaler_namespace: Option<String>,
-    /// The cluster autoscaler's version, such as `1.34`. Read from its image when absent.
-    pub autoscaler_version: Option<String>,
-}
-
-crate::setters!(SnapshotOptions {
-    pool_label: text,
-    autoscaler_namespace: text,
-    autoscaler_version: text,
-});
+pub(crate) use self::{
+    described_pool::*, karpenter::*, metadata::*, node::*, pod::*, pod_spec::*, pools::PoolNaming,
+    storage::*, workload::*,
+};
+use crate::{
+    Error, Finding, Result, Timestamp, codes, diagnostics::some_of,
+    snapshot::autoscaler::Autoscaler,
+};
 
 /// A cluster at one moment. Read it once, then ask it any number of questions.
 ///
@@ -87,12 +79,22 @@ pub struct Snapshot {
     pub(crate) volumes: Vec<PersistentVolume>,
     pub(crate) claims: Vec<Claim>,
     pub(crate) pod_metrics: Vec<PodMetrics>,
+    pub(crate) storage_classes: Vec<StorageClass>,
+    pub(crate) csi_nodes: Vec<CsiNode>,
+    pub(crate) csi_drivers: Vec<CsiDriver>,
+    pub(crate) node_pools: Vec<NodePool>,
+    pub(crate) node_claims: Vec<NodeClaim>,
+    /// MachineDeployments and MachineSets.
+    pub(crate) machine_groups: BTreeMap<Kind, Vec<MachineGroup>>,
+    /// From the clouds' command lines, and from `machine_groups`.
+    pub(crate) described_pools: Vec<DescribedPool>,
     /// The kinds that were read in full. If `Pod` is here and there are no pods, the cluster had none.
     complete: BTreeSet<Kind>,
     /// Kinds of which at least one object was read.
     seen: BTreeSet<Kind>,
     pub(crate) taken_at: Option<Timestamp>,
     pub(crate) options: SnapshotOptions,
+    pub(crate) naming: PoolNaming,
     pub(crate) autoscaler: Autoscaler,
     pub(crate) live: live::LiveFacts,
 }
@@ -168,6 +170,25 @@ impl Snapshot {
                     "add {plural} to the dump, or save it with `poolwright snapshot`"
                 ))
         })
+    }
+
+    /// The warning for pods that are bound to nodes which the input does not have, if there are any.
+    pub(crate) fn missing_nodes(&self) -> Option<Finding> {
+        let names: rustc_hash::FxHashSet<_> = self.nodes.iter().map(Node::name).collect();
+        let is_lost =
+            |pod: &&Pod| pod.is_live() && pod.node_name().is_some_and(|name| !names.contains(name));
+        let lost: Vec<_> = self.pods.iter().filter(is_lost).collect();
+        let nodes: BTreeSet<_> = lost.iter().map(|pod| pod.node_name.to_string()).collect();
+        let first = lost.first()?.metadata.full_name();
+        let message = format!(
+            "{} on nodes that are not in the input, and so left out (pod {first}; nodes {})",
+            if lost.len() == 1 { "1 pod is".into() } else { format!("{} pods are", lost.len()) },
+            some_of(&Vec::from_iter(nodes)),
+        );
+        Some(
+            Finding::warning(codes::NODE_MISSING, message)
+                .with_help("if those nodes still exist, save nodes and pods again in one dump"),
+        )
     }
 
     /// When the snapshot was taken or, for a plain dump, when its newest object was made.

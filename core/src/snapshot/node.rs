@@ -22,6 +22,12 @@ lean! {
         metadata: Metadata,
         spec: NodeSpec,
         status: NodeStatus,
+        /// How many volumes each CSI driver can attach to it, from its CSINode.
+        #[serde(skip)]
+        volume_limits: Option<Resources>,
+        /// Whether it has a label that the user says means spot.
+        #[serde(skip)]
+        is_marked_spot: bool,
     }
 
     pub(crate) struct NodeSpec {
@@ -43,6 +49,11 @@ lean! {
         capacity: Resources,
         allocatable: Resources,
         conditions: Box<[ConditionStatus]>,
+        node_info: NodeSystemInfo,
+    }
+
+    pub(crate) struct NodeSystemInfo {
+        kubelet_version: Str,
     }
 
     pub(crate) struct ConditionStatus {
@@ -91,14 +102,43 @@ impl Node {
         self.status.allocatable.amount(resource)
     }
 
+    /// The 34 of a kubelet's `v1.34.3`.
+    pub(crate) fn kubernetes_minor(&self) -> Option<u32> {
+        minor_version(&self.status.node_info.kubelet_version)
+    }
+
     /// Whether its kubelet is known to be down. A manifest with no conditions is not.
     pub(crate) fn is_down(&self) -> bool {
         self.status.conditions.iter().any(|c| c.r#type == "Ready" && !c.is_true())
     }
 }
 
+pub(crate) fn minor_version(version: &str) -> Option<u32> {
+    version.split(['.', '-']).nth(1)?.parse().ok()
+}
+
+impl NodeTaint {
+    pub fn new(key: &str, value: &str, effect: &str) -> Self {
+        Self { key: key.into(), value: value.into(), effect: effect.into(), time_added: None }
+    }
+
+    /// Reads `key=value:Effect` or `key:Effect`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (pair, effect) = text.trim().rsplit_once(':')?;
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        Some(Self::new(key, value, effect))
+    }
+}
+
 impl ConditionStatus {
     pub fn is_true(&self) -> bool {
         self.status.eq_ignore_ascii_case("true")
+    }
+}
+
+/// `key=value:Effect`, as kubectl takes it.
+impl std::fmt::Display for NodeTaint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}={}:{}", self.key, self.value, self.effect)
     }
 }

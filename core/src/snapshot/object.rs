@@ -27,5 +27,12 @@ objects!(
     super::Scaler,
     super::PersistentVolume,
     super::Claim,
-    super::PodMetrics
+    super::PodMetrics,
+    super::StorageClass,
+    super::CsiNode,
+    super::CsiDriver,
+    super::NodePool,
+    super::NodeClaim,
+    super::MachineGroup,
+    super::DescribedPool
 );

@@ -56,6 +56,9 @@ lean! {
         #[serde(deserialize_with = "super::short_list::all")]
         container_statuses: Box<[ContainerStatus]>,
         init_container_statuses: Box<[ContainerStatus]>,
+        /// What the pod as a whole holds, only if a resize has made that differ from its own requests.
+        resources: Option<Box<ResourceRequirements>>,
+        allocated_resources: Resources,
     }
 
     pub(crate) struct ContainerStatus {
@@ -92,6 +95,14 @@ impl From<StoredPod> for Pod {
         retain(&mut status.init_container_statuses, |state| {
             state.differs_from(&spec.init_containers)
         });
+        let asked = &spec.resources.requests;
+        if status
+            .held()
+            .is_none_or(|held| asked.iter().all(|(name, amount)| held.amount(name) == amount))
+        {
+            status.resources = None;
+            status.allocated_resources = Resources::default();
+        }
         let node_name = std::mem::take(&mut spec.node_name);
         Self { metadata, node_name, spec: Arc::new(spec), status, troubles }
     }
@@ -127,6 +138,15 @@ impl Serialize for Pod {
         }
         let spec = Spec { node_name: &self.node_name, rest: &self.spec };
         Stored { metadata: &self.metadata, spec, status: &self.status }.serialize(serializer)
+    }
+}
+
+impl PodStatus {
+    /// What the pod as a whole holds on its node, if the kubelet reports it.
+    fn held(&self) -> Option<Resources> {
+        let mut held = self.resources.as_ref()?.requests.clone();
+        held.raise_to(&self.allocated_resources);
+        Some(held)
     }
 }
 
@@ -193,6 +213,10 @@ impl Pod {
             as u32
     }
 
+    pub(crate) fn priority(&self) -> i32 {
+        self.spec.priority.unwrap_or_default()
+    }
+
     pub(crate) fn is_finished(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
     }
@@ -246,8 +270,9 @@ impl Pod {
 
     /// Whether an in-place resize makes it hold something other than its spec asks for.
     pub(crate) fn is_resizing(&self) -> bool {
-        !(self.status.container_statuses.is_empty()
-            && self.status.init_container_statuses.is_empty())
+        self.status.resources.is_some()
+            || !(self.status.container_statuses.is_empty()
+                && self.status.init_container_statuses.is_empty())
     }
 
     /// What the scheduler counts against the node that this pod is on.
@@ -257,7 +282,14 @@ impl Pod {
         }
         let status = &self.status;
         let infeasible = status.conditions.iter().any(|c| c.reason == "Infeasible");
-        self.spec.total_requests(|container| {
+        let mut of_whole_pod = self.spec.resources.requests.clone();
+        if let Some(held) = status.held() {
+            for (name, asked) in self.spec.resources.requests.iter() {
+                let held = held.get(name).unwrap_or(asked);
+                of_whole_pod.set(name, if infeasible { held } else { held.max(asked) });
+            }
+        }
+        self.spec.total_requests(&of_whole_pod, |container| {
             let sidecars = status.init_container_statuses.iter().filter(|_| container.is_sidecar());
             let mut states = status.container_statuses.iter().chain(sidecars);
             let mut requests = container.resources.defaulted_requests();

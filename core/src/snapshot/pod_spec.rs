@@ -32,9 +32,11 @@ lean! {
         host_network: bool,
         priority: Option<i32>,
         priority_class_name: Str,
+        preemption_policy: Str,
         restart_policy: Str,
         scheduler_name: Str,
         scheduling_gates: Box<[Present]>,
+        scheduling_group: Option<Present>,
         termination_grace_period_seconds: Option<i64>,
     }
 
@@ -129,12 +131,20 @@ lean! {
         empty_dir: Option<EmptyDir>,
         host_path: Option<Present>,
         persistent_volume_claim: Option<ClaimSource>,
-        ephemeral: Option<Present>,
+        ephemeral: Option<EphemeralSource>,
         gce_persistent_disk: Option<Present>,
         aws_elastic_block_store: Option<Present>,
         azure_disk: Option<Present>,
         iscsi: Option<Present>,
         rbd: Option<Present>,
+    }
+
+    pub(crate) struct EphemeralSource {
+        volume_claim_template: Option<Box<ClaimTemplate>>,
+    }
+
+    pub(crate) struct ClaimTemplate {
+        spec: super::ClaimSpec,
     }
 
     pub(crate) struct EmptyDir {
@@ -169,6 +179,12 @@ fn storage_volumes<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[Volume]>,
 }
 
 impl Volume {
+    /// Whether its data is on the node's disk.
+    pub fn is_local(&self) -> bool {
+        self.host_path.is_some()
+            || self.empty_dir.as_ref().is_some_and(|dir| dir.medium != "Memory")
+    }
+
     /// Whether it attaches a disk to the node without a claim.
     pub fn is_inline_disk(&self) -> bool {
         let Self { gce_persistent_disk, aws_elastic_block_store, azure_disk, iscsi, rbd, .. } =
@@ -202,11 +218,14 @@ impl ResourceRequirements {
 impl PodSpec {
     /// What the scheduler reserves for a new pod with this spec.
     pub fn effective_requests(&self) -> Resources {
-        self.total_requests(|container| container.resources.defaulted_requests())
+        self.total_requests(&self.resources.requests, |container| {
+            container.resources.defaulted_requests()
+        })
     }
 
     pub(super) fn total_requests(
         &self,
+        of_whole_pod: &Resources,
         requests_of: impl Fn(&Container) -> Resources,
     ) -> Resources {
         let mut running = Resources::default();
@@ -224,7 +243,7 @@ impl PodSpec {
             running.add(&requests_of(container));
         }
         running.raise_to(&init_peak);
-        for (name, amount) in self.resources.requests.iter() {
+        for (name, amount) in of_whole_pod.iter() {
             if matches!(name, "cpu" | "memory") || name.starts_with("hugepages-") {
                 running.set(name, amount);
             }

@@ -2,24 +2,41 @@
 
 use std::io::Read;
 
-use super::{SnapshotBuilder, builder::unreadable, json, yaml};
+use flate2::read::MultiGzDecoder;
+
+use super::{SnapshotBuilder, builder::unreadable, json, logs, yaml};
 use crate::{
     Error, Result, codes,
     parsing::encoding::{Encoding, decode},
 };
 
 const MAX_TEXT_BYTES: u64 = 768 << 20;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 impl SnapshotBuilder {
     /// Reads what `kubectl get -o json` or `-o yaml` writes: lists, single objects or several
-    /// documents. JSON is streamed. Kinds that poolwright has no use for are skipped.
+    /// documents. It also reads `kubectl cluster-info dump`, the clouds' descriptions of pools, and
+    /// any of those in gzip. JSON is streamed. Kinds that poolwright has no use for are skipped.
+    ///
+    /// A dump of another cluster than those read before is refused.
     pub fn read(&mut self, mut source: impl Read) -> Result<()> {
-        self.read_dyn(&mut source)
+        let (nodes, pods) = (self.snapshot.nodes.len(), self.snapshot.pods.len());
+        self.read_dyn(&mut source, true)?;
+        self.origins.add(&self.snapshot.nodes[nodes..], &self.snapshot.pods[pods..])
     }
 
-    fn read_dyn(&mut self, source: &mut dyn Read) -> Result<()> {
+    /// Reads one more page of what an API server lists.
+    #[doc(hidden)]
+    pub fn read_page(&mut self, mut json: &[u8]) -> Result<()> {
+        self.read_dyn(&mut json, false)
+    }
+
+    fn read_dyn(&mut self, source: &mut dyn Read, may_be_gzip: bool) -> Result<()> {
         let mut bytes = Vec::new();
         source.take(4096).read_to_end(&mut bytes).map_err(unreadable)?;
+        if may_be_gzip && bytes.starts_with(GZIP_MAGIC) {
+            return self.read_dyn(&mut MultiGzDecoder::new(bytes.as_slice().chain(source)), false);
+        }
         if Encoding::detect(&bytes).is_utf8() && json::is_start(&bytes) {
             return json::read(self, &mut bytes.as_slice().chain(source));
         }
@@ -42,6 +59,6 @@ impl SnapshotBuilder {
         if json::is_start(text.as_bytes()) {
             return json::read(self, &mut text.as_bytes());
         }
-        yaml::read(self, &text)
+        yaml::read(self, &logs::blank_out(&text))
     }
 }

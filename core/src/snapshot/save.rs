@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
 
-use super::{Kind, Snapshot};
+use super::{DescribedPool, Kind, Snapshot, SnapshotOptions};
 use crate::Timestamp;
 
 pub(super) const FORMAT: u32 = 1;
@@ -20,6 +20,18 @@ pub(super) struct Header {
     pub taken_at: Option<Timestamp>,
     /// Names rather than `Kind`s, so that a release can add one without a new format.
     pub complete: BTreeSet<String>,
+    /// They are no Kubernetes objects, and so have no place among the items.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub described_pools: Vec<DescribedPool>,
+    /// The options that it was read with. Those that it is read with again come first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool_label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autoscaler_namespace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autoscaler_version: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spot_labels: Vec<String>,
 }
 
 impl Snapshot {
@@ -58,7 +70,18 @@ impl Serialize for Snapshot {
             items: Items<'a>,
         }
         let complete = self.complete.iter().map(Kind::to_string).collect();
-        let poolwright = Header { format: FORMAT, taken_at: self.taken_at, complete };
+        let SnapshotOptions { pool_label, autoscaler_namespace, autoscaler_version, spot_labels } =
+            self.options.clone();
+        let poolwright = Header {
+            format: FORMAT,
+            taken_at: self.taken_at,
+            complete,
+            described_pools: self.described_pools.clone(),
+            pool_label,
+            autoscaler_namespace,
+            autoscaler_version,
+            spot_labels,
+        };
         List { api_version: "v1", kind: "List", poolwright, items: Items(self) }
             .serialize(serializer)
     }
@@ -80,6 +103,14 @@ impl Serialize for Items<'_> {
         append(&mut items, Kind::HorizontalPodAutoscaler, &snapshot.scalers)?;
         append(&mut items, Kind::PersistentVolume, &snapshot.volumes)?;
         append(&mut items, Kind::PersistentVolumeClaim, &snapshot.claims)?;
+        append(&mut items, Kind::StorageClass, &snapshot.storage_classes)?;
+        append(&mut items, Kind::CSINode, &snapshot.csi_nodes)?;
+        append(&mut items, Kind::CSIDriver, &snapshot.csi_drivers)?;
+        append(&mut items, Kind::NodePool, &snapshot.node_pools)?;
+        append(&mut items, Kind::NodeClaim, &snapshot.node_claims)?;
+        for (kind, groups) in &snapshot.machine_groups {
+            append(&mut items, *kind, groups)?;
+        }
         append(&mut items, Kind::Pod, &snapshot.pods)?;
         append(&mut items, Kind::PodMetrics, &snapshot.pod_metrics)?;
         items.end()

@@ -20,6 +20,7 @@ lean! {
         replicas: Option<i32>,
         paused: bool,
         strategy: Strategy,
+        update_strategy: UpdateStrategy,
         template: PodTemplate,
         backoff_limit: Option<i32>,
         backoff_limit_per_index: Option<i32>,
@@ -28,6 +29,16 @@ lean! {
 
     pub(crate) struct Strategy {
         r#type: Str,
+    }
+
+    /// A StatefulSet's.
+    pub(crate) struct UpdateStrategy {
+        r#type: Str,
+        rolling_update: RollingUpdate,
+    }
+
+    pub(crate) struct RollingUpdate {
+        partition: u32,
     }
 
     pub(crate) struct PodTemplate {
@@ -40,6 +51,8 @@ lean! {
         replicas: i32,
         updated_replicas: i32,
         available_replicas: i32,
+        /// The revision of a StatefulSet's template.
+        update_revision: Str,
         /// How many pods of a Job have failed.
         failed: i32,
     }

@@ -19,27 +19,8 @@ use crate::{
     apimachinery::write::Write,
     codes,
     diagnostics::{counted, shell_word, some_of},
-    snapshot::{Kind, Metadata, Node},
+    snapshot::{Kind, Metadata, Node, platform::Platform},
 };
-
-/// For each label that names pools, the command that removes one. The rest is for the user to fill in.
-const REMOVAL_COMMANDS: &[(&str, &str)] = &[
-    ("karpenter.sh/nodepool", "kubectl delete nodepool {}"),
-    (
-        "cloud.google.com/gke-nodepool",
-        "gcloud container node-pools delete {} --cluster CLUSTER --location LOCATION",
-    ),
-    (
-        "eks.amazonaws.com/nodegroup",
-        "aws eks delete-nodegroup --nodegroup-name {} --cluster-name CLUSTER",
-    ),
-    ("alpha.eksctl.io/nodegroup-name", "eksctl delete nodegroup --name {} --cluster CLUSTER"),
-    ("kubernetes.azure.com/agentpool", AKS_COMMAND),
-    ("agentpool", AKS_COMMAND),
-    ("kops.k8s.io/instancegroup", "kops delete instancegroup {} --name CLUSTER"),
-];
-const AKS_COMMAND: &str =
-    "az aks nodepool delete --name {} --cluster-name CLUSTER --resource-group GROUP";
 
 /// Which operation to end for good.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -113,8 +94,9 @@ impl FinishWork {
             return Err(unfinished(format!("{id} is still running"), "wait for it to end"));
         }
         let objects = recorded.map_or(&[][..], |operation| &operation.objects);
-        if let Some(left) =
-            objects.iter().find(|it| !matches!(it.kind, Kind::Node | Kind::ConfigMap))
+        if let Some(left) = objects
+            .iter()
+            .find(|it| !matches!(it.kind, Kind::Node | Kind::ConfigMap | Kind::NodePool))
         {
             let message = format!("{id} has yet to clean up {}", left.metadata.describe(left.kind));
             return Err(unfinished(message, "run its command again"));
@@ -184,12 +166,9 @@ fn unfinished(message: String, help: &str) -> Error {
 }
 
 fn removal_command(snapshot: &Snapshot, pool: &str, has_no_nodes: bool) -> Option<String> {
-    let pool_label = snapshot.options.pool_label.as_deref();
-    let labelled = || snapshot.nodes.iter().filter_map(|node| node.pool_and_key(pool_label));
     // A pool with no nodes left is taken to be of the same sort as all the others.
-    let keys: BTreeSet<_> = labelled().map(|(_, key)| key).collect();
-    let own_key = labelled().find(|(name, _)| *name == pool).map(|(_, key)| key);
-    let key = own_key.or(keys.first().copied().filter(|_| has_no_nodes && keys.len() == 1))?;
-    let (_, command) = REMOVAL_COMMANDS.iter().find(|(label, _)| *label == key)?;
-    Some(command.replace("{}", &shell_word(pool)))
+    let keys = snapshot.keys_of_pool(pool);
+    let key =
+        keys.first().filter(|_| snapshot.has_nodes_in(pool) || has_no_nodes && keys.len() == 1)?;
+    Some(Platform::with_key(key)?.remove?.replace("{pool}", &shell_word(pool)))
 }

@@ -6,6 +6,7 @@
 pub(crate) mod finish;
 pub(crate) mod intent;
 pub(crate) mod log;
+pub(crate) mod node_pool;
 pub(crate) mod operation;
 mod priorities;
 pub(crate) mod record;
@@ -59,6 +60,8 @@ pub struct PastOperation {
     pub priorities: bool,
     /// The Deployments that still have its extra replica, as `namespace/name`.
     pub surged: Vec<String>,
+    /// The NodePools whose CPU limit it changed.
+    pub node_pools: Vec<String>,
 }
 
 /// Which operation to take back.
@@ -131,6 +134,7 @@ impl PastOperation {
             nodes: names(Kind::Node),
             priorities: !names(Kind::ConfigMap).is_empty(),
             surged: names(Kind::Deployment),
+            node_pools: names(Kind::NodePool),
         }
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{
     intent::{Intent, OperationKind},
     log::{Log, StoredEntry},
-    record::{BoundsUndo, CordonUndo, Created, FORMAT, Record, Records, is_cordoned_by_us},
+    node_pool::{self, NodePoolEdit},
+    record::{BoundsUndo, CordonUndo, Created, FORMAT, Record, Records, is_cordoned_by_us, read},
     recorded::{Recorded, RecordedOperation},
     sequence::{find_resumable, has_finished, later_than_all, unused_id},
     start::Start,
@@ -19,7 +20,7 @@ use crate::{
     nodes::taints::{Taint, TaintEffect, TaintRequest, TaintUndo},
     priorities::{PriorityChange, TextEdit},
     snapshot::{
-        AWAITING_DRAIN, Metadata, Node, Scaler, Workload,
+        AWAITING_DRAIN, Metadata, Node, NodePool, Scaler, Workload,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
     },
 };
@@ -249,6 +250,18 @@ impl Operation {
         let change = json!({ "spec": { "unschedulable": set.then_some(true) } });
         let note = |record: &mut Record| record.cordon = Some(CordonUndo { was, set });
         Some(Write::Patch(self.recorded(&node.metadata, change, note)))
+    }
+
+    /// The write that makes this edit of a NodePool, as the server gave it, unless it needs none.
+    pub fn edit_node_pool(&self, object: &Value, edit: NodePoolEdit) -> Result<Option<Write>> {
+        let pool: NodePool = read(object)?;
+        let Some(limit) = node_pool::change(&self.id, &pool, edit) else { return Ok(None) };
+        let note = |record: &mut Record| record.limit = Some(limit);
+        Ok(Some(Write::Patch(self.recorded(
+            &pool.metadata,
+            node_pool::with_limit(limit.set),
+            note,
+        ))))
     }
 
     /// Gives a node these taints.

@@ -1,11 +1,12 @@
 //! The annotation that an operation leaves on each object that it changes. `docs/formats.md`
 //! describes it: clusters hold these, so no field may change its meaning.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{intent::OperationKind, start::Start};
 use crate::{
+    Error, ErrorKind, Quantity, Result, codes,
     nodes::taints::TaintUndo,
     priorities::{RuleDiff, TextEdit},
     snapshot::{Metadata, Node, field_managers::KUBECTL, lean::is_default},
@@ -52,6 +53,8 @@ pub(crate) struct Record {
     /// The bounds that a HorizontalPodAutoscaler had before a surge.
     #[serde(skip_serializing_if = "is_default")]
     pub bounds: Option<BoundsUndo>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub limit: Option<LimitUndo>,
     /// How the cluster stood when a migration began.
     #[serde(skip_serializing_if = "is_default")]
     pub start: Option<Start>,
@@ -76,6 +79,7 @@ impl Record {
             priorities: Vec::new(),
             created: None,
             bounds: None,
+            limit: None,
             ..self.clone()
         }
     }
@@ -91,6 +95,13 @@ impl Record {
 pub(crate) struct BoundsUndo {
     pub min: i32,
     pub max: i32,
+}
+
+/// A NodePool's `spec.limits.cpu`, before and after.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LimitUndo {
+    pub was: Option<Quantity>,
+    pub set: Option<Quantity>,
 }
 
 /// `spec.unschedulable`, before and after.
@@ -187,4 +198,15 @@ pub(crate) fn is_cordoned_by_us(node: &Node) -> bool {
     let is_cordoned_again =
         node.metadata.managed_fields.iter().any(|entry| KUBECTL.contains(&entry.manager.as_str()));
     node.is_unschedulable() && is_our_doing && !is_cordoned_again
+}
+
+/// Reads an object as the server gave it.
+pub(super) fn read<T: DeserializeOwned>(object: &Value) -> Result<T> {
+    T::deserialize(object).map_err(|error| {
+        Error::new(
+            ErrorKind::Cluster,
+            codes::API_ERROR,
+            format!("the reply makes no sense: {error}"),
+        )
+    })
 }

@@ -58,10 +58,11 @@ impl<'a> Recorded<'a> {
         let placeholders = placeholders.map(|pod| (Kind::Pod, &pod.metadata));
         let scalers =
             snapshot.scalers.iter().map(|it| (Kind::HorizontalPodAutoscaler, &it.metadata));
+        let node_pools = snapshot.node_pools.iter().map(|pool| (Kind::NodePool, &pool.metadata));
         let mut by_id = BTreeMap::new();
         let mut findings = BTreeMap::new();
         for (kind, metadata) in
-            config_map.into_iter().chain(nodes).chain(placeholders).chain(scalers)
+            config_map.into_iter().chain(nodes).chain(placeholders).chain(scalers).chain(node_pools)
         {
             let records = Records::of(metadata);
             for (id, record) in records.all {

@@ -2,15 +2,15 @@
 
 use std::time::SystemTime;
 
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
     Restoration, UNCHANGED, UndoRequest, Undone,
     log::{Log, Outcome, StoredEntry},
+    node_pool,
     operation::with_taints,
     priorities::PriorityUndo,
-    record::{CordonUndo, Record, Records},
+    record::{CordonUndo, Record, Records, read},
     recorded::{ChangedObject, Recorded, RecordedOperation, unreadable_record},
     sequence::closing_entry,
     surge_label,
@@ -167,6 +167,8 @@ impl UndoWork {
         let reverted = match kind {
             Kind::Node => node(id, &read(object)?, object)?,
             Kind::ConfigMap => self.priorities.revert(id, &read(object)?, object)?,
+            Kind::NodePool => node_pool::revert(id, &read(object)?)
+                .map(|(patch, outcome)| (Write::Patch(patch), outcome)),
             Kind::HorizontalPodAutoscaler => scaler(id, &read(object)?),
             _ => deployment(id, &read(object)?),
         };
@@ -256,16 +258,6 @@ fn waves(operation: &RecordedOperation<'_>) -> Vec<Vec<ObjectRef>> {
 }
 
 type Reverted = Option<(Write, &'static str)>;
-
-fn read<T: DeserializeOwned>(object: &Value) -> Result<T> {
-    T::deserialize(object).map_err(|error| {
-        Error::new(
-            ErrorKind::Cluster,
-            codes::API_ERROR,
-            format!("the reply makes no sense: {error}"),
-        )
-    })
-}
 
 fn node(id: &str, node: &Node, object: &Value) -> Result<Reverted> {
     let mut records = Records::of(&node.metadata);

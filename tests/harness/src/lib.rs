@@ -16,6 +16,7 @@ mod observe;
 mod plane;
 mod process;
 mod proxy;
+pub mod seeded;
 pub mod shop;
 pub mod snapshot;
 #[cfg(unix)]

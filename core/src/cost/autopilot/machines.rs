@@ -1,10 +1,8 @@
 //! The machines that classes billed by the node pay for.
 
-use crate::cost::{
-    Rates,
-    card::{CARD, MachineType, Shape},
-    market::Market,
-    rates::Quote,
+use crate::{
+    cost::{Rates, card::CARD, market::Market, rates::Quote},
+    machine_types::{GKE_CPU, GKE_MEMORY, MachineType, Provider, reserved},
 };
 
 /// GPUs that attach to N1 machines. Every other model comes with its own series.
@@ -38,21 +36,21 @@ pub(super) fn smallest<'a>(need: &Need<'_>, rates: &'a Rates) -> Result<Machine<
     let market = need.market;
     let [vcpus, memory_gib, gpus] = need.amounts;
     let attached = need.accelerator.filter(|model| ATTACHED.contains(model));
-    let gpus_of = |shape: &Shape| match (attached, shape.gpus) {
+    let gpus_of = |shape: &MachineType| match (attached, shape.gpus) {
         (Some(_), _) => f64::from((gpus as u32).clamp(1, 1 << 16).next_power_of_two()).min(8.0),
         (None, built_in) => built_in.map_or(0.0, |(_, count)| count),
     };
     let of_kind = |known: &'static MachineType| {
-        let shape = known.shape.as_ref()?;
+        CARD.machine_type(&known.name)?;
         let series = known.name.split('-').next()?;
         let is_right = match (attached, need.accelerator) {
             (Some(_), _) => series == "n1",
-            (None, Some(model)) => shape.gpus.is_some_and(|(own, _)| own == model),
+            (None, Some(model)) => known.gpus.is_some_and(|(own, _)| own == model),
             (None, None) => series == need.family,
         };
-        is_right.then_some((known.name, shape))
+        is_right.then_some((known.name.as_str(), known))
     };
-    let mut types: Vec<_> = CARD.types.iter().filter_map(of_kind).collect();
+    let mut types: Vec<_> = MachineType::all(Provider::Gcp).filter_map(of_kind).collect();
     let what = need.accelerator.unwrap_or(need.family);
     if types.is_empty() {
         return Err(NoMachine::Unpriced(format!("no known machine for {what}")));
@@ -89,22 +87,8 @@ pub(super) fn smallest<'a>(need: &Need<'_>, rates: &'a Rates) -> Result<Machine<
 }
 
 /// The vCPUs and GiB that are left after GKE's own reservations.
-fn allocatable(shape: &Shape) -> (f64, f64) {
-    let cpu_bands = [(1.0, 0.06), (1.0, 0.01), (2.0, 0.005), (f64::MAX, 0.0025)];
-    let memory_bands = [(4.0, 0.25), (4.0, 0.2), (8.0, 0.1), (112.0, 0.06), (f64::MAX, 0.02)];
-    let vcpus = shape.vcpus - reserved(shape.vcpus, &cpu_bands);
-    let memory_gib = shape.memory_gib - reserved(shape.memory_gib, &memory_bands) - 0.1;
+fn allocatable(shape: &MachineType) -> (f64, f64) {
+    let vcpus = shape.vcpus - reserved(shape.vcpus * 1000.0, GKE_CPU) / 1000.0;
+    let memory_gib = shape.memory_gib - reserved(shape.memory_gib, GKE_MEMORY) - 0.1;
     (vcpus, memory_gib)
-}
-
-/// How much of `capacity` is reserved. Each band is a width, and the share of it that is reserved.
-fn reserved(capacity: f64, bands: &[(f64, f64)]) -> f64 {
-    let mut rest = capacity;
-    let mut reserved = 0.0;
-    for &(width, share) in bands {
-        let in_band = rest.min(width);
-        reserved += in_band * share;
-        rest -= in_band;
-    }
-    reserved
 }

@@ -72,7 +72,7 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         .iter()
         .filter_map(|node| rates.node(node, snapshot.pool_of(node)).ok())
         .collect();
-    let standard = today.iter().fold(Quote::default(), |sum, quote| sum + *quote);
+    let standard = today.iter().copied().sum::<Quote<'_>>();
     let [one_year_hourly, three_year_hourly] =
         COMMITMENTS.map(|off| rounded(total.hourly - committable * off));
     Ok(AutopilotReport {
@@ -83,6 +83,7 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         spot_hourly: rounded(spot),
         storage_hourly: rounded(storage),
         cluster_fee_hourly: rounded(fee.hourly),
+        total_known: bills.is_empty() || unpriced.len() + rejected.len() < bills.len(),
         partial: !(unpriced.is_empty() && rejected.is_empty()),
         standard_hourly: (!today.is_empty()).then(|| rounded(standard.hourly + fee.hourly)),
         standard_partial: today.len() < snapshot.nodes.len(),

@@ -90,6 +90,8 @@ pub struct AutopilotReport {
     pub cluster_fee_hourly: f64,
     /// Whether a pod is unpriced or rejected, so that the real total is higher.
     pub partial: bool,
+    /// False if there are pods to bill and none has a price, so that the totals are unknown.
+    pub total_known: bool,
     /// Today's priced nodes and the same fee. Null if no node is priced.
     pub standard_hourly: Option<f64>,
     /// Whether one of today's nodes is unpriced.

@@ -100,7 +100,7 @@ fn unit_rate(what: &str) -> Option<String> {
         ("Compute optimized", "c2"),
         ("Memory-optimized", "m1"),
         ("M3 Memory-optimized", "m3"),
-        ("Memory Optimized Upgrade Premium for Memory-optimized", super::M2_PREMIUM),
+        ("Memory Optimized Upgrade Premium for Memory-optimized", super::google::M2_PREMIUM),
         ("A3Plus", "a3-mega"),
         ("A3Ultra", "a3-ultra"),
         ("M4Ultramem224", "m4-ultramem-224"),

@@ -1,27 +1,28 @@
-//! Google's Cloud Billing Catalog, read into a price file.
+//! The clouds' price lists, read into a price file.
 
+mod aws;
+mod azure;
 mod descriptions;
+mod google;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GIB, HOURS_PER_MONTH, price_file::PriceFile};
+use super::price_file::PriceFile;
 use crate::{
     Error, Finding, Result, apimachinery::labels::is_dns_subdomain, codes, diagnostics::some_of,
     parsing::encoding::decode,
 };
 
-/// M2 machines cost M1's rates, and this on top.
-const M2_PREMIUM: &str = "m2-premium";
-
-/// Asks for a price file made of replies of the Catalog API.
+/// Asks for a price file made of pages of the clouds' price lists.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CatalogRequest {
-    /// The JSON of each page of `services.skus.list`, for Compute Engine and Kubernetes Engine.
+    /// The JSON of each page: of Google's `services.skus.list`, of Azure's Retail Prices API, of
+    /// `aws ec2 describe-spot-price-history`, or of `aws pricing get-products`.
     pub pages: Vec<String>,
     /// Write YAML in place of CSV.
     pub yaml: bool,
@@ -54,7 +55,7 @@ pub struct PriceList {
     pub findings: Vec<Finding>,
 }
 
-/// Turns pages of the Catalog into a price file. SKUs that price something else are passed over.
+/// Turns pages of price lists into a price file. What prices something else is passed over.
 ///
 /// ```
 /// use poolwright_core::cost::{CatalogRequest, parse_catalog};
@@ -76,28 +77,20 @@ pub fn parse_catalog(request: &CatalogRequest) -> Result<PriceList> {
     catalog.finish(request.yaml)
 }
 
+/// A page of any of the lists. Each has its own keys.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a page of SKUs")]
+#[serde(rename_all = "PascalCase", expecting = "a page of prices")]
 struct Page {
-    skus: Option<Vec<Sku>>,
+    #[serde(rename = "skus")]
+    skus: Option<Vec<google::Sku>>,
+    #[serde(rename = "Items")]
+    meters: Option<Vec<azure::Meter>>,
+    spot_price_history: Option<Vec<aws::SpotPriceChange>>,
+    price_list: Option<Vec<String>>,
+    #[serde(rename = "nextPageToken", alias = "NextPageLink")]
     next_page_token: Option<String>,
+    #[serde(alias = "error")]
     error: Option<serde::de::IgnoredAny>,
-}
-
-macro_rules! parts {
-    ($(struct $name:ident { $($field:ident: $type:ty,)* })*) => {$(
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct $name { $($field: $type,)* }
-    )*};
-}
-
-parts! {
-    struct Sku { description: String, service_regions: Vec<String>, pricing_info: Vec<Info>, }
-    struct Info { effective_time: String, pricing_expression: Expression, }
-    struct Expression { usage_unit: String, display_quantity: Option<f64>, tiered_rates: Vec<Tier>, }
-    struct Tier { unit_price: Money, }
-    struct Money { currency_code: String, units: serde_json::Value, nanos: f64, }
 }
 
 /// The rates in the pages so far.
@@ -108,15 +101,16 @@ pub struct Catalog {
     ambiguous: BTreeSet<(String, String, bool)>,
     /// Descriptions of SKUs that we know, in a unit or currency that we do not.
     unreadable: BTreeSet<String>,
+    spot_history: aws::SpotHistory,
 }
 
 impl Catalog {
-    /// Takes in a page, and gives the token of the next.
+    /// Takes in a page of any of the lists, and gives what leads to the next: Google's token, or Azure's URL.
     pub fn read(&mut self, json: &[u8]) -> Result<Option<String>> {
         let invalid = |why: &str| {
             Error::input(
                 codes::INVALID_CATALOG,
-                format!("this is not a page of the Billing Catalog: {why}"),
+                format!("this is not a page of a price list: {why}"),
             )
         };
         let page: Page = serde_json::from_str(&decode(json)?)
@@ -125,38 +119,48 @@ impl Catalog {
             return Err(invalid("it reports an error"));
         }
         for sku in page.skus.iter().flatten() {
-            self.add(sku);
+            self.add_sku(sku);
+        }
+        for meter in page.meters.iter().flatten() {
+            self.add_meter(meter);
+        }
+        for change in page.spot_price_history.into_iter().flatten() {
+            self.spot_history.add(change);
+        }
+        for product in page.price_list.iter().flatten() {
+            self.add_product(product)
+                .map_err(|error| invalid(&format!("in PriceList, {error}")))?;
         }
         Ok(page.next_page_token.filter(|token| !token.is_empty()))
     }
 
-    fn add(&mut self, sku: &Sku) {
-        let Some((item, is_spot)) = descriptions::item_of(&sku.description) else { return };
-        let Some(info) = sku.pricing_info.last() else { return };
-        // Lower tiers are free allowances. No tier, or a price of nothing, is no price.
-        let Some(Tier { unit_price }) = info.pricing_expression.tiered_rates.last() else { return };
-        let Some(hourly) = hourly(&info.pricing_expression, unit_price) else {
-            self.unreadable.insert(sku.description.clone());
+    /// A price of nothing is no price, and a name that no file could hold is no name.
+    fn add_rate(&mut self, item: &str, region: &str, is_spot: bool, hourly: f64) {
+        let is_plain = item.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+        if !(hourly > 0.0 && hourly < 1e6 && is_plain && is_dns_subdomain(region)) {
             return;
-        };
-        let day =
-            info.effective_time.get(..10).filter(|day| day.parse::<jiff::civil::Date>().is_ok());
+        }
+        let prices =
+            self.file.rates.entry(item.into()).or_default().entry(region.into()).or_default();
+        if prices[usize::from(is_spot)].replace(hourly).is_some_and(|other| other != hourly) {
+            self.ambiguous.insert((item.into(), region.into(), is_spot));
+        }
+    }
+
+    fn add_machine_rate(&mut self, name: &str, region: &str, is_spot: bool, hourly: f64) {
+        if !name.is_empty() && !name.contains('/') {
+            self.add_rate(&format!("machine/{}", name.to_lowercase()), region, is_spot, hourly);
+        }
+    }
+
+    fn note_date(&mut self, time: &str) {
+        let day = time.get(..10).filter(|day| day.parse::<jiff::civil::Date>().is_ok());
         self.file.date = self.file.date.take().max(day.map(String::from));
-        if hourly == 0.0 {
-            return;
-        }
-        let is_plain = |region: &&String| is_dns_subdomain(region);
-        for region in sku.service_regions.iter().filter(is_plain) {
-            let prices =
-                self.file.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
-            if prices[usize::from(is_spot)].replace(hourly).is_some_and(|other| other != hourly) {
-                self.ambiguous.insert((item.clone(), region.clone(), is_spot));
-            }
-        }
     }
 
     /// The price file. One with no rates is an error, so that it never replaces a good one.
     pub fn finish(mut self, as_yaml: bool) -> Result<PriceList> {
+        self.add_spot_history();
         self.drop_ambiguous_rates();
         self.derive_m2_rates();
         let rows = self.file.usable_rows();
@@ -194,41 +198,6 @@ impl Catalog {
             }
         }
     }
-
-    /// Adds the M2 premium to M1's on-demand rates.
-    fn derive_m2_rates(&mut self) {
-        for resource in ["vcpu", "memory_gib"] {
-            let [premium, m1, m2] =
-                [M2_PREMIUM, "m1", "m2"].map(|family| format!("family/{family}/{resource}"));
-            let mut regions = self.file.rates.remove(&premium).unwrap_or_default();
-            for (region, prices) in &mut regions {
-                let base = self.file.rates.get(&m1).and_then(|regions| regions.get(region)?[0]);
-                *prices = [
-                    base.zip(prices[0]).map(|(base, premium)| without_float_noise(base + premium)),
-                    None,
-                ];
-            }
-            self.file.rates.insert(m2, regions);
-        }
-    }
-}
-
-/// Dollars an hour for a whole vCPU, GiB or GPU.
-fn hourly(expression: &Expression, price: &Money) -> Option<f64> {
-    let units = match &price.units {
-        serde_json::Value::String(text) => text.parse().ok()?,
-        other => other.as_f64().unwrap_or(0.0),
-    };
-    let per_hour = match expression.usage_unit.as_str() {
-        "h" | "GiBy.h" => 1.0,
-        "GBy.h" => GIB / 1e9,
-        "GiBy.mo" => 1.0 / HOURS_PER_MONTH,
-        _ => return None,
-    };
-    // Autopilot's CPUs are priced by the thousandth, and shown by the thousand.
-    let whole = expression.display_quantity.filter(|quantity| *quantity > 0.0).unwrap_or(1.0);
-    let hourly = without_float_noise((units + price.nanos / 1e9) * whole * per_hour);
-    (matches!(&*price.currency_code, "USD" | "") && (0.0..1e6).contains(&hourly)).then_some(hourly)
 }
 
 fn without_float_noise(amount: f64) -> f64 {
@@ -261,7 +230,7 @@ fn write(rows: &Rows<'_>, date: Option<&str>, as_yaml: bool) -> String {
         if as_yaml { ("", "prices:") } else { ("# ", "item,region,hourly,spot_hourly") };
     let date = date.map(|date| format!("{mark}date: {date}\n")).unwrap_or_default();
     let mut text = format!(
-        "# List prices in US dollars from the Google Cloud Billing Catalog.\n{mark}version: 1\n{date}{header}\n"
+        "# List prices in US dollars from the clouds' own lists.\n{mark}version: 1\n{date}{header}\n"
     );
     for ((item, region), prices) in rows {
         let cell = |price: Option<f64>, label: &str| {

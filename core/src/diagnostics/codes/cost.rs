@@ -35,4 +35,9 @@ codes! {
     ///
     /// Severity: warning or info.
     NO_USAGE = "no-usage";
+
+    /// Pods are bound to nodes that the input does not have, so they are left out of the answer.
+    ///
+    /// Severity: warning.
+    NODE_MISSING = "node-missing";
 }

@@ -411,4 +411,20 @@ codes! {
     ///
     /// Exit status: 1.
     AFTER_NODE_FAILED = "after-node-failed";
+
+    /// A machine type is not known, or a filter of machine types leaves none.
+    ///
+    /// Exit status: 2.
+    UNKNOWN_MACHINE_TYPE = "unknown-machine-type";
+
+    /// There are no rates for a region, or the nodes do not tell theirs.
+    ///
+    /// Exit status: 2.
+    UNKNOWN_REGION = "unknown-region";
+
+    /// The inputs are from different clusters, which cannot be read as one. `fleet` reports on
+    /// each.
+    ///
+    /// Exit status: 2.
+    SEVERAL_CLUSTERS = "several-clusters";
 }

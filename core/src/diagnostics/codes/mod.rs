@@ -19,9 +19,10 @@ macro_rules! codes {
 
 mod cost;
 mod errors;
+mod optimize;
 mod plans;
 mod priorities;
 mod runs;
 mod scale_down;
 
-pub use self::{cost::*, errors::*, plans::*, priorities::*, runs::*, scale_down::*};
+pub use self::{cost::*, errors::*, optimize::*, plans::*, priorities::*, runs::*, scale_down::*};

@@ -13,7 +13,7 @@ codes! {
     /// More than one PodDisruptionBudget selects a pod, and the API server refuses to evict such a
     /// pod.
     ///
-    /// Severity: error.
+    /// Severity: error, or warning in `blockers`.
     OVERLAPPING_BUDGETS = "overlapping-budgets";
 
     /// A pod has no controller, so nothing will replace it. With `--force` it is evicted and this
@@ -165,8 +165,8 @@ codes! {
     /// Severity: warning.
     NOT_CHECKED = "not-checked";
 
-    /// Pods with volume claims are to move, and the limit on volumes attached to each node is not
-    /// simulated.
+    /// Pods with volume claims are to move, and neither a CSINode nor the machine type
+    /// tells how many volumes some nodes can attach.
     ///
     /// Severity: info.
     ATTACH_LIMITS_UNCHECKED = "attach-limits-unchecked";
@@ -223,4 +223,42 @@ codes! {
     ///
     /// Severity: error, or warning with that flag.
     BUDGET_PROTECTS_UNHEALTHY = "budget-protects-unhealthy";
+
+    /// A pod selects no architecture or operating system, and its replacement may land on another
+    /// than it runs on.
+    ///
+    /// Severity: warning.
+    PLATFORM_CHANGES = "platform-changes";
+
+    /// A pod's replacement fits only if the scheduler preempts pods of lower priority.
+    ///
+    /// Severity: warning.
+    PREEMPTS_PODS = "preempts-pods";
+
+    /// No node has room for a pod, and its priority is too low for the autoscaler to add one.
+    ///
+    /// Severity: warning.
+    EXPENDABLE_PODS = "expendable-pods";
+
+    /// Nothing knows a target pool: no node, group, NodePool, description or shape. It is probably
+    /// misspelt.
+    ///
+    /// Severity: warning.
+    UNKNOWN_TARGET = "unknown-target";
+
+    /// A pool's shape is not used, because the pool has real nodes or a NodePool.
+    ///
+    /// Severity: info.
+    SHAPE_UNUSED = "shape-unused";
+
+    /// Karpenter may grow a pool that is being emptied, because its NodePool is not in the input,
+    /// is static, or may not be changed.
+    ///
+    /// Severity: warning.
+    NODE_POOL_NOT_CAPPED = "node-pool-not-capped";
+
+    /// Karpenter tries another NodePool before the target, so later pods may land there.
+    ///
+    /// Severity: warning.
+    NODE_POOL_OUTRANKED = "node-pool-outranked";
 }

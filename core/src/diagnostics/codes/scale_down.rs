@@ -15,9 +15,10 @@ codes! {
     /// Severity: warning.
     NO_ALLOCATABLE = "no-allocatable";
 
-    /// A node is in no node group that the autoscaler manages.
+    /// A node is in no group or NodePool that is scaled. It is only info for a control-plane,
+    /// serverless or virtual node.
     ///
-    /// Severity: warning.
+    /// Severity: warning or info.
     NOT_AUTOSCALED = "not-autoscaled";
 
     /// Removing a node would take its node group below its minimum size.
@@ -119,4 +120,51 @@ codes! {
     ///
     /// Severity: warning.
     FLAG_UNREADABLE = "flag-unreadable";
+
+    /// A Karpenter node's NodeClaim is not Initialized, so it is not consolidated.
+    ///
+    /// Severity: warning.
+    NOT_INITIALIZED = "not-initialized";
+
+    /// A NodePool's policy, its `consolidateAfter: Never`, or a missing label keeps Karpenter from
+    /// consolidating a node.
+    ///
+    /// Severity: warning.
+    CONSOLIDATION_OFF = "consolidation-off";
+
+    /// A node's pods changed less than its NodePool's `consolidateAfter` ago.
+    ///
+    /// Severity: info.
+    CONSOLIDATE_AFTER = "consolidate-after";
+
+    /// A NodePool's disruption budget lets no node go at the moment.
+    ///
+    /// Severity: warning.
+    NODE_BUDGET = "node-budget";
+
+    /// Karpenter can replace a node with a cheaper one.
+    ///
+    /// Severity: info.
+    CHEAPER_NODE = "cheaper-node";
+
+    /// No single cheaper node would hold the pods of a Karpenter node that fit nowhere else.
+    ///
+    /// Severity: info.
+    NO_CHEAPER_NODE = "no-cheaper-node";
+
+    /// A cheaper spot node would do, but by default Karpenter does not replace one spot node with
+    /// another.
+    ///
+    /// Severity: warning.
+    SPOT_TO_SPOT = "spot-to-spot";
+
+    /// Karpenter has reasons to keep a node that a snapshot cannot show.
+    ///
+    /// Severity: info.
+    KARPENTER_UNSEEN = "karpenter-unseen";
+
+    /// A `false` follows one of the autoscaler's boolean flags after a space, so the flag is true.
+    ///
+    /// Severity: warning.
+    FLAG_VALUE_IGNORED = "flag-value-ignored";
 }

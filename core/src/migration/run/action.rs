@@ -11,6 +11,7 @@ use crate::{
     apimachinery::write::Write,
     migration::{rule_edit::RuleEdit, surge_writes::SurgeStep},
     snapshot::{Kind, Node, Pod, Workload},
+    undo::node_pool::NodePoolEdit,
 };
 
 /// A request to send. Its [`Response`] goes to [`Run::record`](super::Run::record).
@@ -29,6 +30,8 @@ pub enum Action {
     Undo(String),
     /// Change a node, through [`Operation::edit_node`](crate::steps::Operation::edit_node).
     EditNode(Box<Node>, NodeEdit),
+    /// Change the NodePool of this name, through [`Operation::edit_node_pool`](crate::steps::Operation::edit_node_pool).
+    EditNodePool(String, NodePoolEdit),
     /// Create the placeholders' PriorityClass.
     CreatePriorityClass(Value),
     /// Create a placeholder pod.

@@ -1,11 +1,12 @@
 //! The disruption budgets, and how much of each the run has used since it last saw their status.
 
-use std::collections::BTreeMap;
-
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
 
-use crate::snapshot::{Budget, Pod};
+use crate::{
+    placement::SelectorIndex,
+    snapshot::{Budget, Pod},
+};
 
 #[derive(Debug)]
 pub(super) struct TrackedBudget {
@@ -22,27 +23,45 @@ impl TrackedBudget {
     }
 }
 
-/// By namespace, then name.
 #[derive(Debug, Default)]
-pub(super) struct Budgets(FxHashMap<Str, BTreeMap<Str, TrackedBudget>>);
+pub(super) struct Budgets {
+    /// A budget that is deleted leaves a gap.
+    all: Vec<Option<TrackedBudget>>,
+    /// By namespace and name.
+    ids: FxHashMap<(Str, Str), usize>,
+    index: SelectorIndex,
+}
 
 impl Budgets {
     pub fn apply(&mut self, budget: Budget) {
-        let in_namespace = self.0.entry(budget.metadata.namespace.clone()).or_default();
-        let name = budget.metadata.name.clone();
-        let unanswered = in_namespace.get(&name).map_or(0, |known| known.unanswered);
-        in_namespace.insert(name, TrackedBudget { budget, spent: 0, unanswered });
+        let key = (budget.metadata.namespace.clone(), budget.metadata.name.clone());
+        let id = *self.ids.entry(key).or_insert_with(|| {
+            self.all.push(None);
+            self.all.len() - 1
+        });
+        let known = self.all[id].take();
+        if let Some(selector) = &budget.spec.selector
+            && known.as_ref().is_none_or(|known| known.budget.spec.selector != budget.spec.selector)
+        {
+            self.index.insert(id, Some(budget.metadata.namespace()), selector);
+        }
+        let unanswered = known.map_or(0, |known| known.unanswered);
+        self.all[id] = Some(TrackedBudget { budget, spent: 0, unanswered });
     }
 
     pub fn delete(&mut self, budget: &Budget) {
-        if let Some(in_namespace) = self.0.get_mut(&budget.metadata.namespace) {
-            in_namespace.remove(&budget.metadata.name);
+        if let Some(&id) =
+            self.ids.get(&(budget.metadata.namespace.clone(), budget.metadata.name.clone()))
+        {
+            self.all[id] = None;
         }
     }
 
     pub fn covering<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a TrackedBudget> {
-        let in_namespace = self.0.get(pod.namespace()).into_iter().flat_map(BTreeMap::values);
-        in_namespace.filter(|tracked| tracked.budget.covers(pod))
+        let candidates = self.index.candidates(&pod.metadata).into_iter();
+        candidates
+            .filter_map(|id| self.all[id].as_ref())
+            .filter(|tracked| tracked.budget.covers(pod))
     }
 
     pub fn charge(&mut self, namespace: &str, name: &str) {
@@ -61,6 +80,6 @@ impl Budgets {
     }
 
     fn get_mut(&mut self, namespace: &str, name: &str) -> Option<&mut TrackedBudget> {
-        self.0.get_mut(namespace)?.get_mut(name)
+        self.all[*self.ids.get(&(namespace.into(), name.into()))?].as_mut()
     }
 }

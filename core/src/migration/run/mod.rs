@@ -150,7 +150,7 @@ impl Run {
             steering: phases::steering(snapshot, work),
             steering_unanswered: 0,
             cordons_first: placeholders.needs_cordon_first,
-            nodes: Nodes::new(work, snapshot.options.pool_label.clone()),
+            nodes: Nodes::new(work, snapshot.naming.clone()),
             budgets: Budgets::default(),
             workloads: BTreeMap::new(),
             owners: FxHashMap::default(),

@@ -10,8 +10,10 @@ use super::{
     event::Event,
 };
 use crate::{
-    Error, ErrorKind, Result, codes, diagnostics::counted, migration::plan::MigrationWork,
-    snapshot::Node,
+    Error, ErrorKind, Result, codes,
+    diagnostics::counted,
+    migration::plan::MigrationWork,
+    snapshot::{Node, PoolNaming},
 };
 
 const DELETION_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
@@ -51,7 +53,7 @@ pub(super) struct Nodes {
     target_pools: Vec<String>,
     /// The nodes of a drain, which has no pools. Every other node is then a target.
     drained: Option<FxHashSet<Str>>,
-    pool_label: Option<String>,
+    naming: PoolNaming,
     sources: FxHashMap<Str, SourceNode>,
     targets: FxHashSet<Str>,
     /// The other nodes that have been deleted, or are not Ready.
@@ -65,13 +67,13 @@ pub(super) struct Nodes {
 }
 
 impl Nodes {
-    pub fn new(work: &MigrationWork<'_>, pool_label: Option<String>) -> Self {
+    pub fn new(work: &MigrationWork<'_>, naming: PoolNaming) -> Self {
         let names = || work.source_nodes.iter().map(|node| node.metadata.name.clone()).collect();
         Self {
             pools: work.request.pools.clone(),
             target_pools: work.request.to.clone(),
             drained: work.cordon.operation.is_drain().then(names),
-            pool_label,
+            naming,
             sources: FxHashMap::default(),
             targets: FxHashSet::default(),
             ailing: FxHashMap::default(),
@@ -107,8 +109,7 @@ impl Nodes {
     /// Takes in a node that is new or has changed. Says whether it has just joined the old pools.
     pub fn apply(&mut self, node: Node) -> bool {
         let name = node.metadata.name.clone();
-        let pool = node.pool(self.pool_label.as_deref());
-        let is_in = |pools: &[String]| pools.iter().any(|known| Some(known.as_str()) == pool);
+        let is_in = |pools: &[String]| self.naming.is_in(&node, pools);
         let is_source =
             self.drained.as_ref().map_or(is_in(&self.pools), |names| names.contains(&name));
         if !is_source {

@@ -12,7 +12,10 @@ use super::{
     replacement::Health,
     workload_key::WorkloadKey,
 };
-use crate::{Finding, Result, Snapshot, codes, migration::plan::MigrationWork, snapshot::Node};
+use crate::{
+    Finding, Result, Snapshot, codes, migration::plan::MigrationWork, snapshot::Node,
+    undo::node_pool::NodePoolEdit,
+};
 
 /// The scheduler may keep finding room in other pools. After so many canaries, one of those will do.
 const CANARIES_OFF_TARGET: usize = 3;
@@ -41,6 +44,10 @@ pub(super) fn steering(snapshot: &Snapshot, work: &MigrationWork<'_>) -> VecDequ
     let edit_all = |nodes: &[&Node], edit: NodeEdit| -> Vec<Action> {
         nodes.iter().map(|node| Action::EditNode(Box::new((*node).clone()), edit)).collect()
     };
+    let edit_node_pools = |wanted: NodePoolEdit| -> Vec<Action> {
+        let edits = work.node_pool_edits.iter().filter(|(_, edit)| *edit == wanted);
+        edits.map(|(name, edit)| Action::EditNodePool(name.clone(), *edit)).collect()
+    };
     let cordon = &work.cordon;
     let mut waves = VecDeque::new();
     if let Some(id) = cordon.operation.rolls_back() {
@@ -48,6 +55,7 @@ pub(super) fn steering(snapshot: &Snapshot, work: &MigrationWork<'_>) -> VecDequ
         waves.push_back(edit_all(&work.source_nodes, NodeEdit::Record));
         waves.push_back(vec![Action::Undo(id.into())]);
         waves.push_back(edit_all(&work.uncordon, NodeEdit::UncordonForGood));
+        waves.push_back(edit_node_pools(NodePoolEdit::Cap));
         return waves;
     }
     if let Some((write, rules)) = cordon.priorities_write(snapshot) {
@@ -55,6 +63,7 @@ pub(super) fn steering(snapshot: &Snapshot, work: &MigrationWork<'_>) -> VecDequ
         waves.push_back(vec![Action::EditPriorities { namespace, write, rules: rules.clone() }]);
     }
     waves.push_back(edit_all(&work.uncordon, NodeEdit::Uncordon));
+    waves.extend([NodePoolEdit::Uncap, NodePoolEdit::Cap].map(edit_node_pools));
     waves
 }
 

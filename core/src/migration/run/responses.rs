@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     Finding, codes,
-    migration::{placeholders, surge_writes::SurgeStep},
+    migration::{node_pools, placeholders, surge_writes::SurgeStep},
+    undo::node_pool::NodePoolEdit,
 };
 
 impl Run {
@@ -40,12 +41,19 @@ impl Run {
                     None => {}
                 }
             }
-            Action::EditPriorities { .. } | Action::Undo(_) | Action::EditNode(..) => {
-                match response.into_failure() {
-                    Some(failure) => self.failure = Some(failure.error),
-                    None => self.record_write(action),
-                }
+            // A migration has never needed the right to change NodePools.
+            Action::EditNodePool(name, NodePoolEdit::Cap) if matches!(&response, Response::Failed(failure) if failure.error.code() == codes::FORBIDDEN) =>
+            {
+                self.warn(node_pools::not_capped(name, "you are not allowed to get and patch it"));
+                self.record_write(action);
             }
+            Action::EditNodePool(..)
+            | Action::EditPriorities { .. }
+            | Action::Undo(_)
+            | Action::EditNode(..) => match response.into_failure() {
+                Some(failure) => self.failure = Some(failure.error),
+                None => self.record_write(action),
+            },
         }
     }
 

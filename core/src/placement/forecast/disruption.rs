@@ -9,7 +9,10 @@ use crate::{
     Finding, Snapshot, codes,
     diagnostics::options::{DELETE_UNHEALTHY_PODS, SURGE},
     placement::budgets::{Allowance, Budgets},
-    snapshot::{Budget, Kind, Owner},
+    snapshot::{
+        Budget, Kind, Owner,
+        operators::{ON_EITHER, Operator},
+    },
 };
 
 pub(super) struct BudgetCheck<'a, 'r> {
@@ -66,9 +69,10 @@ impl<'a, 'r> BudgetCheck<'a, 'r> {
         {
             protects_unhealthy(allowance, owner, self.request.protected_unhealthy)
         } else if !allowance.ever && budget.is_operators(pod) {
+            let (name, cue) = Operator::guarding(budget, pod)
+                .map_or(("an operator", ON_EITHER), |it| (it.name, it.cue));
             let message = format!(
-                "an operator keeps this budget shut for {owner}; it is expected to open it, or to move \
-                 the pod, once the node is cordoned and the eviction is asked for"
+                "{name} keeps this budget shut for {owner}; it is expected to open it, or to move the pod, once {cue}"
             );
             Finding::warning(codes::OPERATOR_BUDGET, message).with_help(
                 "the migration keeps asking, and waits; if that lasts, see the operator's logs",

@@ -7,7 +7,7 @@ use crate::{
     snapshot::{Owner, Pod},
 };
 
-pub(super) struct Findings<'a> {
+pub(crate) struct Findings<'a> {
     snapshot: &'a Snapshot,
     general: Vec<Finding>,
     /// The first pod that each finding is about, and how many pods it is about in all.

@@ -2,7 +2,7 @@
 
 mod disruption;
 mod eviction;
-mod findings;
+pub(super) mod findings;
 mod scale_up;
 mod scheduler;
 mod templates;
@@ -19,8 +19,14 @@ use super::{
 };
 use crate::{
     Finding, Snapshot, codes,
-    snapshot::{Kind, Node, Pod},
+    cost::Rates,
+    machine_types::MachineType,
+    node_template::NodeTemplate,
+    snapshot::{DescribedPool, Kind, Node, Pod},
 };
+
+/// What a dump with no pods means for a plan.
+pub(crate) const WITHOUT_PODS: &str = "what has to move is unknown";
 
 /// Pods that are to leave their pools.
 pub(crate) struct ForecastRequest<'a> {
@@ -28,6 +34,9 @@ pub(crate) struct ForecastRequest<'a> {
     pub pools: &'a [String],
     /// The pools that should take the pods. They may have no nodes.
     pub targets: &'a [String],
+    /// What the user has said of targets that have none.
+    pub shapes: &'a [DescribedPool],
+    pub rates: &'a Rates,
     /// The nodes that are emptied, sorted by name. A drain has these, and neither pools nor targets.
     pub nodes: &'a [&'a Node],
     /// The pods to evict: no DaemonSet or mirror pods.
@@ -56,20 +65,22 @@ pub(crate) enum ProtectedUnhealthy {
 pub(crate) struct Expectation {
     pub pod: PodId,
     pub is_on_target: bool,
+    /// Whether a placeholder can hold its room. None can for a pod that preempts, or that causes no scale-up.
+    pub is_reservable: bool,
     /// Whether a node has to be added for it, or may have to be.
     pub needs_new_node: bool,
     /// The zone of that node or, where the node is unknown, the pod's own.
     pub zone: Option<String>,
 }
 
-pub(crate) struct Forecast<'a> {
+pub(crate) struct Forecast {
     /// One for each of the request's pods, sorted by namespace and name.
     pub moves: Vec<Move>,
     pub growth: Vec<Growth>,
     /// One for each pod that will be replaced.
     pub expectations: Vec<Expectation>,
-    /// Nodes like these would be added, so many of each.
-    pub added: Vec<(&'a Node, u32)>,
+    /// The nodes that would be added.
+    pub added: Vec<NodeTemplate>,
     pub findings: Vec<Finding>,
 }
 
@@ -119,14 +130,21 @@ pub struct Growth {
     pub beyond_maximum: u32,
     /// How many nodes it has now.
     pub current: u32,
-    /// The most that it may have, where the autoscaler's status ConfigMap tells.
+    /// The most that it may have, where the autoscaler's status ConfigMap or its description tells.
     pub maximum: Option<u32>,
+    /// The machine types of the nodes that it adds, as far as they are known.
+    pub machine_types: Vec<String>,
+    /// Whether those nodes are worked out from a description or a NodePool, and not copied from real ones.
+    pub estimated: bool,
 }
 
 /// A pod on the pools to empty, and what has been worked out for it.
 struct PodToMove<'a> {
     id: PodId,
     pod: &'a Pod,
+    /// Its replacement in the simulation, which is the pod itself if the scheduler could not tell them apart.
+    replacement: PodId,
+    is_reservable: bool,
     from: NodeId,
     is_surged: bool,
     outcome: MoveOutcome,
@@ -134,15 +152,27 @@ struct PodToMove<'a> {
     to: Option<NodeId>,
 }
 
-pub(crate) fn forecast<'a>(snapshot: &'a Snapshot, request: &ForecastRequest<'_>) -> Forecast<'a> {
+pub(crate) fn forecast(snapshot: &Snapshot, request: &ForecastRequest<'_>) -> Forecast {
+    let snapshot = &*snapshot.with_pool_names(request.pools.iter().chain(request.targets));
     let mut pods: Vec<_> =
         request.pods.iter().filter_map(|pod| PodToMove::new(snapshot, request, pod)).collect();
     pods.sort_by_key(|moving| moving.id);
+    let mut replacements = Vec::new();
+    for (replacement, moving) in
+        snapshot.replacements(pods.iter().map(|moving| moving.pod)).into_iter().zip(&mut pods)
+    {
+        if let Some(replacement) = replacement {
+            moving.replacement = snapshot.pods.len() + replacements.len();
+            replacements.push(replacement);
+        }
+    }
+
     let mut findings = Findings::new(snapshot);
     report_gaps(snapshot, &pods, &mut findings);
     EvictionCheck::new(snapshot, request, &pods).check(&mut pods, &mut findings);
-    let mut scheduler = Scheduler::new(snapshot, request);
+    let mut scheduler = Scheduler::new(snapshot, request, &replacements);
     scheduler.place_all(&mut pods, &mut findings);
+
     let (growth, added) = scheduler.growth(&mut findings);
     let moves = pods.iter().map(|moving| moving.describe(snapshot, &scheduler)).collect();
     let expectations = pods.iter().filter_map(|moving| scheduler.expectation(moving)).collect();
@@ -159,6 +189,8 @@ impl<'a> PodToMove<'a> {
         Some(Self {
             id,
             pod: &snapshot.pods[id],
+            replacement: id,
+            is_reservable: true,
             from,
             is_surged,
             outcome: MoveOutcome::Unknown,
@@ -184,7 +216,7 @@ impl<'a> PodToMove<'a> {
 /// Says what a partial dump leaves unchecked.
 fn report_gaps(snapshot: &Snapshot, pods: &[PodToMove<'_>], findings: &mut Findings<'_>) {
     let has_claims = pods.iter().any(|moving| moving.pod.claim_names().next().is_some());
-    let mut gaps = vec![(Kind::Pod, "what has to move is unknown")];
+    let mut gaps = vec![(Kind::Pod, WITHOUT_PODS)];
     if !pods.is_empty() {
         gaps.push((Kind::PodDisruptionBudget, "evictions that they would refuse are not foreseen"));
     }
@@ -199,8 +231,15 @@ fn report_gaps(snapshot: &Snapshot, pods: &[PodToMove<'_>], findings: &mut Findi
     for (kind, effect) in gaps {
         findings.extend(snapshot.gap(kind, effect));
     }
-    if has_claims {
-        let message = "how many volumes each node can attach is not checked";
-        findings.add(Finding::info(codes::ATTACH_LIMITS_UNCHECKED, message));
+    findings.extend(snapshot.missing_nodes());
+    let is_of_unknown_type =
+        |node: &Node| node.machine_type().and_then(MachineType::find).is_none();
+    if has_claims && !snapshot.has(Kind::CSINode) && snapshot.nodes.iter().any(is_of_unknown_type) {
+        let message =
+            "how many volumes can be attached is not checked on nodes of an unknown machine type";
+        findings.add(
+            Finding::info(codes::ATTACH_LIMITS_UNCHECKED, message)
+                .with_help("add csinodes to the dump, or save it with `poolwright snapshot`"),
+        );
     }
 }

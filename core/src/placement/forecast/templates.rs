@@ -1,158 +1,126 @@
-//! What a pool's next node would look like, going by those that it has.
+//! What each pool's next node would look like, going by those that it has or by its description.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::collections::BTreeMap;
 
+use super::ForecastRequest;
 use crate::{
     Snapshot,
+    machine_types::Provider,
     node_groups::Groups,
-    placement::{
-        presence::{NodeId, PodId, Presence},
-        rules::{
-            node_affinity::{HOSTNAME, NodeRequirements},
-            resources::Amounts,
-            taints,
-        },
-        simulation::Simulation,
-    },
-    snapshot::{Kind, Node, NodeTaint},
+    node_template::{NodeTemplate, Surroundings, lasting_taints},
+    snapshot::Node,
 };
 
-/// Starts of the taints that tell of a node's passing state, and that a new node will not keep.
-const PASSING_TAINTS: [&str; 10] = [
-    "node.kubernetes.io/",
-    "node.cloudprovider.kubernetes.io/",
-    "ToBeDeletedByClusterAutoscaler",
-    "DeletionCandidateOfClusterAutoscaler",
-    "startup-taint.cluster-autoscaler.kubernetes.io/",
-    "status-taint.cluster-autoscaler.kubernetes.io/",
-    "ignore-taint.cluster-autoscaler.kubernetes.io/",
-    "cloud.google.com/impending-node-termination",
-    "karpenter.sh/disrupt",
-    "karpenter.sh/unregistered",
-];
-
 /// One sort of node that a pool can add.
-#[derive(Clone)]
-pub(super) struct NodeTemplate<'a> {
-    pub pool: &'a str,
+pub(super) struct NodeSort {
+    pub template: NodeTemplate,
     /// Its index among the autoscaler's groups.
     pub group: Option<usize>,
-    /// The existing node that it is copied from.
-    pub model: NodeId,
-    /// Not the model's own, for a group that is empty.
-    pub zone: Option<&'a str>,
     /// How many existing nodes are of this sort.
     pub existing_nodes: usize,
+    /// Whether its group spans zones, among which the cloud chooses and not the autoscaler.
+    pub is_multi_zone: bool,
 }
 
-/// The templates of every pool that has a node and for which `is_wanted` holds.
-pub(super) fn of<'a>(
-    snapshot: &'a Snapshot,
+/// A sort of node, known by one that exists.
+#[derive(Clone)]
+struct Model<'a> {
+    pool: &'a str,
+    group: Option<usize>,
+    node: usize,
+    /// Not the node's own, for a group that is empty.
+    zone: Option<&'a str>,
+    existing_nodes: usize,
+}
+
+/// The sorts of every pool that is not being emptied.
+pub(super) fn of(
+    snapshot: &Snapshot,
     groups: &Groups,
-    is_wanted: &dyn Fn(&str) -> bool,
-) -> Vec<NodeTemplate<'a>> {
-    let mut group_of = vec![None; snapshot.nodes.len()];
-    for (id, group) in groups.all.iter().enumerate() {
-        for &node_id in &group.nodes {
-            group_of[node_id] = Some(id);
+    request: &ForecastRequest<'_>,
+) -> Vec<NodeSort> {
+    let mut models = models(snapshot, groups, request.pools);
+    cover_empty_groups(snapshot, groups, &mut models);
+    let copy = |model: Model<'_>| {
+        let node = &snapshot.nodes[model.node];
+        let mut siblings = model.group.into_iter().flat_map(|group| &groups.all[group].nodes);
+        NodeSort {
+            template: NodeTemplate::of_node(snapshot, model.node, model.zone, request.rates),
+            group: model.group,
+            existing_nodes: model.existing_nodes,
+            is_multi_zone: !has_a_group_a_zone(node)
+                && siblings.any(|&other| snapshot.nodes[other].zone() != node.zone()),
+        }
+    };
+    let mut sorts: Vec<_> = models.into_iter().map(copy).collect();
+
+    let shapes = request.shapes.iter().rev().chain(&snapshot.described_pools);
+    for target in request.targets.iter().filter(|target| !snapshot.has_nodes_in(target)) {
+        // Of a pool that has both, the description has the labels and the bounds, and the shape has the type.
+        let Some(mut pool) = shapes.clone().find(|pool| pool.name() == target).cloned() else {
+            continue;
+        };
+        if let Some(described) = snapshot.described_pool(target).filter(|_| pool.is_partial) {
+            pool = described.clone().with_machines_of(pool);
+        }
+        let surroundings = Surroundings::new(snapshot, request.nodes);
+        let templates = NodeTemplate::of_description(snapshot, &pool, &surroundings, request.rates);
+        let own_groups = groups.ids_of_pool(target);
+        let is_in_several_zones = templates.len() > 1;
+        for template in templates {
+            let is_in_its_zone = |at: &usize| {
+                template.node.zone().is_some_and(|zone| groups.all[*at].id().contains(zone))
+            };
+            let in_zone = own_groups.iter().copied().find(is_in_its_zone);
+            let is_multi_zone =
+                is_in_several_zones && in_zone.is_none() && !has_a_group_a_zone(&template.node);
+            let group = in_zone.or(own_groups.first().copied());
+            sorts.push(NodeSort { template, group, existing_nodes: 0, is_multi_zone });
         }
     }
+    sorts
+}
+
+fn has_a_group_a_zone(node: &Node) -> bool {
+    node.label(Provider::Gcp.pool_label()).is_some()
+}
+
+fn models<'a>(snapshot: &'a Snapshot, groups: &Groups, excluded: &[String]) -> Vec<Model<'a>> {
+    let group_of = groups.by_node(snapshot);
     let fitness_as_model = |node: &Node| (!node.is_down(), node.metadata.creation_timestamp);
     let mut by_shape = BTreeMap::new();
     for (node_id, node) in snapshot.nodes.iter().enumerate() {
-        let Some(pool) = snapshot.pool_of(node).filter(|pool| is_wanted(pool)) else { continue };
-        let group = group_of[node_id];
-        let zone = node.zone();
-        let machine = node.label("node.kubernetes.io/instance-type");
-        let taints: Vec<_> = lasting_taints(node).map(|taint| (&taint.key, &taint.value)).collect();
-        let first = NodeTemplate { pool, group, model: node_id, zone, existing_nodes: 0 };
-        let template = by_shape.entry((pool, group, zone, machine, taints)).or_insert(first);
-        template.existing_nodes += 1;
-        if fitness_as_model(node) > fitness_as_model(&snapshot.nodes[template.model]) {
-            template.model = node_id;
+        let is_wanted = |pool: &&str| !excluded.iter().any(|name| name == pool);
+        let Some(pool) = snapshot.pool_of(node).filter(is_wanted) else { continue };
+        let (group, zone) = (group_of[node_id], node.zone());
+        let taints: Vec<_> =
+            lasting_taints(snapshot, node).map(|taint| (&taint.key, &taint.value)).collect();
+        let first = Model { pool, group, node: node_id, zone, existing_nodes: 0 };
+        let model =
+            by_shape.entry((pool, group, zone, node.machine_type(), taints)).or_insert(first);
+        model.existing_nodes += 1;
+        if fitness_as_model(node) > fitness_as_model(&snapshot.nodes[model.node]) {
+            model.node = node_id;
         }
     }
-    let mut templates: Vec<_> = by_shape.into_values().collect();
-    cover_empty_groups(snapshot, groups, &mut templates);
-    templates
+    by_shape.into_values().collect()
 }
 
 /// A pool may have one group a zone, some of them empty. Their nodes differ only in their zone.
-fn cover_empty_groups<'a>(
-    snapshot: &'a Snapshot,
-    groups: &Groups,
-    all: &mut Vec<NodeTemplate<'a>>,
-) {
+fn cover_empty_groups<'a>(snapshot: &'a Snapshot, groups: &Groups, all: &mut Vec<Model<'a>>) {
     let mut zones: Vec<_> = snapshot.nodes.iter().filter_map(Node::zone).collect();
     zones.sort();
     zones.dedup();
     for (id, group) in groups.all.iter().enumerate().filter(|(_, group)| group.nodes.is_empty()) {
-        let is_sibling = |template: &NodeTemplate<'_>| group.pool.as_deref() == Some(template.pool);
+        let is_sibling = |model: &Model<'_>| group.pool.as_deref() == Some(model.pool);
         let zone =
             zones.iter().copied().filter(|zone| group.id().contains(zone)).max_by_key(|z| z.len());
-        let is_own = |t: &NodeTemplate<'_>| t.group.is_none() && (zone.is_none() || t.zone == zone);
-        if let Some(own) = all.iter_mut().find(|t| is_sibling(t) && is_own(t)) {
+        let is_own =
+            |model: &Model<'_>| model.group.is_none() && (zone.is_none() || model.zone == zone);
+        if let Some(own) = all.iter_mut().find(|model| is_sibling(model) && is_own(model)) {
             own.group = Some(id);
-        } else if let Some(sibling) = all.iter().find(|t| is_sibling(t) && zone.is_some()) {
-            all.push(NodeTemplate { group: Some(id), zone, existing_nodes: 0, ..sibling.clone() });
+        } else if let Some(sibling) = all.iter().find(|model| is_sibling(model) && zone.is_some()) {
+            all.push(Model { group: Some(id), zone, existing_nodes: 0, ..sibling.clone() });
         }
-    }
-}
-
-fn lasting_taints(node: &Node) -> impl Iterator<Item = &NodeTaint> {
-    let is_passing = |key: &str| PASSING_TAINTS.iter().any(|start| key.starts_with(start));
-    node.spec.taints.iter().filter(move |taint| !is_passing(&taint.key))
-}
-
-impl NodeTemplate<'_> {
-    /// Adds such a node, with its DaemonSet and static pods, as absent from the cluster so far.
-    pub fn build(
-        &self,
-        snapshot: &Snapshot,
-        simulation: &mut Simulation<'_>,
-        serial: usize,
-    ) -> NodeId {
-        let model = &snapshot.nodes[self.model];
-        let mut node = model.clone();
-        // No real node can have a name with a space.
-        let name = format!("new {serial}");
-        let relabel = |(key, value)| match self.zone {
-            _ if key == HOSTNAME || value == model.name() => (key, name.as_str()),
-            Some(zone) if Some(value) == model.zone() => (key, zone),
-            _ => (key, value),
-        };
-        node.metadata.labels = model.metadata.labels.iter().map(relabel).collect();
-        node.metadata.name = name.into();
-        node.spec.unschedulable = false;
-        node.spec.taints = lasting_taints(model).cloned().collect();
-
-        let is_on_every_node = |id: &PodId| {
-            let pod = simulation.pod(*id);
-            (pod.is_daemon() || pod.is_mirror()) && !pod.is_terminating()
-        };
-        let node_pods: Vec<_> =
-            simulation.pods_on(self.model).iter().copied().filter(is_on_every_node).collect();
-        let mut unstarted = Amounts::default();
-        for daemon_set in snapshot.workloads(Kind::DaemonSet) {
-            let spec = &daemon_set.spec.template.spec;
-            let (namespace, name) = daemon_set.metadata.key();
-            let is_its = |id: &PodId| {
-                let owner = simulation.pod(*id).owner();
-                (owner.name, owner.namespace) == (name, namespace)
-            };
-            if NodeRequirements::of(spec).accepts(&node)
-                && taints::untolerated(&spec.tolerations, &node).is_none()
-                && !spec.containers.is_empty()
-                && !node_pods.iter().any(is_its)
-            {
-                unstarted.add(&Amounts::of_pod(&spec.effective_requests()), 1);
-            }
-        }
-        let node_id = simulation.add_node(Cow::Owned(node), Presence::Absent);
-        for pod in node_pods {
-            simulation.bind(pod, node_id);
-        }
-        simulation.reserve(node_id, &unstarted);
-        node_id
     }
 }

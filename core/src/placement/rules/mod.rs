@@ -10,3 +10,6 @@ pub(super) mod taints;
 pub(super) mod topology;
 pub(super) mod unmodelled;
 pub(super) mod volumes;
+
+pub(super) mod volume_limits;
+pub(super) mod waiting_claims;

@@ -1,13 +1,16 @@
 //! `nodeSelector` and required node affinity.
 
+pub(crate) use crate::node_template::HOSTNAME;
 use crate::{
     Labels,
     apimachinery::selector::{Operator, Requirement},
     snapshot::{Node, NodeSelector, NodeSelectorTerm, PodSpec},
 };
 
-pub(crate) const HOSTNAME: &str = "kubernetes.io/hostname";
-const NAME_FIELD: &str = "metadata.name";
+pub(crate) const NAME_FIELD: &str = "metadata.name";
+
+/// Whether a node may have a value of this label, or lack it, so as to pass this test.
+pub(crate) type MayPass<'a> = &'a dyn Fn(&str, &dyn Fn(Option<&str>) -> bool) -> bool;
 
 /// All that a pod demands of a node's labels and name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,9 +36,41 @@ impl<'a> NodeRequirements<'a> {
 
     /// Whether a node that does not exist yet could match, knowing only one of its labels.
     pub fn could_accept(self, key: &str, value: &str) -> bool {
-        self.selector.get(HOSTNAME).is_none()
-            && self.selector.get(key).is_none_or(|wanted| wanted == value)
-            && self.required.is_none_or(|terms| terms.could_accept(key, value))
+        self.could_accept_if(&|tested, test| tested != key || test(Some(value)))
+    }
+
+    /// Whether a node that does not exist yet could match, given what is known of its labels.
+    pub fn could_accept_if(self, may_pass: MayPass<'_>) -> bool {
+        self.selector
+            .iter()
+            .all(|(key, wanted)| key != HOSTNAME && may_pass(key, &|value| value == Some(wanted)))
+            && self.required.is_none_or(|terms| terms.could_accept_if(may_pass))
+    }
+
+    /// Lists of labels, of each of which a node must have one.
+    pub fn needed_labels(self) -> impl Iterator<Item = Vec<(&'a str, &'a str)>> {
+        self.selector
+            .iter()
+            .map(|label| vec![label])
+            .chain(self.required.and_then(NodeSelector::needed_labels))
+    }
+
+    /// Every label that it tests, with the values that it names. There are none if it goes by more than equality.
+    pub fn tests(self) -> impl Iterator<Item = (&'a str, Vec<&'a str>)> {
+        let terms = self.required.into_iter().flat_map(|it| &it.node_selector_terms);
+        let tested = terms.flat_map(|term| &term.match_expressions).map(|test| {
+            let values = test
+                .values
+                .iter()
+                .filter(|_| matches!(test.operator, Operator::In | Operator::NotIn));
+            (test.key.as_str(), values.map(|value| value.as_str()).collect())
+        });
+        self.selector.iter().map(|(key, value)| (key, vec![value])).chain(tested)
+    }
+
+    /// Whether it tests this very label.
+    pub fn tests_label(self, key: &str) -> bool {
+        self.tests().any(|(tested, _)| tested == key)
     }
 
     /// Whether the verdict hangs on the node's name, or on a label for which `test` holds.
@@ -56,13 +91,31 @@ impl NodeSelector {
         })
     }
 
-    pub(crate) fn could_accept(&self, key: &str, value: &str) -> bool {
+    /// Labels of which a node must have one: from each term, those that are most likely to name few nodes.
+    pub(crate) fn needed_labels(&self) -> Option<Vec<(&str, &str)>> {
+        let mut labels = Vec::new();
+        for term in &self.node_selector_terms {
+            let tests = term
+                .match_fields
+                .iter()
+                .chain(&term.match_expressions)
+                .filter(|test| test.operator == Operator::In);
+            let test = tests.min_by_key(|test| {
+                (!matches!(&*test.key, HOSTNAME | NAME_FIELD), test.key.contains("kubernetes.io/"))
+            })?;
+            labels.extend(test.values.iter().map(|value| (test.key.as_str(), value.as_str())));
+        }
+        Some(labels)
+    }
+
+    pub(crate) fn could_accept_if(&self, may_pass: MayPass<'_>) -> bool {
         self.node_selector_terms.iter().any(|term| {
             let names_nodes = |test: &Requirement| {
                 test.operator == Operator::In && matches!(&*test.key, HOSTNAME | NAME_FIELD)
             };
             let mut tests = term.match_expressions.iter().chain(&term.match_fields);
-            tests.all(|test| !names_nodes(test) && (test.key != key || test.matches(Some(value))))
+            tests
+                .all(|test| !names_nodes(test) && may_pass(&test.key, &|value| test.matches(value)))
                 && is_well_formed(term)
         })
     }

@@ -18,13 +18,24 @@ pub(crate) fn check<'a>(
             return Err(FitError::Affinity(group.key));
         }
     }
-    for group in links.anti_affinity.iter().map(|&id| topology.group(id)) {
-        if node.label(group.key).is_some_and(|domain| group.matching.has(domain)) {
+    for term in &links.anti_affinity {
+        let group = topology.group(term.group);
+        let excepted =
+            |domain| term.exception.map_or(0, |id| topology.group(id).matching.get(domain));
+        if node.label(group.key).is_some_and(|domain| group.matching.get(domain) > excepted(domain))
+        {
             return Err(FitError::AntiAffinity(group.key));
         }
     }
-    for group in links.counted_in.iter().map(|&id| topology.group(id)) {
-        if node.label(group.key).is_some_and(|domain| group.anti_affine.has(domain)) {
+    let own_groups = || links.counted_in.iter().map(|&id| (id, topology.group(id)));
+    for (id, group) in own_groups().filter(|(_, group)| !group.anti_affine.is_empty()) {
+        let exceptions = || own_groups().filter(|(_, other)| other.exception_to == Some(id));
+        let excepting =
+            |domain| exceptions().map(|(_, exception)| exception.excepting.get(domain)).sum();
+        if node
+            .label(group.key)
+            .is_some_and(|domain| group.anti_affine.get(domain) > excepting(domain))
+        {
             return Err(FitError::ExistingAntiAffinity(group.key));
         }
     }

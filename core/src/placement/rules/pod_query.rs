@@ -35,6 +35,18 @@ impl PodQuery<'_> {
         }
     }
 
+    /// Takes out the selector's last `NotIn`, and gives the query for the pods that it had left out.
+    pub fn take_exception(&mut self) -> Option<Self> {
+        let tests = &mut self.selector.as_mut()?.match_expressions;
+        let last = tests
+            .iter()
+            .rposition(|test| test.operator == Operator::NotIn && !test.values.is_empty())?;
+        let test = Requirement { operator: Operator::In, ..tests.remove(last) };
+        let mut exception = self.clone();
+        exception.selector.as_mut()?.match_expressions.push(test);
+        Some(exception)
+    }
+
     pub fn matches(&self, snapshot: &Snapshot, pod: &Pod) -> bool {
         let namespace = pod.metadata.namespace();
         let is_selected = |selector: &Selector| {
@@ -44,7 +56,7 @@ impl PodQuery<'_> {
         };
         self.selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels))
             && (self.namespaces.contains(&namespace)
-                || self.namespace_selector.is_some_and(is_selected))
+                || self.namespace_selector.is_some_and(|it| it.is_empty() || is_selected(it)))
     }
 }
 

@@ -3,11 +3,9 @@
 use compact_str::CompactString as Str;
 
 use crate::{
-    apimachinery::resources::{CPU, MEMORY, Resources},
+    apimachinery::resources::{CPU, MEMORY, PODS, Resources},
     placement::fit_error::FitError,
 };
-
-const PODS: &str = "pods";
 
 /// Resources as the scheduler counts them: CPU in millicores, and the rest in whole units.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +49,11 @@ impl Amounts {
         }
     }
 
+    /// The names of what it has any of, besides CPU, memory and pods.
+    pub fn other_names(&self) -> impl Iterator<Item = &str> {
+        self.other.iter().filter(|(_, amount)| *amount > 0).map(|(name, _)| name.as_str())
+    }
+
     /// GPUs and other extended resources, all added up.
     pub fn devices(&self) -> i64 {
         let devices = self.other.iter().filter(|(name, _)| name.contains('/'));
@@ -81,4 +84,9 @@ pub(crate) fn check<'a>(demand: &'a Amounts, free: &Amounts) -> Result<(), FitEr
         .chain(other)
         .find(|&(_, asked, left)| asked > left.max(0))
         .map_or(Ok(()), |(name, ..)| Err(FitError::Insufficient(name)))
+}
+
+/// Whether the requests of several pods, added up, fit.
+pub(crate) fn all_fit(demand: &Amounts, free: &Amounts) -> bool {
+    demand.pods <= free.pods && check(demand, free).is_ok()
 }

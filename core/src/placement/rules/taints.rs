@@ -18,7 +18,14 @@ pub(crate) fn check<'a>(tolerations: &[Toleration], node: &'a Node) -> Result<()
 
 /// The first taint that keeps the pod off the node.
 pub(crate) fn untolerated<'a>(tolerations: &[Toleration], node: &'a Node) -> Option<&'a NodeTaint> {
-    node.spec.taints.iter().find(|taint| {
+    untolerated_among(tolerations, &node.spec.taints)
+}
+
+pub(crate) fn untolerated_among<'a>(
+    tolerations: &[Toleration],
+    taints: &'a [NodeTaint],
+) -> Option<&'a NodeTaint> {
+    taints.iter().find(|taint| {
         matches!(taint.effect.as_str(), NO_SCHEDULE | "NoExecute")
             && !tolerates(tolerations, &taint.key, &taint.value, &taint.effect)
     })

@@ -4,12 +4,15 @@
 //! is updated as pods are bound and unbound. Checking a node is then a look-up, however many pods
 //! there are.
 
+use std::collections::BTreeSet;
+
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
 
 use super::pod_query::{self, Eligibility, PodQuery};
 use crate::{
     Snapshot,
+    node_template::HOSTNAME,
     placement::{
         presence::{NodeId, Presence},
         selector_index::SelectorIndex,
@@ -60,6 +63,16 @@ pub(crate) struct TopologyGroup<'a> {
     pub matching: DomainCounts,
     /// The pods that have it as an anti-affinity term.
     pub anti_affine: DomainCounts,
+    /// Whether some pod has it as an affinity term.
+    pub is_sought: bool,
+    /// The wider group, if this one is an exception to an anti-affinity term.
+    pub exception_to: Option<usize>,
+    /// The pods that have that term with this exception.
+    pub excepting: DomainCounts,
+    /// For a term between hosts that has many exceptions: the nodes with no matching pod.
+    pub vacant_nodes: Option<BTreeSet<NodeId>>,
+    /// For each of those exceptions: the nodes with a matching pod.
+    pub occupied_nodes: Option<BTreeSet<NodeId>>,
     /// For a spread constraint, which of [`Topology::spread_nodes`] its pods count on.
     spread_nodes: Option<usize>,
 }
@@ -72,11 +85,24 @@ struct SpreadNodes<'a> {
     domains: DomainCounts,
 }
 
+/// An anti-affinity term.
+///
+/// Tenants are kept apart by terms such as "any tenant but mine", and each pod matches all the
+/// others' terms. So a `NotIn` is counted apart, as an exception, and the rest of the term is shared.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AntiAffinity {
+    pub group: usize,
+    pub exception: Option<usize>,
+}
+
+/// With fewer exceptions than this, a search soon meets a node that a pod may share.
+const MANY_EXCEPTIONS: usize = 8;
+
 /// The ids of the topology groups that bear on a pod.
 #[derive(Debug, Default)]
 pub(crate) struct TopologyLinks {
     pub affinity: Vec<usize>,
-    pub anti_affinity: Vec<usize>,
+    pub anti_affinity: Vec<AntiAffinity>,
     pub spread: Vec<usize>,
     /// The groups whose selectors match the pod.
     pub counted_in: Vec<usize>,
@@ -86,6 +112,8 @@ pub(crate) struct TopologyLinks {
 pub(crate) struct Topology<'a> {
     groups: Vec<TopologyGroup<'a>>,
     spread_nodes: Vec<SpreadNodes<'a>>,
+    /// The groups that have `vacant_nodes`.
+    with_vacancies: Vec<usize>,
 }
 
 /// Makes one group for each distinct term or constraint.
@@ -105,11 +133,20 @@ impl<'a> TopologyBuilder<'a> {
         let terms = &pod.spec.affinity.pod_affinity.required;
         for term in terms {
             let queries = terms.iter().map(|term| pod_query::of_affinity_term(pod, term)).collect();
-            links.affinity.push(self.group_id(queries, &term.topology_key, None));
+            let group = self.group_id(queries, &term.topology_key, None);
+            self.topology.groups[group].is_sought = true;
+            links.affinity.push(group);
         }
         for term in &pod.spec.affinity.pod_anti_affinity.required {
-            let queries = vec![pod_query::of_affinity_term(pod, term)];
-            links.anti_affinity.push(self.group_id(queries, &term.topology_key, None));
+            let mut query = pod_query::of_affinity_term(pod, term);
+            let exception = query
+                .take_exception()
+                .map(|query| self.group_id(vec![query], &term.topology_key, None));
+            let group = self.group_id(vec![query], &term.topology_key, None);
+            if let Some(exception) = exception {
+                self.topology.groups[exception].exception_to = Some(group);
+            }
+            links.anti_affinity.push(AntiAffinity { group, exception });
         }
         for constraint in pod_query::hard_constraints(&pod.spec) {
             let nodes = self.spread_nodes_id(Eligibility::of(&pod.spec, constraint));
@@ -131,6 +168,11 @@ impl<'a> TopologyBuilder<'a> {
                 key,
                 matching: DomainCounts::default(),
                 anti_affine: DomainCounts::default(),
+                is_sought: false,
+                exception_to: None,
+                excepting: DomainCounts::default(),
+                vacant_nodes: None,
+                occupied_nodes: None,
                 spread_nodes,
             });
             self.queries.push(queries.clone());
@@ -150,7 +192,25 @@ impl<'a> TopologyBuilder<'a> {
         })
     }
 
-    fn index(&self) -> SelectorIndex<'_> {
+    /// Has the nodes noted on which tenants that keep apart may go.
+    fn track_tenants(&mut self) {
+        let Topology { groups, with_vacancies, .. } = &mut self.topology;
+        let mut exceptions: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+        for (id, group) in groups.iter().enumerate().filter(|(_, group)| group.key == HOSTNAME) {
+            if let Some(wider) = group.exception_to {
+                exceptions.entry(wider).or_default().push(id);
+            }
+        }
+        for (wider, ids) in exceptions.into_iter().filter(|(_, ids)| ids.len() >= MANY_EXCEPTIONS) {
+            groups[wider].vacant_nodes = Some(BTreeSet::new());
+            with_vacancies.push(wider);
+            for id in ids {
+                groups[id].occupied_nodes = Some(BTreeSet::new());
+            }
+        }
+    }
+
+    fn index(&self) -> SelectorIndex {
         let mut index = SelectorIndex::default();
         for (id, queries) in self.queries.iter().enumerate() {
             let Some(query) = queries.first() else { continue };
@@ -170,6 +230,7 @@ impl<'a> Topology<'a> {
     pub fn new(snapshot: &Snapshot, pods: &[&'a Pod]) -> (Self, Vec<TopologyLinks>) {
         let mut builder = TopologyBuilder::default();
         let mut all_links: Vec<_> = pods.iter().map(|pod| builder.add_terms_of(pod)).collect();
+        builder.track_tenants();
         let index = builder.index();
         for (pod, links) in pods.iter().zip(&mut all_links) {
             links.counted_in = index.candidates(&pod.metadata);
@@ -191,6 +252,10 @@ impl<'a> Topology<'a> {
 
     /// Records a node, or a change in its presence. No pod may be counted on it at the time.
     pub fn update_node(&mut self, id: NodeId, node: &Node, presence: Presence) {
+        for &group in &self.with_vacancies {
+            self.groups[group].vacant_nodes.get_or_insert_default().insert(id);
+        }
+
         for SpreadNodes { eligibility, is_eligible, domains } in &mut self.spread_nodes {
             is_eligible.resize(is_eligible.len().max(id + 1), false);
             let was_eligible = is_eligible[id];
@@ -219,12 +284,40 @@ impl<'a> Topology<'a> {
                 None => true,
             };
             if counts_here {
-                group.matching.add(node.label(group.key), change);
+                group.count(node_id, node, change);
             }
         }
-        for &id in &links.anti_affinity {
-            let group = &mut self.groups[id];
-            group.anti_affine.add(node.label(group.key), change);
+        for &AntiAffinity { group, exception } in &links.anti_affinity {
+            let domain = node.label(self.groups[group].key);
+            self.groups[group].anti_affine.add(domain, change);
+            if let Some(exception) = exception {
+                self.groups[exception].excepting.add(domain, change);
+            }
         }
+    }
+}
+
+impl TopologyGroup<'_> {
+    fn count(&mut self, node_id: NodeId, node: &Node, change: i32) {
+        let domain = node.label(self.key);
+        self.matching.add(domain, change);
+        for (nodes, wanted) in [(&mut self.vacant_nodes, false), (&mut self.occupied_nodes, true)] {
+            let Some(nodes) = nodes else { continue };
+            if domain.is_some_and(|domain| self.matching.has(domain)) == wanted {
+                nodes.insert(node_id);
+            } else {
+                nodes.remove(&node_id);
+            }
+        }
+    }
+}
+
+impl TopologyLinks {
+    /// Whether no rule between pods concerns the pod.
+    pub fn is_empty(&self) -> bool {
+        self.affinity.is_empty()
+            && self.anti_affinity.is_empty()
+            && self.spread.is_empty()
+            && self.counted_in.is_empty()
     }
 }

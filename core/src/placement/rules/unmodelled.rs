@@ -28,12 +28,11 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
     if spec.tolerations.iter().any(|toleration| matches!(&*toleration.operator, "Gt" | "Lt")) {
         found.push("a toleration that compares numbers".into());
     }
-    for volume in &spec.volumes {
-        if volume.ephemeral.is_some() {
-            found.push(format!("the ephemeral volume {}, which is provisioned anew", volume.name));
-        } else if volume.is_inline_disk() {
-            found.push(format!("the inline disk {}", volume.name));
-        }
+    if spec.scheduling_group.is_some() {
+        found.push("its scheduling group, whose pods are placed together".into());
+    }
+    for volume in spec.volumes.iter().filter(|volume| volume.is_inline_disk()) {
+        found.push(format!("the inline disk {}", volume.name));
     }
     let terms = spec.affinity.pod_affinity.required.iter();
     let terms = terms.chain(&spec.affinity.pod_anti_affinity.required);

@@ -1,9 +1,15 @@
-//! Where a pod's bound volumes can be attached.
+//! Where a pod's volumes can be attached, or made.
 
+use super::{
+    volume_limits::Attachment,
+    waiting_claims::{self, WaitingClaim, class_of},
+};
 use crate::{
     Snapshot,
     placement::fit_error::FitError,
-    snapshot::{Claim, Kind, Node, NodeSelector, PersistentVolume, Pod, find},
+    snapshot::{
+        Claim, ClaimSpec, Kind, Node, NodeSelector, PersistentVolume, Pod, StorageClass, find,
+    },
 };
 
 /// Each label that ties a volume to zones, and the label that a node may have in its place.
@@ -18,6 +24,10 @@ pub(crate) const ZONE_LABELS: [(&str, &str); 4] = [
 #[derive(Debug, Default)]
 pub(crate) struct PodVolumes<'a> {
     pub bound: Vec<&'a PersistentVolume>,
+    /// The claims that get their volumes once the pod has a node.
+    pub waiting: Vec<WaitingClaim<'a>>,
+    /// What counts against a node's limits.
+    pub attachments: Vec<Attachment<'a>>,
     /// What keeps the pod off every node.
     pub fault: Option<String>,
     /// What the snapshot does not tell.
@@ -25,7 +35,7 @@ pub(crate) struct PodVolumes<'a> {
 }
 
 impl<'a> PodVolumes<'a> {
-    pub fn of(snapshot: &'a Snapshot, pod: &Pod) -> Self {
+    pub fn of(snapshot: &'a Snapshot, pod: &'a Pod) -> Self {
         let mut found = Self::default();
         for name in pod.claim_names() {
             match find(&snapshot.claims, &pod.metadata.namespace, name) {
@@ -33,10 +43,41 @@ impl<'a> PodVolumes<'a> {
                 None => found.miss(snapshot, Kind::PersistentVolumeClaim, name),
             }
         }
+        for volume in &pod.spec.volumes {
+            if let Some(source) = &volume.ephemeral {
+                found.provision(
+                    snapshot,
+                    &volume.name,
+                    source.volume_claim_template.as_ref().map(|it| &it.spec),
+                );
+            }
+        }
         found
     }
 
-    fn follow(&mut self, snapshot: &'a Snapshot, claim: &Claim) {
+    /// An ephemeral volume is made anew for each pod.
+    fn provision(&mut self, snapshot: &'a Snapshot, name: &str, claim: Option<&ClaimSpec>) {
+        let class = claim.and_then(|claim| class_of(snapshot, claim));
+        self.attachments.extend(
+            class.and_then(StorageClass::driver).map(|driver| Attachment { driver, volume: None }),
+        );
+        match class.filter(|class| class.waits_for_consumer() && class.driver().is_some()) {
+            Some(class) => self.wait(snapshot, name, WaitingClaim::new_volume(class)),
+            None => {
+                self.unknown.push(format!("the ephemeral volume {name}, which is provisioned anew"))
+            }
+        }
+    }
+
+    fn wait(&mut self, snapshot: &Snapshot, name: &str, claim: WaitingClaim<'a>) {
+        if claim.depends_on_capacity(snapshot) {
+            self.unknown.push(format!("the storage capacity that is left for the volume {name}"));
+        }
+        self.waiting.push(claim);
+    }
+
+    fn follow(&mut self, snapshot: &'a Snapshot, claim: &'a Claim) {
+        let class = class_of(snapshot, &claim.spec);
         let (name, volume) = (&claim.metadata.name, &claim.spec.volume_name);
         // The scheduler goes by this annotation, which is written before the phase.
         let is_bound = claim.metadata.annotations.get("pv.kubernetes.io/bind-completed").is_some();
@@ -44,13 +85,35 @@ impl<'a> PodVolumes<'a> {
             self.fault = Some(format!("the claim {name} has lost its volume"));
         } else if claim.metadata.deletion_timestamp.is_some() {
             self.fault = Some(format!("the claim {name} is being deleted"));
-        } else if volume.is_empty() && !claim.spec.storage_class_name.is_empty() {
+        } else if let Some(class) =
+            class.filter(|class| volume.is_empty() && class.waits_for_consumer())
+        {
+            self.attachments.extend(
+                class
+                    .driver()
+                    .map(|driver| Attachment { driver, volume: Some(claim.metadata.key()) }),
+            );
+            self.wait(snapshot, name, WaitingClaim::new(snapshot, claim, class));
+            if class.driver().is_none() && !snapshot.has(Kind::PersistentVolume) {
+                self.miss(snapshot, Kind::PersistentVolume, &format!("for the claim {name}"));
+            }
+        } else if volume.is_empty()
+            && claim.spec.storage_class_name.as_ref().is_some_and(|it| !it.is_empty())
+        {
             self.unknown.push(format!("the claim {name}, whose volume is yet to be provisioned"));
         } else if volume.is_empty() || claim.status.phase == "Pending" && !is_bound {
             self.fault = Some(format!("the claim {name} is not bound"));
         } else {
             match find(&snapshot.volumes, "", volume) {
-                Some(volume) => self.bound.push(volume),
+                Some(volume) => {
+                    self.bound.push(volume);
+                    self.attachments.extend(
+                        volume.driver().map(|driver| Attachment {
+                            driver,
+                            volume: Some(volume.metadata.key()),
+                        }),
+                    );
+                }
                 None => self.miss(snapshot, Kind::PersistentVolume, volume),
             }
         }
@@ -71,8 +134,17 @@ impl<'a> PodVolumes<'a> {
         if !self.affinities().all(|required| required.accepts(node, None)) {
             return Err(FitError::VolumeAffinity);
         }
+        waiting_claims::check(&self.waiting, node)?;
         let is_in_zone = self.bound.iter().all(|volume| is_in_zone(volume, node));
         if is_in_zone { Ok(()) } else { Err(FitError::VolumeZone) }
+    }
+
+    /// Whether the pod has no volume that could keep it off a node.
+    pub fn is_empty(&self) -> bool {
+        self.bound.is_empty()
+            && self.waiting.is_empty()
+            && self.attachments.is_empty()
+            && self.fault.is_none()
     }
 
     /// Whether a volume can be attached in some zones only.
@@ -80,7 +152,8 @@ impl<'a> PodVolumes<'a> {
         let has_zone_label = |volume: &&PersistentVolume| {
             volume.metadata.labels.iter().any(|(key, _)| key.ends_with("/zone"))
         };
-        self.bound.iter().any(has_zone_label)
+        self.waiting.iter().any(WaitingClaim::is_restricted)
+            || self.bound.iter().any(has_zone_label)
             || self.affinities().any(|required| required.reads(&|key| key.ends_with("/zone")))
     }
 

@@ -97,7 +97,8 @@ pub(crate) fn change(snapshot: &Snapshot, change: &RuleChange) -> Result<Priorit
         priority: change.priority,
         ..Edit::default()
     };
-    edit.plan(&Input::open(Some(snapshot), None, None)?, &[])
+    let snapshot = snapshot.with_pool_names(change.lift.iter().chain(&change.cordoned));
+    edit.plan(&Input::open(Some(&snapshot), None, None)?, &[])
 }
 
 /// Everything that one edit can do.

@@ -6,7 +6,7 @@ mod status;
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
 pub(crate) use self::{
-    flags::{harmless_flags, is_its_container},
+    flags::{boolean, harmless_flags, is_its_container},
     status::GroupStatus,
 };
 pub(crate) use super::config_map::PRIORITIES_KEY;
@@ -67,6 +67,8 @@ pub(crate) struct Autoscaler {
     pub namespace: String,
     /// The groups in its status ConfigMap, if there is one that can be read.
     pub groups: Option<Vec<GroupStatus>>,
+    /// The boolean flags that are true, although a `false` follows them.
+    pub meant_to_be_false: Vec<String>,
     flags: BTreeMap<String, String>,
 }
 
@@ -93,6 +95,7 @@ impl Autoscaler {
                 version: tag.and_then(|(_, tag)| tag.parse().ok()),
                 namespace: namespace.into(),
                 groups: None,
+                meant_to_be_false: flags::meant_to_be_false(&container.args),
                 flags,
             })
         });
@@ -122,6 +125,13 @@ impl Autoscaler {
     /// A flag's value, by its name without dashes. A bare flag reads as `true`.
     pub fn flag(&self, name: &str) -> Option<&str> {
         self.flags.get(name).map(String::as_str)
+    }
+
+    /// Pods of a lower priority than this cause no scale-up.
+    pub fn expendable_below(&self) -> i32 {
+        self.flag("expendable-pods-priority-cutoff")
+            .and_then(|cutoff| cutoff.parse().ok())
+            .unwrap_or(-10)
     }
 
     pub fn status_name(&self) -> &str {

@@ -3,7 +3,8 @@
 use super::{OTHER, Scheduler, TARGET, Target};
 use crate::{
     Finding, codes,
-    diagnostics::counted,
+    diagnostics::{counted, options::POOL_SHAPES},
+    node_template::NodeTemplate,
     placement::{
         candidate::Candidate,
         fit_error::FitError,
@@ -12,8 +13,12 @@ use crate::{
             findings::Findings,
             scale_up::{Limits, Pools},
         },
-        rules::node_affinity::NodeRequirements,
+        rules::{
+            node_affinity::{MayPass, NodeRequirements},
+            taints::untolerated_among,
+        },
     },
+    snapshot::platform::Platform,
 };
 
 impl<'a> Scheduler<'a> {
@@ -23,25 +28,80 @@ impl<'a> Scheduler<'a> {
         moving: &PodToMove<'_>,
         candidate: &Candidate<'_, 'a>,
     ) -> Option<&str> {
-        let volumes = &self.simulation.profile(moving.id).volumes;
+        let profile = self.simulation.profile(moving.replacement);
+        let could_accept = |may_pass: MayPass<'_>| {
+            profile.volumes.fault.is_none()
+                && NodeRequirements::of(&profile.pod.spec).could_accept_if(may_pass)
+                && profile.volumes.affinities().all(|required| required.could_accept_if(may_pass))
+        };
+        let lacks_unknown_label = |(template, error): &(&NodeTemplate, FitError<'_>)| match error {
+            FitError::NoTopologyLabel(key) => !template.knows_label(key),
+            FitError::NodeAffinity | FitError::VolumeAffinity => {
+                template.is_estimate()
+                    && could_accept(&|key, test| {
+                        !template.knows_label(key) || test(template.node.label(key))
+                    })
+            }
+            _ => false,
+        };
         let may_add_one = |target: &&Target<'_>| {
-            let key = self.pool_label.as_str();
-            let pool = target.name.as_str();
-            let has_unknown_nodes = match target.sample {
-                None => self.scale_up.maximum(pool) != Some(0),
-                // Whatever else differs among a pool's nodes, their taints do not.
-                Some(node) => {
-                    let refusals = || self.scale_up.refusals(candidate, pool).into_iter();
-                    (node.is_karpenter() || self.scale_up.has_unseen_group(pool))
-                        && !refusals().any(|fit_error| matches!(fit_error, FitError::Taint(_)))
-                }
-            };
-            has_unknown_nodes
-                && volumes.fault.is_none()
-                && NodeRequirements::of(&moving.pod.spec).could_accept(key, pool)
-                && volumes.affinities().all(|required| required.could_accept(key, pool))
+            let refusals = self.scale_up.refusals(candidate, &target.name);
+            // Whatever else differs among a pool's nodes, their taints do not.
+            let node_pool = self.snapshot.node_pool(&target.name);
+            let is_tainted = refusals.iter().any(|(_, error)| matches!(error, FitError::Taint(_)))
+                || node_pool.is_some_and(|pool| {
+                    untolerated_among(
+                        &profile.pod.spec.tolerations,
+                        &pool.spec.template.spec.taints,
+                    )
+                    .is_some()
+                });
+            refusals.iter().any(lacks_unknown_label)
+                || !is_tainted
+                    && self.has_unknown_nodes(target)
+                    && could_accept(&|key, test| self.may_pass(target, key, test))
         };
         self.targets.iter().find(may_add_one).map(|target| target.name.as_str())
+    }
+
+    fn has_unknown_nodes(&self, target: &Target<'_>) -> bool {
+        match target.sample {
+            _ if target.is_told_by_node_pool => false,
+            Some(node) => node.is_karpenter() || self.scale_up.has_unseen_group(&target.name),
+            None => self.is_undescribed(target) && self.scale_up.maximum(&target.name) != Some(0),
+        }
+    }
+
+    /// Whether nothing at all tells what the target's nodes are like.
+    fn is_undescribed(&self, target: &Target<'_>) -> bool {
+        target.sample.is_none()
+            && !target.is_told_by_node_pool
+            && self.scale_up.templates_of(&target.name).next().is_none()
+    }
+
+    /// Of the target's unknown nodes, only the labels that name pools are known.
+    fn may_pass(
+        &self,
+        target: &Target<'_>,
+        key: &str,
+        test: &dyn Fn(Option<&str>) -> bool,
+    ) -> bool {
+        let is_given = self
+            .snapshot
+            .options
+            .pool_label
+            .as_ref()
+            .is_some_and(|labels| labels.split(',').any(|label| label == key));
+        match target.sample {
+            _ if !is_given && !target.keys.contains(key) && Platform::with_key(key).is_none() => {
+                true
+            }
+            Some(node) => test(node.label(key)),
+            None if target.keys.contains(key) => {
+                test(Some(&target.name)) || target.keys.len() > 1 && test(None)
+            }
+            None => test(None),
+        }
     }
 
     /// The first target's objection, unless its new nodes would do.
@@ -50,7 +110,7 @@ impl<'a> Scheduler<'a> {
             return None;
         }
         self.targets.iter().find_map(|Target { name, .. }| {
-            Some((name.as_str(), *self.scale_up.refusals(candidate, name).first()?))
+            Some((name.as_str(), self.scale_up.refusals(candidate, name).first()?.1))
         })
     }
 
@@ -82,14 +142,16 @@ impl<'a> Scheduler<'a> {
             let message = format!(
                 "whether it fits depends on the nodes that pool {pool} adds, which are unknown"
             );
-            let help = format!("add one node to {pool} and plan again, to have this checked");
+            let help = format!(
+                "describe {pool} in full with {POOL_SHAPES}, or add one node to it and plan again"
+            );
             return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
         }
         let sources = [Pools::Targets, Pools::Others];
         if sources.iter().any(|&pools| self.search(candidate, pools, Limits::Ignored).is_some()) {
             return None;
         }
-        let profile = self.simulation.profile(moving.id);
+        let profile = self.simulation.profile(moving.replacement);
         if !profile.links.affinity.is_empty()
             && self.used_nodes.iter().any(|&at| candidate.fits_if_empty(at))
         {
@@ -120,11 +182,18 @@ impl<'a> Scheduler<'a> {
     }
 
     /// What keeps a pod out of the targets when they have no nodes to say so.
-    fn reason_without_nodes(&self, moving: &PodToMove<'_>) -> Option<FitError<'static>> {
+    fn reason_without_nodes(&self, moving: &PodToMove<'_>) -> Option<FitError<'a>> {
         let can_grow = |target: &&Target<'_>| self.scale_up.maximum(&target.name) != Some(0);
         let target = self.targets.iter().find(can_grow)?;
-        let requirements = NodeRequirements::of(&moving.pod.spec);
-        let is_accepted = requirements.could_accept(&self.pool_label, &target.name);
+        let spec = &self.simulation.pod(moving.replacement).spec;
+        let taints =
+            self.snapshot.node_pool(&target.name).map(|pool| &pool.spec.template.spec.taints);
+        if let Some(taint) = taints.and_then(|taints| untolerated_among(&spec.tolerations, taints))
+        {
+            return Some(FitError::Taint(taint));
+        }
+        let is_accepted = NodeRequirements::of(spec)
+            .could_accept_if(&|key, test| self.may_pass(target, key, test));
         Some(if is_accepted { FitError::VolumeAffinity } else { FitError::NodeAffinity })
     }
 
@@ -139,12 +208,15 @@ impl<'a> Scheduler<'a> {
             let help = "to keep the pods out of those pools, cordon them for the time being";
             findings.add(Finding::info(codes::ROOM_ELSEWHERE, message).with_help(help));
         }
-        for Target { name, .. } in self.targets.iter().filter(|target| target.sample.is_none()) {
+        for Target { name, .. } in self.targets.iter().filter(|target| self.is_undescribed(target))
+        {
             let message = format!(
                 "pool {name} has no nodes, so their size, labels and taints, and how many it \
                  needs, are unknown"
             );
-            let help = "add one node to it and plan again, for a full check";
+            let help = format!(
+                "give its machine type with {POOL_SHAPES}, or add one node to it and plan again"
+            );
             let finding = Finding::warning(codes::TARGET_EMPTY, message).with_help(help);
             findings.add(finding.on(format_args!("Pool {name}")));
         }

@@ -1,10 +1,10 @@
 //! Finds each replacement a node, one pod after another, as the drain moves them.
 
 mod explain;
+mod fallback;
+mod platforms;
 
 use std::{cmp::Reverse, collections::BTreeSet};
-
-use rustc_hash::FxHashMap;
 
 use super::{
     Expectation, ForecastRequest, Growth, MoveOutcome, PodToMove,
@@ -13,14 +13,14 @@ use super::{
 };
 use crate::{
     Finding, Snapshot, codes,
-    diagnostics::options::TO,
+    node_template::NodeTemplate,
     placement::{
         candidate::Candidate,
         presence::{NodeId, Presence},
-        rules::{node_affinity::NodeRequirements, taints::CORDON},
+        rules::{node_affinity::NodeRequirements, resources::Amounts, taints::CORDON},
         simulation::Simulation,
     },
-    snapshot::Node,
+    snapshot::{Node, Pod},
 };
 
 // The tiers of destinations.
@@ -49,6 +49,10 @@ struct Placement {
 struct Target<'a> {
     name: String,
     sample: Option<&'a Node>,
+    /// The labels that may name it.
+    keys: BTreeSet<&'a str>,
+    /// Whether its NodePool tells all that it may add.
+    is_told_by_node_pool: bool,
 }
 
 pub(super) struct Scheduler<'a> {
@@ -56,8 +60,10 @@ pub(super) struct Scheduler<'a> {
     simulation: Simulation<'a>,
     scale_up: ScaleUp<'a>,
     targets: Vec<Target<'a>>,
-    /// The label that names the pools.
-    pool_label: String,
+    /// What the pods that have no node yet ask for, in all.
+    demand: Amounts,
+    /// The nodes that take pods.
+    open_nodes: Vec<NodeId>,
     /// How many nodes take no pods, being drained or down.
     unschedulable_nodes: usize,
     /// The nodes that replacements have been put on.
@@ -67,16 +73,24 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(snapshot: &'a Snapshot, request: &ForecastRequest<'_>) -> Self {
-        let mut simulation = Simulation::new(snapshot, None, &|pod| !pod.is_placeholder());
-        let scale_up = ScaleUp::new(snapshot, request, &mut simulation);
-        let targets =
-            request.targets.iter().map(|name| Target { name: name.clone(), sample: None });
+    pub fn new(
+        snapshot: &'a Snapshot,
+        request: &ForecastRequest<'a>,
+        replacements: &'a [Pod],
+    ) -> Self {
+        let mut simulation = Simulation::new(snapshot, replacements, &|pod| !pod.is_placeholder());
+        let mut scale_up = ScaleUp::new(snapshot, request, &mut simulation);
+        let targets = request.targets.iter().map(|name| Target {
+            name: name.clone(),
+            sample: None,
+            keys: snapshot.keys_of_pool(name),
+            is_told_by_node_pool: scale_up.is_told_by_node_pool(name),
+        });
         let mut targets: Vec<_> = targets.collect();
         let mut unschedulable_nodes = 0;
-        let mut pool_label = "";
+        let mut open_nodes = Vec::new();
         for (id, node) in snapshot.nodes.iter().enumerate() {
-            let (pool, label) = node.pool_and_key(snapshot.options.pool_label.as_deref()).unzip();
+            let pool = snapshot.pool_of(node);
             let mut tier = OTHER;
             if let Some(target) = targets.iter_mut().find(|target| Some(&*target.name) == pool) {
                 target.sample = Some(node);
@@ -84,14 +98,13 @@ impl<'a> Scheduler<'a> {
             }
             let is_leaving =
                 request.nodes.binary_search_by(|it| it.name().cmp(node.name())).is_ok();
-            if is_leaving {
-                pool_label = label.unwrap_or_default();
-            }
+
             if is_leaving || node.is_down() {
                 simulation.set_presence(id, Presence::Tainted(CORDON));
                 unschedulable_nodes += 1;
             } else {
                 simulation.add_destination(id, tier);
+                open_nodes.push(id);
             }
         }
         Self {
@@ -99,7 +112,8 @@ impl<'a> Scheduler<'a> {
             simulation,
             scale_up,
             targets,
-            pool_label: pool_label.into(),
+            demand: Amounts::default(),
+            open_nodes,
             unschedulable_nodes,
             used_nodes: BTreeSet::new(),
             pools_with_room: BTreeSet::new(),
@@ -107,7 +121,9 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn pool_of(&self, node_id: NodeId) -> Option<&str> {
-        self.snapshot.pool_of(self.simulation.node(node_id))
+        self.scale_up
+            .pool_of(node_id)
+            .or_else(|| self.snapshot.pool_of(self.snapshot.nodes.get(node_id)?))
     }
 
     pub fn expectation(&self, moving: &PodToMove<'_>) -> Option<Expectation> {
@@ -118,13 +134,14 @@ impl<'a> Scheduler<'a> {
             |id| self.targets.iter().any(|target| Some(&*target.name) == self.pool_of(id));
         Some(Expectation {
             pod: moving.id,
+            is_reservable: moving.is_reservable,
             is_on_target: self.targets.is_empty() || moving.to.is_none_or(is_target),
             needs_new_node: moving.to.is_none_or(|id| id >= self.snapshot.nodes.len()),
             zone: self.simulation.node(moving.to.unwrap_or(moving.from)).zone().map(String::from),
         })
     }
 
-    pub fn growth(&self, findings: &mut Findings<'a>) -> (Vec<Growth>, Vec<(&'a Node, u32)>) {
+    pub fn growth(&self, findings: &mut Findings<'a>) -> (Vec<Growth>, Vec<NodeTemplate>) {
         self.scale_up.report(findings)
     }
 
@@ -141,6 +158,9 @@ impl<'a> Scheduler<'a> {
                 _ => waiting.push(moving),
             }
         }
+        for moving in &waiting {
+            self.demand.add(&self.simulation.profile(moving.replacement).requests, 1);
+        }
         waiting.sort_by_cached_key(|moving| self.scheduling_order(moving));
         for _ in 0..MAX_ROUNDS {
             let before = waiting.len();
@@ -151,60 +171,70 @@ impl<'a> Scheduler<'a> {
         }
         unplaced.append(&mut waiting);
         self.explain_unplaced(unplaced, findings);
+        self.scale_up.shrink(&mut self.simulation);
+        self.report_platforms(pods, findings);
         self.report_targets(findings);
     }
 
-    fn explain_unplaced(&mut self, unplaced: Vec<&mut PodToMove<'a>>, findings: &mut Findings<'a>) {
-        // Replicas share one diagnosis.
-        let mut diagnoses = FxHashMap::default();
-        let mut beyond_maximum = Vec::new();
-        for moving in unplaced {
-            let key = (self.simulation.profile_id(moving.id), moving.is_surged);
-            let diagnosis = diagnoses.entry(key).or_insert_with(|| {
-                self.with_old_pod_gone(moving, |scheduler, candidate| {
-                    scheduler.diagnose(moving, candidate)
-                })
-            });
-            let was_blocked = moving.outcome == MoveOutcome::Blocked;
-            match diagnosis {
-                Some(finding) if finding.is_error() => {
-                    moving.outcome = MoveOutcome::Blocked;
-                    findings.about(moving.pod, finding.clone());
-                }
-                _ if was_blocked => {}
-                Some(finding) => findings.about(moving.pod, finding.clone()),
-                None => beyond_maximum.push(moving),
-            }
-        }
-        for moving in beyond_maximum {
-            self.place_beyond_maximum(moving, findings);
-        }
-    }
-
-    /// Pods that follow others go last. Those with the fewest choices go first, largest first.
+    /// Pods that cause no scale-up go last, after those that follow others. Those with the fewest
+    /// choices go first, largest first.
     fn scheduling_order(&self, moving: &PodToMove<'_>) -> impl Ord + use<> {
-        let profile = self.simulation.profile(moving.id);
+        let profile = self.simulation.profile(moving.replacement);
+        let is_expendable = self.scale_up.is_expendable(profile.pod);
         let is_free =
-            profile.volumes.bound.is_empty() && NodeRequirements::of(&moving.pod.spec).is_empty();
+            profile.volumes.bound.is_empty() && NodeRequirements::of(&profile.pod.spec).is_empty();
         // A core counts as 4 GB, the ratio of general-purpose machines.
         let size = profile.requests.cpu.max(profile.requests.memory / 4_000_000);
-        (!profile.links.affinity.is_empty(), is_free, Reverse(size))
+        (is_expendable, !profile.links.affinity.is_empty(), is_free, Reverse(size))
     }
 
-    /// Asks about the replacement, with the old pod gone unless it is surged.
+    /// Has the NodePools offer nodes for a pod, unless it has room without them.
+    fn invite_offers(&mut self, moving: &PodToMove<'a>) {
+        if !self.scale_up.has_node_pools() {
+            return;
+        }
+        self.without_old_pod(moving, |this| {
+            for (pools, tiers) in
+                [(Pools::Targets, [TARGET, NEW_TARGET]), (Pools::Others, [OTHER, NEW_OTHER])]
+            {
+                let candidate = Candidate::new(&this.simulation, moving.replacement);
+                if tiers.iter().any(|&tier| candidate.find(tier).is_some()) {
+                    return;
+                }
+                this.scale_up.offer(&mut this.simulation, moving.replacement, pools, &this.demand);
+                let candidate = Candidate::new(&this.simulation, moving.replacement);
+                if this.scale_up.best_option(&candidate, pools, Limits::Kept).is_some() {
+                    return;
+                }
+            }
+        });
+    }
+
+    /// Does something with the old pod gone, unless it is surged.
+    fn without_old_pod<T>(
+        &mut self,
+        moving: &PodToMove<'a>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        if !moving.is_surged {
+            self.simulation.unbind(moving.id, moving.from);
+        }
+        let answer = work(self);
+        if !moving.is_surged {
+            self.simulation.bind(moving.id, moving.from);
+        }
+        answer
+    }
+
+    /// Asks about the replacement.
     fn with_old_pod_gone<T>(
         &mut self,
         moving: &PodToMove<'a>,
         ask: impl FnOnce(&Self, &Candidate<'_, 'a>) -> T,
     ) -> T {
-        if !moving.is_surged {
-            self.simulation.unbind(moving.id, moving.from);
-        }
-        let answer = ask(self, &Candidate::new(&self.simulation, moving.id));
-        if !moving.is_surged {
-            self.simulation.bind(moving.id, moving.from);
-        }
-        answer
+        self.without_old_pod(moving, |this| {
+            ask(this, &Candidate::new(&this.simulation, moving.replacement))
+        })
     }
 
     fn search(
@@ -229,7 +259,8 @@ impl<'a> Scheduler<'a> {
             }
         };
         self.simulation.unbind(moving.id, moving.from);
-        self.simulation.bind(moving.id, node_id);
+        self.simulation.bind(moving.replacement, node_id);
+        self.demand.add(&self.simulation.profile(moving.replacement).requests, -1);
         self.used_nodes.insert(node_id);
         moving.to = Some(node_id);
         node_id
@@ -239,6 +270,7 @@ impl<'a> Scheduler<'a> {
     fn place(&mut self, moving: &mut PodToMove<'a>, findings: &mut Findings<'a>) -> bool {
         let snapshot = self.snapshot;
         let pod = moving.pod;
+        self.invite_offers(moving);
         let placement = self
             .with_old_pod_gone(moving, |scheduler, candidate| scheduler.choose(moving, candidate));
         let Some(Placement { destination, room_elsewhere, warning }) = placement else {
@@ -253,18 +285,39 @@ impl<'a> Scheduler<'a> {
             }
             findings.about(pod, warning);
         }
-        let unmodelled = self.simulation.unmodelled(moving.id);
-        if !unmodelled.is_empty() {
-            let message = format!("whether it fits also depends on {}", unmodelled.join("; "));
-            let help = "check this by hand, or move one replica first";
-            findings
-                .about(pod, Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
-        } else if node_id < snapshot.nodes.len() {
+        self.settle(moving, node_id, findings);
+        true
+    }
+
+    /// Gives the outcome of a pod that has been put on a node.
+    fn settle(&self, moving: &mut PodToMove<'a>, node_id: NodeId, findings: &mut Findings<'a>) {
+        let unmodelled = self.simulation.unmodelled(moving.replacement);
+        let doubt = if !unmodelled.is_empty() {
+            (
+                format!("whether it fits also depends on {}", unmodelled.join("; ")),
+                "check this by hand, or move one replica first",
+            )
+        } else if node_id < self.snapshot.nodes.len() {
             moving.outcome = MoveOutcome::ExistingNode;
+            return;
+        } else if self
+            .scale_up
+            .may_be_in_wrong_zone(node_id, &Candidate::new(&self.simulation, moving.replacement))
+        {
+            let pool = self.pool_of(node_id).unwrap_or_default();
+            let zone = self.simulation.node(node_id).zone().unwrap_or_default();
+            let message = format!(
+                "it needs a new node in {zone}, but pool {pool} is one group in several zones, and the cloud chooses among them"
+            );
+            (message, "give the pool one group in each zone, or add a node in that zone first")
         } else {
             moving.outcome = MoveOutcome::NewNode;
-        }
-        true
+            return;
+        };
+        findings.about(
+            moving.pod,
+            Finding::warning(codes::PLACEMENT_UNKNOWN, doubt.0).with_help(doubt.1),
+        );
     }
 
     /// The targets come first. Other pools count only if no target could ever take the pod.
@@ -285,23 +338,5 @@ impl<'a> Scheduler<'a> {
             room_elsewhere: None,
             warning: (!self.targets.is_empty()).then(|| self.outside_targets(candidate)),
         })
-    }
-
-    /// Counts the nodes that a pod would need beyond the maximum. Every other pod is settled by now.
-    fn place_beyond_maximum(&mut self, moving: &mut PodToMove<'a>, findings: &mut Findings<'a>) {
-        let destination = self.with_old_pod_gone(moving, |scheduler, candidate| {
-            let search = |pools| scheduler.search(candidate, pools, Limits::Ignored);
-            search(Pools::Targets).or_else(|| search(Pools::Others))
-        });
-        let pool = destination
-            .map(|destination| self.move_to(moving, destination))
-            .and_then(|node_id| self.pool_of(node_id));
-        let message = match pool {
-            Some(pool) => format!("there is no room for it until pool {pool} may grow further"),
-            None => "there is no room for it once the other pods have moved".into(),
-        };
-        let help = format!("raise the pool's maximum, or add a pool to {TO}");
-        findings.about(moving.pod, Finding::error(codes::NO_ROOM, message).with_help(help));
-        moving.outcome = MoveOutcome::Blocked;
     }
 }

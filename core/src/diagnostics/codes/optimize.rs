@@ -1,0 +1,32 @@
+//! # Optimizing
+//!
+//! These findings come from `optimize`, and none of them changes its exit status. It also reports
+//! `platform-changes`, `unpriced` and `not-checked`.
+
+codes! {
+    /// Today's pools cost at most 5% more than the best that was found.
+    ///
+    /// Severity: info.
+    POOLS_ARE_FINE = "pools-are-fine";
+
+    /// A pod uses something that is not modelled, or fits no allowed machine type, so it and its
+    /// node stay.
+    ///
+    /// Severity: warning.
+    POD_STAYS = "pod-stays";
+
+    /// A workload selects its pool by name, and has to select a label of the new pools instead.
+    ///
+    /// Severity: warning.
+    SELECTS_POOL = "selects-pool";
+
+    /// The platform taints a proposed pool, and its pods need a toleration for that.
+    ///
+    /// Severity: warning.
+    NEEDS_TOLERATION = "needs-toleration";
+
+    /// A workload could not stand the loss of a spot machine, so it is not moved to one.
+    ///
+    /// Severity: info.
+    STAYS_ON_DEMAND = "stays-on-demand";
+}

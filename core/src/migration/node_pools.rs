@@ -1,0 +1,104 @@
+//! What a migration does to Karpenter's NodePools, and what it has to know of them.
+
+use super::request::MigrationRequest;
+use crate::{
+    Finding, Snapshot, codes,
+    diagnostics::shell_word,
+    snapshot::{Kind, NodePool},
+    undo::node_pool::{is_capped, limit_before_our_cap},
+};
+
+/// The NodePools to cap, and those whose cap of ours is to be lifted.
+pub(super) struct NodePoolEdits<'a> {
+    pub cap: Vec<&'a NodePool>,
+    pub uncap: Vec<&'a NodePool>,
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> NodePoolEdits<'a> {
+    pub fn plan(snapshot: &'a Snapshot, request: &MigrationRequest) -> Self {
+        let targets: Vec<_> =
+            request.to.iter().filter_map(|name| snapshot.node_pool(name)).collect();
+        let uncap =
+            targets.iter().copied().filter(|pool| limit_before_our_cap(pool).is_some()).collect();
+        let mut edits = Self { cap: Vec::new(), uncap, findings: Vec::new() };
+        for name in request.pools.iter().filter(|name| snapshot.is_karpenter_pool(name)) {
+            match snapshot.node_pool(name) {
+                Some(pool) if pool.spec.replicas.is_none() => edits.cap.push(pool),
+                Some(_) => {
+                    let finding = Finding::warning(
+                        codes::NODE_POOL_NOT_CAPPED,
+                        "it is static, so Karpenter keeps its emptied nodes",
+                    );
+                    edits.findings.push(
+                        finding
+                            .with_help("set its `replicas` to 0 afterwards")
+                            .on(format_args!("NodePool {name}")),
+                    );
+                }
+                None if snapshot.is_complete(Kind::NodePool) => {}
+                None => edits
+                    .findings
+                    .push(not_capped(name, "it is not in the input, or may not be listed")),
+            }
+        }
+        edits
+            .findings
+            .extend(targets.iter().filter_map(|target| outranked(snapshot, request, target)));
+        edits
+    }
+
+    /// Whether any of them is not yet as it should be.
+    pub fn has_work(&self) -> bool {
+        !self.uncap.is_empty() || self.cap.iter().any(|pool| !is_capped(pool))
+    }
+}
+
+pub(super) fn not_capped(name: &str, reason: &str) -> Finding {
+    let message = format!(
+        "Karpenter may grow the pool {name} again for the evicted pods: its NodePool cannot be capped, as {reason}"
+    );
+    let patch = r#"{"spec":{"limits":{"cpu":"0"}}}"#;
+    let help = format!(
+        "cap it first: kubectl patch nodepool {} --type merge -p '{patch}'",
+        shell_word(name)
+    );
+    Finding::warning(codes::NODE_POOL_NOT_CAPPED, message)
+        .with_help(help)
+        .on(format_args!("NodePool {name}"))
+}
+
+/// Karpenter takes the first NodePool that suits a pod, whatever the prices.
+fn outranked(
+    snapshot: &Snapshot,
+    request: &MigrationRequest,
+    target: &NodePool,
+) -> Option<Finding> {
+    let is_rival = |other: &&NodePool| {
+        let is_named = request.pools.iter().chain(&request.to).any(|name| name == other.name());
+        let is_as_open = other
+            .spec
+            .template
+            .spec
+            .taints
+            .iter()
+            .all(|taint| target.spec.template.spec.taints.contains(taint));
+        !is_named
+            && is_as_open
+            && other.provisions()
+            && !is_capped(other)
+            && other.precedence() > target.precedence()
+    };
+    let rival = snapshot.node_pools.iter().filter(is_rival).max_by_key(|pool| pool.precedence())?;
+    let message = format!(
+        "Karpenter tries the NodePool {} before {}, so pods that have no room reserved may land there",
+        rival.name(),
+        target.name()
+    );
+    let help = format!("give {} a `weight` above {}", target.name(), rival.spec.weight);
+    Some(
+        Finding::warning(codes::NODE_POOL_OUTRANKED, message)
+            .with_help(help)
+            .on(target.metadata.describe(Kind::NodePool)),
+    )
+}

@@ -1,0 +1,237 @@
+//! The answer of [`optimize`](super::optimize).
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    explain,
+    names::PoolNames,
+    pod_sets::FORMER_POOL,
+    proposal::{Proposal, SolvedSet},
+    recipes::{self, NewPool},
+    scope::Scope,
+};
+use crate::{
+    Finding,
+    cost::monthly,
+    node_template::{default_taints, is_platform_label},
+};
+
+/// Moving is not worth a saving below this share of today's cost.
+const LEAST_SAVING: f64 = 0.05;
+
+/// The cheapest pools that were found. Amounts are US dollars a month, for the pools that were asked about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Optimization {
+    /// What they cost today. Null if one of their nodes has no price.
+    pub monthly_before: Option<f64>,
+    /// What the proposed pools cost, with those of `kept_nodes` that have a price.
+    pub monthly_after: f64,
+    /// What no answer with these machine types and this headroom can cost less than, even if pods could be split.
+    pub monthly_lower_bound: f64,
+    /// How far `monthly_after` is above that, as a share of it.
+    pub gap: f64,
+    /// Today's cost less the proposed one. Null if either is unknown.
+    pub monthly_saving: Option<f64>,
+    /// False if today's pools are within 5% of the proposed ones. `create` and `migrate` are then empty.
+    pub worth_moving: bool,
+    /// About how much more Arm machines would save, for the pods that select no architecture.
+    pub arm_monthly_saving: f64,
+    /// About how much more spot machines would save, for the pods that can stand them.
+    pub spot_monthly_saving: f64,
+    /// The verdict, in a sentence.
+    pub headline: String,
+    /// Why it is cheaper, how near the bound it is, and what else would save money.
+    pub summary: Vec<String>,
+    /// What the answer assumes.
+    pub notes: Vec<String>,
+    /// Today's pools, with one entry for each machine type that a pool has.
+    pub current_pools: Vec<PoolSummary>,
+    /// The proposed pools.
+    pub pools: Vec<PoolSummary>,
+    /// Their nodes, with a place for every pod that moves.
+    pub nodes: Vec<ProposedNode>,
+    /// Today's nodes that stay, with all their pods, because one of those cannot be placed.
+    pub kept_nodes: Vec<String>,
+    /// For each proposed pool, the command, resource or manifest that creates it. Words in capitals are to be filled in.
+    pub create: Vec<String>,
+    /// The commands that then move the pods.
+    pub migrate: Vec<String>,
+    /// The pods that stay or need a change, and what is unknown.
+    pub findings: Vec<Finding>,
+}
+
+/// A pool of one machine type.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PoolSummary {
+    /// Its name.
+    pub name: String,
+    /// Its machine type. Empty if today's nodes do not tell theirs.
+    pub machine_type: String,
+    /// Whether its machines are spot ones.
+    pub spot: bool,
+    /// How many nodes it has.
+    pub nodes: usize,
+    /// What they cost. Null if they have no price.
+    pub monthly: Option<f64>,
+    /// The zones of its nodes.
+    pub zones: Vec<String>,
+    /// The labels that a proposed pool has to be given.
+    pub labels: BTreeMap<String, String>,
+    /// The taints that it has to be given, each as `key=value:Effect`.
+    pub taints: Vec<String>,
+    /// The pools that its pods come from.
+    pub replaces: Vec<String>,
+}
+
+/// One node of a proposed pool.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ProposedNode {
+    /// A name to tell it by.
+    pub name: String,
+    /// Its pool.
+    pub pool: String,
+    /// Its machine type.
+    pub machine_type: String,
+    /// Its zone.
+    pub zone: Option<String>,
+    /// The pods that it would hold besides its daemons, as `namespace/name`.
+    pub pods: Vec<String>,
+}
+
+pub(super) fn of(scope: &Scope<'_>, proposal: &Proposal<'_>) -> Optimization {
+    let mut names = PoolNames::new(scope.snapshot);
+    let mut nodes = Vec::new();
+    let pools: Vec<_> = proposal
+        .sets
+        .iter()
+        .flat_map(|solved| new_pools(scope, solved, &mut names, &mut nodes))
+        .collect();
+
+    let before: Option<f64> = scope.nodes.iter().map(|&node| scope.hourly(node)).sum();
+    let kept: f64 = proposal.kept_nodes.iter().filter_map(|&node| scope.hourly(node)).sum();
+    let sum = |amount: fn(&SolvedSet<'_>) -> f64| proposal.sets.iter().map(amount).sum::<f64>();
+    let (after, bound) = (kept + sum(|it| it.hourly), kept + sum(|it| it.lower_bound));
+    let has_anything_to_move = proposal.kept_nodes.len() < scope.nodes.len();
+    let mut answer = Optimization {
+        monthly_before: before.map(monthly),
+        monthly_after: monthly(after),
+        monthly_lower_bound: monthly(bound),
+        gap: if bound > 0.0 { ((after / bound - 1.0) * 1e4).round() / 1e4 + 0.0 } else { 0.0 },
+        monthly_saving: before.map(|before| monthly(before - after)),
+        worth_moving: has_anything_to_move
+            && before.is_none_or(|before| before - after > before * LEAST_SAVING),
+        arm_monthly_saving: monthly(sum(|it| it.arm_saving)).round(),
+        spot_monthly_saving: monthly(sum(|it| it.spot_saving)).round(),
+        current_pools: current_pools(scope),
+        pools: pools.iter().map(|pool| pool.summary.clone()).collect(),
+        nodes,
+        kept_nodes: proposal
+            .kept_nodes
+            .iter()
+            .map(|&node| scope.snapshot.nodes[node].name().into())
+            .collect(),
+        ..Optimization::default()
+    };
+    if answer.worth_moving {
+        answer.create = pools.iter().map(|pool| recipes::create(pool, scope)).collect();
+        answer.migrate = recipes::migrate(&pools, scope, proposal);
+    }
+    explain::add_to(&mut answer, scope, proposal, &pools);
+    answer
+}
+
+fn new_pools<'p>(
+    scope: &Scope<'_>,
+    solved: &'p SolvedSet<'p>,
+    names: &mut PoolNames,
+    all_nodes: &mut Vec<ProposedNode>,
+) -> Vec<NewPool<'p>> {
+    let SolvedSet { set, choices, solution, .. } = solved;
+    let replaces: BTreeSet<_> = set.nodes.iter().map(|&node| scope.pool_of(node)).collect();
+    let own_labels = set.role.labels.iter().copied().filter(|(key, _)| !is_platform_label(key));
+    let labels = own_labels.chain(set.role.names.first().map(|&(_, name)| (FORMER_POOL, name)));
+    let labels: BTreeMap<String, String> =
+        labels.map(|(key, value)| (key.into(), value.into())).collect();
+
+    let mut pools = Vec::new();
+    for (index, count) in solution.packing.mix() {
+        let choice = &choices[index];
+        let name = names.next(choice.machine, set.role.spot);
+        let mut zones = BTreeSet::new();
+        let nodes = solution
+            .packing
+            .nodes
+            .iter()
+            .filter(|node| node.choice == index && solution.packing.is_needed(node));
+        for (node, number) in nodes.zip(1..) {
+            let zone = choice.templates[node.zone].node.zone().map(String::from);
+            let mut pods: Vec<_> = node
+                .items
+                .iter()
+                .map(|&item| scope.snapshot.pods[set.pods[item].id].metadata.full_name())
+                .collect();
+            pods.sort();
+            zones.extend(zone.clone());
+            all_nodes.push(ProposedNode {
+                name: format!("{name}-{number}"),
+                pool: name.clone(),
+                machine_type: choice.machine.name.to_string(),
+                zone,
+                pods,
+            });
+        }
+
+        // The platform adds its own taints, and may refuse to be given them.
+        let mut taints = set.role.node_taints();
+        taints.retain(|taint| {
+            set.role.is_karpenter
+                || default_taints(choice.machine, set.role.spot).all(|own| own != *taint)
+        });
+        let summary = PoolSummary {
+            name,
+            machine_type: choice.machine.name.to_string(),
+            spot: set.role.spot,
+            nodes: count,
+            monthly: Some(monthly(choice.hourly * count as f64)),
+            zones: Vec::from_iter(zones),
+            labels: labels.clone(),
+            taints: taints.iter().map(ToString::to_string).collect(),
+            replaces: replaces.iter().map(ToString::to_string).collect(),
+        };
+        pools.push(NewPool { summary, choice, set, taints });
+    }
+    pools
+}
+
+fn current_pools(scope: &Scope<'_>) -> Vec<PoolSummary> {
+    let mut by_sort = BTreeMap::<_, Vec<_>>::new();
+    for &id in &scope.nodes {
+        let node = &scope.snapshot.nodes[id];
+        by_sort
+            .entry((scope.pool_of(id), node.machine_type().unwrap_or_default(), node.is_spot()))
+            .or_default()
+            .push(id);
+    }
+    let describe =
+        |((name, machine_type, spot), nodes): ((&str, &str, bool), Vec<usize>)| PoolSummary {
+            name: name.into(),
+            machine_type: machine_type.into(),
+            spot,
+            nodes: nodes.len(),
+            monthly: nodes.iter().map(|&id| scope.hourly(id)).sum::<Option<f64>>().map(monthly),
+            zones: BTreeSet::from_iter(
+                nodes.iter().filter_map(|&id| scope.snapshot.nodes[id].zone()),
+            )
+            .into_iter()
+            .map(String::from)
+            .collect(),
+            ..PoolSummary::default()
+        };
+    by_sort.into_iter().map(describe).collect()
+}

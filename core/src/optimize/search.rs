@@ -1,0 +1,352 @@
+//! Tries promising mixes for one set of pods, and keeps the cheapest that holds them.
+//!
+//! The effort is bounded by counting pods and not by a clock, so the same input gives the same answer.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use super::{
+    bound::cheapest_cover,
+    catalog::{Choice, Size, size_of, total},
+    mixes::{self, Mix, MixRules, with_count},
+    packing::{Item, Packer, Packing, Preference},
+    pod_sets::PodSet,
+    scope::Scope,
+};
+use crate::{
+    apimachinery::hash::fingerprint,
+    placement::{Candidate, NodeRequirements, Simulation},
+};
+
+/// About so many pods are placed in all the attempts together.
+const PLACEMENTS: usize = 300_000;
+const FEWEST_ATTEMPTS: usize = 5;
+const MOST_ATTEMPTS: usize = 60;
+/// The shares of room that are planned beyond the demand, for what packing wastes.
+const SLACKS: [f64; 6] = [0.008, 0.02, 0.003, 0.04, 0.08, 0.0];
+/// How many of the types that come nearest to the fractional best are combined. So is the best of each size.
+const NEAREST_TYPES: usize = 10;
+const REHEARSED_MIXES: usize = 4;
+const MOST_REHEARSALS: usize = 40;
+
+/// The nodes for one set of pods.
+pub(super) struct Solution {
+    /// Its items are numbered as the set's pods are.
+    pub packing: Packing,
+    /// How many of them are there only so that the scheduler's own choices leave room for every pod.
+    pub spare_nodes: usize,
+}
+
+pub(super) fn items(
+    set: &PodSet<'_>,
+    choices: &[Choice],
+    simulation: &Simulation<'_>,
+) -> Vec<Item> {
+    let item = |pod| {
+        let profile = simulation.profile(pod);
+        let candidate = Candidate::new(simulation, pod);
+        let zones = choices.iter().map(|choice| {
+            Vec::from_iter(
+                (0..choice.templates.len())
+                    .filter(|&zone| candidate.accepts(&choice.templates[zone].node)),
+            )
+        });
+        let is_particular =
+            !NodeRequirements::of(&profile.pod.spec).is_empty() || !profile.volumes.is_empty();
+        let zones =
+            is_particular.then(|| zones.into_iter().find(|zones| !zones.is_empty())).flatten();
+        Item {
+            pod,
+            size: size_of(&profile.requests),
+            is_free: profile.is_independent() && !is_particular,
+            zone: zones
+                .filter(|zones| zones.len() == 1 && choices[0].templates.len() > 1)
+                .map(|zones| zones[0]),
+        }
+    };
+    set.pods.iter().map(|pod| item(pod.replacement)).collect()
+}
+
+/// Packs the items, each of which suits some choice, and leaves them on their new nodes in the simulation.
+pub(super) fn solve(
+    scope: &Scope<'_>,
+    set: &PodSet<'_>,
+    choices: &[Choice],
+    items: &[Item],
+    simulation: &mut Simulation<'_>,
+) -> Solution {
+    let demand = total(items.iter().map(|item| &item.size));
+    let rules = rules(scope, set, choices, items, simulation);
+    let order = packing_order(items, &demand, simulation);
+    let mut packer = Packer {
+        simulation,
+        daemons: &scope.daemons,
+        choices,
+        items,
+        shortlist: &rules.shortlist,
+        most_pools: rules.most_pools,
+    };
+
+    let attempts = (PLACEMENTS / scope.pods.len()).clamp(FEWEST_ATTEMPTS, MOST_ATTEMPTS);
+    let mut packings = Vec::new();
+    for (mix, preference) in plans(&rules, items, set.role.spot, attempts) {
+        let mut packing = packer.pack(&mix, &order, preference);
+        if !set.role.spot {
+            let whole = packing.clone();
+            packer.shrink(&mut packing);
+            packings.extend(Some(whole).filter(|_| !rules.spreads_risk(&packing.mix())));
+        }
+        packings.push(packing);
+    }
+    let rank = |packing: &Packing| {
+        let mix = packing.mix();
+        (
+            packing.stuck.len(),
+            !set.role.spot && !rules.spreads_risk(&mix),
+            mixes::cost(choices, &mix).to_bits(),
+        )
+    };
+    packings.sort_by_cached_key(rank);
+
+    let mut best =
+        Solution { packing: packings.first().cloned().unwrap_or_default(), spare_nodes: 0 };
+    if scope.request.headroom_percent() > 0.0 && best.packing.stuck.is_empty() {
+        let mut rehearsed: Option<Solution> = None;
+        for packing in worth_rehearsing(&packings, choices) {
+            if rehearsed.as_ref().is_none_or(|known| rank(packing) < rank(&known.packing)) {
+                let solution = rehearse(&mut packer, packing, &order);
+                rehearsed =
+                    rehearsed.into_iter().chain([solution]).min_by_key(|it| rank(&it.packing));
+            }
+        }
+        best = rehearsed.unwrap_or(best);
+    }
+    best.packing.stuck = packer.prove(&best.packing);
+    best
+}
+
+fn rules<'c>(
+    scope: &Scope<'_>,
+    set: &PodSet<'_>,
+    choices: &'c [Choice],
+    items: &[Item],
+    simulation: &Simulation<'_>,
+) -> MixRules<'c> {
+    let demand = total(items.iter().map(|item| &item.size));
+    let sorts = items.chunk_by(|a, b| simulation.profile_id(a.pod) == simulation.profile_id(b.pod));
+    let sorts: Vec<_> = sorts
+        .map(|replicas| (Candidate::new(simulation, replicas[0].pod), &replicas[0].size))
+        .collect();
+
+    let mut by_size: Vec<_> = choices.iter().collect();
+    by_size.sort_by_key(|choice| choice.machine.vcpus.to_bits());
+    let smallest = sorts.iter().filter_map(|(candidate, size)| {
+        by_size.iter().find(|choice| choice.suits(candidate, size))
+    });
+    let unavoidable_vcpus = smallest.map(|choice| choice.machine.vcpus).fold(0.0, f64::max);
+
+    let mut exclusive = BTreeMap::<_, usize>::new();
+    for group in items.iter().filter_map(|item| simulation.exclusive_group(item.pod)) {
+        *exclusive.entry(group).or_default() += 1;
+    }
+    // One in each zone, and never a single one in place of several.
+    let for_safety = choices[0].templates.len().max(2).min(set.nodes.len()).min(items.len());
+    let mut rules = MixRules {
+        choices,
+        shortlist: Vec::new(),
+        needs: BTreeSet::new(),
+        most_pools: scope.request.most_pools(),
+        least_nodes: exclusive.into_values().fold(for_safety, usize::max),
+        unavoidable_vcpus: if scope.request.machine_types.is_empty() {
+            unavoidable_vcpus
+        } else {
+            f64::MAX
+        },
+    };
+
+    let ranked = rank_choices(&rules, &demand);
+    let mut sizes = BTreeSet::new();
+    for (place, &choice) in ranked.iter().enumerate() {
+        let is_best_of_size = sizes.insert(choices[choice].machine.vcpus.log2().round() as i64);
+        rules.shortlist.extend((place < NEAREST_TYPES || is_best_of_size).then_some(choice));
+    }
+    for (candidate, size) in &sorts {
+        if !rules.shortlist.iter().any(|&choice| choices[choice].suits(candidate, size)) {
+            rules
+                .shortlist
+                .extend(ranked.iter().find(|&&choice| choices[choice].suits(candidate, size)));
+        }
+    }
+    let suiting = |(candidate, size): &(Candidate<'_, '_>, &Size)| {
+        Vec::from_iter(
+            rules.shortlist.iter().copied().filter(|&at| choices[at].suits(candidate, size)),
+        )
+    };
+    rules.needs = sorts.iter().map(suiting).collect();
+    rules
+}
+
+/// The choices that are small enough, those whose room is worth the most of their price first.
+fn rank_choices(rules: &MixRules<'_>, demand: &Size) -> Vec<usize> {
+    let choices = rules.choices;
+    let mut ranked: Vec<_> =
+        (0..choices.len()).filter(|&at| rules.is_small_enough(&choices[at], demand)).collect();
+    let machine = |at: usize| (choices[at].hourly, with_count(choices[at].room, 1.0));
+    let prices = cheapest_cover(
+        &Vec::from_iter(ranked.iter().map(|&at| machine(at))),
+        &with_count(*demand, rules.least_nodes as f64),
+    )
+    .prices;
+    // A type that is a good deal at those prices may still have far too little of some resource.
+    let alone = |at: usize| {
+        choices[at].hourly * choices[at].nodes_for(demand).max(rules.least_nodes as f64).ceil()
+    };
+    let best_alone = ranked.iter().map(|&at| alone(at)).fold(f64::MAX, f64::min);
+    let excess = |at: usize| {
+        let (price, room) = machine(at);
+        let worth: f64 = room.iter().zip(prices).map(|(amount, price)| amount * price).sum();
+        if alone(at) == best_alone {
+            0.0
+        } else {
+            price / worth + 0.01 * (alone(at) / best_alone).min(3.0)
+        }
+    };
+    ranked.sort_by_cached_key(|&at| excess(at).to_bits());
+    ranked
+}
+
+/// Pods that must be together go first, and then the largest. One with fewer choices counts as larger.
+fn packing_order(items: &[Item], demand: &Size, simulation: &Simulation<'_>) -> Vec<usize> {
+    let mut order: Vec<_> = (0..items.len()).collect();
+    order.sort_by_cached_key(|&at| {
+        let item = &items[at];
+        let is_narrow = item.zone.is_some() || simulation.exclusive_group(item.pod).is_some();
+        (
+            !simulation.is_bound_by_affinity(item.pod),
+            Reverse((share(item, demand) * if is_narrow { 3.0 } else { 1.0 }).to_bits()),
+        )
+    });
+    order
+}
+
+fn share(item: &Item, demand: &Size) -> f64 {
+    item.size[0] / demand[0].max(1.0) + item.size[1] / demand[1].max(1.0)
+}
+
+/// The mixes to try, the most promising first.
+fn plans(
+    rules: &MixRules<'_>,
+    items: &[Item],
+    is_spot: bool,
+    attempts: usize,
+) -> Vec<(Mix, Preference)> {
+    let demand = total(items.iter().map(|item| &item.size));
+    let with_slack = |slack: f64| [demand[0] * (1.0 + slack), demand[1] * (1.0 + slack), demand[2]];
+    if is_spot {
+        return SLACKS
+            .iter()
+            .take(attempts)
+            .map(|&slack| (rules.diversified(&with_slack(slack), items.len()), Preference::Even))
+            .collect();
+    }
+
+    let mut lists: Vec<_> = SLACKS
+        .iter()
+        .take(attempts - 2)
+        .map(|&slack| (rules.mixes(&rules.shortlist, &with_slack(slack)), Preference::Even))
+        .collect();
+    // Large nodes lose the least to large pods, and a single type leaves the scheduler no wrong choice.
+    let mut large = rules.shortlist.clone();
+    large.sort_by_key(|&at| Reverse(rules.choices[at].machine.vcpus.to_bits()));
+    large.truncate(large.len().div_ceil(3));
+    let singles = rules.shortlist.iter().flat_map(|&at| rules.mixes(&[at], &with_slack(SLACKS[0])));
+    let mut singles: Vec<_> = singles.collect();
+    singles.sort_by_key(|mix| mixes::cost(rules.choices, mix).to_bits());
+    lists.push((rules.mixes(&large, &with_slack(SLACKS[1])), Preference::Even));
+    lists.push((singles.clone(), Preference::Even));
+    lists.push((singles, Preference::Tight));
+    lists.push((lists[0].0.clone(), Preference::Tight));
+
+    let mut plans = Vec::new();
+    for place in 0..attempts {
+        for (mix, preference) in lists
+            .iter()
+            .filter_map(|(mixes, preference)| Some((mixes.get(place)?.clone(), *preference)))
+        {
+            if !plans.contains(&(mix.clone(), preference)) {
+                plans.push((mix, preference));
+            }
+        }
+    }
+    plans.truncate(attempts);
+    if plans.is_empty() {
+        // No few types suit every pod, or spread the risk. Nodes are then added as the pods need them.
+        plans.extend(
+            rules
+                .shortlist
+                .iter()
+                .take(attempts)
+                .map(|&at| (vec![(at, rules.least_nodes)], Preference::Even)),
+        );
+    }
+    plans
+}
+
+/// The cheapest packings, the cheapest of one type, and the one whose smallest node is the largest.
+fn worth_rehearsing<'p>(packings: &'p [Packing], choices: &[Choice]) -> Vec<&'p Packing> {
+    let complete = || packings.iter().filter(|packing| packing.stuck.is_empty());
+    let smallest_node = |packing: &&Packing| {
+        packing.mix().iter().map(|&(at, _)| choices[at].machine.vcpus.to_bits()).min()
+    };
+    let single = complete().find(|packing| packing.mix().len() == 1);
+    let large = complete().min_by_key(|packing| Reverse(smallest_node(packing)));
+    let mut seen = BTreeSet::new();
+    let all = complete().take(1).chain(single).chain(large).chain(complete());
+    all.filter(|packing| seen.insert(packing.mix())).take(REHEARSED_MIXES).collect()
+}
+
+/// The real scheduler spreads pods, in whatever order they come, and a large one that comes late may
+/// then fit nowhere. So this adds nodes until its scoring places every pod in several orders.
+fn rehearse(packer: &mut Packer<'_, '_>, packing: &Packing, order: &[usize]) -> Solution {
+    let items = packer.items;
+    let demand = total(items.iter().map(|item| &item.size));
+    let sorted_by = |key: &dyn Fn(usize) -> u64| {
+        let mut order: Vec<_> = (0..items.len()).collect();
+        order.sort_by_cached_key(|&at| key(at));
+        order
+    };
+    let arrivals = [
+        sorted_by(&|at| share(&items[at], &demand).to_bits()),
+        sorted_by(&|at| u64::from(!items[at].is_free) << 63 | at as u64),
+        sorted_by(&|at| fingerprint(&at.to_string()).swap_bytes()),
+    ];
+
+    let mut mix = packing.mix();
+    for round in 0..MOST_REHEARSALS {
+        let mut rehearsals = arrivals.iter().map(|arrival| {
+            Vec::from_iter(packer.pack(&mix, arrival, Preference::Scheduler).late_choices(&mix))
+        });
+        let Some(late) = rehearsals.find(|late| !late.is_empty()) else { break };
+        // A node that is there from the start gets small pods too, so later rounds take longer steps.
+        let least = count(&mix) * round / 100;
+        for &choice in late.iter().cycle().take(late.len().max(least)) {
+            match mix.iter_mut().find(|(known, _)| *known == choice) {
+                Some((_, count)) => *count += 1,
+                None => mix.push((choice, 1)),
+            }
+        }
+    }
+    let spare_nodes = count(&mix) - count(&packing.mix());
+    let packing = if spare_nodes == 0 {
+        packing.clone()
+    } else {
+        packer.pack(&mix, order, Preference::Even).with_empty_nodes()
+    };
+    Solution { packing, spare_nodes }
+}
+
+fn count(mix: &Mix) -> usize {
+    mix.iter().map(|(_, count)| count).sum()
+}

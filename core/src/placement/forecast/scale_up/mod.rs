@@ -1,0 +1,308 @@
+//! Adding nodes, within the limits of the autoscaler and of Karpenter.
+
+mod karpenter;
+mod report;
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use self::karpenter::Provisioner;
+use super::{
+    ForecastRequest,
+    templates::{self, NodeSort},
+};
+use crate::{
+    Snapshot,
+    node_groups::Groups,
+    node_template::NodeTemplate,
+    placement::{
+        candidate::Candidate,
+        daemons::Daemons,
+        fit_error::FitError,
+        node_pool_offers::Offers,
+        presence::{NodeId, Presence},
+        simulation::Simulation,
+    },
+    snapshot::{Kind, Node, Pod},
+};
+
+/// One sort of node that could be added.
+struct ExpansionOption {
+    sort: NodeSort,
+    /// The pool's place among the targets.
+    rank: Option<usize>,
+    /// The node that would be added next.
+    next_node: NodeId,
+    /// The pool's nodes in the template's zone, added ones included.
+    in_zone: usize,
+    /// The index of its [`Provisioner`], if a NodePool has offered it.
+    provisioner: Option<usize>,
+}
+
+/// A node that has been added.
+struct AddedNode {
+    option: usize,
+    /// Its option's or, once it has been shrunk, a cheaper one.
+    template: NodeTemplate,
+    /// Whether the limits allow it.
+    is_allowed: bool,
+}
+
+/// Which pools may be asked for a node.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pools {
+    Targets,
+    Others,
+}
+
+/// Whether the maximum sizes apply.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Limits {
+    Kept,
+    Ignored,
+}
+
+/// The nodes that the autoscaler and Karpenter would add.
+pub(super) struct ScaleUp<'a> {
+    snapshot: &'a Snapshot,
+    groups: Groups,
+    daemons: Daemons<'a>,
+    options: Vec<ExpansionOption>,
+    /// The options that hold for every pod. A NodePool's are offered for one pod at a time.
+    standing: Vec<usize>,
+    provisioners: Vec<Provisioner<'a>>,
+    offers: Offers<'a>,
+    added: BTreeMap<NodeId, AddedNode>,
+    /// How many more nodes each group may have, each described pool, and the cluster in all.
+    headroom: Vec<Option<u32>>,
+    pool_headroom: BTreeMap<&'a str, u32>,
+    total_headroom: Option<u32>,
+    expendable_below: i32,
+}
+
+impl<'a> ScaleUp<'a> {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        request: &ForecastRequest<'a>,
+        simulation: &mut Simulation<'a>,
+    ) -> Self {
+        let groups = Groups::of(snapshot);
+        let sorts = templates::of(snapshot, &groups, request);
+        let headroom = groups.all.iter().map(|group| {
+            // Nodes that have been asked for are either on their way or left out of the dump.
+            let asked = group.status.target_size.filter(|_| !snapshot.is_complete(Kind::Node));
+            let size = (group.nodes.len() as u32).max(asked.unwrap_or_default());
+            Some(group.status.max_size?.saturating_sub(size))
+        });
+        let pool_headroom = snapshot.described_pools.iter().filter_map(|pool| {
+            Some((
+                pool.name(),
+                pool.max_size?.saturating_sub(snapshot.nodes_in(pool.name()).count() as u32),
+            ))
+        });
+        let most =
+            snapshot.autoscaler.flag("max-nodes-total").and_then(|most| most.parse::<u32>().ok());
+        let mut scale_up = Self {
+            snapshot,
+            headroom: headroom.collect(),
+            groups,
+            daemons: Daemons::of(snapshot),
+            options: Vec::new(),
+            standing: Vec::new(),
+            provisioners: Vec::new(),
+            offers: Offers::new(snapshot, request.rates),
+            added: BTreeMap::new(),
+            pool_headroom: pool_headroom.collect(),
+            total_headroom: most
+                .filter(|most| *most > 0)
+                .map(|most| most.saturating_sub(snapshot.nodes.len() as u32)),
+            expendable_below: snapshot.autoscaler.expendable_below(),
+        };
+        scale_up.find_provisioners(request);
+
+        let mut in_zone: BTreeMap<_, usize> = BTreeMap::new();
+        let place_of = |sort: &NodeSort| {
+            (sort.template.pool.clone(), sort.template.node.zone().map(String::from))
+        };
+        for sort in &sorts {
+            *in_zone.entry(place_of(sort)).or_default() += sort.existing_nodes;
+        }
+        for sort in sorts {
+            let rank = request.targets.iter().position(|target| *target == sort.template.pool);
+            if scale_up.is_told_by_node_pool(&sort.template.pool)
+                || rank.is_none() && scale_up.is_fixed(&sort)
+            {
+                continue;
+            }
+            let next_node = scale_up.daemons.add_node(simulation, &sort.template);
+            let in_zone = in_zone.get(&place_of(&sort)).copied().unwrap_or_default();
+            scale_up.standing.push(scale_up.options.len());
+            scale_up.options.push(ExpansionOption {
+                sort,
+                rank,
+                next_node,
+                in_zone,
+                provisioner: None,
+            });
+        }
+        scale_up
+    }
+
+    /// Whether it is known that no autoscaler adds such nodes.
+    fn is_fixed(&self, sort: &NodeSort) -> bool {
+        let NodeTemplate { pool, node, .. } = &sort.template;
+        let is_unlisted = self.snapshot.autoscaler.groups.is_some() && sort.group.is_none();
+        let is_described_so =
+            self.snapshot.described_pool(pool).is_some_and(|pool| !pool.is_autoscaled);
+        (is_unlisted || is_described_so || node.unscaled_role().is_some()) && !node.is_karpenter()
+    }
+
+    fn open_options(&self) -> impl Iterator<Item = (usize, &ExpansionOption)> {
+        let offered = self.provisioners.iter().flat_map(|provisioner| &provisioner.offered);
+        self.standing.iter().chain(offered).map(|&id| (id, &self.options[id]))
+    }
+
+    fn has_headroom(&self, option: &ExpansionOption) -> bool {
+        let NodeSort { template, group, .. } = &option.sort;
+        if template.node.is_karpenter() {
+            return self
+                .provisioner_of(&template.pool)
+                .is_none_or(|provisioner| provisioner.has_room_for(&template.node));
+        }
+        self.total_headroom != Some(0)
+            && self.pool_headroom.get(template.pool.as_str()) != Some(&0)
+            && group.is_none_or(|group| self.headroom[group] != Some(0))
+    }
+
+    /// Whether the cluster autoscaler adds no node for this pod, because of its low priority.
+    pub fn is_expendable(&self, pod: &Pod) -> bool {
+        pod.priority() < self.expendable_below
+    }
+
+    /// The option whose next node would take the pod. Zones are kept even.
+    pub fn best_option(
+        &self,
+        candidate: &Candidate<'_, '_>,
+        pools: Pools,
+        limits: Limits,
+    ) -> Option<usize> {
+        let is_allowed = |option: &ExpansionOption| {
+            self.has_headroom(option)
+                && (!self.is_expendable(candidate.pod())
+                    || option.sort.template.node.is_karpenter())
+        };
+        let fitting = self.open_options().filter(|(_, option)| {
+            option.rank.is_some() == (pools == Pools::Targets)
+                && (limits == Limits::Ignored || is_allowed(option))
+                && candidate.check(option.next_node).is_ok()
+        });
+        let best =
+            fitting.min_by_key(|(_, ExpansionOption { sort, rank, in_zone, provisioner, .. })| {
+                // Among NodePools the weight decides, and not the order in which the targets are named.
+                let rank = if provisioner.is_some() { None } else { *rank };
+                (rank, *provisioner, &sort.template.pool, *in_zone, Reverse(sort.existing_nodes))
+            });
+        best.map(|(id, _)| id)
+    }
+
+    pub fn is_karpenters(&self, option: usize) -> bool {
+        self.options[option].sort.template.node.is_karpenter()
+    }
+
+    /// Adds an option's next node to the cluster, as a destination in `tier`.
+    pub fn add_node(&mut self, id: usize, simulation: &mut Simulation<'a>, tier: u8) -> NodeId {
+        let is_allowed = self.has_headroom(&self.options[id]);
+        let option = &mut self.options[id];
+        let (template, group) = (option.sort.template.clone(), option.sort.group);
+        let node_id =
+            std::mem::replace(&mut option.next_node, self.daemons.add_node(simulation, &template));
+        simulation.set_presence(node_id, Presence::Present);
+        simulation.add_destination(node_id, tier);
+
+        if is_allowed {
+            let of_group = group.and_then(|group| self.headroom[group].as_mut());
+            let of_pool = self.pool_headroom.get_mut(template.pool.as_str());
+            for left in of_group.into_iter().chain(of_pool).chain(&mut self.total_headroom) {
+                *left = left.saturating_sub(1);
+            }
+            self.count_against_limits(&template, 1);
+        }
+        for other in
+            self.options.iter_mut().filter(|other| other.sort.template.pool == template.pool)
+        {
+            other.in_zone += usize::from(other.sort.template.node.zone() == template.node.zone());
+        }
+        self.added.insert(node_id, AddedNode { option: id, template, is_allowed });
+        node_id
+    }
+
+    /// The pool of a node that has been added.
+    pub fn pool_of(&self, node: NodeId) -> Option<&str> {
+        Some(&self.added.get(&node)?.template.pool)
+    }
+
+    /// The templates that a pool may add now.
+    pub fn templates_of(&self, pool: &str) -> impl Iterator<Item = &NodeTemplate> {
+        self.open_options()
+            .map(|(_, option)| &option.sort.template)
+            .filter(move |template| template.pool == pool)
+    }
+
+    /// Every node that the targets have been found able to add.
+    pub fn target_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.options
+            .iter()
+            .filter(|option| option.rank.is_some())
+            .map(|option| &option.sort.template.node)
+    }
+
+    /// Why a target's next node would refuse the pod, for each sort of node that it has.
+    pub fn refusals<'s>(
+        &self,
+        candidate: &Candidate<'s, '_>,
+        target: &str,
+    ) -> Vec<(&NodeTemplate, FitError<'s>)> {
+        let options = self
+            .open_options()
+            .map(|(_, option)| option)
+            .filter(|option| option.sort.template.pool == target);
+        options
+            .filter_map(|option| {
+                Some((&option.sort.template, candidate.check(option.next_node).err()?))
+            })
+            .collect()
+    }
+
+    /// Whether an added node may really come up in a zone that the pod cannot use.
+    pub fn may_be_in_wrong_zone(&self, node: NodeId, candidate: &Candidate<'_, '_>) -> bool {
+        let Some(sort) = self.added.get(&node).map(|added| &self.options[added.option].sort) else {
+            return false;
+        };
+        let is_sibling = |other: &&NodeSort| {
+            other.group == sort.group && other.template.pool == sort.template.pool
+        };
+        let is_in_another_zone =
+            |other: &&NodeSort| other.template.node.zone() != sort.template.node.zone();
+        let siblings = self.open_options().map(|(_, option)| &option.sort).filter(is_sibling);
+        sort.is_multi_zone
+            && siblings
+                .filter(is_in_another_zone)
+                .any(|other| !candidate.accepts(&other.template.node))
+    }
+
+    /// Whether the pool has a group that may grow, and whose nodes no template stands for.
+    pub fn has_unseen_group(&self, pool: &str) -> bool {
+        let is_seen =
+            |group| self.open_options().any(|(_, option)| option.sort.group == Some(group));
+        self.groups
+            .ids_of_pool(pool)
+            .into_iter()
+            .any(|group| self.groups.all[group].status.max_size != Some(0) && !is_seen(group))
+    }
+
+    pub fn maximum(&self, pool: &str) -> Option<u32> {
+        let sizes: Option<Vec<_>> =
+            self.groups.of_pool(pool).map(|group| group.status.max_size).collect();
+        let listed = sizes.and_then(|sizes| sizes.into_iter().reduce(u32::saturating_add));
+        listed.or_else(|| self.snapshot.described_pool(pool)?.max_size)
+    }
+}

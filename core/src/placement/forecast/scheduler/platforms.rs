@@ -1,0 +1,72 @@
+//! Warns of pods that may land on another architecture or operating system, which their images may lack.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Scheduler;
+use crate::{
+    Finding, codes,
+    machine_types::{ARCH, OS},
+    placement::{
+        candidate::Candidate,
+        forecast::{MoveOutcome, PodToMove, findings::Findings},
+        rules::node_affinity::NodeRequirements,
+    },
+    snapshot::Node,
+};
+
+impl<'a> Scheduler<'a> {
+    pub(super) fn report_platforms(&self, pods: &[PodToMove<'a>], findings: &mut Findings<'a>) {
+        let existing =
+            self.open_nodes.iter().chain(&self.used_nodes).map(|&id| self.simulation.node(id));
+        let mut destinations: Vec<&Node> = existing.chain(self.scale_up.target_nodes()).collect();
+        let mut sorts = FxHashSet::default();
+        destinations.retain(|node| {
+            sorts.insert((
+                self.snapshot.pool_of(node),
+                node.zone(),
+                node.label(ARCH),
+                node.label(OS),
+                &node.spec.taints,
+            ))
+        });
+
+        for (key, what) in [(ARCH, "architecture"), (OS, "operating system")] {
+            let mut by_value: FxHashMap<&str, Vec<&Node>> = FxHashMap::default();
+            for (value, node) in
+                destinations.iter().filter_map(|node| Some((node.label(key)?, *node)))
+            {
+                by_value.entry(value).or_default().push(node);
+            }
+            let mut verdicts = FxHashMap::default();
+            for moving in pods
+                .iter()
+                .filter(|it| !matches!(it.outcome, MoveOutcome::NotReplaced | MoveOutcome::Blocked))
+            {
+                let Some(own) = self.snapshot.nodes[moving.from].label(key) else { continue };
+                let other = *verdicts
+                    .entry((self.simulation.profile_id(moving.replacement), own))
+                    .or_insert_with(|| {
+                        let candidate = Candidate::new(&self.simulation, moving.replacement);
+                        let reachable = by_value.iter().filter(|(value, nodes)| {
+                            **value != own && nodes.iter().any(|node| candidate.accepts(node))
+                        });
+                        reachable.map(|(value, _)| *value).min().filter(|_| {
+                            !NodeRequirements::of(&candidate.pod().spec).tests_label(key)
+                        })
+                    });
+                if let Some(other) = other {
+                    let message = format!(
+                        "it runs on {own}, and nothing keeps its replacement off {other} nodes"
+                    );
+                    let help = format!(
+                        "check that its images support that {what}, or have it select `{key}: {own}`"
+                    );
+                    findings.about(
+                        moving.pod,
+                        Finding::warning(codes::PLATFORM_CHANGES, message).with_help(help),
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Karpenter may replace a node with one cheaper node, for the pods that fit nowhere else.
+
+use crate::{
+    Finding, Snapshot, codes,
+    cost::{Rates, monthly},
+    diagnostics::money,
+    placement::{Candidate, Daemons, Offer, Offers, PodId, Simulation},
+    scale_down::causes::Blocker,
+    snapshot::Node,
+};
+
+/// The verdict on replacing one node.
+pub(in crate::scale_down) struct Replacement {
+    pub reason: Blocker,
+    /// What the cheaper node would save an hour, if there is one.
+    pub saving: Option<f64>,
+}
+
+pub(in crate::scale_down) struct Replacements<'a> {
+    snapshot: &'a Snapshot,
+    rates: &'a Rates,
+    offers: Offers<'a>,
+    daemons: Daemons<'a>,
+}
+
+impl<'a> Replacements<'a> {
+    /// `None` for a cluster with no NodePools.
+    pub fn new(snapshot: &'a Snapshot, rates: &'a Rates) -> Option<Self> {
+        (!snapshot.node_pools.is_empty()).then(|| Self {
+            snapshot,
+            rates,
+            offers: Offers::new(snapshot, rates),
+            daemons: Daemons::of(snapshot),
+        })
+    }
+
+    /// `None` if the node's price, or the types of its NodePool, are unknown.
+    pub fn check(
+        &mut self,
+        node: &Node,
+        pods: &[PodId],
+        simulation: &Simulation<'_>,
+    ) -> Option<Replacement> {
+        let pool = self.snapshot.node_pool_of(node)?;
+        let hourly = self.rates.hourly_in_pool(node, pool.name())?;
+        let offers = self.offers.of(pool, &simulation.pod(*pods.first()?).spec, &self.daemons);
+        offers.first()?;
+
+        // The node's own pods are off it, so these may share a new one as they shared the old.
+        let first = Candidate::new(simulation, pods[0]);
+        let cheaper = offers.iter().take_while(|offer| offer.hourly() < hourly);
+        let cheaper: Vec<_> = cheaper
+            .filter(|offer| first.check_new(&offer.template.node, &offer.room).is_ok())
+            .collect();
+        let best = Offer::cheapest_for(cheaper.iter().copied(), simulation, pods)
+            .filter(|_| Offer::are_varied_enough(&cheaper, pool));
+        let Some(best) = best else {
+            let message = "no one cheaper node of its NodePool holds the pods that fit nowhere else, and Karpenter never replaces a node with two";
+            return Some(Replacement {
+                reason: Blocker::new(
+                    Finding::info(codes::NO_CHEAPER_NODE, message),
+                    "the lack of a cheaper node",
+                ),
+                saving: None,
+            });
+        };
+
+        let saving = hourly - best.hourly();
+        let offer = format!(
+            "{}, which would save about {} a month",
+            best.template.node.machine_type().unwrap_or_default(),
+            money(monthly(saving))
+        );
+        let reason = if node.is_spot() && best.template.node.is_spot() {
+            let message = format!(
+                "by default Karpenter does not replace a spot node with another, such as {offer}"
+            );
+            let help = "turn on its feature gate SpotToSpotConsolidation; the NodePool must then allow 15 cheaper types";
+            Blocker::new(
+                Finding::warning(codes::SPOT_TO_SPOT, message).with_help(help),
+                "Karpenter's gate SpotToSpotConsolidation, if it is off",
+            )
+        } else {
+            Blocker::new(
+                Finding::info(
+                    codes::CHEAPER_NODE,
+                    format!("Karpenter can replace it with {offer}"),
+                ),
+                "its replacement",
+            )
+        };
+        Some(Replacement { reason, saving: Some(saving) })
+    }
+}

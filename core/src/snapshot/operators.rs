@@ -1,0 +1,59 @@
+//! What is known of the operators that guard pods with budgets, or that inject sidecars into them.
+
+use super::{Budget, Pod};
+
+pub(crate) struct Operator {
+    pub name: &'static str,
+    /// The API group of its custom resources.
+    group: &'static str,
+    /// What makes it open a budget that it keeps shut.
+    pub cue: &'static str,
+    /// The starts of the names of the local volumes that it injects.
+    injected_volumes: &'static [&'static str],
+}
+
+const ON_CORDON: &str = "the node is cordoned";
+const ON_EVICTION: &str = "the eviction is asked for";
+/// For an operator that is not in the table.
+pub(crate) const ON_EITHER: &str = "the node is cordoned and the eviction is asked for";
+
+const OPERATORS: &[Operator] = &[
+    guard("CloudNativePG", "postgresql.cnpg.io", ON_CORDON),
+    guard("Longhorn", "longhorn.io", ON_CORDON),
+    guard("KubeVirt", "kubevirt.io", ON_EVICTION),
+    guard("Strimzi", "strimzi.io", ON_EVICTION),
+    injector("Istio", &["istio-", "workload-socket", "credential-socket", "workload-certs"]),
+    injector("Linkerd", &["linkerd-"]),
+    injector("Consul", &["consul-connect-"]),
+    injector("Dapr", &["dapr-"]),
+    injector("Datadog", &["datadog-auto-instrumentation"]),
+    injector("OpenTelemetry", &["opentelemetry-auto-instrumentation"]),
+    injector("Cloud Storage FUSE", &["gke-gcsfuse-"]),
+];
+
+const fn guard(name: &'static str, group: &'static str, cue: &'static str) -> Operator {
+    Operator { name, group, cue, injected_volumes: &[] }
+}
+
+const fn injector(name: &'static str, injected_volumes: &'static [&'static str]) -> Operator {
+    Operator { name, group: "", cue: ON_EITHER, injected_volumes }
+}
+
+impl Operator {
+    /// The one that owns this budget, or this pod under it.
+    pub fn guarding(budget: &Budget, pod: &Pod) -> Option<&'static Self> {
+        let owners =
+            || budget.metadata.owner_references.iter().chain(&pod.metadata.owner_references);
+        let groups = || owners().filter_map(|owner| Some(owner.api_version.split_once('/')?.0));
+        OPERATORS
+            .iter()
+            .find(|it| !it.group.is_empty() && groups().any(|group| group.ends_with(it.group)))
+    }
+
+    /// The one that injects a volume of this name.
+    pub fn injecting(volume: &str) -> Option<&'static Self> {
+        OPERATORS
+            .iter()
+            .find(|it| it.injected_volumes.iter().any(|start| volume.starts_with(start)))
+    }
+}

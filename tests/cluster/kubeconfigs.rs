@@ -1,0 +1,1 @@
+//! Kubeconfigs behave as in kubectl.

@@ -96,7 +96,7 @@ fn azures_pages_give_linux_rates_and_never_get_googles_credentials() {
     ]);
     let update = update.line("- --provider azure --region uksouth").env("GOOGLE_API_KEY", "s3cret");
     let written = update.exits(0).stdout.to_lowercase();
-    assert!(written.ends_with("\nstandard_d4s_v5,uksouth,0.25,0.05\n"), "{written}");
+    assert!(written.ends_with("/standard_d4s_v5,uksouth,0.25,0.05\n"), "{written}");
     let requests = server.join().unwrap();
     assert!(requests[0].contains("uksouth") && !requests.concat().contains("s3cret"));
     assert!(requests[2].starts_with("GET /api/retail/prices?$skip=2 "), "{}", requests[2]);

@@ -44,11 +44,11 @@ fn machines_cost_their_published_list_price() {
 
 #[test]
 fn what_is_unknown_is_unpriced_and_the_total_partial() {
-    let spot = json!({ "eks.amazonaws.com/capacityType": "SPOT" });
+    let spot = json!({ "kubernetes.azure.com/scalesetpriority": "spot" });
     let nodes = vec![
         machine("known", "m7i.xlarge", "us-east-1", json!({})),
         machine("region", "m7i.xlarge", "mars-1", json!({})),
-        machine("spot", "m7i.xlarge", "us-east-1", spot),
+        machine("spot", "Standard_D2s_v5", "brazilsouth", spot),
         machine("type", "m99.xlarge", "us-east-1", json!({})),
     ];
     let report = report(nodes, json!({})).unwrap();

@@ -8,6 +8,7 @@ mod measure;
 mod moving;
 mod optimize;
 mod report;
+mod shapes;
 mod synthetic;
 
 use report::Report;
@@ -23,6 +24,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("json", dumps::json),
     ("yaml", dumps::yaml),
     ("planning", dumps::planning),
+    ("shapes", shapes::run),
     ("optimize", optimize::run),
 ];
 

@@ -27,7 +27,7 @@ pub fn peak_mib(running: &Running) -> Option<f64> {
     Some(line.trim().trim_end_matches(" kB").parse::<f64>().ok()? / 1024.0)
 }
 
-/// Runs a program to a successful end.
+/// Runs a program to its end, which may be a plan that is blocked.
 pub fn measure(program: Program) -> Usage {
     let (start, mut running, mut mib) = (Instant::now(), program.start(), 0.0);
     while running.is_running() {
@@ -35,7 +35,8 @@ pub fn measure(program: Program) -> Usage {
         sleep(Duration::from_millis(4));
     }
     let seconds = start.elapsed().as_secs_f64();
-    running.wait().exits(0);
+    let finished = running.wait();
+    assert!(matches!(finished.status, Some(0 | 3)), "{}", finished.stderr);
     Usage { seconds, mib }
 }
 

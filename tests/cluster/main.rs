@@ -26,6 +26,7 @@ mod reserve;
 mod resizer;
 mod rollback;
 mod scheduler;
+mod scheduler_volumes;
 mod snapshot;
 mod stand_ins;
 mod surge;

@@ -87,8 +87,8 @@ unreadable-file:
   expect: {status: 2}
 
 invalid-encoding:
-  run: pools -f dump.json.gz
-  files: {dump.json.gz: [0x1f, 0x8b, 0x08, 0xff]}
+  run: pools -f dump.json.zst
+  files: {dump.json.zst: [0x28, 0xb5, 0x2f, 0xfd]}
   expect: {status: 2}
 
 invalid-json:

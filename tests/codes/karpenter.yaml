@@ -45,11 +45,13 @@ consolidation-off:
   expect: {severity: warning}
 
 consolidate-after:
-  run: blockers -o json -f cluster.json
+  run: blockers -o json -f cluster.json -f time.json
+  files:
+    time.json: '{"kind": "List", "poolwright": {"format": 1, "takenAt": "2026-01-01T12:10:00Z", "complete": []}, "items": []}'
   nodes: [old-0]
   objects:
     - *node
-    - {pod: web-0, metadata: {creationTimestamp: '2026-01-01T12:00:00Z'}}
+    - {pod: web-0}
     - {object: *pool, spec: {disruption: {consolidateAfter: 1h}}}
     - {object: *claim, status: {nodeName: old-0, lastPodEventTime: '2026-01-01T12:00:00Z'}}
   expect: {severity: info}

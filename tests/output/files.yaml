@@ -208,3 +208,23 @@ completions:
     completions zsh
   # The rest is thousands of lines that repeat the flags.
   first_lines: 8
+
+machines:
+  run: |
+    machines --region eu-west-2
+    machines --region uksouth -o csv
+  first_lines: 6
+
+optimize:
+  run: |
+    optimize -f example.json
+    optimize default-pool --spot --emit terraform -f example.json
+    optimize default-pool --emit karpenter -f example.json
+
+pool-shape:
+  run: migrate default-pool --to next --pool-shape next=e2-standard-8,spot -f example.json
+
+fleet:
+  run: |
+    fleet -f example.json
+    fleet -f example.json -f missing.json -o csv

@@ -1,10 +1,12 @@
 """Prices one node for each row of a price list, and says how far off the built-in card is."""
 
 import argparse
-import csv
 import json
 import subprocess
 from pathlib import Path
+
+from fit import PRICE_LISTS
+from machine_types import rows as read_rows
 
 COLUMNS = {"on-demand": "on_demand_usd_hour", "spot": "spot_usd_hour"}
 
@@ -25,11 +27,12 @@ def priced(rows: list[dict[str, str]], market: str, program: str) -> list[float 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("list", type=Path, help="machine-prices.csv, as README.md describes it")
+    parser.add_argument("folder", type=Path, help="the price lists, as README.md describes them")
     parser.add_argument("--program", default="poolwright")
     arguments = parser.parse_args()
-    with arguments.list.open(encoding="utf-8-sig", newline="") as file:
-        everything = list(csv.DictReader(file))
+    # A later list corrects an earlier one, as it does when the card is fitted.
+    lists = (row for name in PRICE_LISTS for row in read_rows(arguments.folder / name))
+    everything = {(row["region"], row["machine_type"]): row for row in lists}.values()
 
     print("| Provider | Market | Listed prices | Priced | Within 1% | Largest error |")
     print("|---|---|---|---|---|---|")

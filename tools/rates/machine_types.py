@@ -47,7 +47,9 @@ def type_lines(folder: Path) -> Iterator[str]:
         elif row["provider"] == "aws":
             shape = shapes[name]
             arch, volumes = shape["arch"], aws_volumes(shape)
-            aws_only = [shape[it] for it in ["max_pods", "cpu_maker", "hypervisor", "local_nvme_gb"]]
+            aws_only = [
+                shape[it] for it in ["max_pods", "cpu_maker", "hypervisor", "local_nvme_gb"]
+            ]
         else:
             shape = shapes[name]
             arch, vcpus = shape["arch"], shape["vcpu_usable"]

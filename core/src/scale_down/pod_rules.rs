@@ -6,7 +6,6 @@ use super::{
     annotation_lint,
     causes::Blocker,
     fixes,
-    karpenter::DISRUPTED,
     keys::{DAEMONSET_POD, LOCAL_VOLUMES},
     settings::Settings,
 };
@@ -14,7 +13,7 @@ use crate::{
     Finding, Snapshot, Timestamp, codes,
     placement::{Budgets, tolerates_key},
     snapshot::{
-        Kind, Owner, Pod, Volume, Workload, find,
+        DISRUPTED, Kind, Owner, Pod, Volume, Workload, find,
         operators::Operator,
         protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
     },

@@ -9,6 +9,8 @@ use crate::{Timestamp, apimachinery::resources::Resources};
 pub(crate) const NODE_POOL_LABEL: &str = "karpenter.sh/nodepool";
 /// The label that says `spot`, `on-demand` or `reserved`.
 pub(crate) const CAPACITY_TYPE_LABEL: &str = "karpenter.sh/capacity-type";
+/// The taint on a node that Karpenter is removing.
+pub(crate) const DISRUPTED: &str = "karpenter.sh/disrupted";
 
 lean! {
     pub(crate) struct NodePool {

@@ -333,6 +333,7 @@ impl Cluster {
                 "old-0",
                 json!({ "spec": null, "metadata": { "annotations": null } }),
             ),
+            Action::EditNodePool(name, _) => panic!("these clusters have no NodePool {name}"),
             Action::CreatePlaceholder(_, pod) => self.put(pod.clone()),
             Action::DeletePlaceholder(pod) => self.delete("Pod", &pod.name),
             Action::Evict(eviction) => {

@@ -161,7 +161,14 @@ impl Edit<'_> {
         findings.extend(self.add_pools.iter().filter_map(|pool| self.stays_higher(pool, change)));
         findings.extend(self.unmatched_patterns(scalable));
         findings.extend(self.other_pools_affected(change));
-        findings.extend(self.cordoned.iter().filter_map(|pool| self.still_wins(pool, change)));
+        // A pool that is still to be created has no group yet, so it cannot be ranked.
+        let is_to_come = |pool: &String| {
+            input.snapshot.described_pool(pool).is_some()
+                && change.ranking_after.priority_of(pool).is_none()
+        };
+        if !self.add_pools.iter().any(is_to_come) {
+            findings.extend(self.cordoned.iter().filter_map(|pool| self.still_wins(pool, change)));
+        }
         if self.is_adding() || change.is_needed() {
             // An edit to a file may well be an edit to the owner's source.
             let applies = |f: &Finding| input.file.is_none() || f.code != codes::MANAGED_CONFIG_MAP;

@@ -16,12 +16,10 @@ use super::{
 use crate::{
     Finding, Snapshot, Timestamp, codes, format_duration, parse_duration,
     snapshot::{
-        CAPACITY_TYPE_LABEL, Kind, NODE_POOL_LABEL, Node, NodeClaim, NodePool,
+        CAPACITY_TYPE_LABEL, DISRUPTED, Kind, NODE_POOL_LABEL, Node, NodeClaim, NodePool,
         protection::DO_NOT_DISRUPT,
     },
 };
-
-pub(super) const DISRUPTED: &str = "karpenter.sh/disrupted";
 
 pub(super) struct KarpenterRules<'a> {
     snapshot: &'a Snapshot,

@@ -1,0 +1,109 @@
+//! What the optimizer keeps, and what it may change.
+#![allow(clippy::unwrap_used)]
+
+mod objects;
+
+use std::collections::BTreeSet;
+
+use objects::*;
+use poolwright_core::optimize::{Optimization, optimize};
+
+/// An n2-standard-16 in the pool that its name begins with, and in the zone that it ends with.
+fn machine(name: &str) -> Value {
+    let (pool, zone) = name.split_once('-').unwrap();
+    node(name, pool).with(json!({ "metadata": { "labels": {
+        "node.kubernetes.io/instance-type": "n2-standard-16", "topology.kubernetes.io/region": "us-central1",
+        ZONE_LABEL: format!("us-central1-{zone}"),
+    }}}))
+}
+
+fn cluster(more: Vec<Value>) -> Vec<Value> {
+    let web = running("web", 30, "main-a", &asking(json!({ "cpu": "500m", "memory": "1Gi" })));
+    [vec![machine("main-a"), machine("main-b"), machine("main-c")], web, more].concat()
+}
+
+fn answer(objects: Vec<Value>, fields: Value) -> Optimization {
+    optimize(&snapshot(objects), &request(fields)).unwrap()
+}
+
+/// The pools that hold the pods whose names begin so.
+fn pools_of<'a>(answer: &'a Optimization, app: &str) -> BTreeSet<&'a str> {
+    let holds = |pods: &[String]| pods.iter().any(|pod| pod.starts_with(&format!("default/{app}")));
+    answer.nodes.iter().filter(|node| holds(&node.pods)).map(|node| node.pool.as_str()).collect()
+}
+
+#[test]
+fn every_pod_has_a_place_in_todays_zones_whatever_the_order_of_the_input() {
+    let found = answer(cluster(vec![]), json!({}));
+    assert_eq!(found.nodes.iter().map(|node| node.pods.len()).sum::<usize>(), 30);
+    assert_eq!(BTreeSet::from_iter(found.nodes.iter().map(|node| &node.zone)).len(), 3);
+    assert!(
+        found.worth_moving
+            && found.monthly_lower_bound <= found.monthly_after
+            && found.pools.len() <= 3
+    );
+    assert_eq!(found, answer(cluster(vec![]).into_iter().rev().collect(), json!({})));
+}
+
+#[test]
+fn pods_that_a_taint_and_a_selector_set_apart_stay_apart() {
+    let taints = json!([{ "key": "team", "value": "data", "effect": "NoSchedule" }]);
+    let own = machine("data-a").with(
+        json!({ "metadata": { "labels": { "team": "data" } }, "spec": { "taints": taints } }),
+    );
+    let apart = json!({ "spec": { "nodeSelector": { "team": "data" }, "tolerations": taints } });
+    let found =
+        answer(cluster([vec![own], running("db", 2, "data-a", &apart)].concat()), json!({}));
+    assert!(pools_of(&found, "db").is_disjoint(&pools_of(&found, "web")));
+    let pool =
+        found.pools.iter().find(|pool| pools_of(&found, "db").contains(&*pool.name)).unwrap();
+    assert_eq!((&*pool.labels["team"], &*pool.taints[0]), ("data", "team=data:NoSchedule"));
+}
+
+#[test]
+fn spot_takes_only_what_can_stand_it_and_spreads_it_over_types() {
+    let found = answer(cluster(running("solo", 1, "main-b", &json!({}))), json!({ "spot": true }));
+    let spot: BTreeSet<_> =
+        found.pools.iter().filter(|pool| pool.spot).map(|pool| &*pool.name).collect();
+    assert!(
+        spot.len() > 1
+            && pools_of(&found, "web").is_subset(&spot)
+            && pools_of(&found, "solo").is_disjoint(&spot)
+    );
+    assert!(codes(&found.findings).contains(&"info stays-on-demand".into()));
+}
+
+#[test]
+fn a_pod_that_fits_no_type_keeps_its_node_and_is_named() {
+    let large = running("large", 1, "main-b", &asking(json!({ "cpu": "12" })));
+    let found = answer(cluster(large), json!({ "machine_types": ["e2-standard-4"] }));
+    assert_eq!(found.kept_nodes, ["main-b"]);
+    assert!(
+        found
+            .findings
+            .iter()
+            .any(|it| it.code == "pod-stays" && it.message.contains("fits no machine type"))
+    );
+}
+
+#[test]
+fn the_options_narrow_the_answer() {
+    let with = |fields| answer(cluster(vec![]), fields);
+    assert_eq!(with(json!({ "max_pools": 1 })).pools.len(), 1);
+    assert!(
+        with(json!({ "headroom": 50 })).monthly_after
+            > with(json!({ "headroom": 0 })).monthly_after * 1.5
+    );
+    assert!(
+        with(json!({ "machine_types": ["n2d-*"] }))
+            .pools
+            .iter()
+            .all(|pool| pool.machine_type.starts_with("n2d-"))
+    );
+    assert!(with(json!({ "emit": "terraform" })).create[0].contains("google_container_node_pool"));
+    let nothing = request(json!({ "machine_types": ["e2-*"], "arch": ["arm64"] }));
+    assert_eq!(
+        optimize(&snapshot(cluster(vec![])), &nothing).unwrap_err().code(),
+        "unknown-machine-type"
+    );
+}

@@ -15,8 +15,11 @@ mod status;
 
 use std::{env, path::Path, process::ExitCode};
 
-use clap::FromArgMatches;
-use poolwright_core::{Error, ErrorKind, Result, codes, steps::options::Language};
+use clap::{FromArgMatches, error::ContextValue};
+use poolwright_core::{
+    Error, ErrorKind, Result, codes,
+    steps::{options::Language, secrecy},
+};
 
 use crate::{cli::Cli, context::Context, status::Status};
 
@@ -56,7 +59,18 @@ fn parse_arguments() -> Cli {
         _ => {}
     }
     compat::insert_separator(&mut arguments);
-    Cli::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+    let matches = command.try_get_matches_from(arguments);
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(exit_with_usage)
+}
+
+/// clap quotes the argument that it refuses, which may be a credential.
+fn exit_with_usage(error: clap::Error) -> Cli {
+    let is_secret = |value: &ContextValue| matches!(value, ContextValue::String(text) if secrecy::may_be_credential(text));
+    if error.context().any(|(_, value)| is_secret(value)) {
+        let message = format!("{}: {}\n", error.kind(), secrecy::WITHHELD);
+        clap::Error::raw(error.kind(), message).exit()
+    }
+    error.exit()
 }
 
 fn run(command: cli::Command, context: &Context) -> Result<Status> {

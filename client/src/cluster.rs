@@ -4,7 +4,6 @@ use std::{
     fmt,
     num::NonZeroUsize,
     sync::{Arc, atomic::AtomicBool},
-    time::Duration,
 };
 
 use poolwright_core::{
@@ -12,7 +11,11 @@ use poolwright_core::{
     snapshot::{ClusterIdentity, SnapshotOptions},
 };
 
-use crate::{ConnectOptions, api::Api, kubeconfig};
+use crate::{
+    ConnectOptions,
+    api::Api,
+    connection::{self, Connection, TokenSource},
+};
 
 const DEFAULT_CONCURRENCY: usize = 16;
 
@@ -31,6 +34,7 @@ pub struct Cluster {
     pub(crate) options: SnapshotOptions,
     pub(crate) concurrency: usize,
     pub(crate) identity: ClusterIdentity,
+    pub(crate) server: Option<String>,
     pub(crate) are_events_refused: Arc<AtomicBool>,
 }
 
@@ -39,14 +43,35 @@ impl Cluster {
     ///
     /// A credential plugin is run again when its credential expires or the server refuses it.
     pub async fn connect(options: &ConnectOptions) -> Result<Self> {
-        let (mut config, context) = kubeconfig::load(options).await?;
-        let identity = kubeconfig::identity(&config, context);
-        // kube would retry an eviction that a budget refuses, for up to 1000 s.
-        config.default_retry = false;
-        // Bounds the watcher's own lists, and stays clear of the end of an idle watch.
-        config.read_timeout = Some(options.timeout()?.saturating_add(Duration::from_secs(5)));
-        config.reset_reader_on_write = true;
-        Ok(Self { identity, ..Self::from_client(kubeconfig::client(config).await?, options)? })
+        Self::open(options, None).await
+    }
+
+    /// Connects to [`server`](ConnectOptions::server) with tokens that expire. `callback` is
+    /// called before the first request, once a minute after that, and when a token is refused.
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Cluster, ConnectOptions};
+    /// let options = ConnectOptions::default().server("http://127.0.0.1:8001");
+    /// let token = || async { std::env::var("CLUSTER_TOKEN") };
+    /// let cluster = Cluster::connect_with_token_callback(&options, token).await?;
+    /// assert_eq!(cluster.server(), Some("http://127.0.0.1:8001"));
+    /// # Ok(()) }
+    /// ```
+    pub async fn connect_with_token_callback<F, E>(
+        options: &ConnectOptions,
+        callback: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Result<Self>
+    where
+        F: Future<Output = Result<String, E>> + Send + 'static,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        Self::open(options, Some(TokenSource::of_callback(callback))).await
+    }
+
+    async fn open(options: &ConnectOptions, callback: Option<TokenSource>) -> Result<Self> {
+        let Connection { client, server, identity } = connection::open(options, callback).await?;
+        Ok(Self { identity, server: Some(server), ..Self::from_client(client, options)? })
     }
 
     /// Uses a client of your own. Build it with `default_retry` off: poolwright retries for itself.
@@ -56,13 +81,28 @@ impl Cluster {
             options: options.snapshot_options(),
             concurrency: options.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroUsize::get),
             identity: ClusterIdentity::default(),
+            server: None,
             are_events_refused: Arc::default(),
         })
+    }
+
+    /// The API server's URL, without any user and password. Unknown for a client of your own.
+    pub fn server(&self) -> Option<&str> {
+        self.server.as_deref()
+    }
+
+    /// The kubeconfig's context, if one is in use.
+    pub fn context(&self) -> Option<&str> {
+        self.identity.context.as_deref()
     }
 }
 
 impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cluster").field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("Cluster")
+            .field("server", &self.server())
+            .field("context", &self.context())
+            .field("options", &self.options)
+            .finish_non_exhaustive()
     }
 }

@@ -6,13 +6,19 @@ use std::{
     path::Path,
 };
 
-use poolwright_core::{Error, ErrorKind, Result, codes, text};
+use poolwright_core::{Error, ErrorKind, Result, codes, steps::secrecy, text};
 
 const MAX_BYTES: u64 = 256 << 20;
 
-/// How messages name a file.
+/// How messages name a file. What names no file may be a credential, given in a path's place.
 pub fn display_name(path: &Path) -> String {
-    if path == Path::new("-") { "stdin".into() } else { path.display().to_string() }
+    let name = path.display().to_string();
+    let is_doubtful = name.contains('\n') || secrecy::may_be_credential(&name);
+    match name.as_str() {
+        "-" => "stdin".into(),
+        _ if is_doubtful && !path.exists() => secrecy::WITHHELD.into(),
+        _ => name,
+    }
 }
 
 /// A file's bytes, up to 256 MiB. `-` is stdin.

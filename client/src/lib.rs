@@ -8,10 +8,10 @@ mod api;
 mod batch;
 mod cluster;
 mod connect_options;
+mod connection;
 mod control;
 pub mod controllers;
 pub mod cost;
-mod credentials;
 mod dumps;
 mod field_selectors;
 // For the command line and the bindings; no part of the public interface.
@@ -19,7 +19,6 @@ mod field_selectors;
 pub mod files;
 mod finish;
 pub mod fleet;
-mod kubeconfig;
 mod migration;
 pub mod nodes;
 mod operation_log;
@@ -42,8 +41,8 @@ pub use poolwright_core::{
 pub use crate::{
     cluster::Cluster,
     connect_options::ConnectOptions,
+    connection::contexts,
     control::{Control, Progress, Step},
     dumps::read_files,
-    kubeconfig::contexts,
     snapshot::Scope,
 };

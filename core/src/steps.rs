@@ -4,13 +4,13 @@
 
 pub use crate::{
     annotator::decision::{AnnotateAction, AnnotationPatch, Annotator},
-    apimachinery::write::Write,
+    apimachinery::{timeout::Timeout, write::Write},
     controllers::{
         config::listen_address,
         lease::{Election, LeaseRecord, LeaseTimes},
     },
     cost::catalog::Catalog,
-    diagnostics::options,
+    diagnostics::{options, secrecy},
     migration::{
         cordon::CordonWork,
         drain::DrainWork,

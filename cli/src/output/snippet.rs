@@ -1,7 +1,7 @@
 //! Findings, each under the line of the user's text that it is about.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use poolwright_core::{Finding, Severity};
+use poolwright_core::{Finding, Severity, steps::secrecy::may_be_credential};
 
 use super::{
     Page,
@@ -38,8 +38,9 @@ impl Page {
     }
 }
 
-/// The number and the text of the line that a finding is about.
+/// The number and the text of the line that a finding is about, unless it may be a credential.
 fn line_of<'a>(finding: &Finding, text: &'a str) -> Option<(usize, &'a str)> {
     let number = finding.line?;
-    Some((number, text.lines().nth(number.checked_sub(1)?)?))
+    let line = text.lines().nth(number.checked_sub(1)?)?;
+    (!may_be_credential(line)).then_some((number, line))
 }

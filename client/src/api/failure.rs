@@ -29,6 +29,8 @@ pub(crate) enum Cause {
     Unreachable(String, Arc<kube::Error>),
     TimedOut(Duration),
     Credentials(String),
+    /// Why a token file or a token callback gave none.
+    NoToken(String),
     BadReply(String),
     BadName,
 }
@@ -64,7 +66,9 @@ impl Failure {
         match &self.cause {
             Cause::Refused { status, .. } => matches!(status.code, 429 | 500 | 502..=504),
             Cause::Unreachable(..) | Cause::TimedOut(_) => true,
-            Cause::Credentials(_) | Cause::BadReply(_) | Cause::BadName => false,
+            Cause::Credentials(_) | Cause::NoToken(_) | Cause::BadReply(_) | Cause::BadName => {
+                false
+            }
         }
     }
 }
@@ -78,6 +82,11 @@ impl From<kube::Error> for Cause {
         };
         if let Some(auth) = auth {
             return Self::Credentials(describe_auth(auth));
+        }
+        if let kube::Error::Service(inner) = &error
+            && let Some(no_token) = inner.downcast_ref::<Error>()
+        {
+            return Self::NoToken(no_token.message().into());
         }
         match error {
             kube::Error::Api(status) => Self::Refused { status, retry_after: None },
@@ -142,6 +151,7 @@ impl From<Failure> for Error {
             }
             Cause::Credentials(reason) => Self::new(Cluster, codes::UNAUTHORIZED, say(&reason))
                 .with_help("check that `kubectl get nodes` works with this context"),
+            Cause::NoToken(reason) => Self::new(Cluster, codes::UNAUTHORIZED, say(&reason)),
             Cause::BadReply(reason) => Self::new(
                 Cluster,
                 codes::API_ERROR,

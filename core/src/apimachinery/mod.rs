@@ -8,4 +8,5 @@ pub(crate) mod resources;
 pub(crate) mod selector;
 mod setters;
 pub(crate) mod time;
+pub(crate) mod timeout;
 pub(crate) mod write;

@@ -5,7 +5,7 @@ use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::finding::Finding;
+use super::{finding::Finding, secrecy::without_credentials};
 
 /// A `Result` whose error is poolwright's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -88,11 +88,13 @@ impl PartialEq for Source {
 
 impl Error {
     /// An error of any kind. `code` is kebab-case and never changes.
+    ///
+    /// Whatever in the message looks like a credential is left out.
     pub fn new(kind: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
             code,
-            message: message.into(),
+            message: without_credentials(&message.into()),
             help: None,
             file: None,
             line: None,

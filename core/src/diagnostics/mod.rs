@@ -5,6 +5,7 @@ pub(crate) mod error;
 pub(crate) mod finding;
 mod money;
 pub mod options;
+pub mod secrecy;
 mod shell;
 mod suggestion;
 mod wording;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::{MaxUnavailable, RunLimits, parse_limit};
 use crate::{
+    apimachinery::timeout::Timeout,
     Error, Result, codes, cost::Pricing, diagnostics::options::TIMEOUT, placement::Consent,
     snapshot::DescribedPool,
 };
@@ -45,16 +46,24 @@ pub struct MigrationRequest {
     /// Start a single-replica Deployment's replacement before its old pod goes.
     pub surge: bool,
     /// One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub timeout: Option<String>,
     /// How long the first replacement must stay Ready before any other pod is moved. When absent,
     /// `30s`, or a tenth of `timeout` if that is less.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub soak: Option<String>,
     /// The most pods that may be without a Ready replacement at once: a number, or a percentage of
     /// the pods to move. `25%` when absent.
     pub max_unavailable: Option<MaxUnavailable>,
     /// How long to wait for new nodes; `0` for no limit. `10m` when absent.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub capacity_timeout: Option<String>,
     /// How long each replacement has to become Ready; `0` for no limit. `5m` when absent.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub ready_timeout: Option<String>,
     /// What to do if the migration fails. It stops when absent.
     pub on_failure: OnFailure,

@@ -13,7 +13,9 @@ use super::{
     request::MigrationRequest,
 };
 use crate::{
-    Error, ErrorKind, Finding, Result, Snapshot, codes,
+    Error, ErrorKind, Finding, Result, Snapshot,
+    apimachinery::timeout::Timeout,
+    codes,
     undo::{
         intent::{Intent, OperationKind},
         log::Log,
@@ -46,16 +48,24 @@ pub struct RollbackRequest {
     /// if the migration did it.
     pub surge: bool,
     /// One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub timeout: Option<String>,
     /// How long the first replacement must stay Ready before any healthy pod is moved. When absent,
     /// `30s`, or a tenth of `timeout` if that is less.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub soak: Option<String>,
     /// The most pods that may be without a Ready replacement at once: a number, or a percentage of
     /// the pods to move. `25%` when absent.
     pub max_unavailable: Option<MaxUnavailable>,
     /// How long to wait for new nodes; `0` for no limit. `10m` when absent.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub capacity_timeout: Option<String>,
     /// How long each replacement has to become Ready; `0` for no limit. `5m` when absent.
+    #[serde(deserialize_with = "Timeout::as_text")]
+    #[schemars(with = "Option<Timeout>")]
     pub ready_timeout: Option<String>,
     /// Do not bring the new nodes up with placeholder pods first.
     pub no_reserve: bool,

@@ -124,6 +124,8 @@ pub struct ConditionDiff {
     pub before: Option<NodeCondition>,
     /// The edited condition as it becomes, unless it is removed.
     pub after: Option<NodeCondition>,
+    /// The strategic merge patch of a node's status that makes this edit, in Kubernetes' spelling.
+    pub patch: Value,
 }
 
 /// What an edit does to one node.
@@ -168,8 +170,25 @@ pub fn diff_conditions(request: &DiffConditionsRequest) -> Result<ConditionDiff>
         changed: before != after.as_ref(),
         conditions,
         before: before.cloned(),
+        patch: status_patch(&edit.r#type, after.as_ref()),
         after,
     })
+}
+
+/// Conditions merge by type, so the kubelet's are not in the patch at all.
+fn status_patch(r#type: &str, after: Option<&NodeCondition>) -> Value {
+    let item = match after {
+        None => json!({ "type": r#type, "$patch": "delete" }),
+        Some(after) => json!({
+            "type": after.r#type,
+            "status": after.status,
+            "reason": after.reason,
+            "message": after.message,
+            "lastHeartbeatTime": after.last_heartbeat_time,
+            "lastTransitionTime": after.last_transition_time,
+        }),
+    };
+    json!({ "status": { "conditions": [item] } })
 }
 
 impl ConditionEdit {
@@ -188,21 +207,8 @@ impl ConditionEdit {
         let current =
             current.map_err(|error| invalid(format!("node {name}: {error}")).with_source(error))?;
         let request = DiffConditionsRequest::new(current, self.clone()).now(now);
-        let ConditionDiff { changed, before, after, .. } = diff_conditions(&request)?;
-        // Conditions merge by type, so the kubelet's are not in the patch at all.
-        let item = match &after {
-            None => json!({ "type": self.r#type, "$patch": "delete" }),
-            Some(after) => json!({
-                "type": after.r#type,
-                "status": after.status,
-                "reason": after.reason,
-                "message": after.message,
-                "lastHeartbeatTime": after.last_heartbeat_time,
-                "lastTransitionTime": after.last_transition_time,
-            }),
-        };
-        let metadata = json!({ "resourceVersion": node["metadata"]["resourceVersion"] });
-        let patch = json!({ "metadata": metadata, "status": { "conditions": [item] } });
+        let ConditionDiff { changed, before, after, mut patch, .. } = diff_conditions(&request)?;
+        patch["metadata"] = json!({ "resourceVersion": node["metadata"]["resourceVersion"] });
         let write = changed.then_some(Write::StrategicPatch(patch));
         Ok((ConditionChange { name, changed, before, after }, write))
     }

@@ -7,6 +7,7 @@ use std::{fmt, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 pub use self::plan::{NodeTaints, TaintReport, TaintRequest, plan_taints};
 pub(crate) use self::undo::TaintUndo;
@@ -144,6 +145,8 @@ pub struct TaintDiff {
     pub added: Vec<Taint>,
     /// The taints that are gone, or were replaced.
     pub removed: Vec<Taint>,
+    /// The patch that gives a node the new list, in Kubernetes' spelling.
+    pub patch: Value,
 }
 
 /// Reads and checks taint specs.
@@ -199,9 +202,12 @@ pub fn diff_taints(request: &DiffTaintsRequest) -> Result<TaintDiff> {
 
     let is_new = |new: &Taint| !kept.iter().any(|old| old.has_identity_of(new));
     let added: Vec<_> = add.into_iter().filter(is_new).collect();
+    let taints: Vec<_> = added.iter().cloned().chain(kept).collect();
+    let stored: Vec<_> = taints.iter().map(Taint::to_stored).collect();
     Ok(TaintDiff {
         changed: !(added.is_empty() && removed.is_empty()),
-        taints: added.iter().cloned().chain(kept).collect(),
+        patch: json!({ "spec": { "taints": stored } }),
+        taints,
         added,
         removed,
     })

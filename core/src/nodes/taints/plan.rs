@@ -96,7 +96,7 @@ impl TaintRequest {
             overwrite: self.overwrite,
             replace_by_key: self.replace_by_key,
         };
-        let TaintDiff { changed, taints, added, removed } =
+        let TaintDiff { changed, taints, added, removed, .. } =
             diff_taints(&request).map_err(|error| error.about(format!("node {}", node.name())))?;
         Ok(NodeTaints { name: node.name().into(), changed, taints, added, removed })
     }

@@ -23,7 +23,7 @@ use tokio::sync::Mutex;
 const SHORTEST_RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Wraps `client` so that it and its clones outlive its credential. `build_client` may block.
-pub(crate) fn renewing(
+pub(super) fn renewing(
     client: kube::Client,
     build_client: impl Fn() -> Result<kube::Client> + Send + 'static,
 ) -> kube::Client {

@@ -1,0 +1,90 @@
+//! Turns options into a client as kubectl would, and reports trouble without quoting credentials.
+
+mod address;
+mod kubeconfig;
+mod plugin;
+mod proxy;
+mod settings;
+mod token;
+
+use std::{path::PathBuf, time::Duration};
+
+use kube::{Config, client::RustlsTlsError};
+use poolwright_core::{Error, Result, codes, snapshot::ClusterIdentity};
+
+pub use self::kubeconfig::contexts;
+pub(crate) use self::token::TokenSource;
+use crate::{
+    ConnectOptions,
+    api::{Cause, Failure},
+};
+
+/// A client, and what it leads to.
+pub(crate) struct Connection {
+    pub client: kube::Client,
+    pub server: String,
+    pub identity: ClusterIdentity,
+}
+
+/// Where the server is and how to log in to it.
+struct Login {
+    config: Config,
+    context: Option<String>,
+    /// Read here, because kube would send the file's last newline too.
+    token_file: Option<PathBuf>,
+}
+
+pub(crate) async fn open(
+    options: &ConnectOptions,
+    callback: Option<TokenSource>,
+) -> Result<Connection> {
+    options.check_credentials(callback.is_some())?;
+    let Login { mut config, context, token_file } = match &options.server {
+        Some(server) => settings::of_server(server, options)?,
+        None => kubeconfig::login(options)?,
+    };
+    // kube would retry an eviction that a budget refuses, for up to 1000 s.
+    config.default_retry = false;
+    // Bounds the watcher's own lists, and stays clear of the end of an idle watch.
+    config.read_timeout = Some(options.timeout()?.saturating_add(Duration::from_secs(5)));
+    config.reset_reader_on_write = true;
+
+    let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+    let mut identity = ClusterIdentity::default();
+    identity.context = context;
+    identity.server = server.split_once("://").map(|(_, address)| address.to_owned());
+
+    let client = match (callback, token_file) {
+        (Some(callback), _) => token::presenting(build_client(config)?, callback, None),
+        (None, Some(path)) => token::presenting_file(build_client(config)?, path)?,
+        (None, None) if config.auth_info.exec.is_some() => with_plugin(config).await?,
+        (None, None) => build_client(config)?,
+    };
+    Ok(Connection { client, server, identity })
+}
+
+async fn with_plugin(config: Config) -> Result<kube::Client> {
+    let first = config.clone();
+    let built = tokio::task::spawn_blocking(move || build_client(first)).await;
+    let client = built.map_err(|_| unusable("its credential plugin did not finish"))??;
+    Ok(plugin::renewing(client, move || build_client(config.clone())))
+}
+
+/// Blocks while the credential plugin runs, if there is one.
+fn build_client(config: Config) -> Result<kube::Client> {
+    kube::Client::try_from(config).map_err(|error| match error {
+        // The parser's message can quote a line of the key.
+        kube::Error::RustlsTls(RustlsTlsError::InvalidIdentityPem(_)) => {
+            unusable("the client certificate or its key is not valid PEM")
+        }
+        other => match Cause::from(other) {
+            Cause::Unreachable(reason, _) => unusable(&reason),
+            cause => Failure { action: "log in".into(), cause }.into(),
+        },
+    })
+}
+
+fn unusable(reason: &str) -> Error {
+    Error::input(codes::INVALID_KUBECONFIG, format!("the kubeconfig cannot be used: {reason}"))
+        .with_help("check it with `kubectl config view`")
+}

@@ -8,7 +8,10 @@ use std::{
 use poolwright_client::{Control, Error, ErrorKind, Result};
 use poolwright_core::codes;
 use serde_json::{Value, json};
-use tokio::runtime::{self, Runtime};
+use tokio::{
+    runtime::{self, Runtime},
+    sync::watch,
+};
 use tokio_util::sync::CancellationToken;
 use tracing::instrument::WithSubscriber;
 
@@ -16,6 +19,7 @@ use crate::{
     Call, Handle, log,
     message::{encode, internal, reply},
     operations::is_followed,
+    token_callback::TokenCallback,
     work::Output,
 };
 
@@ -23,25 +27,28 @@ use crate::{
 pub type Event = (String, Option<Handle>);
 
 /// A running [`Call`]. It goes on if this is dropped.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Job {
     control: Control,
     abandon: CancellationToken,
+    tokens: watch::Sender<Option<String>>,
 }
 
 impl Job {
     /// Starts `call`. The listener is dropped after its last event, an `answer` or an `error`.
     pub fn start(call: Call, listener: impl Fn(Event) + Send + 'static) -> Self {
         let (job, outbox) = (Self::default(), Outbox::new(listener));
-        let (progress, logs) = (outbox.clone(), outbox.clone());
+        let (progress, logs, questions) = (outbox.clone(), outbox.clone(), outbox.clone());
+        let ask = move || questions.send(json!({ "token": null }));
+        let tokens = TokenCallback::new(ask, job.tokens.subscribe());
         let control = job.control.clone();
         let control = control.on_progress(move |event| progress.send(json!({ "progress": event })));
         let abandon = job.abandon.clone();
         let work = async move {
             if is_followed(&call.name) {
-                return call.run(&control).await;
+                return call.run(&control, tokens).await;
             }
-            abandon.run_until_cancelled(call.run(&control)).await.unwrap_or_else(|| {
+            abandon.run_until_cancelled(call.run(&control, tokens)).await.unwrap_or_else(|| {
                 Err(Error::new(
                     ErrorKind::Cancelled,
                     codes::CANCELLED,
@@ -59,6 +66,11 @@ impl Job {
             Err(error) => outbox.close(Err(error)),
         }
         job
+    }
+
+    /// Answers a `token` message, with `None` if the callback failed.
+    pub fn give_token(&self, token: Option<String>) {
+        self.tokens.send_replace(token);
     }
 
     /// Asks the job to stop. Its last event still comes.

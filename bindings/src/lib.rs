@@ -10,7 +10,10 @@
 //! | `error` | Why it failed |
 //! | `progress` | An event of a job that is still running |
 //! | `log` | The `level` and `message` of a line that a running job logged |
+//! | `token` | Nothing. The job waits for `Job::give_token` |
 
+#[cfg(feature = "client")]
+mod connection;
 #[cfg(feature = "client")]
 mod description;
 #[cfg(feature = "client")]
@@ -21,6 +24,8 @@ mod message;
 mod operations;
 mod primitives;
 mod table;
+#[cfg(feature = "client")]
+mod token_callback;
 #[cfg(feature = "client")]
 mod work;
 

@@ -14,9 +14,18 @@ pub fn decode<T: DeserializeOwned>(request: &str) -> Result<T> {
 }
 
 fn invalid_request(fault: serde_path_to_error::Error<serde_json::Error>) -> Error {
-    let error = Error::input(codes::INVALID_REQUEST, json_error_cause(fault.inner()));
+    let cause = without_value(json_error_cause(fault.inner()));
+    let error = Error::input(codes::INVALID_REQUEST, cause);
     let is_about_the_whole = fault.path().iter().next().is_none();
     if is_about_the_whole { error } else { error.about(fault.path()) }
+}
+
+/// serde quotes a value of the wrong type, and that may be a credential under the wrong name.
+fn without_value(cause: String) -> String {
+    let parts = cause.strip_prefix("invalid type: ").and_then(|it| it.rsplit_once(", expected "));
+    let Some((found, expected)) = parts else { return cause };
+    let found_type = found.split(['"', '`']).next().unwrap_or_default().trim_end();
+    format!("invalid type: {found_type}, expected {expected}")
 }
 
 pub(crate) fn encode(answer: &impl Serialize) -> Result<String> {

@@ -1,8 +1,8 @@
 //! What a job does: the table's operations, and the few that make or save a handle.
 
-use std::{path::PathBuf, process, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
-use poolwright_client::{Cluster, ConnectOptions, Control, Scope, files, read_files};
+use poolwright_client::{Control, Scope, files, read_files};
 use poolwright_core::{
     Result, Snapshot,
     snapshot::{SnapshotBuilder, SnapshotOptions},
@@ -10,8 +10,10 @@ use poolwright_core::{
 use serde::Deserialize;
 
 use crate::{
+    connection::Connection,
     message::{decode, encode, internal, unknown_operation},
     operations::{call_cluster, call_snapshot, scope_of},
+    token_callback::TokenCallback,
 };
 
 /// Something that stays on the native side between calls. Clones are cheap.
@@ -23,26 +25,7 @@ pub enum Handle {
     Cluster(Arc<Connection>),
 }
 
-/// A cluster, and what it takes to connect to it again.
-#[derive(Debug)]
-pub struct Connection {
-    cluster: Cluster,
-    options: ConnectOptions,
-    process: u32,
-}
-
-impl Connection {
-    /// A forked child lacks the threads that carry its parent's requests, so it connects anew.
-    async fn cluster(&self) -> Result<Cluster> {
-        match self.process == process::id() {
-            true => Ok(self.cluster.clone()),
-            false => Cluster::connect(&self.options).await,
-        }
-    }
-}
-
-/// A request for work that takes time.
-#[derive(Debug)]
+/// A request for work that takes time. It has no `Debug`, as it may hold credentials.
 pub struct Call {
     /// What the operation is a method of.
     pub receiver: Option<Handle>,
@@ -85,20 +68,22 @@ struct Save {
 }
 
 impl Call {
-    pub(crate) async fn run(mut self, control: &Control) -> Result<Output> {
+    pub(crate) async fn run(mut self, control: &Control, tokens: TokenCallback) -> Result<Output> {
         match (&self.receiver, self.name.as_str()) {
-            (None, "connect") => {
-                let options = decode(&self.request)?;
-                let cluster = Cluster::connect(&options).await?;
-                let connection = Connection { cluster, options, process: process::id() };
+            (None, name @ ("connect" | "connect_with_token_callback")) => {
+                let callback = (name != "connect").then_some(tokens);
+                let connection = Connection::open(decode(&self.request)?, callback).await?;
                 return Ok(Output::Handle(Handle::Cluster(connection.into())));
+            }
+            (Some(Handle::Cluster(connection)), "address") => {
+                return encode(&connection.address()).map(Output::Json);
             }
             (Some(Handle::Cluster(connection)), "snapshot") => {
                 let Read { scope } = decode(&self.request)?;
-                return Ok(connection.cluster().await?.snapshot(scope).await?.into());
+                return Ok(connection.cluster(tokens).await?.snapshot(scope).await?.into());
             }
             (Some(Handle::Cluster(connection)), name) => {
-                let cluster = &connection.cluster().await?;
+                let cluster = &connection.cluster(tokens).await?;
                 let Some(scope) = scope_of(name, &self.request)? else {
                     let answer = call_cluster(cluster, name, &self.request, control).await?;
                     return Ok(Output::Json(answer));

@@ -57,12 +57,12 @@ export function toJson(name: string, value: unknown): string {
   }
 }
 
-export function unwrap<Answer>(message: { answer: Answer } | { error: Failure }): Answer {
+export function unwrap<Answer>(message: { answer: Answer } | { error: Failure }, cause?: unknown): Answer {
   if ("answer" in message) {
     return message.answer;
   }
   if (message.error.code !== "invalid-request") {
-    throw new PoolwrightError(message.error);
+    throw new PoolwrightError(message.error, cause === undefined ? {} : { cause });
   }
   const camel = (text: string) => text.replace(/_([a-z])/g, (_, it: string) => it.toUpperCase());
   const text = message.error.message;

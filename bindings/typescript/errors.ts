@@ -1,4 +1,4 @@
-import type { ErrorKind, Finding, OperationState } from "./types.js";
+import type { Code, ErrorKind, Finding, OperationState } from "./types.js";
 
 /** A failure, as the native side reports it. */
 export interface Failure {
@@ -12,10 +12,13 @@ export interface Failure {
   operation?: OperationState;
 }
 
-/** Any failure of poolwright's. An argument of the wrong shape is a `TypeError` instead. */
+/**
+ * Any failure of poolwright's. An argument of the wrong shape is a `TypeError` instead.
+ * Its `cause` is the reason of an abort, or what a token callback threw.
+ */
 export class PoolwrightError extends Error {
   /** The stable, kebab-case name of the failure. */
-  readonly code: string;
+  readonly code: Code;
   /** What sort of failure it is. */
   readonly kind: ErrorKind;
   /** What can be done about it. */
@@ -29,10 +32,10 @@ export class PoolwrightError extends Error {
   /** The id of a migration or rollback that failed, and what it had done. */
   readonly operation: OperationState | null;
 
-  constructor(failure: Failure) {
-    super(failure.message);
+  constructor(failure: Failure, options?: { cause?: unknown }) {
+    super(failure.message, options);
     this.name = failure.kind === "cancelled" ? "AbortError" : "PoolwrightError";
-    this.code = failure.code;
+    this.code = failure.code as Code;
     this.kind = failure.kind;
     this.help = failure.help ?? null;
     this.line = failure.line ?? null;
@@ -46,7 +49,7 @@ export function wrongArgument(message: string): TypeError {
   return Object.assign(new TypeError(message), { code: "invalid-request" });
 }
 
-export function cancelled(): PoolwrightError {
+export function cancelled(reason: unknown): PoolwrightError {
   const message = "stopped before the work began";
-  return new PoolwrightError({ kind: "cancelled", code: "cancelled", message });
+  return new PoolwrightError({ kind: "cancelled", code: "cancelled", message }, { cause: reason });
 }

@@ -1,5 +1,7 @@
 // What snapshots and clusters have in common.
 
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { checked, encode, toJson } from "./engine.js";
 import { cancelled, wrongArgument } from "./errors.js";
 import type { Progress } from "./types.js";
@@ -45,6 +47,16 @@ export class Receiver {
   }
 }
 
+/** Something that a `using` declaration frees at the end of its block. */
+export abstract class Freeable extends Receiver {
+  abstract free(): void;
+
+  /** The same as `free`. */
+  [Symbol.dispose](): void {
+    this.free();
+  }
+}
+
 export async function ask<Answer>(
   send: Send,
   name: string,
@@ -61,7 +73,7 @@ export async function ask<Answer>(
     throw wrongArgument("signal: it must be an AbortSignal");
   }
   if (signal?.aborted) {
-    throw cancelled();
+    throw cancelled(signal.reason);
   }
   return (await send(name, encode(positional, rest), { signal, onLog, onProgress })) as Answer;
 }

@@ -1,9 +1,9 @@
 // Generated from bindings/src/operations.rs. Do not edit.
 
-import { type CallOptions, Receiver } from "./receiver.js";
+import { type CallOptions, Freeable } from "./receiver.js";
 import type * as types from "./types.js";
 
-export class SnapshotMethods extends Receiver {
+export abstract class SnapshotMethods extends Freeable {
   /** Writes the snapshot as JSON text: a Kubernetes `List` with no secrets in it. */
   dump(options?: CallOptions): Promise<string> {
     return this.ask("dump", {}, options);

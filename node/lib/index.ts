@@ -1,7 +1,8 @@
 import { fileURLToPath } from "node:url";
 
+import { checked } from "../../bindings/typescript/engine.js";
 import { PoolwrightError } from "../../bindings/typescript/errors.js";
-import { ask, bytesOf, type CallOptions, type Source } from "../../bindings/typescript/receiver.js";
+import { ask, bytesOf, type CallOptions, type Send, type Source } from "../../bindings/typescript/receiver.js";
 import { SnapshotMethods } from "../../bindings/typescript/snapshot-methods.js";
 import type { ConnectOptions, Scope, SnapshotOptions } from "../../bindings/typescript/types.js";
 import { ClusterMethods } from "./cluster-methods.js";
@@ -12,6 +13,14 @@ export * from "../../bindings/typescript/index.js";
 type Path = string | URL;
 
 const toPath = (path: Path) => (path instanceof URL ? fileURLToPath(path) : path);
+
+/** A file's bytes as its text, and its URL as its path. Anything else stays as it is. */
+function toText(value: unknown): unknown {
+  if (value instanceof Uint8Array) {
+    return new TextDecoder().decode(value);
+  }
+  return value instanceof URL && value.protocol === "file:" ? fileURLToPath(value) : value;
+}
 
 let snapshotOf: (handle: Handle) => Snapshot;
 
@@ -63,9 +72,29 @@ export class Snapshot extends SnapshotMethods {
 
 /** A live cluster. It holds nothing open that would keep the process alive. */
 export class Cluster extends ClusterMethods {
-  /** Finds credentials as kubectl does. The server is not contacted yet. */
+  /** The API server's URL, without any user and password. */
+  readonly server: string;
+  /** The kubeconfig's context, if one is in use. */
+  readonly context: string | null;
+
+  protected constructor(send: Send, address: Pick<Cluster, "server" | "context">) {
+    super(send);
+    this.server = address.server;
+    this.context = address.context;
+  }
+
+  /** Finds credentials as kubectl does, unless they are given. The server is not contacted yet. */
   static async connect(options?: ConnectOptions & CallOptions): Promise<Cluster> {
-    return new Cluster(sender(await ask<Handle>(sender(null), "connect", {}, options)));
+    const { token, kubeconfig, certificateAuthority } = checked(options);
+    const callback = typeof token === "function" ? token : undefined;
+    const handle = await ask<Handle>(sender(null), callback ? "connect_with_token_callback" : "connect", {}, {
+      ...options,
+      token: callback ? undefined : token,
+      kubeconfig: toText(kubeconfig),
+      certificateAuthority: toText(certificateAuthority),
+    } as CallOptions);
+    const send = sender(handle, [], callback);
+    return new Cluster(send, await ask(send, "address", {}));
   }
 
   /** Reads the cluster, or as much of it as `scope` says. */

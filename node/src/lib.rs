@@ -38,6 +38,12 @@ pub struct Job {
 
 #[napi]
 impl Job {
+    /// Answers the job's request for a token.
+    #[napi]
+    pub fn give_token(&self, token: Option<String>) {
+        self.inner.give_token(token);
+    }
+
     /// Asks the job to stop.
     #[napi]
     pub fn cancel(&self) {

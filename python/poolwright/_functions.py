@@ -237,7 +237,7 @@ def parse_taints(specs: Sequence[str]) -> types.TaintEdit:
 
 
 def diff_taints(
-    taints: Sequence[types.TaintInput | types.Taint],
+    taints: Sequence[types.TaintInput | types.Taint] | Sequence[types.KubernetesModel | Mapping[str, object]] | None,
     specs: Sequence[str],
     *,
     overwrite: bool = False,
@@ -263,7 +263,7 @@ def diff_taints(
 
 
 def diff_conditions(
-    conditions: Sequence[types.NodeConditionInput | types.NodeCondition],
+    conditions: Sequence[types.NodeConditionInput | types.NodeCondition] | Sequence[types.KubernetesModel | Mapping[str, object]] | None,
     edit: types.ConditionEdit,
     *,
     now: str | None = None,

@@ -1,14 +1,16 @@
 """Snapshots and clusters: how each is made. Their operations are generated."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Self, Unpack
 
-from . import _calls, _native
+from . import _calls, _native, _official_client
 from ._async_methods import AsyncClusterMethods
 from ._cluster_methods import ClusterMethods
 from ._snapshot_methods import SnapshotMethods
-from .types import ConnectOptions, Scope, SnapshotOptions
+from .types import ConnectOptions, KubernetesModel, Scope, SnapshotOptions
+
+_Object = Mapping[str, object] | KubernetesModel
 
 
 class Snapshot(SnapshotMethods):
@@ -41,49 +43,96 @@ class Snapshot(SnapshotMethods):
     @classmethod
     def from_objects(
         cls,
-        objects: Mapping[str, object] | Iterable[Mapping[str, object]],
+        objects: _Object | Iterable[_Object] | Iterable[Iterable[_Object]],
         **options: Unpack[SnapshotOptions],
     ) -> Self:
-        """Reads Kubernetes objects, or lists of them, as dicts with the keys that JSON has."""
+        """Reads Kubernetes objects, or lists of them.
+
+        Each is a dict with the keys that JSON has, an object of the official client, or what its
+        `to_dict()` gives.
+        """
         if isinstance(objects, str | bytes):
             raise _calls.wrong("objects", "they must be dicts; see Snapshot.parse")
-        return cls.parse(_calls.to_json("objects", objects), **options)
+        try:
+            manifests = _official_client.manifest(objects)
+        except RecursionError:
+            raise _calls.wrong("objects", "they are nested too deeply") from None
+        return cls.parse(_calls.to_json("objects", manifests), **options)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes it to a file, as a Kubernetes `List` with no secrets in it."""
-        _calls.run(self._handle, "save", {"path": path})
+        _calls.run(self, "save", {"path": path})
+
+    def __reduce__(self) -> tuple[Callable[[str], Self], tuple[str]]:
+        return type(self).parse, (self.dump(),)
 
 
-class Cluster(ClusterMethods):
+class _Connected(_calls.Receiver):
+    """What both kinds of cluster know of their connection."""
+
+    __slots__ = ("_address",)
+    _address: Mapping[str, str]
+
+    @property
+    def server(self) -> str:
+        """The API server's URL, without any user and password."""
+        return self._address["server"]
+
+    @property
+    def context(self) -> str | None:
+        """The kubeconfig's context, if one is in use."""
+        return self._address["context"]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(server={self.server!r}, context={self.context!r})"
+
+    def _connect(self, options: ConnectOptions) -> None:
+        self._handle = _calls.run(None, *self._prepare(options))
+        self._address = _calls.run(self, "address", {})
+
+    def _prepare(self, options: ConnectOptions) -> tuple[str, dict[str, object]]:
+        """Keeps a token callback, and gives the operation that connects and its request."""
+        request: dict[str, object] = {
+            name: value.decode(errors="replace") if isinstance(value, bytes) else value
+            for name, value in options.items()
+        }
+        if callable(token := request.get("token")):
+            self._token_callback = token
+            return "connect_with_token_callback", {**request, "token": None}
+        return "connect", request
+
+
+class Cluster(_Connected, ClusterMethods):
     """A live cluster. Calls release the GIL, and Ctrl-C stops them."""
 
     __slots__ = ()
 
     def __init__(self, **options: Unpack[ConnectOptions]) -> None:
-        """Finds credentials as kubectl does. The server is not contacted yet."""
-        self._handle = _calls.run(None, "connect", options)
+        """Finds credentials as kubectl does, unless they are given. It makes no request yet."""
+        self._connect(options)
 
     def snapshot(self, *, scope: Scope = "everything") -> Snapshot:
         """Reads the cluster, or as much of it as `scope` says."""
-        return Snapshot._holding(_calls.run(self._handle, "snapshot", {"scope": scope}))
+        return Snapshot._holding(_calls.run(self, "snapshot", {"scope": scope}))
 
 
-class AsyncCluster(AsyncClusterMethods):
+class AsyncCluster(_Connected, AsyncClusterMethods):
     """A live cluster, for asyncio. Cancelling a task stops its operation."""
 
     __slots__ = ()
 
     def __init__(self, **options: Unpack[ConnectOptions]) -> None:
         """Finds credentials as kubectl does. `connect` does so without blocking the loop."""
-        self._handle = _calls.run(None, "connect", options)
+        self._connect(options)
 
     @classmethod
     async def connect(cls, **options: Unpack[ConnectOptions]) -> Self:
         """As the constructor, for a kubeconfig whose credential plugin takes its time."""
         cluster = object.__new__(cls)
-        cluster._handle = await _calls.run_async(None, "connect", options)
+        cluster._handle = await _calls.run_async(None, *cluster._prepare(options))
+        cluster._address = await _calls.run_async(cluster, "address", {})
         return cluster
 
     async def snapshot(self, *, scope: Scope = "everything") -> Snapshot:
         """Reads the cluster, or as much of it as `scope` says."""
-        return Snapshot._holding(await _calls.run_async(self._handle, "snapshot", {"scope": scope}))
+        return Snapshot._holding(await _calls.run_async(self, "snapshot", {"scope": scope}))

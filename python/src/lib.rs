@@ -71,6 +71,11 @@ mod _native {
             })
         }
 
+        /// Answers the job's request for a token.
+        fn give_token(&self, token: Option<String>) {
+            self.job.give_token(token);
+        }
+
         /// Asks the job to stop.
         fn cancel(&self) {
             self.job.cancel();

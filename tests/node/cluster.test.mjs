@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
+import { inspect } from "node:util";
 
 import { Cluster } from "poolwright";
 import { root, target } from "./shared.mjs";
@@ -41,7 +43,7 @@ test("a drain's plan survives JSON, and is applied", async () => {
 
 test("a failure says what was done, in JavaScript's words", async () => {
   const cluster = await Cluster.connect({ kubeconfig: await shop() });
-  const error = await cluster.migrate(["default-pool"], { to: ["none"], capacityTimeout: "1s" }).catch((it) => it);
+  const error = await cluster.migrate(["default-pool"], { to: ["none"], capacityTimeout: 1 }).catch((it) => it);
   assert.deepEqual([error.code, error.operation.evicted, error.operation.reverted], ["no-capacity", [], true]);
   assert.match(error.help, /`noReserve: true`/);
 });
@@ -52,8 +54,9 @@ test("a signal or a callback that throws stops it, and leaves one operation", as
   const stuck = (options) =>
     cluster.migrate(["default-pool", "spot-pool"], { to: ["none"], deleteEmptydirData: true, ...options });
   await assert.rejects(stuck({ onProgress: () => JSON.parse("{") }), SyntaxError);
-  await assert.rejects(stuck({ signal: AbortSignal.timeout(500) }), { name: "AbortError", code: "cancelled" });
-  await assert.rejects(stuck({ signal: AbortSignal.abort() }), { code: "cancelled" });
+  const late = await stuck({ signal: AbortSignal.timeout(500) }).catch((it) => it);
+  assert.deepEqual([late.name, late.code, late.cause.name], ["AbortError", "cancelled", "TimeoutError"]);
+  await assert.rejects(stuck({ signal: AbortSignal.abort("shutdown") }), { code: "cancelled", cause: "shutdown" });
   assert.equal((await cluster.history()).operations.length, 1);
   await cluster.undo();
   assert.equal(await cordoned(cluster), 0);
@@ -69,4 +72,45 @@ test("the controllers run until they are stopped, and the example exits by itsel
   const run = spawnSync(process.execPath, [`${root}docs/examples/held-nodes.mjs`, "5000"], { env, timeout: 50_000 });
   assert.equal(run.status, 0, `${run.stderr}`);
   assert.match(`${run.stdout}`, /a month is held/);
+});
+
+test("credentials come from memory, and a cluster shows only where it leads", async () => {
+  const bytes = readFileSync(await shop());
+  const kubeconfig = JSON.parse(bytes);
+  const [{ server, "certificate-authority": path }, { token }] = [kubeconfig.clusters[0].cluster, kubeconfig.users[0].user];
+  const login = { server, certificateAuthority: readFileSync(path) };
+  const tokens = ["expired", token];
+  for (const options of [
+    { kubeconfig },
+    { kubeconfig: bytes },
+    { kubeconfig: `${bytes}` },
+    { ...login, token },
+    { ...login, token: async () => tokens.shift() },
+  ]) {
+    const cluster = await Cluster.connect(options);
+    assert.equal((await cluster.pools()).pools.length, 3);
+    assert.deepEqual({ ...cluster }, { server, context: options.kubeconfig ? "test" : null });
+  }
+  assert.deepEqual(tokens, []);
+
+  const cause = new Error("the vault is sealed");
+  const locked = await Cluster.connect({ ...login, token: () => Promise.reject(cause) });
+  await assert.rejects(locked.pools(), { code: "unauthorized", cause });
+});
+
+test("no error repeats a credential", async () => {
+  const text = "kind: Config\nusers:\n- name: me\n  user:\n    token: hunter2\n";
+  for (const options of [
+    { kubeconfig: text },
+    { kubeconfig: `${text}  - ]` },
+    { kubeconfig: [text] },
+    { kubeconfig: { users: "hunter2" } },
+    { kubeconfig: text, context: text },
+    { concurrency: "hunter2" },
+    { server: "ftp://me:hunter2@127.0.0.1" },
+    { server: "127.0.0.1:1", token: "hunter2\nhunter2" },
+    text,
+  ]) {
+    await assert.rejects(Cluster.connect(options), (error) => !inspect(error).includes("hunter2"));
+  }
 });

@@ -1,6 +1,6 @@
 // Compiled against the installed packages, to show that their types are exact.
 
-import { Cluster, type Migration, rankPriorities } from "poolwright";
+import { Cluster, type Code, type Migration, PoolwrightError, rankPriorities } from "poolwright";
 import * as wasm from "poolwright-wasm";
 
 export const winners: string[] = rankPriorities("", { groups: ["a"] }).winners;
@@ -13,3 +13,13 @@ export const done: Migration = await cluster.migrate(["a"], { to: ["b"], onProgr
 await cluster.migrate(["a"], {});
 // @ts-expect-error: there is no such field.
 export const missing = done.mooves;
+
+export const codes: Code[] = done.findings.map((it) => it.code);
+export const isBlocked = (error: PoolwrightError) => error.code === "migration-blocked";
+// @ts-expect-error: there is no such code.
+export const isMisspelt = (error: PoolwrightError) => error.code === "migration-bloked";
+
+export async function poolCount(server: string, token: () => Promise<string>): Promise<number> {
+  using snapshot = await (await Cluster.connect({ server, token, requestTimeout: 10 })).snapshot();
+  return (await snapshot.pools()).pools.length;
+}

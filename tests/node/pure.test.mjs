@@ -47,6 +47,8 @@ for (const [name, poolwright] of Object.entries({ native, wasm })) {
       assert.deepEqual(await fromBytes.pools(), await snapshot.pools());
       snapshot.free();
       await assert.rejects(snapshot.pools(), { code: "freed" });
+      fromBytes[Symbol.dispose]();
+      await assert.rejects(fromBytes.pools(), { code: "freed" });
     });
 
     test("it stays usable after the worst input", async () => {

@@ -3,15 +3,17 @@ import json
 import multiprocessing
 import os
 import pickle
+import runpy
 import signal
 import subprocess
 import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
 import poolwright
-from conftest import ROOT
+from conftest import EXAMPLE
 
 MOVE = {"pools": ["default-pool"], "to": ["spot-pool"]}
 
@@ -36,7 +38,9 @@ def test_a_migration_and_its_rollback(shop):
 
 def test_a_plan_survives_json_and_pickle_and_is_applied_and_finished(shop):
     cluster = poolwright.Cluster(kubeconfig=shop("roomy"))
-    plan = cluster.propose_migration(**MOVE, soak="0")
+    plan = cluster.propose_migration(**MOVE, soak=0, timeout=timedelta(hours=1), ready_timeout=90.5)
+    request = plan["request"]["migrate"]
+    assert (request["timeout"], request["ready_timeout"]) == ("3600s", "90.5s")
     assert plan["markdown"].startswith("## migrate default-pool") and cordoned(cluster) == 0
     with pytest.raises(poolwright.InputError, match="format 2"):
         cluster.apply({**plan, "format": 2})
@@ -98,7 +102,43 @@ def test_the_controllers_run_until_they_are_stopped(shop):
     assert report["annotated"] > 0
 
 
-def test_the_example(shop):
-    command = [sys.executable, ROOT / "docs/examples/move_to_spot.py", *MOVE["pools"], *MOVE["to"]]
-    environment = {**os.environ, "KUBECONFIG": str(shop("roomy"))}
-    assert "Moved 18 pods, to save" in subprocess.check_output(command, env=environment, text=True)
+def test_the_example_shows_the_plan_and_applies_it_only_once_it_is_approved(shop):
+    kubeconfig = shop("roomy")
+
+    def run(answer):
+        command = [
+            sys.executable,
+            EXAMPLE.with_name("move_to_spot.py"),
+            "default-pool",
+            "spot-pool",
+        ]
+        environment = {**os.environ, "KUBECONFIG": str(kubeconfig)}
+        return subprocess.run(
+            command, env=environment, input=answer, text=True, stdout=subprocess.PIPE
+        )
+
+    refused = run("n\n")
+    assert refused.stdout.startswith("## migrate default-pool") and refused.returncode == 1
+    assert cordoned(poolwright.Cluster(kubeconfig=kubeconfig)) == 0
+    approved = run("y\n")
+    assert "Moved 18 pods" in approved.stdout and approved.returncode == 0
+
+
+def test_the_example_rolls_back_a_migration_that_fails(shop, capsys):
+    class Interrupted(poolwright.Cluster):
+        """Is stopped once the first pod has been evicted."""
+
+        def apply(self, plan, on_progress):
+            stop = threading.Event()
+            return super().apply(
+                plan, stop=stop, on_progress=lambda it: it["step"] == "evicted" and stop.set()
+            )
+
+        def rollback(self, id, **options):
+            return super().rollback(id, **options, soak=0)
+
+    cluster = Interrupted(kubeconfig=shop("roomy"))
+    move = runpy.run_path(EXAMPLE.with_name("move_to_spot.py"))["move"]
+    assert not move(cluster, "default-pool", "spot-pool", lambda _: True)
+    assert capsys.readouterr().out.endswith("Rolled back.\n")
+    assert (cordoned(cluster), cluster.history()["operations"]) == (0, [])

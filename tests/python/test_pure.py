@@ -2,7 +2,10 @@ import json
 import os
 import pickle
 import re
+import subprocess
+import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -74,3 +77,23 @@ def test_the_gil_is_released_while_it_waits(tmp_path):
     writer = threading.Timer(0.2, lambda: pipe.write_text(EXAMPLE.read_text()))
     writer.start()
     assert len(poolwright.Snapshot.load(pipe).pools()["pools"]) == 3
+
+
+def test_a_snapshot_keeps_its_options_through_pickle_and_dump():
+    snapshot = poolwright.Snapshot.load(EXAMPLE, pool_label="kubernetes.io/os")
+    assert "linux" in [pool["name"] for pool in snapshot.pools()["pools"]]
+    for copy in [pickle.loads(pickle.dumps(snapshot)), poolwright.Snapshot.parse(snapshot.dump())]:
+        assert (copy.pools(), copy.blockers()) == (snapshot.pools(), snapshot.blockers())
+
+
+@pytest.mark.parametrize("timeout", [-1, timedelta(seconds=-1), True, [1]])
+def test_a_bad_timeout_is_named(timeout):
+    snapshot = poolwright.Snapshot.load(EXAMPLE)
+    with pytest.raises(poolwright.InputError, match="timeout"):
+        snapshot.plan_migration(["default-pool"], to=["spot-pool"], timeout=timeout)
+
+
+def test_the_recipe_for_testing_a_bot():
+    command = [sys.executable, "-B", "-m", "unittest", "test_move_to_spot"]
+    run = subprocess.run(command, cwd=EXAMPLE.parent, capture_output=True, text=True)
+    assert run.returncode == 0 and "Ran 3 tests" in run.stderr, run.stderr

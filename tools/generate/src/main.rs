@@ -3,6 +3,7 @@
 // A schema that cannot be translated is for a maintainer to see to, at once.
 #![allow(clippy::expect_used, clippy::panic)]
 
+mod codes;
 mod model;
 mod prose;
 mod python;
@@ -37,7 +38,7 @@ fn main() -> io::Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let model = Model::of_table();
     let mut stale = python::files(&model);
-    stale.extend(typescript::files(&model));
+    stale.extend(typescript::files(&model, &codes::all(&root)?));
     stale.retain(|file| !is_current(file, &root));
 
     if args.check && !stale.is_empty() {

@@ -15,6 +15,10 @@ pub enum Type {
     Integer,
     Float,
     Text,
+    /// A duration as text, or a number of seconds.
+    Timeout,
+    /// The name of a finding or an error.
+    Code,
     /// Any JSON value.
     Open,
     Constant(Value),

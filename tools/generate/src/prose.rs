@@ -1,5 +1,9 @@
 //! Names and documentation, reshaped for another language.
 
+pub const KUBECONFIG_FORMS: &str = " It may also be a kubeconfig itself, as text or as a mapping.";
+pub const TOKEN_FORMS: &str = " A function is called for one at the start of each operation, once a \
+    minute after that, and when the server refuses a token.";
+
 const WIDTH: usize = 96;
 
 pub fn pascal_case(name: &str) -> String {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     File, NOTICE,
     model::{Definition, Field, Model, Operation, Shape, Type},
-    prose::{list, wrap},
+    prose::{self, list, wrap},
 };
 
 const INDENT: &str = "    ";
@@ -22,12 +22,23 @@ enum Home {
 }
 
 /// The names from the standard library that generated code may use, by module.
-const STANDARD_NAMES: [(&str, &[&str]); 4] = [
-    ("collections.abc", &["Callable", "Mapping", "Sequence"]),
+const STANDARD_NAMES: [(&str, &[&str]); 5] = [
+    ("collections.abc", &["Awaitable", "Callable", "Mapping", "Sequence"]),
+    ("datetime", &["timedelta"]),
     ("os", &["PathLike"]),
     ("threading", &["Event"]),
-    ("typing", &["Literal", "NotRequired", "TypeAlias", "TypedDict", "cast"]),
+    ("typing", &["Literal", "NotRequired", "Protocol", "TypeAlias", "TypedDict", "cast"]),
 ];
+
+const FIXED_TYPES: &str = r#"Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+"""Any JSON value."""
+
+
+class KubernetesModel(Protocol):
+    """An object of the official Kubernetes client, such as a `V1Node`."""
+
+    def to_dict(self) -> Mapping[str, object]: ...
+"#;
 
 pub fn files(model: &Model) -> Vec<File> {
     let snapshot = class("SnapshotMethods", Home::Snapshot, model.snapshot_methods());
@@ -53,12 +64,8 @@ pub fn files(model: &Model) -> Vec<File> {
 fn types(model: &Model) -> String {
     let definitions: Vec<_> = model.definitions.iter().map(definition).collect();
     let names = model.definitions.iter().map(|definition| definition.name.as_str());
-    format!(
-        "{}\nJson: TypeAlias = \"bool | int | float | str | list[Json] | dict[str, Json] | None\"\n\
-         \"\"\"Any JSON value.\"\"\"\n\n\n{}",
-        exports(names.chain(["Json"])),
-        definitions.join("\n\n"),
-    )
+    let exports = exports(names.chain(["Json", "KubernetesModel"]));
+    format!("{exports}\n{FIXED_TYPES}\n\n{}", definitions.join("\n\n"))
 }
 
 fn functions(model: &Model) -> String {
@@ -107,7 +114,8 @@ fn annotation(kind: &Type, module: &str, is_input: bool) -> String {
         Type::Boolean => "bool".into(),
         Type::Integer => "int".into(),
         Type::Float => "float".into(),
-        Type::Text => "str".into(),
+        Type::Text | Type::Code => "str".into(),
+        Type::Timeout => "str | float | timedelta".into(),
         Type::Open if is_input => "object".into(),
         Type::Open => format!("{module}Json"),
         Type::Constant(value) => format!("Literal[{}]", literal(value)),
@@ -168,7 +176,8 @@ fn typed_dict_class(
     let mut text = format!("class {name}(TypedDict):\n{}\n", docstring(docs, INDENT));
     for field in fields {
         text += &format!("{INDENT}{}: {}\n", field.name, field_annotation(field, *is_input));
-        text += &docstring(&field.docs, INDENT);
+        let (_, more_docs) = other_forms(&field.name).filter(|_| *is_input).unwrap_or_default();
+        text += &docstring(&format!("{}{more_docs}", field.docs), INDENT);
     }
     text
 }
@@ -186,9 +195,21 @@ fn typed_dict_call(
     format!("{name} = TypedDict({name:?}, {{\n{members}}})\n{}", docstring(docs, ""))
 }
 
+/// What the hand-written code takes for an option besides its own type, and a sentence on that.
+fn other_forms(option: &str) -> Option<(&'static str, &'static str)> {
+    match option {
+        "kubeconfig" => {
+            Some(("PathLike[str] | Mapping[str, object] | bytes | ", prose::KUBECONFIG_FORMS))
+        }
+        "certificate_authority" => Some(("PathLike[str] | bytes | ", "")),
+        "token" => Some(("Callable[[], str | Awaitable[str]] | ", prose::TOKEN_FORMS)),
+        _ => None,
+    }
+}
+
 fn field_annotation(field: &Field, is_input: bool) -> String {
-    let path = if field.name == "kubeconfig" { "PathLike[str] | " } else { "" };
-    let kind = format!("{path}{}", annotation(&field.kind, "", is_input));
+    let (more, _) = other_forms(&field.name).filter(|_| is_input).unwrap_or_default();
+    let kind = format!("{more}{}", annotation(&field.kind, "", is_input));
     if field.is_required { kind } else { format!("NotRequired[{kind}]") }
 }
 
@@ -204,6 +225,12 @@ fn variable(field: &Field) -> String {
 fn parameter(field: &Field) -> String {
     let (name, kind) = (variable(field), annotation(&field.kind, "types.", true));
     match &field.default {
+        // The official client has objects of its own for these, and `None` for an empty list.
+        _ if field.is_required && matches!(name.as_str(), "taints" | "conditions") => {
+            format!(
+                "{name}: {kind} | Sequence[types.KubernetesModel | Mapping[str, object]] | None"
+            )
+        }
         _ if field.is_required => format!("{name}: {kind}"),
         Some(value @ (Value::Bool(_) | Value::Number(_))) => {
             format!("{name}: {kind} = {}", literal(value))
@@ -294,8 +321,8 @@ fn body(operation: &Operation, home: Home, margin: &str) -> String {
     let entries: Vec<_> = operation.fields().map(entry).collect();
     let call = match home {
         Home::Module => "_calls.call(",
-        Home::AsyncCluster => "await _calls.run_async(self._handle, ",
-        Home::Snapshot | Home::Cluster => "_calls.run(self._handle, ",
+        Home::AsyncCluster => "await _calls.run_async(self, ",
+        Home::Snapshot | Home::Cluster => "_calls.run(self, ",
     };
     let mut arguments = format!("{:?}, _request", operation.name);
     for control in controls(operation, home) {

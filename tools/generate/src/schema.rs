@@ -36,6 +36,9 @@ impl<'a> Reader<'a> {
             let kind = |option| self.kind(option, &format!("{name}{}", tag(option)), is_input);
             return union(options.iter().map(kind));
         }
+        if schema["format"] == "timeout" {
+            return union([Type::Timeout, Type::Null]);
+        }
         assert!(schema.get("allOf").is_none(), "{name}: cannot translate {schema}");
         match &schema["type"] {
             Value::Array(json_types) => {
@@ -77,10 +80,12 @@ impl<'a> Reader<'a> {
         let rank = |name: &str| required.iter().position(|known| known == name);
         let mut fields = Vec::new();
         for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
+            let kind = self.kind(schema, &format!("{owner}{}", prose::pascal_case(name)), is_input);
+            let unit = if schema["format"] == "timeout" { " A number is seconds." } else { "" };
             fields.push(Field {
                 name: name.clone(),
-                docs: docs(schema),
-                kind: self.kind(schema, &format!("{owner}{}", prose::pascal_case(name)), is_input),
+                docs: docs(schema) + unit,
+                kind: if name == "code" && kind == Type::Text { Type::Code } else { kind },
                 is_required: rank(name).is_some(),
                 default: schema.get("default").cloned(),
             });

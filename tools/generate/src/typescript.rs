@@ -1,13 +1,13 @@
 //! Writes the model as TypeScript, which the Node and Wasm packages compile.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use poolwright_bindings::Receiver;
 
 use crate::{
     File, NOTICE,
     model::{Definition, Field, Model, Operation, Shape, Type},
-    prose::{camel_case, list, pascal_case, wrap},
+    prose::{self, camel_case, list, pascal_case, wrap},
 };
 
 const INDENT: &str = "  ";
@@ -21,14 +21,14 @@ enum Home {
     Cluster,
 }
 
-pub fn files(model: &Model) -> Vec<File> {
-    vec![types(model), functions(model), snapshot_methods(model), cluster_methods(model)]
+pub fn files(model: &Model, codes: &BTreeSet<String>) -> Vec<File> {
+    vec![types(model, codes), functions(model), snapshot_methods(model), cluster_methods(model)]
 }
 
-fn types(model: &Model) -> File {
+fn types(model: &Model, codes: &BTreeSet<String>) -> File {
     let json = "/** Any JSON value. */\nexport type Json = null | boolean | number | string | \
         Json[] | { [key: string]: Json };\n";
-    let mut types = vec![json.to_owned()];
+    let mut types = vec![json.to_owned(), code_union(codes)];
     types.extend(model.definitions.iter().map(definition));
 
     // An operation that both snapshots and clusters offer has one type for its options.
@@ -43,6 +43,12 @@ fn types(model: &Model) -> File {
     File { path: "bindings/typescript/types.ts", text }
 }
 
+fn code_union(codes: &BTreeSet<String>) -> String {
+    let docs = "/** The stable name of a finding or an error. Later releases will add more. */";
+    let members: String = codes.iter().map(|code| format!("\n{INDENT}| {code:?}")).collect();
+    format!("{docs}\nexport type Code ={members};\n")
+}
+
 fn functions(model: &Model) -> File {
     let import = r#"import { call } from "./engine.js";"#;
     let functions: Vec<_> = model.functions().map(|it| function(it, Home::Module)).collect();
@@ -51,7 +57,7 @@ fn functions(model: &Model) -> File {
 }
 
 fn snapshot_methods(model: &Model) -> File {
-    let import = r#"import { type CallOptions, Receiver } from "./receiver.js";"#;
+    let import = r#"import { type CallOptions, Freeable } from "./receiver.js";"#;
     let class = class("SnapshotMethods", Home::Snapshot, model.snapshot_methods());
     File { path: "bindings/typescript/snapshot-methods.ts", text: module(import, ".", &class) }
 }
@@ -82,6 +88,8 @@ fn annotation(kind: &Type, module: &str, is_input: bool) -> String {
         Type::Boolean => "boolean".into(),
         Type::Integer | Type::Float => "number".into(),
         Type::Text => "string".into(),
+        Type::Timeout => "string | number".into(),
+        Type::Code => format!("{module}Code"),
         Type::Open if is_input => "unknown".into(),
         Type::Open => format!("{module}Json"),
         Type::Constant(value) => value.to_string(),
@@ -105,6 +113,16 @@ fn comment(text: &str, margin: &str) -> String {
     }
 }
 
+/// What the hand-written code takes for an option besides its own type, and a sentence on that.
+fn other_forms(option: &str) -> Option<(&'static str, &'static str)> {
+    match option {
+        "kubeconfig" => Some(("object | ", prose::KUBECONFIG_FORMS)),
+        "certificate_authority" => Some(("Uint8Array | ", "")),
+        "token" => Some(("(() => string | Promise<string>) | ", prose::TOKEN_FORMS)),
+        _ => None,
+    }
+}
+
 fn members(fields: &[Field], is_input: bool, rename: fn(&str) -> String) -> String {
     let mut members = String::new();
     for field in fields {
@@ -112,13 +130,15 @@ fn members(fields: &[Field], is_input: bool, rename: fn(&str) -> String) -> Stri
         if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             name = format!("{name:?}");
         }
-        let kind = annotation(&field.kind, "", is_input);
+        let other_forms = other_forms(&field.name).filter(|_| is_input);
+        let (more, more_docs) = other_forms.unwrap_or_default();
+        let kind = format!("{more}{}", annotation(&field.kind, "", is_input));
         let declaration = match (field.is_required, is_input) {
             (true, _) => format!("{name}: {kind}"),
             (false, true) => format!("{name}?: {kind} | undefined"),
             (false, false) => format!("{name}?: {kind}"),
         };
-        members += &comment(&field.docs, INDENT);
+        members += &comment(&format!("{}{more_docs}", field.docs), INDENT);
         members += &format!("{INDENT}{declaration};\n");
     }
     members
@@ -156,7 +176,11 @@ fn options_interface(operation: &Operation) -> String {
 
 fn class<'a>(name: &str, home: Home, methods: impl Iterator<Item = &'a Operation>) -> String {
     let methods: Vec<_> = methods.map(|method| function(method, home)).collect();
-    format!("export class {name} extends Receiver {{\n{}}}\n", methods.join("\n"))
+    let heading = match home {
+        Home::Snapshot => format!("abstract class {name} extends Freeable"),
+        _ => format!("class {name} extends Receiver"),
+    };
+    format!("export {heading} {{\n{}}}\n", methods.join("\n"))
 }
 
 fn function(operation: &Operation, home: Home) -> String {

@@ -3,6 +3,238 @@
 /** Any JSON value. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
+/** The stable name of a finding or an error. Later releases will add more. */
+export type Code =
+  | "after-node-failed"
+  | "annotation-misplaced"
+  | "annotation-value"
+  | "api-error"
+  | "attach-limits-unchecked"
+  | "autopilot-rejects"
+  | "awaiting-completion"
+  | "balanced-groups"
+  | "bare-pod"
+  | "being-deleted"
+  | "budget-never-allows"
+  | "budget-protects-unhealthy"
+  | "budget-selects-nothing"
+  | "budget-spent"
+  | "budget-stale"
+  | "budget-used-up"
+  | "cancelled"
+  | "cannot-listen"
+  | "catalog-refused"
+  | "cheaper-node"
+  | "cluster-minimum"
+  | "cluster-unhealthy"
+  | "conflict"
+  | "conflicting-taints"
+  | "consolidate-after"
+  | "consolidation-off"
+  | "controller-not-found"
+  | "cordoned-pool-wins"
+  | "do-not-evict"
+  | "empty-input"
+  | "empty-pattern"
+  | "empty-priorities"
+  | "emptydir-data"
+  | "eviction-deferred"
+  | "eviction-refused"
+  | "expander-not-first"
+  | "expander-not-priority"
+  | "expendable-pods"
+  | "flag-unreadable"
+  | "flag-value-ignored"
+  | "forbidden"
+  | "freed"
+  | "glob-like-pattern"
+  | "group-minimum"
+  | "guessed-groups"
+  | "ignored-document"
+  | "immutable-config-map"
+  | "input-too-large"
+  | "internal-error"
+  | "invalid-address"
+  | "invalid-argument"
+  | "invalid-catalog"
+  | "invalid-condition"
+  | "invalid-config"
+  | "invalid-discount"
+  | "invalid-duration"
+  | "invalid-encoding"
+  | "invalid-flag"
+  | "invalid-json"
+  | "invalid-kubeconfig"
+  | "invalid-kubelet-config"
+  | "invalid-name"
+  | "invalid-object"
+  | "invalid-pattern"
+  | "invalid-plan"
+  | "invalid-pool-label"
+  | "invalid-prices"
+  | "invalid-priorities"
+  | "invalid-priority"
+  | "invalid-quantity"
+  | "invalid-request"
+  | "invalid-resizer"
+  | "invalid-selector"
+  | "invalid-taint"
+  | "invalid-time"
+  | "invalid-version"
+  | "invalid-yaml"
+  | "job-awaited"
+  | "job-interrupted"
+  | "karpenter-pool"
+  | "karpenter-unseen"
+  | "keeps-returning"
+  | "kubectl-table"
+  | "kubelet-condition"
+  | "last-ready-replica"
+  | "local-storage"
+  | "managed-config-map"
+  | "matches-project"
+  | "migration-blocked"
+  | "missing-objects"
+  | "more-findings"
+  | "namespace-excluded"
+  | "namespace-guessed"
+  | "namespace-missing"
+  | "namespace-terminating"
+  | "needs-cluster"
+  | "needs-confirmation"
+  | "needs-more-nodes"
+  | "needs-toleration"
+  | "never-wins"
+  | "newer-format"
+  | "no-allocatable"
+  | "no-autoscaler"
+  | "no-capacity"
+  | "no-cheaper-node"
+  | "no-credentials"
+  | "no-groups"
+  | "no-metrics"
+  | "no-place"
+  | "no-pools"
+  | "no-priorities"
+  | "no-record"
+  | "no-room"
+  | "no-room-elsewhere"
+  | "no-rules"
+  | "no-runtime"
+  | "no-such-rule"
+  | "no-usage"
+  | "no-winner"
+  | "node-budget"
+  | "node-missing"
+  | "node-not-ready"
+  | "node-pool-not-capped"
+  | "node-pool-outranked"
+  | "not-autoscaled"
+  | "not-checked"
+  | "not-done"
+  | "not-finished"
+  | "not-found"
+  | "not-initialized"
+  | "not-kubernetes"
+  | "not-replaced"
+  | "not-replicated"
+  | "not-underused"
+  | "nothing-left"
+  | "nothing-to-undo"
+  | "old-pool-grows"
+  | "old-pool-stays"
+  | "operation-running"
+  | "operator-budget"
+  | "other-pool-affected"
+  | "outside-targets"
+  | "overlapping-budgets"
+  | "owner-gone"
+  | "partly-done"
+  | "pasted-text"
+  | "pinned-to-node"
+  | "placement-unknown"
+  | "plan-changed"
+  | "platform-changes"
+  | "pod-skipped"
+  | "pod-stays"
+  | "pod-terminating"
+  | "pods-remain"
+  | "pods-stay"
+  | "pool-at-maximum"
+  | "pool-empty"
+  | "pools-are-fine"
+  | "preempts-pods"
+  | "price-unused"
+  | "priorities-not-text"
+  | "quoted-priority"
+  | "ranking-replaced"
+  | "rate-left-out"
+  | "record-lost"
+  | "repeated-priority"
+  | "replacement-unhealthy"
+  | "replacements-pending"
+  | "replacements-starting"
+  | "request-above-limit"
+  | "reserve-refused"
+  | "room-elsewhere"
+  | "same-pool"
+  | "scale-down-disabled"
+  | "scale-down-off"
+  | "scale-up-backoff"
+  | "selects-pool"
+  | "several-clusters"
+  | "shadowed-rule"
+  | "shape-unused"
+  | "shared-volume"
+  | "single-replica"
+  | "slow-shutdown"
+  | "spot-to-spot"
+  | "stays-on-demand"
+  | "surge-failed"
+  | "surge-unsafe"
+  | "suspicious-pattern"
+  | "system-pod"
+  | "taint-exists"
+  | "target-cordoned"
+  | "target-empty"
+  | "timeout"
+  | "tolerates-cordon"
+  | "too-few-replicas"
+  | "truncated-input"
+  | "unauthorized"
+  | "uncordoned-meanwhile"
+  | "uneditable-priorities"
+  | "unknown-config-map"
+  | "unknown-container"
+  | "unknown-deployment"
+  | "unknown-group"
+  | "unknown-machine-type"
+  | "unknown-namespace"
+  | "unknown-node"
+  | "unknown-operation"
+  | "unknown-pod"
+  | "unknown-pool"
+  | "unknown-region"
+  | "unknown-target"
+  | "unmatched-group"
+  | "unmatched-rule"
+  | "unpriced"
+  | "unreachable"
+  | "unreadable-file"
+  | "unreadable-record"
+  | "unready-kept"
+  | "unrendered-template"
+  | "unschedulable"
+  | "unsupported-controller"
+  | "unwritable-file"
+  | "version-dependent"
+  | "waiting-for-budget"
+  | "waiting-for-replacement"
+  | "wrong-cluster"
+  | "wrong-config-map-name"
+  | "wrong-data-key"
+  | "wrong-namespace";
+
 /** What a snapshot cannot always tell for itself. */
 export interface SnapshotOptions {
   /** Where the cluster autoscaler keeps its ConfigMaps. Detected when absent. */
@@ -24,24 +256,36 @@ export interface ConnectOptions {
   autoscalerNamespace?: string | null | undefined;
   /** The cluster autoscaler's version, such as `1.34`. Read from its image when absent. */
   autoscalerVersion?: string | null | undefined;
+  /**
+   * What signed the certificate of `server`: PEM, PEM in base64, or the path of a file. By
+   * default the system's authorities.
+   */
+  certificateAuthority?: Uint8Array | string | null | undefined;
   /** How many writes may be in flight at once. By default 16. */
   concurrency?: number | null | undefined;
   /** The kubeconfig context. By default its current one. */
   context?: string | null | undefined;
   /**
    * The kubeconfig file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's own
-   * service account.
+   * service account. It may also be a kubeconfig itself, as text or as a mapping.
    */
-  kubeconfig?: string | null | undefined;
+  kubeconfig?: object | string | null | undefined;
   /**
    * The node label that names a pool, or several with commas between them. Detected when
    * absent.
    */
   poolLabel?: string | null | undefined;
-  /** How long to wait for one reply, such as `1m`. By default `30s`. */
-  requestTimeout?: string | null | undefined;
+  /** How long to wait for one reply, such as `1m`. By default `30s`. A number is seconds. */
+  requestTimeout?: string | number | null | undefined;
+  /** The API server's URL, in place of a kubeconfig. */
+  server?: string | null | undefined;
   /** More labels that mark a spot node, each as `key` or `key=value`. */
   spotLabels?: readonly string[] | undefined;
+  /**
+   * The bearer token for `server`. A function is called for one at the start of each operation,
+   * once a minute after that, and when the server refuses a token.
+   */
+  token?: (() => string | Promise<string>) | string | null | undefined;
 }
 
 /**
@@ -68,7 +312,7 @@ export type Severity = "error" | "warning" | "info";
 /** One observation about an object, or about a place in a text. */
 export interface Finding {
   /** The stable, kebab-case name of this sort of finding. */
-  code: string;
+  code: Code;
   /** How much it matters. */
   severity: Severity;
   /** What was found. */
@@ -311,6 +555,8 @@ export interface TaintDiff {
   added: Taint[];
   /** The taints that are gone, or were replaced. */
   removed: Taint[];
+  /** The patch that gives a node the new list, in Kubernetes' spelling. */
+  patch: Json;
 }
 
 /** A node condition. Kubernetes' camel-case names are read too. */
@@ -373,6 +619,8 @@ export interface ConditionDiff {
   before: NodeCondition | null;
   /** The edited condition as it becomes, unless it is removed. */
   after: NodeCondition | null;
+  /** The strategic merge patch of a node's status that makes this edit, in Kubernetes' spelling. */
+  patch: Json;
 }
 
 /**
@@ -1199,7 +1447,7 @@ export interface BlockerFix {
 /** One thing that holds underused nodes. A node with several causes counts in each. */
 export interface BlockerCause {
   /** The code of the reason that these nodes share. */
-  code: string;
+  code: Code;
   /** The object at fault, such as `Deployment shop/web`. */
   object: string | null;
   /** What holds them, such as ``the emptyDir `cache` of Deployment shop/web``. */
@@ -1942,8 +2190,8 @@ export interface SnapshotPlanUncordonOptions {
 export interface SnapshotPlanMigrationOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -1978,19 +2226,25 @@ export interface SnapshotPlanMigrationOptions {
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
   priority?: number | null | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any other pod is moved. When absent,
-   * `30s`, or a tenth of `timeout` if that is less.
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
   surge?: boolean | undefined;
-  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
-  timeout?: string | null | undefined;
+  /**
+   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
+   * seconds.
+   */
+  timeout?: string | number | null | undefined;
 }
 
 /** The options of `planDrain`. */
@@ -2002,8 +2256,8 @@ export interface SnapshotPlanDrainOptions {
   afterNode?: string | null | undefined;
   /** How many nodes to drain at a time. All of them when absent. */
   batch?: number | null | undefined;
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2036,32 +2290,35 @@ export interface SnapshotPlanDrainOptions {
   pools?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Only the nodes that this label selector matches. */
   selector?: string | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any other pod is moved. When absent,
-   * `30s`, or a tenth of `timeout` if that is less.
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
   surge?: boolean | undefined;
   /**
    * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
-   * when absent.
+   * when absent. A number is seconds.
    */
-  timeout?: string | null | undefined;
+  timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
   zones?: readonly string[] | undefined;
 }
 
 /** The options of `planRollback`. */
 export interface SnapshotPlanRollbackOptions {
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2083,22 +2340,28 @@ export interface SnapshotPlanRollbackOptions {
   noReserve?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any healthy pod is moved. When
-   * absent, `30s`, or a tenth of `timeout` if that is less.
+   * absent, `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /**
    * Start a single-replica Deployment's replacement before its old pod goes. This is also done
    * if the migration did it.
    */
   surge?: boolean | undefined;
-  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
-  timeout?: string | null | undefined;
+  /**
+   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
+   * seconds.
+   */
+  timeout?: string | number | null | undefined;
 }
 
 /** The options of `planTaints`. */
@@ -2211,8 +2474,8 @@ export interface SnapshotAutopilotOptions {
 export interface ClusterProposeMigrationOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2247,19 +2510,25 @@ export interface ClusterProposeMigrationOptions {
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
   priority?: number | null | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any other pod is moved. When absent,
-   * `30s`, or a tenth of `timeout` if that is less.
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
   surge?: boolean | undefined;
-  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
-  timeout?: string | null | undefined;
+  /**
+   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
+   * seconds.
+   */
+  timeout?: string | number | null | undefined;
 }
 
 /** The options of `proposeDrain`. */
@@ -2271,8 +2540,8 @@ export interface ClusterProposeDrainOptions {
   afterNode?: string | null | undefined;
   /** How many nodes to drain at a time. All of them when absent. */
   batch?: number | null | undefined;
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2305,24 +2574,27 @@ export interface ClusterProposeDrainOptions {
   pools?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Only the nodes that this label selector matches. */
   selector?: string | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any other pod is moved. When absent,
-   * `30s`, or a tenth of `timeout` if that is less.
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
   surge?: boolean | undefined;
   /**
    * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
-   * when absent.
+   * when absent. A number is seconds.
    */
-  timeout?: string | null | undefined;
+  timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
   zones?: readonly string[] | undefined;
 }
@@ -2378,8 +2650,8 @@ export interface ClusterUncordonOptions {
 export interface ClusterMigrateOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2414,19 +2686,25 @@ export interface ClusterMigrateOptions {
   pricing?: Pricing | undefined;
   /** The priority to lift them to. 100 when absent. */
   priority?: number | null | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any other pod is moved. When absent,
-   * `30s`, or a tenth of `timeout` if that is less.
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
   surge?: boolean | undefined;
-  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
-  timeout?: string | null | undefined;
+  /**
+   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
+   * seconds.
+   */
+  timeout?: string | number | null | undefined;
 }
 
 /** The options of `drain`. */
@@ -2438,8 +2716,8 @@ export interface ClusterDrainOptions {
   afterNode?: string | null | undefined;
   /** How many nodes to drain at a time. All of them when absent. */
   batch?: number | null | undefined;
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2472,24 +2750,27 @@ export interface ClusterDrainOptions {
   pools?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Only the nodes that this label selector matches. */
   selector?: string | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any other pod is moved. When absent,
-   * `30s`, or a tenth of `timeout` if that is less.
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /** Start a single-replica Deployment's replacement before its old pod goes. */
   surge?: boolean | undefined;
   /**
    * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
-   * when absent.
+   * when absent. A number is seconds.
    */
-  timeout?: string | null | undefined;
+  timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
   zones?: readonly string[] | undefined;
 }
@@ -2502,8 +2783,8 @@ export interface ClusterFinishOptions {
 
 /** The options of `rollback`. */
 export interface ClusterRollbackOptions {
-  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. */
-  capacityTimeout?: string | null | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2525,22 +2806,28 @@ export interface ClusterRollbackOptions {
   noReserve?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
-  /** How long each replacement has to become Ready; `0` for no limit. `5m` when absent. */
-  readyTimeout?: string | null | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
    * How long the first replacement must stay Ready before any healthy pod is moved. When
-   * absent, `30s`, or a tenth of `timeout` if that is less.
+   * absent, `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
-  soak?: string | null | undefined;
+  soak?: string | number | null | undefined;
   /**
    * Start a single-replica Deployment's replacement before its old pod goes. This is also done
    * if the migration did it.
    */
   surge?: boolean | undefined;
-  /** One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. */
-  timeout?: string | null | undefined;
+  /**
+   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
+   * seconds.
+   */
+  timeout?: string | number | null | undefined;
 }
 
 /** The options of `undo`. */

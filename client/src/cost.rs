@@ -183,9 +183,7 @@ impl<'a> Fetcher<'a> {
         })?);
         config.default_retry = false;
         if request.endpoint.is_none() {
-            let proxy =
-                ["HTTPS_PROXY", "https_proxy"].iter().find_map(|name| std::env::var(name).ok());
-            config.proxy_url = proxy.and_then(|url| url.parse().ok());
+            config.proxy_url = crate::connection::proxy::from_environment(&config.cluster_url)?;
         }
         // kube's client is a plain HTTP client too, with the system's roots of trust.
         let builder = ClientBuilder::try_from(config)

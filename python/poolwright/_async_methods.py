@@ -2,6 +2,7 @@
 """The operations on a cluster, for asyncio."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import cast
 
 from . import _calls, types
@@ -13,7 +14,7 @@ class AsyncClusterMethods(_calls.Receiver):
     async def pools(self) -> types.PoolReport:
         """Describes each pool."""
         _request: dict[str, object] = {}
-        _answer = await _calls.run_async(self._handle, "pools", _request)
+        _answer = await _calls.run_async(self, "pools", _request)
         return cast("types.PoolReport", _answer)
 
     async def show_priorities(
@@ -38,7 +39,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = await _calls.run_async(self._handle, "show_priorities", _request)
+        _answer = await _calls.run_async(self, "show_priorities", _request)
         return cast("types.PriorityList", _answer)
 
     async def lint_priorities(
@@ -63,7 +64,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = await _calls.run_async(self._handle, "lint_priorities", _request)
+        _answer = await _calls.run_async(self, "lint_priorities", _request)
         return cast("types.PriorityLint", _answer)
 
     async def rank_priorities(
@@ -88,7 +89,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = await _calls.run_async(self._handle, "rank_priorities", _request)
+        _answer = await _calls.run_async(self, "rank_priorities", _request)
         return cast("types.PriorityRanking", _answer)
 
     async def pool_pattern(
@@ -105,7 +106,7 @@ class AsyncClusterMethods(_calls.Receiver):
                 empty.
         """
         _request: dict[str, object] = {"pool": pool, "groups": groups}
-        _answer = await _calls.run_async(self._handle, "pool_pattern", _request)
+        _answer = await _calls.run_async(self, "pool_pattern", _request)
         return cast("types.PoolPattern", _answer)
 
     async def fit(
@@ -122,7 +123,7 @@ class AsyncClusterMethods(_calls.Receiver):
             pod: A pod in the snapshot, as `namespace/name`. It is taken off its node first.
         """
         _request: dict[str, object] = {"manifest": manifest, "pod": pod}
-        _answer = await _calls.run_async(self._handle, "fit", _request)
+        _answer = await _calls.run_async(self, "fit", _request)
         return cast("types.FitReport", _answer)
 
     async def blockers(
@@ -153,7 +154,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "patch_files": patch_files,
             "pricing": pricing,
         }
-        _answer = await _calls.run_async(self._handle, "blockers", _request)
+        _answer = await _calls.run_async(self, "blockers", _request)
         return cast("types.BlockersReport", _answer)
 
     async def cost(
@@ -171,7 +172,7 @@ class AsyncClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
         """
         _request: dict[str, object] = {"by": by, "label": label, "pricing": pricing}
-        _answer = await _calls.run_async(self._handle, "cost", _request)
+        _answer = await _calls.run_async(self, "cost", _request)
         return cast("types.CostReport", _answer)
 
     async def optimize(
@@ -212,7 +213,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "pricing": pricing,
             "spot": spot,
         }
-        _answer = await _calls.run_async(self._handle, "optimize", _request)
+        _answer = await _calls.run_async(self, "optimize", _request)
         return cast("types.Optimization", _answer)
 
     async def autopilot(
@@ -239,13 +240,13 @@ class AsyncClusterMethods(_calls.Receiver):
             "system_namespaces": system_namespaces,
             "usage": usage,
         }
-        _answer = await _calls.run_async(self._handle, "autopilot", _request)
+        _answer = await _calls.run_async(self, "autopilot", _request)
         return cast("types.AutopilotReport", _answer)
 
     async def history(self) -> types.History:
         """Lists the operations that can be undone, the latest first."""
         _request: dict[str, object] = {}
-        _answer = await _calls.run_async(self._handle, "history", _request)
+        _answer = await _calls.run_async(self, "history", _request)
         return cast("types.History", _answer)
 
     async def status(self, id: str | None = None) -> types.OperationStatus:
@@ -255,7 +256,7 @@ class AsyncClusterMethods(_calls.Receiver):
             id: The operation's id. When absent, every one that is running, or else the latest.
         """
         _request: dict[str, object] = {"id": id}
-        _answer = await _calls.run_async(self._handle, "status", _request)
+        _answer = await _calls.run_async(self, "status", _request)
         return cast("types.OperationStatus", _answer)
 
     async def propose_migration(
@@ -263,7 +264,7 @@ class AsyncClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -276,11 +277,11 @@ class AsyncClusterMethods(_calls.Receiver):
         pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
     ) -> types.Plan:
         """Plans a migration for review, and changes nothing. `apply` runs the plan.
 
@@ -288,7 +289,7 @@ class AsyncClusterMethods(_calls.Receiver):
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -309,13 +310,14 @@ class AsyncClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
         """
         _request: dict[str, object] = {
             "pools": pools,
@@ -339,7 +341,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = await _calls.run_async(self._handle, "propose_migration", _request)
+        _answer = await _calls.run_async(self, "propose_migration", _request)
         return cast("types.Plan", _answer)
 
     async def propose_drain(
@@ -348,7 +350,7 @@ class AsyncClusterMethods(_calls.Receiver):
         *,
         after_node: str | None = None,
         batch: int | None = None,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -362,12 +364,12 @@ class AsyncClusterMethods(_calls.Receiver):
         pod_selector: str | None = None,
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         selector: str | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         zones: Sequence[str] | None = None,
     ) -> types.Plan:
         """Plans a drain for review, and changes nothing. `apply` runs the plan.
@@ -378,7 +380,7 @@ class AsyncClusterMethods(_calls.Receiver):
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -399,14 +401,15 @@ class AsyncClusterMethods(_calls.Receiver):
             pools: Only the nodes of these pools.
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             selector: Only the nodes that this label selector matches.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent.
+                for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
         """
         _request: dict[str, object] = {
@@ -435,7 +438,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "timeout": timeout,
             "zones": zones,
         }
-        _answer = await _calls.run_async(self._handle, "propose_drain", _request)
+        _answer = await _calls.run_async(self, "propose_drain", _request)
         return cast("types.Plan", _answer)
 
     async def kubelet_configs(
@@ -453,7 +456,7 @@ class AsyncClusterMethods(_calls.Receiver):
             selector: The nodes with these labels, written as for `kubectl -l`.
         """
         _request: dict[str, object] = {"nodes": nodes, "pools": pools, "selector": selector}
-        _answer = await _calls.run_async(self._handle, "kubelet_configs", _request)
+        _answer = await _calls.run_async(self, "kubelet_configs", _request)
         return cast("types.KubeletReport", _answer)
 
     async def resize(
@@ -493,7 +496,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "poll_period": poll_period,
             "use_metrics": use_metrics,
         }
-        _answer = await _calls.run_async(self._handle, "resize", _request)
+        _answer = await _calls.run_async(self, "resize", _request)
         return cast("types.ResizeReport", _answer)
 
     async def cordon(
@@ -525,7 +528,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "prioritize": prioritize,
             "priority": priority,
         }
-        _answer = await _calls.run_async(self._handle, "cordon", _request, on_progress)
+        _answer = await _calls.run_async(self, "cordon", _request, on_progress)
         return cast("types.Cordon", _answer)
 
     async def uncordon(
@@ -543,7 +546,7 @@ class AsyncClusterMethods(_calls.Receiver):
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {"pools": pools, "dry_run": dry_run}
-        _answer = await _calls.run_async(self._handle, "uncordon", _request, on_progress)
+        _answer = await _calls.run_async(self, "uncordon", _request, on_progress)
         return cast("types.Cordon", _answer)
 
     async def migrate(
@@ -551,7 +554,7 @@ class AsyncClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -564,11 +567,11 @@ class AsyncClusterMethods(_calls.Receiver):
         pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
     ) -> types.Migration:
         """Moves the pods of some pools to others: it reserves the new nodes, moves a canary, and
@@ -578,7 +581,7 @@ class AsyncClusterMethods(_calls.Receiver):
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -599,13 +602,14 @@ class AsyncClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {
@@ -630,7 +634,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = await _calls.run_async(self._handle, "migrate", _request, on_progress)
+        _answer = await _calls.run_async(self, "migrate", _request, on_progress)
         return cast("types.Migration", _answer)
 
     async def drain(
@@ -639,7 +643,7 @@ class AsyncClusterMethods(_calls.Receiver):
         *,
         after_node: str | None = None,
         batch: int | None = None,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -653,12 +657,12 @@ class AsyncClusterMethods(_calls.Receiver):
         pod_selector: str | None = None,
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         selector: str | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         zones: Sequence[str] | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
     ) -> types.Migration:
@@ -670,7 +674,7 @@ class AsyncClusterMethods(_calls.Receiver):
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -691,14 +695,15 @@ class AsyncClusterMethods(_calls.Receiver):
             pools: Only the nodes of these pools.
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             selector: Only the nodes that this label selector matches.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent.
+                for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
             on_progress: Called at each step. If it raises, the work stops.
         """
@@ -728,7 +733,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "timeout": timeout,
             "zones": zones,
         }
-        _answer = await _calls.run_async(self._handle, "drain", _request, on_progress)
+        _answer = await _calls.run_async(self, "drain", _request, on_progress)
         return cast("types.Migration", _answer)
 
     async def apply(
@@ -744,7 +749,7 @@ class AsyncClusterMethods(_calls.Receiver):
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {"plan": plan}
-        _answer = await _calls.run_async(self._handle, "apply", _request, on_progress)
+        _answer = await _calls.run_async(self, "apply", _request, on_progress)
         return cast("types.Migration", _answer)
 
     async def finish(
@@ -762,14 +767,14 @@ class AsyncClusterMethods(_calls.Receiver):
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {"id": id, "dry_run": dry_run}
-        _answer = await _calls.run_async(self._handle, "finish", _request, on_progress)
+        _answer = await _calls.run_async(self, "finish", _request, on_progress)
         return cast("types.Finished", _answer)
 
     async def rollback(
         self,
         id: str | None = None,
         *,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         delete_unhealthy_pods: bool = False,
@@ -779,11 +784,11 @@ class AsyncClusterMethods(_calls.Receiver):
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
         no_wait: bool = False,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
     ) -> types.Rollback:
         """Undoes a migration, and moves its pods back with the same care.
@@ -792,7 +797,7 @@ class AsyncClusterMethods(_calls.Receiver):
             id: The migration's id, from its answer, its error or `history`. The latest when
                 absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -807,14 +812,15 @@ class AsyncClusterMethods(_calls.Receiver):
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any healthy pod is
-                moved. When absent, `30s`, or a tenth of `timeout` if that is less.
+                moved. When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes. This
                 is also done if the migration did it.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {
@@ -835,7 +841,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = await _calls.run_async(self._handle, "rollback", _request, on_progress)
+        _answer = await _calls.run_async(self, "rollback", _request, on_progress)
         return cast("types.Rollback", _answer)
 
     async def undo(
@@ -853,7 +859,7 @@ class AsyncClusterMethods(_calls.Receiver):
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {"id": id, "dry_run": dry_run}
-        _answer = await _calls.run_async(self._handle, "undo", _request, on_progress)
+        _answer = await _calls.run_async(self, "undo", _request, on_progress)
         return cast("types.Undone", _answer)
 
     async def undo_cordon(
@@ -885,7 +891,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "prioritize": prioritize,
             "priority": priority,
         }
-        _answer = await _calls.run_async(self._handle, "undo_cordon", _request, on_progress)
+        _answer = await _calls.run_async(self, "undo_cordon", _request, on_progress)
         return cast("types.Undone", _answer)
 
     async def add_priorities(
@@ -913,7 +919,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "patterns": patterns,
             "priority": priority,
         }
-        _answer = await _calls.run_async(self._handle, "add_priorities", _request, on_progress)
+        _answer = await _calls.run_async(self, "add_priorities", _request, on_progress)
         return cast("types.Cordon", _answer)
 
     async def remove_priorities(
@@ -941,7 +947,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "patterns": patterns,
             "priority": priority,
         }
-        _answer = await _calls.run_async(self._handle, "remove_priorities", _request, on_progress)
+        _answer = await _calls.run_async(self, "remove_priorities", _request, on_progress)
         return cast("types.Cordon", _answer)
 
     async def taint(
@@ -981,7 +987,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "retries": retries,
             "selector": selector,
         }
-        _answer = await _calls.run_async(self._handle, "taint", _request, on_progress)
+        _answer = await _calls.run_async(self, "taint", _request, on_progress)
         return cast("types.TaintReport", _answer)
 
     async def set_condition(
@@ -1014,7 +1020,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "retries": retries,
             "selector": selector,
         }
-        _answer = await _calls.run_async(self._handle, "set_condition", _request, on_progress)
+        _answer = await _calls.run_async(self, "set_condition", _request, on_progress)
         return cast("types.ConditionReport", _answer)
 
     async def annotate(
@@ -1042,7 +1048,7 @@ class AsyncClusterMethods(_calls.Receiver):
             "namespace_selector": namespace_selector,
             "undo": undo,
         }
-        _answer = await _calls.run_async(self._handle, "annotate", _request, on_progress)
+        _answer = await _calls.run_async(self, "annotate", _request, on_progress)
         return cast("types.AnnotateReport", _answer)
 
     async def run_controllers(
@@ -1079,5 +1085,5 @@ class AsyncClusterMethods(_calls.Receiver):
             "resizers": resizers,
             "version": version,
         }
-        _answer = await _calls.run_async(self._handle, "run_controllers", _request, on_progress)
+        _answer = await _calls.run_async(self, "run_controllers", _request, on_progress)
         return cast("types.ControllersReport", _answer)

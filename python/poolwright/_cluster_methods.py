@@ -2,6 +2,7 @@
 """The operations on a cluster."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from threading import Event
 from typing import cast
 
@@ -14,7 +15,7 @@ class ClusterMethods(_calls.Receiver):
     def pools(self) -> types.PoolReport:
         """Describes each pool."""
         _request: dict[str, object] = {}
-        _answer = _calls.run(self._handle, "pools", _request)
+        _answer = _calls.run(self, "pools", _request)
         return cast("types.PoolReport", _answer)
 
     def show_priorities(
@@ -39,7 +40,7 @@ class ClusterMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = _calls.run(self._handle, "show_priorities", _request)
+        _answer = _calls.run(self, "show_priorities", _request)
         return cast("types.PriorityList", _answer)
 
     def lint_priorities(
@@ -64,7 +65,7 @@ class ClusterMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = _calls.run(self._handle, "lint_priorities", _request)
+        _answer = _calls.run(self, "lint_priorities", _request)
         return cast("types.PriorityLint", _answer)
 
     def rank_priorities(
@@ -89,7 +90,7 @@ class ClusterMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = _calls.run(self._handle, "rank_priorities", _request)
+        _answer = _calls.run(self, "rank_priorities", _request)
         return cast("types.PriorityRanking", _answer)
 
     def pool_pattern(
@@ -106,7 +107,7 @@ class ClusterMethods(_calls.Receiver):
                 empty.
         """
         _request: dict[str, object] = {"pool": pool, "groups": groups}
-        _answer = _calls.run(self._handle, "pool_pattern", _request)
+        _answer = _calls.run(self, "pool_pattern", _request)
         return cast("types.PoolPattern", _answer)
 
     def fit(self, *, manifest: str | None = None, pod: str | None = None) -> types.FitReport:
@@ -118,7 +119,7 @@ class ClusterMethods(_calls.Receiver):
             pod: A pod in the snapshot, as `namespace/name`. It is taken off its node first.
         """
         _request: dict[str, object] = {"manifest": manifest, "pod": pod}
-        _answer = _calls.run(self._handle, "fit", _request)
+        _answer = _calls.run(self, "fit", _request)
         return cast("types.FitReport", _answer)
 
     def blockers(
@@ -149,7 +150,7 @@ class ClusterMethods(_calls.Receiver):
             "patch_files": patch_files,
             "pricing": pricing,
         }
-        _answer = _calls.run(self._handle, "blockers", _request)
+        _answer = _calls.run(self, "blockers", _request)
         return cast("types.BlockersReport", _answer)
 
     def cost(
@@ -167,7 +168,7 @@ class ClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
         """
         _request: dict[str, object] = {"by": by, "label": label, "pricing": pricing}
-        _answer = _calls.run(self._handle, "cost", _request)
+        _answer = _calls.run(self, "cost", _request)
         return cast("types.CostReport", _answer)
 
     def optimize(
@@ -208,7 +209,7 @@ class ClusterMethods(_calls.Receiver):
             "pricing": pricing,
             "spot": spot,
         }
-        _answer = _calls.run(self._handle, "optimize", _request)
+        _answer = _calls.run(self, "optimize", _request)
         return cast("types.Optimization", _answer)
 
     def autopilot(
@@ -235,13 +236,13 @@ class ClusterMethods(_calls.Receiver):
             "system_namespaces": system_namespaces,
             "usage": usage,
         }
-        _answer = _calls.run(self._handle, "autopilot", _request)
+        _answer = _calls.run(self, "autopilot", _request)
         return cast("types.AutopilotReport", _answer)
 
     def history(self) -> types.History:
         """Lists the operations that can be undone, the latest first."""
         _request: dict[str, object] = {}
-        _answer = _calls.run(self._handle, "history", _request)
+        _answer = _calls.run(self, "history", _request)
         return cast("types.History", _answer)
 
     def status(self, id: str | None = None) -> types.OperationStatus:
@@ -251,7 +252,7 @@ class ClusterMethods(_calls.Receiver):
             id: The operation's id. When absent, every one that is running, or else the latest.
         """
         _request: dict[str, object] = {"id": id}
-        _answer = _calls.run(self._handle, "status", _request)
+        _answer = _calls.run(self, "status", _request)
         return cast("types.OperationStatus", _answer)
 
     def propose_migration(
@@ -259,7 +260,7 @@ class ClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -272,11 +273,11 @@ class ClusterMethods(_calls.Receiver):
         pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
     ) -> types.Plan:
         """Plans a migration for review, and changes nothing. `apply` runs the plan.
 
@@ -284,7 +285,7 @@ class ClusterMethods(_calls.Receiver):
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -305,13 +306,14 @@ class ClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
         """
         _request: dict[str, object] = {
             "pools": pools,
@@ -335,7 +337,7 @@ class ClusterMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = _calls.run(self._handle, "propose_migration", _request)
+        _answer = _calls.run(self, "propose_migration", _request)
         return cast("types.Plan", _answer)
 
     def propose_drain(
@@ -344,7 +346,7 @@ class ClusterMethods(_calls.Receiver):
         *,
         after_node: str | None = None,
         batch: int | None = None,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -358,12 +360,12 @@ class ClusterMethods(_calls.Receiver):
         pod_selector: str | None = None,
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         selector: str | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         zones: Sequence[str] | None = None,
     ) -> types.Plan:
         """Plans a drain for review, and changes nothing. `apply` runs the plan.
@@ -374,7 +376,7 @@ class ClusterMethods(_calls.Receiver):
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -395,14 +397,15 @@ class ClusterMethods(_calls.Receiver):
             pools: Only the nodes of these pools.
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             selector: Only the nodes that this label selector matches.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent.
+                for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
         """
         _request: dict[str, object] = {
@@ -431,7 +434,7 @@ class ClusterMethods(_calls.Receiver):
             "timeout": timeout,
             "zones": zones,
         }
-        _answer = _calls.run(self._handle, "propose_drain", _request)
+        _answer = _calls.run(self, "propose_drain", _request)
         return cast("types.Plan", _answer)
 
     def kubelet_configs(
@@ -449,7 +452,7 @@ class ClusterMethods(_calls.Receiver):
             selector: The nodes with these labels, written as for `kubectl -l`.
         """
         _request: dict[str, object] = {"nodes": nodes, "pools": pools, "selector": selector}
-        _answer = _calls.run(self._handle, "kubelet_configs", _request)
+        _answer = _calls.run(self, "kubelet_configs", _request)
         return cast("types.KubeletReport", _answer)
 
     def resize(
@@ -489,7 +492,7 @@ class ClusterMethods(_calls.Receiver):
             "poll_period": poll_period,
             "use_metrics": use_metrics,
         }
-        _answer = _calls.run(self._handle, "resize", _request)
+        _answer = _calls.run(self, "resize", _request)
         return cast("types.ResizeReport", _answer)
 
     def cordon(
@@ -523,7 +526,7 @@ class ClusterMethods(_calls.Receiver):
             "prioritize": prioritize,
             "priority": priority,
         }
-        _answer = _calls.run(self._handle, "cordon", _request, on_progress, stop)
+        _answer = _calls.run(self, "cordon", _request, on_progress, stop)
         return cast("types.Cordon", _answer)
 
     def uncordon(
@@ -543,7 +546,7 @@ class ClusterMethods(_calls.Receiver):
             stop: Set it, from any thread, to stop the work.
         """
         _request: dict[str, object] = {"pools": pools, "dry_run": dry_run}
-        _answer = _calls.run(self._handle, "uncordon", _request, on_progress, stop)
+        _answer = _calls.run(self, "uncordon", _request, on_progress, stop)
         return cast("types.Cordon", _answer)
 
     def migrate(
@@ -551,7 +554,7 @@ class ClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -564,11 +567,11 @@ class ClusterMethods(_calls.Receiver):
         pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
         stop: Event | None = None,
     ) -> types.Migration:
@@ -579,7 +582,7 @@ class ClusterMethods(_calls.Receiver):
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -600,13 +603,14 @@ class ClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
             on_progress: Called at each step. If it raises, the work stops.
             stop: Set it, from any thread, to stop the work.
         """
@@ -632,7 +636,7 @@ class ClusterMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = _calls.run(self._handle, "migrate", _request, on_progress, stop)
+        _answer = _calls.run(self, "migrate", _request, on_progress, stop)
         return cast("types.Migration", _answer)
 
     def drain(
@@ -641,7 +645,7 @@ class ClusterMethods(_calls.Receiver):
         *,
         after_node: str | None = None,
         batch: int | None = None,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -655,12 +659,12 @@ class ClusterMethods(_calls.Receiver):
         pod_selector: str | None = None,
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         selector: str | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         zones: Sequence[str] | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
         stop: Event | None = None,
@@ -673,7 +677,7 @@ class ClusterMethods(_calls.Receiver):
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -694,14 +698,15 @@ class ClusterMethods(_calls.Receiver):
             pools: Only the nodes of these pools.
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             selector: Only the nodes that this label selector matches.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent.
+                for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
             on_progress: Called at each step. If it raises, the work stops.
             stop: Set it, from any thread, to stop the work.
@@ -732,7 +737,7 @@ class ClusterMethods(_calls.Receiver):
             "timeout": timeout,
             "zones": zones,
         }
-        _answer = _calls.run(self._handle, "drain", _request, on_progress, stop)
+        _answer = _calls.run(self, "drain", _request, on_progress, stop)
         return cast("types.Migration", _answer)
 
     def apply(
@@ -750,7 +755,7 @@ class ClusterMethods(_calls.Receiver):
             stop: Set it, from any thread, to stop the work.
         """
         _request: dict[str, object] = {"plan": plan}
-        _answer = _calls.run(self._handle, "apply", _request, on_progress, stop)
+        _answer = _calls.run(self, "apply", _request, on_progress, stop)
         return cast("types.Migration", _answer)
 
     def finish(
@@ -770,14 +775,14 @@ class ClusterMethods(_calls.Receiver):
             stop: Set it, from any thread, to stop the work.
         """
         _request: dict[str, object] = {"id": id, "dry_run": dry_run}
-        _answer = _calls.run(self._handle, "finish", _request, on_progress, stop)
+        _answer = _calls.run(self, "finish", _request, on_progress, stop)
         return cast("types.Finished", _answer)
 
     def rollback(
         self,
         id: str | None = None,
         *,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         delete_unhealthy_pods: bool = False,
@@ -787,11 +792,11 @@ class ClusterMethods(_calls.Receiver):
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
         no_wait: bool = False,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         on_progress: Callable[[types.Progress], object] | None = None,
         stop: Event | None = None,
     ) -> types.Rollback:
@@ -801,7 +806,7 @@ class ClusterMethods(_calls.Receiver):
             id: The migration's id, from its answer, its error or `history`. The latest when
                 absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -816,14 +821,15 @@ class ClusterMethods(_calls.Receiver):
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any healthy pod is
-                moved. When absent, `30s`, or a tenth of `timeout` if that is less.
+                moved. When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes. This
                 is also done if the migration did it.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
             on_progress: Called at each step. If it raises, the work stops.
             stop: Set it, from any thread, to stop the work.
         """
@@ -845,7 +851,7 @@ class ClusterMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = _calls.run(self._handle, "rollback", _request, on_progress, stop)
+        _answer = _calls.run(self, "rollback", _request, on_progress, stop)
         return cast("types.Rollback", _answer)
 
     def undo(
@@ -865,7 +871,7 @@ class ClusterMethods(_calls.Receiver):
             stop: Set it, from any thread, to stop the work.
         """
         _request: dict[str, object] = {"id": id, "dry_run": dry_run}
-        _answer = _calls.run(self._handle, "undo", _request, on_progress, stop)
+        _answer = _calls.run(self, "undo", _request, on_progress, stop)
         return cast("types.Undone", _answer)
 
     def undo_cordon(
@@ -899,7 +905,7 @@ class ClusterMethods(_calls.Receiver):
             "prioritize": prioritize,
             "priority": priority,
         }
-        _answer = _calls.run(self._handle, "undo_cordon", _request, on_progress, stop)
+        _answer = _calls.run(self, "undo_cordon", _request, on_progress, stop)
         return cast("types.Undone", _answer)
 
     def add_priorities(
@@ -929,7 +935,7 @@ class ClusterMethods(_calls.Receiver):
             "patterns": patterns,
             "priority": priority,
         }
-        _answer = _calls.run(self._handle, "add_priorities", _request, on_progress, stop)
+        _answer = _calls.run(self, "add_priorities", _request, on_progress, stop)
         return cast("types.Cordon", _answer)
 
     def remove_priorities(
@@ -959,7 +965,7 @@ class ClusterMethods(_calls.Receiver):
             "patterns": patterns,
             "priority": priority,
         }
-        _answer = _calls.run(self._handle, "remove_priorities", _request, on_progress, stop)
+        _answer = _calls.run(self, "remove_priorities", _request, on_progress, stop)
         return cast("types.Cordon", _answer)
 
     def taint(
@@ -1001,7 +1007,7 @@ class ClusterMethods(_calls.Receiver):
             "retries": retries,
             "selector": selector,
         }
-        _answer = _calls.run(self._handle, "taint", _request, on_progress, stop)
+        _answer = _calls.run(self, "taint", _request, on_progress, stop)
         return cast("types.TaintReport", _answer)
 
     def set_condition(
@@ -1036,7 +1042,7 @@ class ClusterMethods(_calls.Receiver):
             "retries": retries,
             "selector": selector,
         }
-        _answer = _calls.run(self._handle, "set_condition", _request, on_progress, stop)
+        _answer = _calls.run(self, "set_condition", _request, on_progress, stop)
         return cast("types.ConditionReport", _answer)
 
     def annotate(
@@ -1066,7 +1072,7 @@ class ClusterMethods(_calls.Receiver):
             "namespace_selector": namespace_selector,
             "undo": undo,
         }
-        _answer = _calls.run(self._handle, "annotate", _request, on_progress, stop)
+        _answer = _calls.run(self, "annotate", _request, on_progress, stop)
         return cast("types.AnnotateReport", _answer)
 
     def run_controllers(
@@ -1105,5 +1111,5 @@ class ClusterMethods(_calls.Receiver):
             "resizers": resizers,
             "version": version,
         }
-        _answer = _calls.run(self._handle, "run_controllers", _request, on_progress, stop)
+        _answer = _calls.run(self, "run_controllers", _request, on_progress, stop)
         return cast("types.ControllersReport", _answer)

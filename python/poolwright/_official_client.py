@@ -44,6 +44,7 @@ _KINDS_BY_FIELD = {
     "spec.claim_ref": "PersistentVolume",
     "spec.volume_name": "PersistentVolumeClaim",
     "spec.drivers": "CSINode",
+    "spec.attach_required": "CSIDriver",
     "binary_data": "ConfigMap",
     "volume_binding_mode": "StorageClass",
     "global_default": "PriorityClass",

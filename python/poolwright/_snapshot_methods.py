@@ -2,6 +2,7 @@
 """The operations on a snapshot."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import cast
 
 from . import _calls, types
@@ -13,13 +14,13 @@ class SnapshotMethods(_calls.Receiver):
     def dump(self) -> str:
         """Writes the snapshot as JSON text: a Kubernetes `List` with no secrets in it."""
         _request: dict[str, object] = {}
-        _answer = _calls.run(self._handle, "dump", _request)
+        _answer = _calls.run(self, "dump", _request)
         return cast("str", _answer)
 
     def pools(self) -> types.PoolReport:
         """Describes each pool."""
         _request: dict[str, object] = {}
-        _answer = _calls.run(self._handle, "pools", _request)
+        _answer = _calls.run(self, "pools", _request)
         return cast("types.PoolReport", _answer)
 
     def show_priorities(
@@ -44,7 +45,7 @@ class SnapshotMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = _calls.run(self._handle, "show_priorities", _request)
+        _answer = _calls.run(self, "show_priorities", _request)
         return cast("types.PriorityList", _answer)
 
     def lint_priorities(
@@ -69,7 +70,7 @@ class SnapshotMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = _calls.run(self._handle, "lint_priorities", _request)
+        _answer = _calls.run(self, "lint_priorities", _request)
         return cast("types.PriorityLint", _answer)
 
     def rank_priorities(
@@ -94,7 +95,7 @@ class SnapshotMethods(_calls.Receiver):
             "groups": groups,
             "text": text,
         }
-        _answer = _calls.run(self._handle, "rank_priorities", _request)
+        _answer = _calls.run(self, "rank_priorities", _request)
         return cast("types.PriorityRanking", _answer)
 
     def pool_pattern(
@@ -111,7 +112,7 @@ class SnapshotMethods(_calls.Receiver):
                 empty.
         """
         _request: dict[str, object] = {"pool": pool, "groups": groups}
-        _answer = _calls.run(self._handle, "pool_pattern", _request)
+        _answer = _calls.run(self, "pool_pattern", _request)
         return cast("types.PoolPattern", _answer)
 
     def plan_cordon(
@@ -141,7 +142,7 @@ class SnapshotMethods(_calls.Receiver):
             "prioritize": prioritize,
             "priority": priority,
         }
-        _answer = _calls.run(self._handle, "plan_cordon", _request)
+        _answer = _calls.run(self, "plan_cordon", _request)
         return cast("types.Cordon", _answer)
 
     def plan_uncordon(self, pools: Sequence[str], *, dry_run: bool = False) -> types.Cordon:
@@ -152,7 +153,7 @@ class SnapshotMethods(_calls.Receiver):
             dry_run: Plan, and write nothing.
         """
         _request: dict[str, object] = {"pools": pools, "dry_run": dry_run}
-        _answer = _calls.run(self._handle, "plan_uncordon", _request)
+        _answer = _calls.run(self, "plan_uncordon", _request)
         return cast("types.Cordon", _answer)
 
     def plan_migration(
@@ -160,7 +161,7 @@ class SnapshotMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -173,11 +174,11 @@ class SnapshotMethods(_calls.Receiver):
         pool_shapes: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         priority: int | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
     ) -> types.Migration:
         """Says where each pod would go, how many nodes that takes, and what would go wrong.
 
@@ -185,7 +186,7 @@ class SnapshotMethods(_calls.Receiver):
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -206,13 +207,14 @@ class SnapshotMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             priority: The priority to lift them to. 100 when absent.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
         """
         _request: dict[str, object] = {
             "pools": pools,
@@ -236,7 +238,7 @@ class SnapshotMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = _calls.run(self._handle, "plan_migration", _request)
+        _answer = _calls.run(self, "plan_migration", _request)
         return cast("types.Migration", _answer)
 
     def plan_drain(
@@ -245,7 +247,7 @@ class SnapshotMethods(_calls.Receiver):
         *,
         after_node: str | None = None,
         batch: int | None = None,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -259,12 +261,12 @@ class SnapshotMethods(_calls.Receiver):
         pod_selector: str | None = None,
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         selector: str | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
         zones: Sequence[str] | None = None,
     ) -> types.Migration:
         """Says how a drain would go.
@@ -275,7 +277,7 @@ class SnapshotMethods(_calls.Receiver):
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -296,14 +298,15 @@ class SnapshotMethods(_calls.Receiver):
             pools: Only the nodes of these pools.
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             selector: Only the nodes that this label selector matches.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
-                When absent, `30s`, or a tenth of `timeout` if that is less.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes.
             timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent.
+                for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
         """
         _request: dict[str, object] = {
@@ -332,14 +335,14 @@ class SnapshotMethods(_calls.Receiver):
             "timeout": timeout,
             "zones": zones,
         }
-        _answer = _calls.run(self._handle, "plan_drain", _request)
+        _answer = _calls.run(self, "plan_drain", _request)
         return cast("types.Migration", _answer)
 
     def plan_rollback(
         self,
         id: str | None = None,
         *,
-        capacity_timeout: str | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         delete_unhealthy_pods: bool = False,
@@ -349,11 +352,11 @@ class SnapshotMethods(_calls.Receiver):
         max_unavailable: int | str | None = None,
         no_reserve: bool = False,
         no_wait: bool = False,
-        ready_timeout: str | None = None,
+        ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
-        soak: str | None = None,
+        soak: str | float | timedelta | None = None,
         surge: bool = False,
-        timeout: str | None = None,
+        timeout: str | float | timedelta | None = None,
     ) -> types.Rollback:
         """Says how a migration would be undone, and its pods moved back.
 
@@ -361,7 +364,7 @@ class SnapshotMethods(_calls.Receiver):
             id: The migration's id, from its answer, its error or `history`. The latest when
                 absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
-                absent.
+                absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
@@ -376,14 +379,15 @@ class SnapshotMethods(_calls.Receiver):
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
-                when absent.
+                when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any healthy pod is
-                moved. When absent, `30s`, or a tenth of `timeout` if that is less.
+                moved. When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             surge: Start a single-replica Deployment's replacement before its old pod goes. This
                 is also done if the migration did it.
             timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent.
+                absent. A number is seconds.
         """
         _request: dict[str, object] = {
             "id": id,
@@ -403,7 +407,7 @@ class SnapshotMethods(_calls.Receiver):
             "surge": surge,
             "timeout": timeout,
         }
-        _answer = _calls.run(self._handle, "plan_rollback", _request)
+        _answer = _calls.run(self, "plan_rollback", _request)
         return cast("types.Rollback", _answer)
 
     def plan_taints(
@@ -441,7 +445,7 @@ class SnapshotMethods(_calls.Receiver):
             "retries": retries,
             "selector": selector,
         }
-        _answer = _calls.run(self._handle, "plan_taints", _request)
+        _answer = _calls.run(self, "plan_taints", _request)
         return cast("types.TaintReport", _answer)
 
     def plan_annotations(
@@ -467,13 +471,13 @@ class SnapshotMethods(_calls.Receiver):
             "namespace_selector": namespace_selector,
             "undo": undo,
         }
-        _answer = _calls.run(self._handle, "plan_annotations", _request)
+        _answer = _calls.run(self, "plan_annotations", _request)
         return cast("types.AnnotateReport", _answer)
 
     def history(self) -> types.History:
         """Lists the operations that can be undone."""
         _request: dict[str, object] = {}
-        _answer = _calls.run(self._handle, "history", _request)
+        _answer = _calls.run(self, "history", _request)
         return cast("types.History", _answer)
 
     def fit(self, *, manifest: str | None = None, pod: str | None = None) -> types.FitReport:
@@ -485,7 +489,7 @@ class SnapshotMethods(_calls.Receiver):
             pod: A pod in the snapshot, as `namespace/name`. It is taken off its node first.
         """
         _request: dict[str, object] = {"manifest": manifest, "pod": pod}
-        _answer = _calls.run(self._handle, "fit", _request)
+        _answer = _calls.run(self, "fit", _request)
         return cast("types.FitReport", _answer)
 
     def blockers(
@@ -516,7 +520,7 @@ class SnapshotMethods(_calls.Receiver):
             "patch_files": patch_files,
             "pricing": pricing,
         }
-        _answer = _calls.run(self._handle, "blockers", _request)
+        _answer = _calls.run(self, "blockers", _request)
         return cast("types.BlockersReport", _answer)
 
     def cost(
@@ -534,7 +538,7 @@ class SnapshotMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
         """
         _request: dict[str, object] = {"by": by, "label": label, "pricing": pricing}
-        _answer = _calls.run(self._handle, "cost", _request)
+        _answer = _calls.run(self, "cost", _request)
         return cast("types.CostReport", _answer)
 
     def optimize(
@@ -575,7 +579,7 @@ class SnapshotMethods(_calls.Receiver):
             "pricing": pricing,
             "spot": spot,
         }
-        _answer = _calls.run(self._handle, "optimize", _request)
+        _answer = _calls.run(self, "optimize", _request)
         return cast("types.Optimization", _answer)
 
     def autopilot(
@@ -602,5 +606,5 @@ class SnapshotMethods(_calls.Receiver):
             "system_namespaces": system_namespaces,
             "usage": usage,
         }
-        _answer = _calls.run(self._handle, "autopilot", _request)
+        _answer = _calls.run(self, "autopilot", _request)
         return cast("types.AutopilotReport", _answer)

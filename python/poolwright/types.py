@@ -1,9 +1,10 @@
 # Generated from bindings/src/operations.rs. Do not edit.
 """The types of arguments and answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import timedelta
 from os import PathLike
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from typing import Literal, NotRequired, Protocol, TypeAlias, TypedDict
 
 __all__ = [
     "AnnotateReport",
@@ -49,6 +50,7 @@ __all__ = [
     "KubeletDifference",
     "KubeletReport",
     "KubeletValue",
+    "KubernetesModel",
     "LeaderElectionConfig",
     "Load",
     "LogEntry",
@@ -127,6 +129,12 @@ Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | Non
 """Any JSON value."""
 
 
+class KubernetesModel(Protocol):
+    """An object of the official Kubernetes client, such as a `V1Node`."""
+
+    def to_dict(self) -> Mapping[str, object]: ...
+
+
 class SnapshotOptions(TypedDict):
     """What a snapshot cannot always tell for itself."""
 
@@ -147,20 +155,30 @@ class ConnectOptions(TypedDict):
     """Where the cluster autoscaler keeps its ConfigMaps. Detected when absent."""
     autoscaler_version: NotRequired[str | None]
     """The cluster autoscaler's version, such as `1.34`. Read from its image when absent."""
+    certificate_authority: NotRequired[PathLike[str] | bytes | str | None]
+    """What signed the certificate of `server`: PEM, PEM in base64, or the path of a file. By
+    default the system's authorities.
+    """
     concurrency: NotRequired[int | None]
     """How many writes may be in flight at once. By default 16."""
     context: NotRequired[str | None]
     """The kubeconfig context. By default its current one."""
-    kubeconfig: NotRequired[PathLike[str] | str | None]
+    kubeconfig: NotRequired[PathLike[str] | Mapping[str, object] | bytes | str | None]
     """The kubeconfig file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's own
-    service account.
+    service account. It may also be a kubeconfig itself, as text or as a mapping.
     """
     pool_label: NotRequired[str | None]
     """The node label that names a pool, or several with commas between them. Detected when absent."""
-    request_timeout: NotRequired[str | None]
-    """How long to wait for one reply, such as `1m`. By default `30s`."""
+    request_timeout: NotRequired[str | float | timedelta | None]
+    """How long to wait for one reply, such as `1m`. By default `30s`. A number is seconds."""
+    server: NotRequired[str | None]
+    """The API server's URL, in place of a kubeconfig."""
     spot_labels: NotRequired[Sequence[str]]
     """More labels that mark a spot node, each as `key` or `key=value`."""
+    token: NotRequired[Callable[[], str | Awaitable[str]] | str | None]
+    """The bearer token for `server`. A function is called for one at the start of each operation,
+    once a minute after that, and when the server refuses a token.
+    """
 
 
 Scope: TypeAlias = Literal["nodes", "priorities", "pools", "everything", "everything_with_usage"]
@@ -445,6 +463,8 @@ class TaintDiff(TypedDict):
     """The taints that are new, or have a new value."""
     removed: list[Taint]
     """The taints that are gone, or were replaced."""
+    patch: Json
+    """The patch that gives a node the new list, in Kubernetes' spelling."""
 
 
 class NodeCondition(TypedDict):
@@ -511,6 +531,8 @@ class ConditionDiff(TypedDict):
     """The edited condition as it was, if the node had it."""
     after: NodeCondition | None
     """The edited condition as it becomes, unless it is removed."""
+    patch: Json
+    """The strategic merge patch of a node's status that makes this edit, in Kubernetes' spelling."""
 
 
 class KubeletConfig(TypedDict):

@@ -38,6 +38,11 @@ def lists(api):
     client.BatchV1Api(api).create_namespaced_job(
         "default", {"metadata": {"name": "once"}, "spec": job}
     )
+    storage, named = client.StorageV1Api(api), {"metadata": {"name": "disk.example.com"}}
+    storage.create_storage_class({**named, "provisioner": "disk.example.com"})
+    storage.create_csi_driver({**named, "spec": {"storageCapacity": True}})
+    driver = {"name": "disk.example.com", "nodeID": "a", "allocatable": {"count": 3}}
+    storage.create_csi_node({**named, "spec": {"drivers": [driver]}})
     return [
         core.list_node(),
         core.list_namespace(),
@@ -53,8 +58,9 @@ def lists(api):
         client.BatchV1Api(api).list_job_for_all_namespaces(),
         client.PolicyV1Api(api).list_pod_disruption_budget_for_all_namespaces(),
         client.AutoscalingV2Api(api).list_horizontal_pod_autoscaler_for_all_namespaces(),
-        client.StorageV1Api(api).list_storage_class(),
-        client.StorageV1Api(api).list_csi_node(),
+        storage.list_storage_class(),
+        storage.list_csi_node(),
+        storage.list_csi_driver(),
         client.SchedulingV1Api(api).list_priority_class(),
     ]
 
@@ -75,7 +81,7 @@ def test_its_lists_and_their_items_give_the_same_snapshot_as_json(lists, form):
 
 def test_its_to_dict_form_is_refused_as_text(lists):
     pod = {**lists[2].items[0].to_dict(), "api_version": "v1", "kind": "Pod"}
-    for value in [pod, [pod], {"kind": "PodList", **lists[2].to_dict()}]:
+    for value in [pod, [pod], lists[2].to_dict()]:
         with pytest.raises(poolwright.InputError, match="api_version"):
             Snapshot.parse(json.dumps(value, default=str))
 

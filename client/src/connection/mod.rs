@@ -3,7 +3,7 @@
 mod address;
 mod kubeconfig;
 mod plugin;
-mod proxy;
+pub(crate) mod proxy;
 mod settings;
 mod token;
 

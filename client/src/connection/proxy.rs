@@ -8,7 +8,7 @@ use poolwright_core::{Error, Result, codes};
 
 use super::address;
 
-pub(super) fn from_environment(server: &Uri) -> Result<Option<Uri>> {
+pub(crate) fn from_environment(server: &Uri) -> Result<Option<Uri>> {
     choose(server, |name| std::env::var(name).ok())
 }
 

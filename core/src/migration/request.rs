@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::{MaxUnavailable, RunLimits, parse_limit};
 use crate::{
-    apimachinery::timeout::Timeout,
-    Error, Result, codes, cost::Pricing, diagnostics::options::TIMEOUT, placement::Consent,
-    snapshot::DescribedPool,
+    Error, Result, apimachinery::timeout::Timeout, codes, cost::Pricing,
+    diagnostics::options::TIMEOUT, placement::Consent, snapshot::DescribedPool,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);

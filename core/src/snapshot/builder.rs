@@ -154,6 +154,9 @@ impl SnapshotBuilder {
     pub(super) fn add_document(&mut self, mut value: Value, hint: Option<Kind>) -> Result<()> {
         let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
         let (api_version, kind) = (text("apiVersion"), text("kind"));
+        if value.get("api_version").is_some() {
+            return Err(in_snake_case());
+        }
         if let Some(header) = value.get_mut("poolwright") {
             self.add_header(header.take())?;
         }
@@ -346,6 +349,12 @@ pub(super) fn not_an_object() -> Error {
         .with_help(
             "give what `poolwright snapshot` or `kubectl get nodes,pods,pdb -A -o json` writes",
         )
+}
+
+/// Read as it is, such an object would seem to have no node, no owner and no requests.
+fn in_snake_case() -> Error {
+    Error::input(codes::NOT_KUBERNETES, "this has Python's keys, such as `api_version`")
+        .with_help("save it with `kubectl get -o json`, or give it to `Snapshot.from_objects`")
 }
 
 fn invalid_object(place: &str, error: &dyn std::fmt::Display) -> Error {

@@ -128,6 +128,8 @@ fn peek_kind(text: &str) -> Option<Kind> {
                 match map.next_key::<Str>()?.as_deref() {
                     Some("apiVersion") => api_version = Some(map.next_value()?),
                     Some("kind") => kind = Some(map.next_value()?),
+                    // The slow path says what is wrong with it.
+                    Some("api_version") => return Ok(()),
                     Some(_) => map.next_value::<IgnoredAny>().map(drop)?,
                     None => break,
                 }

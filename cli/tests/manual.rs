@@ -260,13 +260,10 @@ fn the_manual_shows_what_its_commands_print() {
 
 #[test]
 fn the_readme_shows_what_its_command_prints() {
-    let line = "migrate default-pool --to spot-pool -f";
-    let plan = poolwright!(line).arg(root().join("docs/examples/cluster.json")).exits(0).stdout;
     let readme = read("README.md");
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    assert!(readme.contains(line) && shown.lines().count() > 10);
-    shown
-        .lines()
-        .filter(|line| line.trim() != "…")
-        .for_each(|line| assert!(plan.contains(line), "{line}"));
+    let block = |start: &str| readme.split(start).nth(1).unwrap().split("```").next().unwrap();
+    let example =
+        format!("$ poolwright {}{}", block("cargo run --release -- "), block("```text\n"));
+    check_example(Path::new("README.md"), &example);
+    check_example(Path::new("README.md"), block("```console\n"));
 }

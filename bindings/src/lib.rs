@@ -42,5 +42,5 @@ pub use crate::work::Call;
 pub use crate::work::Handle;
 pub use crate::{
     message::{decode, reply},
-    operations::{call_pure, call_snapshot},
+    operations::{call_priorities, call_pure, call_snapshot},
 };

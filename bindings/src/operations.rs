@@ -34,7 +34,7 @@ struct ApplyRequest {
 }
 
 operations! {
-    pure |request| {
+    priorities |request| {
         /// Gives the rules in a text as the autoscaler reads them.
         show_priorities(text): priorities::PrioritiesRequest = priorities::show(None, request);
         /// Finds what is wrong or doubtful in some priorities, each with its line and column.
@@ -49,6 +49,9 @@ operations! {
         preview_priorities(text): priorities::PriorityPreviewRequest = priorities::preview(request);
         /// Gives the simplest pattern that matches one pool's groups, and no others.
         pool_pattern(pool): priorities::PoolPatternRequest = priorities::pattern_for(None, request);
+    }
+
+    pure |request| {
         /// Reads and checks taints in kubectl's syntax.
         parse_taints(specs): taints::ParseTaintsRequest = taints::parse_taints(request);
         /// Says what some specs do to a list of taints.

@@ -19,6 +19,10 @@ pub(crate) struct Nothing {}
 /// A snapshot entry that ends in `, live SCOPE` is offered on a cluster too, which is read first.
 macro_rules! operations {
     (
+        priorities |$t_request:ident| {$(
+            $(#[doc = $t_doc:literal])+
+            $t_name:ident $t_arguments:tt: $t_type:ty = $t_call:expr;
+        )*}
         pure |$p_request:ident| {$(
             $(#[doc = $p_doc:literal])+
             $p_name:ident $p_arguments:tt: $p_type:ty = $p_call:expr;
@@ -36,6 +40,18 @@ macro_rules! operations {
             $f_name:ident $f_arguments:tt: $f_type:ty = $f_call:expr;
         )*}
     ) => {
+        /// Runs an operation on a text of priorities, if `name` is one. A program that calls only
+        /// this links none of the other operations.
+        pub fn call_priorities(name: &str, request: &str) -> Option<Result<String>> {
+            match name {
+                $(stringify!($t_name) => {
+                    let run = |$t_request: &$t_type| encode(&$t_call?);
+                    Some(decode(request).and_then(|request| run(&request)))
+                })*
+                _ => None,
+            }
+        }
+
         /// Runs an operation that needs only its request, and gives its answer as JSON.
         pub fn call_pure(name: &str, request: &str) -> Result<String> {
             match name {
@@ -43,7 +59,7 @@ macro_rules! operations {
                     let $p_request: &$p_type = &decode(request)?;
                     encode(&$p_call?)
                 })*
-                _ => Err(unknown_operation(name)),
+                _ => call_priorities(name, request).unwrap_or_else(|| Err(unknown_operation(name))),
             }
         }
 
@@ -106,6 +122,11 @@ macro_rules! operations {
         #[allow(unused_variables)]
         pub fn describe() -> Vec<Description> {
             vec![
+                $(Description::new(
+                    (stringify!($t_name), stringify!($t_arguments), &[$($t_doc),+]),
+                    Receiver::Nothing,
+                    |$t_request: &$t_type, (): &()| $t_call,
+                ),)*
                 $(Description::new(
                     (stringify!($p_name), stringify!($p_arguments), &[$($p_doc),+]),
                     Receiver::Nothing,

@@ -2,9 +2,11 @@
 
 import { Cluster, type Migration, rankPriorities } from "poolwright";
 import * as wasm from "poolwright-wasm";
+import * as priorities from "poolwright-wasm/priorities";
 
 export const winners: string[] = rankPriorities("", { groups: ["a"] }).winners;
 export const same: typeof rankPriorities = wasm.rankPriorities;
+export const small: typeof rankPriorities = priorities.rankPriorities;
 
 const cluster = await Cluster.connect({ poolLabel: "pool" });
 export const done: Migration = await cluster.migrate(["a"], { to: ["b"], onProgress: (it) => it.done + 1 });

@@ -1,9 +1,11 @@
-import { checked, encode, requireEngine, setEngine, unwrap } from "../../bindings/typescript/engine.js";
+import { checked, encode, unwrap } from "../../bindings/typescript/engine.js";
 import { PoolwrightError } from "../../bindings/typescript/errors.js";
 import { bytesOf, type Source } from "../../bindings/typescript/receiver.js";
 import { SnapshotMethods } from "../../bindings/typescript/snapshot-methods.js";
 import type { SnapshotOptions } from "../../bindings/typescript/types.js";
 import load, { call, Handle } from "../glue/poolwright.js";
+import { loadModule, type ModuleSource } from "./load.js";
+import { register, requireWholeModule } from "./modules.js";
 
 export * from "../../bindings/typescript/index.js";
 
@@ -11,9 +13,9 @@ export * from "../../bindings/typescript/index.js";
  * Loads the module. A browser must await this once, before anything else; Node need not.
  * @param module Its URL or its bytes, if it is not beside this file.
  */
-export async function init(module?: string | URL | Uint8Array | ArrayBuffer): Promise<void> {
-  await load({ module_or_path: module ?? new URL("../glue/poolwright_bg.wasm", import.meta.url) });
-  setEngine(call);
+export async function init(module?: ModuleSource): Promise<void> {
+  await loadModule("poolwright", load, module ?? new URL("../glue/poolwright_bg.wasm", import.meta.url));
+  register("poolwright", call);
 }
 
 export default init;
@@ -34,7 +36,7 @@ export class Snapshot extends SnapshotMethods {
 
   /** Reads what `poolwright snapshot` or `kubectl get -o json|yaml` wrote, or Kubernetes objects. */
   static async parse(sources: Source | readonly Source[], options?: SnapshotOptions): Promise<Snapshot> {
-    requireEngine();
+    requireWholeModule();
     const handle = new Handle();
     try {
       for (const bytes of bytesOf(sources)) {

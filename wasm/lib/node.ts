@@ -2,11 +2,11 @@
 
 import { readFileSync } from "node:fs";
 
-import { setEngine } from "../../bindings/typescript/engine.js";
 import { call, initSync } from "../glue/poolwright.js";
+import { register } from "./modules.js";
 
 export * from "./index.js";
 export { default } from "./index.js";
 
 initSync({ module: readFileSync(new URL("../glue/poolwright_bg.wasm", import.meta.url)) });
-setEngine(call);
+register("poolwright", call);

@@ -8,13 +8,14 @@ use serde::Deserialize;
 use super::{
     manifest::{self, Manifest},
     messages::{self, FindingAt},
+    own_snapshot,
     rules::Rules,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
     parsing::{mistakes::recognize, position},
     snapshot::{
-        ConfigMap, Kind, SnapshotBuilder, SnapshotOptions,
+        ConfigMap, Kind,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME, Version},
     },
 };
@@ -109,9 +110,7 @@ impl<'a> Input<'a> {
     ) -> Result<Self> {
         let snapshot = match (snapshot, file) {
             (Some(snapshot), _) => Cow::Borrowed(snapshot),
-            (_, Some(_)) => {
-                Cow::Owned(SnapshotBuilder::default().finish(&SnapshotOptions::default())?)
-            }
+            (_, Some(_)) => Cow::Owned(Snapshot::of_priorities(Vec::new())),
             _ => {
                 return Err(Error::input(
                     codes::INVALID_ARGUMENT,
@@ -164,7 +163,7 @@ impl<'a> Input<'a> {
         let manifests = Manifest::all(file);
         let parsed = match (&self.snapshot, &manifests) {
             (Cow::Borrowed(_), Ok(_)) => None,
-            _ => Some(file.parse::<Snapshot>()),
+            _ => Some(own_snapshot::of(file)),
         };
         let is_not_text =
             |manifest: &Manifest| manifest.entry().is_some() && manifest.text().is_none();

@@ -40,7 +40,7 @@ fn name_of(object: &Node) -> Option<&str> {
     object.get("metadata")?.get("name")?.text()
 }
 
-fn is_wanted(object: &Node) -> bool {
+pub(super) fn is_wanted(object: &Node) -> bool {
     let has_key = object.get("data").is_some_and(|data| data.get(PRIORITIES_KEY).is_some());
     object.get("kind").is_none_or(|kind| kind.text() == Some("ConfigMap"))
         && (has_key || name_of(object) == Some(PRIORITIES_NAME))

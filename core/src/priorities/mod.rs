@@ -22,6 +22,7 @@ mod line_diff;
 mod lint;
 mod manifest;
 mod messages;
+mod own_snapshot;
 mod pattern;
 mod pool_pattern;
 mod ranking;

@@ -64,7 +64,11 @@ lean! {
 }
 
 fn kept_annotations<'de, D: Deserializer<'de>>(input: D) -> Result<Labels, D::Error> {
-    Labels::deserialize_only(input, |key| KEPT_ANNOTATIONS.iter().any(|kept| key.starts_with(kept)))
+    Labels::deserialize_only(input, is_kept_annotation)
+}
+
+pub(crate) fn is_kept_annotation(key: &str) -> bool {
+    KEPT_ANNOTATIONS.iter().any(|kept| key.starts_with(kept))
 }
 
 fn distinct_managers<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[FieldManager]>, D::Error> {

@@ -13,7 +13,7 @@ mod json;
 mod kind;
 pub(crate) mod lean;
 pub(crate) mod live;
-mod metadata;
+pub(crate) mod metadata;
 mod node;
 mod object;
 pub(crate) mod platform;

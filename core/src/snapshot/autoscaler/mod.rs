@@ -104,12 +104,7 @@ impl Autoscaler {
         }
         let running = found.find(|found| wanted.is_none_or(|wanted| found.namespace == wanted));
         let mut autoscaler = running.unwrap_or_else(|| {
-            // With nothing running in sight, a dump's own ConfigMaps tell the namespace.
-            let seen = || snapshot.config_maps.iter().map(|c| c.metadata.namespace());
-            let namespace = wanted
-                .or_else(|| seen().find(|namespace| *namespace == DEFAULT_NAMESPACE))
-                .or_else(|| seen().find(|namespace| !namespace.is_empty()));
-            Self { namespace: namespace.unwrap_or(DEFAULT_NAMESPACE).into(), ..Self::default() }
+            Self::out_of_sight(wanted.unwrap_or_else(|| likely_namespace(&snapshot.config_maps)))
         });
         if let Some(version) = &options.autoscaler_version {
             autoscaler.version = Some(version.parse()?);
@@ -117,6 +112,10 @@ impl Autoscaler {
         let status = autoscaler.config_map(snapshot, autoscaler.status_name());
         autoscaler.groups = status.and_then(|status| status::parse(status.data.get(STATUS_KEY)?));
         Ok(autoscaler)
+    }
+
+    fn out_of_sight(namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..Self::default() }
     }
 
     /// A flag's value, by its name without dashes. A bare flag reads as `true`.
@@ -135,7 +134,19 @@ impl Autoscaler {
     }
 }
 
+/// With nothing running in sight, a dump's own ConfigMaps tell the namespace.
+fn likely_namespace(config_maps: &[ConfigMap]) -> &str {
+    let named = config_maps.iter().map(|it| it.metadata.namespace()).filter(|it| !it.is_empty());
+    named.min_by_key(|name| (*name != DEFAULT_NAMESPACE, *name)).unwrap_or(DEFAULT_NAMESPACE)
+}
+
 impl Snapshot {
+    /// A snapshot of nothing but priority ConfigMaps, in the order of their namespaces.
+    pub(crate) fn of_priorities(config_maps: Vec<ConfigMap>) -> Self {
+        let autoscaler = Autoscaler::out_of_sight(likely_namespace(&config_maps));
+        Self { config_maps, autoscaler, ..Self::default() }
+    }
+
     /// The ConfigMap from which the autoscaler reads its priorities.
     pub(crate) fn priority_config_map(&self) -> Option<&ConfigMap> {
         self.autoscaler.config_map(self, PRIORITIES_NAME)

@@ -1,21 +1,28 @@
 // Builds the package into node/dist. POOLWRIGHT_PROFILE=dev is quicker to build, and slower to run.
 
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { copyFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
-const run = (program, ...words) =>
-  execFileSync(program, words, {
+
+/** Gives what the program printed, or ends the build. */
+function run(program, words, stdout) {
+  const done = spawnSync(program, words, {
     cwd: at(".."),
     encoding: "utf8",
     maxBuffer: Infinity,
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", stdout, "inherit"],
   });
+  if (done.error?.code === "ENOENT") {
+    console.error(`error: building poolwright from source needs Rust, and ${program} is not on the PATH`);
+  }
+  return done.status === 0 ? done.stdout : process.exit(1);
+}
 
 const profile = process.env.POOLWRIGHT_PROFILE ?? "release";
 const build = `build --locked -p poolwright-node --profile ${profile}`.split(" ");
-const library = run("cargo", ...build, "--message-format=json-render-diagnostics")
+const library = run("cargo", [...build, "--message-format=json-render-diagnostics"], "pipe")
   .split("\n")
   .filter(Boolean)
   .map((line) => JSON.parse(line))
@@ -23,5 +30,5 @@ const library = run("cargo", ...build, "--message-format=json-render-diagnostics
   .filenames.find((name) => /\.(so|dylib|dll)$/.test(name));
 
 rmSync(at("dist"), { recursive: true, force: true });
-run(process.execPath, at("../node_modules/typescript/bin/tsc"), "-p", at("."));
+run(process.execPath, [at("../node_modules/typescript/bin/tsc"), "-p", at(".")], "inherit");
 copyFileSync(library, at("dist/poolwright.node"));

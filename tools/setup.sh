@@ -1,5 +1,5 @@
 # Finds or installs what building and testing need. Source it; each `need_` does nothing the second
-# time. What it installs goes into .tools and node_modules, apart from Chromium.
+# time. What it installs goes into .tools and node_modules, apart from Chromium and Buildah.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/.tools
@@ -53,11 +53,16 @@ need_node_modules() {
 }
 
 need_python() {
-    local folder=$tools/python
-    if ! cmp --silent "$root/tests/python/requirements.txt" "$folder/.installed"; then
+    python_environment python "$root/tests/python/requirements.txt"
+}
+
+# python_environment FOLDER REQUIREMENTS
+python_environment() {
+    local folder=$tools/$1 requirements=$2
+    if ! cmp --silent "$requirements" "$folder/.installed"; then
         python3 -m venv --clear "$folder" || die "install Python 3.11 or later, with venv"
-        "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$root/tests/python/requirements.txt"
-        cp "$root/tests/python/requirements.txt" "$folder/.installed"
+        "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+        cp "$requirements" "$folder/.installed"
     fi
     export VIRTUAL_ENV=$folder PATH=$folder/bin:$PATH
 }
@@ -76,15 +81,35 @@ wasm_cargo() {
     PATH=$wasm_bin:$PATH CARGO_TARGET_DIR=$target/wasm-build cargo "$@" --locked --target wasm32-unknown-unknown
 }
 
+# from_apt PACKAGE...
+from_apt() {
+    local sudo=
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
+}
+
 # CHROMIUM names another browser of that family.
 need_chromium() {
     if ! has "${CHROMIUM:-chromium}"; then
-        local sudo=
-        [ "$(id -u)" = 0 ] || sudo=sudo
         has apt-get || die "install Chromium, or name it in CHROMIUM"
-        $sudo apt-get update -qq
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+        from_apt chromium fonts-dejavu-core
     fi
     CHROMIUM=$(command -v "${CHROMIUM:-chromium}")
     export CHROMIUM
+}
+
+need_buildah() {
+    has buildah && return
+    has apt-get || die "install Buildah 1.28 or later, which builds the image"
+    from_apt buildah
+}
+
+# What tools/release needs, apart from the linker of an optimized build.
+need_packaging_tools() {
+    need_python
+    need_node_modules
+    need_chromium
+    need_buildah
+    need_program helm kubernetes-helm
 }

@@ -2,6 +2,7 @@
 
 import { setEngine, unwrap } from "../../bindings/typescript/engine.js";
 import type { LogLine, Send } from "../../bindings/typescript/receiver.js";
+import { loadAddon } from "./addon.js";
 
 export interface Handle {
   free(): void;
@@ -18,7 +19,7 @@ interface Addon {
   ): { cancel(): void };
 }
 
-const addon: Addon = require("../../poolwright.node");
+const addon = loadAddon<Addon>();
 setEngine(addon.call);
 
 function logToConsole({ level, message }: LogLine): void {

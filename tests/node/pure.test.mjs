@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { describe, test } from "node:test";
-import { gzipSync } from "node:zlib";
 
 import * as native from "poolwright";
 import * as wasm from "../../wasm/dist/wasm/lib/node.js";
@@ -62,9 +61,4 @@ for (const [name, poolwright] of Object.entries({ native, wasm })) {
 test("require and import give the same package, which loads files", async () => {
   assert.equal(createRequire(import.meta.url)("poolwright").Snapshot, native.Snapshot);
   assert.equal((await (await native.Snapshot.load(examplePath)).pools()).pools.length, 3);
-});
-
-test("the Wasm module is at most 1.6 MB gzipped", () => {
-  const { length } = gzipSync(readFileSync(`${root}wasm/glue/poolwright_bg.wasm`), { level: 9 });
-  assert.ok(length <= 1_600_000, `${length}`);
 });

@@ -3,6 +3,7 @@
 import { setEngine, unwrap } from "../../bindings/typescript/engine.js";
 import { wrongArgument } from "../../bindings/typescript/errors.js";
 import type { LogLine, Send } from "../../bindings/typescript/receiver.js";
+import { loadAddon } from "./addon.js";
 
 export interface Handle {
   free(): void;
@@ -26,7 +27,7 @@ interface Addon {
   ): Job;
 }
 
-const addon: Addon = require("../../poolwright.node");
+const addon = loadAddon<Addon>();
 setEngine(addon.call);
 
 function logToConsole({ level, message }: LogLine): void {

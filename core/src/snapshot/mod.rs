@@ -16,7 +16,7 @@ mod kind;
 pub(crate) mod lean;
 pub(crate) mod live;
 mod logs;
-mod metadata;
+pub(crate) mod metadata;
 mod node;
 mod object;
 pub(crate) mod operators;

@@ -47,6 +47,8 @@ operations! {
         remove_priorities(text): priorities::EditTextRequest = priorities::remove(None, request);
         /// Says what cordoning would do to the priorities in a text.
         preview_priorities(text): priorities::PriorityPreviewRequest = priorities::preview(request);
+        /// Gives bare priorities as a ConfigMap manifest, or null if they are in a larger file.
+        priorities_manifest(text): priorities::ManifestRequest = priorities::to_manifest(request);
         /// Gives the simplest pattern that matches one pool's groups, and no others.
         pool_pattern(pool): priorities::PoolPatternRequest = priorities::pattern_for(None, request);
         /// Reads and checks taints in kubectl's syntax.

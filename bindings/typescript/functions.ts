@@ -5,7 +5,7 @@ import type * as types from "./types.js";
 
 /**
  * Gives the rules in a text as the autoscaler reads them.
- * @param text The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+ * @param text The bare priorities, a manifest, Helm values or a dump. The snapshot's own when
  * absent.
  */
 export function showPriorities(
@@ -17,7 +17,7 @@ export function showPriorities(
 
 /**
  * Finds what is wrong or doubtful in some priorities, each with its line and column.
- * @param text The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+ * @param text The bare priorities, a manifest, Helm values or a dump. The snapshot's own when
  * absent.
  */
 export function lintPriorities(
@@ -29,7 +29,7 @@ export function lintPriorities(
 
 /**
  * Gives each group's priority, the rule that gives it, and who wins.
- * @param text The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+ * @param text The bare priorities, a manifest, Helm values or a dump. The snapshot's own when
  * absent.
  */
 export function rankPriorities(
@@ -41,7 +41,7 @@ export function rankPriorities(
 
 /**
  * Adds rules to a text. Comments, order, quoting and line ends stay.
- * @param text The bare priorities, a ConfigMap manifest or a dump.
+ * @param text The bare priorities, a manifest, Helm values or a dump.
  */
 export function addPriorities(
   text: string,
@@ -52,7 +52,7 @@ export function addPriorities(
 
 /**
  * Removes rules from a text.
- * @param text The bare priorities, a ConfigMap manifest or a dump.
+ * @param text The bare priorities, a manifest, Helm values or a dump.
  */
 export function removePriorities(
   text: string,
@@ -63,14 +63,25 @@ export function removePriorities(
 
 /**
  * Says what cordoning would do to the priorities in a text.
- * @param text The bare priorities, a ConfigMap manifest or a dump. Empty where there are none
- * yet.
+ * @param text The bare priorities, a manifest, Helm values or a dump. Empty where there are
+ * none yet.
  */
 export function previewPriorities(
   text: string,
   options?: types.PreviewPrioritiesOptions,
 ): types.EditedPriorities {
   return call("preview_priorities", { text }, options);
+}
+
+/**
+ * Gives bare priorities as a ConfigMap manifest, or null if they are in a larger file.
+ * @param text The priorities.
+ */
+export function prioritiesManifest(
+  text: string,
+  options?: types.PrioritiesManifestOptions,
+): string | null {
+  return call("priorities_manifest", { text }, options);
 }
 
 /**

@@ -802,6 +802,8 @@ export interface ResourceEstimate {
   acceptable: ResourceRange;
   /** A container that is too small gets the lower end; one that is too large, the upper. */
   recommended: ResourceRange;
+  /** What is doubtful in the policy. */
+  findings: Finding[];
 }
 
 /** A container's `resources`. */
@@ -2074,6 +2076,12 @@ export interface PreviewPrioritiesOptions {
   priority?: number | null | undefined;
 }
 
+/** The options of `prioritiesManifest`. */
+export interface PrioritiesManifestOptions {
+  /** The autoscaler's namespace. `kube-system` when absent. */
+  namespace?: string | null | undefined;
+}
+
 /** The options of `poolPattern`. */
 export interface PoolPatternOptions {
   /** The ids of all groups, this pool's and the others'. The snapshot's when empty. */
@@ -2138,7 +2146,7 @@ export interface SnapshotShowPrioritiesOptions {
   autoscalerVersion?: string | null | undefined;
   /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
   groups?: readonly string[] | undefined;
-  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  /** The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent. */
   text?: string | null | undefined;
 }
 
@@ -2148,7 +2156,7 @@ export interface SnapshotLintPrioritiesOptions {
   autoscalerVersion?: string | null | undefined;
   /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
   groups?: readonly string[] | undefined;
-  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  /** The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent. */
   text?: string | null | undefined;
 }
 
@@ -2158,7 +2166,7 @@ export interface SnapshotRankPrioritiesOptions {
   autoscalerVersion?: string | null | undefined;
   /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
   groups?: readonly string[] | undefined;
-  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  /** The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent. */
   text?: string | null | undefined;
 }
 

@@ -202,3 +202,34 @@ fn the_newest_usable_metric_counts_the_nodes() {
                    apiserver_storage_objects{resource=\"nodes\"} 1.2e+03\n";
     assert_eq!((nodes_in_metrics(metrics), nodes_in_metrics("")), (Some(1200), None));
 }
+
+#[test]
+fn an_amount_in_an_unlikely_unit_gets_a_warning() {
+    let advice = |field: &str, amount: &str| {
+        let mut policy = json!({ "cpu": "0", "memory": "0", "storage": "0" });
+        policy[field] = amount.into();
+        let findings = estimate(policy, 3).unwrap().findings;
+        findings.into_iter().filter_map(|finding| finding.help).collect::<String>()
+    };
+    for (field, amount, meant) in [
+        ("memory", "40m", "40Mi"),
+        ("memory", "512", "512Mi"),
+        ("extra_memory", "4", "4Mi"),
+        ("storage", "100m", "100Mi"),
+        ("cpu", "100M", "100m"),
+        ("cpu", "100", "100m"),
+        ("extra_cpu", "5", "5m"),
+    ] {
+        assert_eq!(advice(field, amount), format!("did you mean `{meant}`?"));
+    }
+    for (field, amount) in [
+        ("memory", "40M"),
+        ("memory", "67108864"),
+        ("memory", "1181116006400m"),
+        ("extra_memory", "0"),
+        ("cpu", "2"),
+        ("extra_cpu", "0.005"),
+    ] {
+        assert_eq!(advice(field, amount), "", "{field} {amount}");
+    }
+}

@@ -31,8 +31,8 @@ class AsyncClusterMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,
@@ -56,8 +56,8 @@ class AsyncClusterMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,
@@ -81,8 +81,8 @@ class AsyncClusterMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,

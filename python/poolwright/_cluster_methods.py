@@ -32,8 +32,8 @@ class ClusterMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,
@@ -57,8 +57,8 @@ class ClusterMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,
@@ -82,8 +82,8 @@ class ClusterMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,

@@ -27,6 +27,7 @@ __all__ = [
     "parse_taints",
     "pool_pattern",
     "preview_priorities",
+    "priorities_manifest",
     "rank_priorities",
     "remove_priorities",
     "show_priorities",
@@ -44,7 +45,7 @@ def show_priorities(
     """Gives the rules in a text as the autoscaler reads them.
 
     Args:
-        text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+        text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own when
             absent.
         autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the rules
             must suit every one.
@@ -69,7 +70,7 @@ def lint_priorities(
     """Finds what is wrong or doubtful in some priorities, each with its line and column.
 
     Args:
-        text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+        text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own when
             absent.
         autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the rules
             must suit every one.
@@ -94,7 +95,7 @@ def rank_priorities(
     """Gives each group's priority, the rule that gives it, and who wins.
 
     Args:
-        text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
+        text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own when
             absent.
         autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the rules
             must suit every one.
@@ -122,7 +123,7 @@ def add_priorities(
     """Adds rules to a text. Comments, order, quoting and line ends stay.
 
     Args:
-        text: The bare priorities, a ConfigMap manifest or a dump.
+        text: The bare priorities, a manifest, Helm values or a dump.
         autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the rules
             must suit every one.
         groups: The groups' ids. When empty, those in the status ConfigMap, or else those of the
@@ -156,7 +157,7 @@ def remove_priorities(
     """Removes rules from a text.
 
     Args:
-        text: The bare priorities, a ConfigMap manifest or a dump.
+        text: The bare priorities, a manifest, Helm values or a dump.
         autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the rules
             must suit every one.
         groups: The groups' ids. When empty, those in the status ConfigMap, or else those of the
@@ -190,7 +191,7 @@ def preview_priorities(
     """Says what cordoning would do to the priorities in a text.
 
     Args:
-        text: The bare priorities, a ConfigMap manifest or a dump. Empty where there are none
+        text: The bare priorities, a manifest, Helm values or a dump. Empty where there are none
             yet.
         autoscaler_version: The autoscaler's version, such as `1.34`. With none known, the rules
             must suit every one.
@@ -210,6 +211,18 @@ def preview_priorities(
     }
     _answer = _calls.call("preview_priorities", _request)
     return cast("types.EditedPriorities", _answer)
+
+
+def priorities_manifest(text: str, *, namespace: str | None = None) -> str | None:
+    """Gives bare priorities as a ConfigMap manifest, or null if they are in a larger file.
+
+    Args:
+        text: The priorities.
+        namespace: The autoscaler's namespace. `kube-system` when absent.
+    """
+    _request: dict[str, object] = {"text": text, "namespace": namespace}
+    _answer = _calls.call("priorities_manifest", _request)
+    return cast("str | None", _answer)
 
 
 def pool_pattern(pool: str, *, groups: Sequence[str] | None = None) -> types.PoolPattern:

@@ -37,8 +37,8 @@ class SnapshotMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,
@@ -62,8 +62,8 @@ class SnapshotMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,
@@ -87,8 +87,8 @@ class SnapshotMethods(_calls.Receiver):
                 rules must suit every one.
             groups: The groups' ids. When empty, those in the status ConfigMap, or else those of
                 the nodes.
-            text: The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when
-                absent.
+            text: The bare priorities, a manifest, Helm values or a dump. The snapshot's own
+                when absent.
         """
         _request: dict[str, object] = {
             "autoscaler_version": autoscaler_version,

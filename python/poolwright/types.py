@@ -719,6 +719,8 @@ class ResourceEstimate(TypedDict):
     """Amounts within this range are left alone."""
     recommended: ResourceRange
     """A container that is too small gets the lower end; one that is too large, the upper."""
+    findings: list[Finding]
+    """What is doubtful in the policy."""
 
 
 class ContainerResources(TypedDict):

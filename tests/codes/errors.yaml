@@ -171,6 +171,10 @@ invalid-resizer:
   run: resize estimate --nodes 1 --cpu 1 --acceptance-offset 101
   expect: {status: 2}
 
+unit-slip:
+  run: resize estimate --nodes 1 --memory 40m
+  expect: {severity: warning}
+
 invalid-kubeconfig:
   run: pools --kubeconfig config
   files: {config: 'users: ['}

@@ -228,3 +228,17 @@ fleet:
   run: |
     fleet -f example.json
     fleet -f example.json -f missing.json -o csv
+
+helm-values:
+  run: |
+    priorities lint -f values.yaml
+    priorities add spot -f values.yaml --in-place
+    priorities rank -f values.yaml --group base-1 --group spot-1
+  files:
+    values.yaml: |
+      cluster-autoscaler:
+        replicaCount: 1
+        extraArgs: {expander: "priority,least-waste"}
+        expanderPriorities: |-
+          10:
+            - .*

@@ -10,6 +10,12 @@ pub fn start() {
     Language::JavaScript.select();
 }
 
+/// Makes help name the controls of the preview page, which alone calls this.
+#[wasm_bindgen(js_name = selectPageLanguage)]
+pub fn select_page_language() {
+    Language::Page.select();
+}
+
 /// Runs an operation that needs only its request.
 #[wasm_bindgen]
 pub fn call(name: &str, request: &str) -> String {

@@ -186,7 +186,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let mut request = args.sizing.request(Strictness::Strict)?;
     if let Some(Action::Estimate { nodes }) = args.action {
         let estimate = estimate_resources(&EstimateRequest::new(request.policy, nodes))?;
-        context.print(&estimate, |page| page.table(&table(&estimate)))?;
+        context.print(&estimate, |page| render_estimate(page, &estimate))?;
         return Ok(Status::Done);
     }
     request.deployment = args.deployment.unwrap_or_default();
@@ -214,7 +214,7 @@ pub async fn keep_resizing(
     super::run::run_controllers(&config, context).await
 }
 
-fn table(estimate: &ResourceEstimate) -> Table {
+fn render_estimate(page: &mut Page, estimate: &ResourceEstimate) {
     let mut table = Table::new(&["RESOURCE", "ACCEPTABLE", "RECOMMENDED"]);
     for name in estimate.recommended.lower.keys() {
         let [acceptable, recommended] =
@@ -223,13 +223,14 @@ fn table(estimate: &ResourceEstimate) -> Table {
             });
         table.row([name, &acceptable, &recommended]);
     }
-    table
+    page.table(&table);
+    page.findings(&estimate.findings);
 }
 
 fn render(page: &mut Page, report: &ResizeReport) {
     let ResizeReport { deployment, container, size, before, decision, .. } = report;
     page.line(format!("Deployment {deployment}, container {container}, has {before}. The cluster's size is {size}."));
-    page.table(&table(&decision.estimate));
+    render_estimate(page, &decision.estimate);
     let outcome = match (&decision.write, decision.wait) {
         (Some(amounts), _) if report.dry_run => format!("Would resize to {amounts}."),
         (Some(amounts), _) => format!("Resized to {amounts}."),

@@ -34,6 +34,7 @@ impl Cluster {
     ) {
         let started = Instant::now();
         let mut state = ResizerState::default();
+        let mut warned = Vec::new();
         let mut starting = Some(status.starting());
         loop {
             let pass = async {
@@ -42,6 +43,18 @@ impl Cluster {
             };
             match pass.await {
                 Ok(report) => {
+                    let findings = &report.decision.estimate.findings;
+                    for finding in findings.iter().filter(|it| !warned.contains(*it)) {
+                        let (deployment, help) = (&report.deployment, &finding.help);
+                        tracing::warn!(
+                            deployment,
+                            code = finding.code,
+                            help,
+                            "{}",
+                            finding.message
+                        );
+                    }
+                    warned.clone_from(findings);
                     status.resized(&report);
                     if !request.dry_run {
                         state = report.decision.state;

@@ -7,6 +7,7 @@ use super::field::{Checked, invalid_config, join};
 use crate::{
     Error, Result, codes,
     parsing::{
+        json::without_rust_types,
         mistakes::recognize,
         yaml::{Anchored, Counted, Event, EventKind, Limits, Place, Reader, Style},
     },
@@ -73,7 +74,8 @@ impl<'a> Document<'a> {
             None => self.place(""),
         };
         let message = cause.to_string().replace(&format!(" at line {line} column {column}"), "");
-        let error = invalid_config(message).at(line, column).with_source(cause);
+        let error =
+            invalid_config(without_rust_types(&message)).at(line, column).with_source(cause);
         if self.is_blank_at(line) {
             return error.with_help("give it a value, or remove the line");
         }

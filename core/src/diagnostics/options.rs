@@ -3,9 +3,25 @@
 //! Help says `format!("pass {SURGE}")`. That reads `--surge` on the command line, `surge=True` in
 //! Python, `surge: true` in JavaScript and `.surge(true)` in Rust.
 
-use std::{fmt, sync::OnceLock};
+use std::{fmt, sync::RwLock};
 
-static LANGUAGE: OnceLock<Language> = OnceLock::new();
+static LANGUAGE: RwLock<Language> = RwLock::new(Language::Rust);
+
+/// The labels of the preview page's controls, by the field that each one sets.
+const PAGE_LABELS: &[(&str, &str)] = &[
+    ("autoscaler_flags", "Autoscaler flags"),
+    ("autoscaler_namespace", "Autoscaler namespace"),
+    ("delete_emptydir_data", "Delete emptyDir data"),
+    ("force", "Force"),
+    ("groups", "Group ids"),
+    ("pool_label", "Pool label"),
+    ("pricing", "Price file"),
+    ("priority", "Priority"),
+    ("region", "Autopilot region"),
+    ("skip_blocked", "Skip blocked pods"),
+    ("surge", "Surge"),
+    ("to", "Into"),
+];
 
 /// What the user of this process writes options in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,13 +35,17 @@ pub enum Language {
     Python,
     /// The properties of an options object.
     JavaScript,
+    /// The controls of the preview page.
+    Page,
 }
 
 impl Language {
     /// Makes all help speak this language. The command line and each package hold their own copy
-    /// of this crate, and call this before anything else; the first call wins.
+    /// of this crate, and call this before anything else; the last call wins.
     pub fn select(self) {
-        LANGUAGE.get_or_init(|| self);
+        if let Ok(mut language) = LANGUAGE.write() {
+            *language = self;
+        }
     }
 }
 
@@ -54,13 +74,20 @@ impl OptionName {
             (Self::Files, Rust) => "`read_files`".into(),
             (Self::Files, CommandLine) => "-f".into(),
             (Self::Files, Python | JavaScript) => "`Snapshot.load`".into(),
+            (Self::Files, Page) => "“Open a dump”".into(),
+            (Self::Switch(field) | Self::Value(field, _), Page) => {
+                match PAGE_LABELS.iter().find(|(known, _)| *known == field) {
+                    Some((_, label)) => format!("the “{label}” option"),
+                    None => format!("{} (on the command line only)", self.spell(CommandLine)),
+                }
+            }
         }
     }
 }
 
 impl fmt::Display for OptionName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spell(LANGUAGE.get().copied().unwrap_or_default()))
+        f.write_str(&self.spell(LANGUAGE.read().map(|it| *it).unwrap_or_default()))
     }
 }
 
@@ -134,5 +161,11 @@ mod tests {
             spellings(POOL_LABEL),
             ["`pool_label`", "--pool-label", "`pool_label`", "`poolLabel`"]
         );
+    }
+
+    #[test]
+    fn the_page_is_told_of_its_own_controls_or_that_it_lacks_one() {
+        assert_eq!(SURGE.spell(Page), "the “Surge” option");
+        assert_eq!(TIMEOUT.spell(Page), "--timeout (on the command line only)");
     }
 }

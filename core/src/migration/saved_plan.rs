@@ -5,7 +5,11 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{approval::Approval, drain::DrainRequest, plan::Migration, request::MigrationRequest};
-use crate::{Error, Result, codes, parsing::json::json_error_cause, snapshot::SnapshotOptions};
+use crate::{
+    Error, Result, codes,
+    parsing::json::{json_error_cause, without_rust_types},
+    snapshot::SnapshotOptions,
+};
 
 const FORMAT: u32 = 1;
 
@@ -154,6 +158,7 @@ fn decode<T: DeserializeOwned>(value: &Value) -> Result<T> {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
+    let cause = without_rust_types(&cause.to_string());
     Error::input(codes::INVALID_PLAN, format!("this is not a whole plan: {cause}"))
         .with_help("make the plan again")
 }

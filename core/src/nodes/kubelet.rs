@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Error, Result, codes};
+use crate::{Error, Result, codes, parsing::json::without_rust_types};
 
 /// Asks what a kubelet's `/configz` says.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -154,7 +154,7 @@ fn typed<'a, T: Deserialize<'a> + Default>(
 fn invalid(why: String) -> Error {
     Error::input(
         codes::INVALID_KUBELET_CONFIG,
-        format!("this is not a kubelet's configuration: {why}"),
+        format!("this is not a kubelet's configuration: {}", without_rust_types(&why)),
     )
     .with_help("it should be the reply to /api/v1/nodes/NAME/proxy/configz")
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
+    helm_values::HelmValues,
     manifest::{self, Manifest},
     messages::{self, FindingAt},
     rules::Rules,
@@ -27,7 +28,7 @@ const MAX_FINDINGS: usize = 200;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PrioritiesRequest {
-    /// The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent.
+    /// The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent.
     pub text: Option<String>,
     /// The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes.
     pub groups: Vec<String>,
@@ -53,6 +54,8 @@ pub enum TextKind {
     Manifest,
     /// Other Kubernetes objects.
     Objects,
+    /// Values for the autoscaler's Helm chart, with `expanderPriorities`.
+    HelmValues,
 }
 
 impl TextKind {
@@ -64,6 +67,9 @@ impl TextKind {
     /// assert_eq!(TextKind::of("kind: Node"), TextKind::Objects);
     /// ```
     pub fn of(text: &str) -> Self {
+        if !matches!(helm_values_in(text), Ok(None)) {
+            return Self::HelmValues;
+        }
         if !manifest::is_objects(text) {
             return Self::Bare;
         }
@@ -73,11 +79,19 @@ impl TextKind {
     }
 }
 
+/// The Helm values in a file, unless it holds the ConfigMap itself too.
+fn helm_values_in(file: &str) -> Result<Option<HelmValues<'_>>> {
+    let values = HelmValues::find(file);
+    let has_manifest = || Manifest::all(file).is_ok_and(|all| !all.is_empty());
+    if matches!(values, Ok(None)) || has_manifest() { Ok(None) } else { values }
+}
+
 /// What the priorities are written in.
 pub(super) enum Origin<'a> {
     /// A text of their own, which is the user's file or the value in a snapshot.
     Bare,
     Manifest(Manifest<'a>),
+    HelmValues(HelmValues<'a>),
     /// A file of objects in which they have no place that we can point at.
     Objects,
 }
@@ -93,7 +107,7 @@ pub(super) struct Input<'a> {
     pub origin: Origin<'a>,
     /// What is wrong around the text, with the bytes of the file that it is about.
     outer_findings: Vec<(Finding, Option<Range<usize>>)>,
-    /// The result of [`Manifest::characters`], once a position has been asked for.
+    /// The result of `Embedded::characters`, once a position has been asked for.
     characters: OnceCell<Vec<(usize, Range<usize>)>>,
 }
 
@@ -131,16 +145,29 @@ impl<'a> Input<'a> {
             outer_findings: Vec::new(),
             characters: OnceCell::new(),
         };
+        let values = file.map(helm_values_in).transpose()?.flatten();
         match file {
+            _ if values.is_some() => {}
             Some(file) if manifest::is_objects(file) => input.read_objects(file)?,
             Some(file) => input.text = Some(file.into()),
             None => input.read_snapshot(),
         }
         input.version = version.map(str::parse).transpose()?.or(input.snapshot.autoscaler.version);
+        if let Some(values) = values {
+            input.read_helm_values(values);
+        }
         if let Some(text) = &input.text {
             input.rules = Rules::read(text, input.version);
         }
         input.mistaken_file().map_or(Ok(input), Err)
+    }
+
+    fn read_helm_values(&mut self, values: HelmValues<'a>) {
+        let findings = values.findings(self.version).into_iter();
+        self.outer_findings.extend(findings.map(|(finding, range)| (finding, Some(range))));
+        self.version = values.reader(self.version);
+        self.text = values.text().map(String::from);
+        self.origin = Origin::HelmValues(values);
     }
 
     fn read_snapshot(&mut self) {
@@ -226,7 +253,7 @@ impl<'a> Input<'a> {
         self.origin = Origin::Manifest(manifest);
     }
 
-    /// A Helm template, or kubectl's table, given in place of the priorities.
+    /// A Helm template, values with no priorities, or kubectl's table, given in place of the priorities.
     fn mistaken_file(&self) -> Option<Error> {
         self.file?;
         let text = self.text.as_deref()?;
@@ -234,7 +261,7 @@ impl<'a> Input<'a> {
         if self.rules.is_valid() && !has_braces {
             return None;
         }
-        let error = recognize(text)?;
+        let error = recognize(text).or_else(|| HelmValues::without_priorities(text))?;
         Some(match text.find("{{").and_then(|at| self.position(at..at + 2)) {
             Some(position) => error.at(position.line, position.column),
             None => error,
@@ -311,15 +338,21 @@ impl<'a> Input<'a> {
 
     /// The line, column and length, in the user's file, of some bytes of the text.
     pub fn position(&self, range: Range<usize>) -> Option<Position> {
-        let manifest = match &self.origin {
+        let embedded = match &self.origin {
             Origin::Bare => return Some(Position::of(self.text.as_deref()?, range)),
-            Origin::Manifest(manifest) => manifest,
+            Origin::Manifest(manifest) => manifest.embedded()?,
+            Origin::HelmValues(values) => match values.map_range() {
+                Some(Range { start, .. }) => {
+                    return Some(Position::of(self.file?, start + range.start..start + range.end));
+                }
+                None => values.embedded(),
+            },
             Origin::Objects => return None,
         };
-        let characters = self.characters.get_or_init(|| manifest.characters());
+        let characters = self.characters.get_or_init(|| embedded.characters());
         let index = |offset| characters.partition_point(|(at, _)| *at < offset);
         let first = characters.get(index(range.start)).or(characters.last());
-        let first = first.map_or(&manifest.entry()?.0.range, |(_, bytes)| bytes);
+        let first = first.map_or(&embedded.key.range, |(_, bytes)| bytes);
         let end = characters[..index(range.end)].last().map_or(0, |(_, bytes)| bytes.end);
         Some(Position::of(self.file?, first.start..end.max(first.end)))
     }
@@ -329,6 +362,7 @@ impl<'a> Input<'a> {
         let file = match &self.origin {
             Origin::Bare => Some(text.into()),
             Origin::Manifest(manifest) => manifest.with_text(text),
+            Origin::HelmValues(values) => values.with_text(text),
             Origin::Objects => None,
         };
         file.ok_or_else(|| {

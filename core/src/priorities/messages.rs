@@ -128,7 +128,7 @@ pub(super) fn bad_key(key: &Node) -> Finding {
             format!("autoscalers from 1.35 refuse the priority {written}"),
             format!("write `{priority}:`, as earlier ones read it"),
         ),
-        _ if matches!(&*key.text, "priorities" | "expanderPriorities") => (
+        _ if key.text == "priorities" => (
             format!("{written} is not a priority"),
             "give only the text under this key, or the whole ConfigMap".into(),
         ),

@@ -1,8 +1,8 @@
 //! The priority expander's ConfigMap, read as the cluster autoscaler reads it.
 //!
-//! Each operation takes a text (the bare `priorities`, a ConfigMap manifest, or a dump that holds
-//! one), a [`Snapshot`](crate::Snapshot), or both. With both, the text gives the rules and the
-//! snapshot gives the groups and the autoscaler.
+//! Each operation takes a text (the bare `priorities`, a ConfigMap manifest, a dump that holds
+//! one, or the values of the autoscaler's Helm chart), a [`Snapshot`](crate::Snapshot), or both.
+//! With both, the text gives the rules and the snapshot gives the groups and the autoscaler.
 //!
 //! ```
 //! use poolwright_core::priorities::{self, PrioritiesRequest};
@@ -17,6 +17,8 @@
 mod candidates;
 mod cluster_checks;
 mod edit;
+mod embedded;
+mod helm_values;
 mod input;
 mod line_diff;
 mod lint;
@@ -27,6 +29,7 @@ mod pool_pattern;
 mod ranking;
 mod rules;
 mod show;
+mod to_manifest;
 mod yaml;
 
 pub use self::{
@@ -40,6 +43,7 @@ pub use self::{
     pool_pattern::{PoolPattern, PoolPatternRequest, pattern_for},
     ranking::{PriorityRanking, RankedGroup, rank},
     show::{PriorityList, show},
+    to_manifest::{ManifestRequest, to_manifest},
 };
 pub(crate) use self::{
     edit::{RuleChange, RuleDiff, TextEdit, change, edit_cluster, is_rule_for, rules_in},

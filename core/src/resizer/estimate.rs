@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::policy::{Formula, ResizePolicy, Rules};
-use crate::{Quantity, Result};
+use crate::{Finding, Quantity, Result};
 
 /// Amounts by resource name.
 pub type ResourceAmounts = BTreeMap<String, Quantity>;
@@ -37,6 +37,8 @@ pub struct ResourceEstimate {
     pub acceptable: ResourceRange,
     /// A container that is too small gets the lower end; one that is too large, the upper.
     pub recommended: ResourceRange,
+    /// What is doubtful in the policy.
+    pub findings: Vec<Finding>,
 }
 
 /// A range of amounts, both ends included.
@@ -66,10 +68,12 @@ pub fn estimate_resources(request: &EstimateRequest) -> Result<ResourceEstimate>
 impl Rules {
     pub(super) fn estimate(&self, size: u32) -> ResourceEstimate {
         let size = u64::from(size);
+        let findings = self.findings.clone();
         match self.formula {
             Formula::Range { acceptance, recommendation } => ResourceEstimate {
                 acceptable: self.around(size, acceptance),
                 recommended: self.around(size, recommendation),
+                findings,
             },
             Formula::Exact { threshold, first_step } => {
                 let mut step = first_step.unwrap_or(size);
@@ -77,7 +81,11 @@ impl Rules {
                     step += step / 2;
                 }
                 let recommended = self.around(step, 0);
-                ResourceEstimate { acceptable: within(&recommended.lower, threshold), recommended }
+                ResourceEstimate {
+                    acceptable: within(&recommended.lower, threshold),
+                    recommended,
+                    findings,
+                }
             }
         }
     }

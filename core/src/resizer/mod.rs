@@ -9,6 +9,7 @@ pub(crate) mod nanny;
 pub(crate) mod pass;
 mod policy;
 pub(crate) mod target;
+mod units;
 
 pub use self::{
     decision::{

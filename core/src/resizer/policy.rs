@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Quantity, Result, codes,
+    Error, Finding, Quantity, Result, codes,
     config_file::field::{Checked, InField, Invalid},
     parse_duration,
 };
@@ -103,6 +103,7 @@ pub(super) struct Rules {
     pub formula: Formula,
     pub scale_up_delay: Duration,
     pub scale_down_delay: Duration,
+    pub findings: Vec<Finding>,
 }
 
 pub(super) struct ManagedResource {
@@ -147,7 +148,13 @@ impl ResizePolicy {
             let error = invalid("there is no resource to manage".into());
             return Err(Invalid::new("", error.with_help("give cpu, memory or storage")));
         }
-        Ok(Rules { resources, formula, scale_up_delay, scale_down_delay })
+        Ok(Rules {
+            resources,
+            formula,
+            scale_up_delay,
+            scale_down_delay,
+            findings: self.unit_slips(),
+        })
     }
 
     /// Checks a policy whose base amounts may come from elsewhere.

@@ -16,7 +16,10 @@ use super::{
     origins::Origins,
     save::{FORMAT, Header},
 };
-use crate::{Error, Labels, Result, Timestamp, codes, snapshot::autoscaler::Autoscaler};
+use crate::{
+    Error, Labels, Result, Timestamp, codes, parsing::json::without_rust_types,
+    snapshot::autoscaler::Autoscaler,
+};
 
 /// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
 pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
@@ -358,6 +361,7 @@ fn in_snake_case() -> Error {
 }
 
 fn invalid_object(place: &str, error: &dyn std::fmt::Display) -> Error {
-    Error::input(codes::INVALID_OBJECT, format!("{place}: {error}"))
+    let cause = without_rust_types(&error.to_string());
+    Error::input(codes::INVALID_OBJECT, format!("{place}: {cause}"))
         .with_help("correct that field, or save the dump again")
 }

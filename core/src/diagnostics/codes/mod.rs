@@ -22,7 +22,8 @@ mod errors;
 mod optimize;
 mod plans;
 mod priorities;
+mod resizer;
 mod runs;
 mod scale_down;
 
-pub use self::{cost::*, errors::*, optimize::*, plans::*, priorities::*, runs::*, scale_down::*};
+pub use self::{cost::*, errors::*, optimize::*, plans::*, priorities::*, resizer::*, runs::*, scale_down::*};

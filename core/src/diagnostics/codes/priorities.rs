@@ -71,7 +71,7 @@ codes! {
     NO_RULES = "no-rules";
 
     /// Autoscalers up to 1.34 read this text differently from later ones, and the version in use is
-    /// not known.
+    /// not known; or Helm values give the priorities as a map, which those autoscalers refuse.
     ///
     /// Severity: warning.
     VERSION_DEPENDENT = "version-dependent";

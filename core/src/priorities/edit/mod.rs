@@ -53,7 +53,7 @@ crate::setters! {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct EditTextRequest {
-    /// The bare priorities, a ConfigMap manifest or a dump.
+    /// The bare priorities, a manifest, Helm values or a dump.
     pub text: String,
     /// Pools, each of which stands for the pattern that matches its groups.
     pub pools: Vec<String>,
@@ -99,7 +99,7 @@ pub struct EditedPriorities {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PriorityPreviewRequest {
-    /// The bare priorities, a ConfigMap manifest or a dump. Empty where there are none yet.
+    /// The bare priorities, a manifest, Helm values or a dump. Empty where there are none yet.
     pub text: String,
     /// The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes.
     pub groups: Vec<String>,

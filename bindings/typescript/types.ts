@@ -1794,6 +1794,16 @@ export interface AutopilotPod {
   adjustments: string[];
 }
 
+/** One way to pay for the cluster. */
+export interface AutopilotTotal {
+  /** What it is called. */
+  name: string;
+  /** What it costs. Null if that is unknown. */
+  hourly: number | null;
+  /** A month of it in words, such as `$140`, `at least $140` or `unknown`. */
+  monthly_text: string;
+}
+
 /** What a cluster's pods would cost on GKE Autopilot, in US dollars an hour. */
 export interface AutopilotReport {
   /** The priced pods and the cluster fee. */
@@ -1832,6 +1842,10 @@ export interface AutopilotReport {
   rejected: Finding[];
   /** What else to know. */
   findings: Finding[];
+  /** The totals side by side: today's nodes, Autopilot, and Autopilot with each commitment. */
+  totals: AutopilotTotal[];
+  /** What the totals rest on. */
+  notes: string[];
 }
 
 /** How some operations stand. */

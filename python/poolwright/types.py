@@ -12,6 +12,7 @@ __all__ = [
     "Approval",
     "AutopilotPod",
     "AutopilotReport",
+    "AutopilotTotal",
     "AutoscalerFlag",
     "AutoscalerSettings",
     "BlockerCause",
@@ -1735,6 +1736,17 @@ AutopilotPod = TypedDict("AutopilotPod", {
 """One pod on Autopilot."""
 
 
+class AutopilotTotal(TypedDict):
+    """One way to pay for the cluster."""
+
+    name: str
+    """What it is called."""
+    hourly: float | None
+    """What it costs. Null if that is unknown."""
+    monthly_text: str
+    """A month of it in words, such as `$140`, `at least $140` or `unknown`."""
+
+
 class AutopilotReport(TypedDict):
     """What a cluster's pods would cost on GKE Autopilot, in US dollars an hour."""
 
@@ -1774,6 +1786,10 @@ class AutopilotReport(TypedDict):
     """The pods that Autopilot would reject, and why."""
     findings: list[Finding]
     """What else to know."""
+    totals: list[AutopilotTotal]
+    """The totals side by side: today's nodes, Autopilot, and Autopilot with each commitment."""
+    notes: list[str]
+    """What the totals rest on."""
 
 
 class OperationStatus(TypedDict):

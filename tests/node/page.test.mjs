@@ -1,80 +1,104 @@
-// The preview page, in a real browser. With SCREENSHOTS=FOLDER it saves what it sees.
+// The page's resizer view, and what holds for all of its views.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { test } from "node:test";
 
-import { example, root } from "./shared.mjs";
+import { open, serve, url } from "./browser.mjs";
+import { root, run } from "./shared.mjs";
 
-async function serve() {
-  const server = spawn(process.execPath, [`${root}wasm/page/build.mjs`, "serve", "0"], { stdio: ["ignore", "pipe", "inherit"] });
-  return { server, url: `${await once(server.stdout, "data")}`.trim() };
-}
-
-const { server, url } = await serve();
-after(() => server.kill());
-const args = ["--disable-gpu", "--disable-background-networking"];
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
-after(() => browser.close());
-
-async function open(t, address = url, options = {}) {
-  const permissions = ["clipboard-read", "clipboard-write"];
-  const context = await browser.newContext({ viewport: { width: 1280, height: 860 }, permissions, ...options });
-  const [page, problems] = [await context.newPage(), []];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(problems, []);
-  });
-  await page.goto(address);
-  const shows = (where, hasText) => page.locator(where, { hasText }).first().waitFor();
-  const copied = async (button) => {
-    await page.getByRole("button", { name: button }).click();
-    await shows("#toast", "Copied");
-    return page.evaluate(() => navigator.clipboard.readText());
-  };
-  const picture = async (name) => {
-    if (process.env.SCREENSHOTS) {
-      await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
+test("the resizer gives the command's numbers for any node count, and doubts a unit", async (t) => {
+  const { page, shows, copied, picture } = await open(t);
+  const showsEstimate = async (nodes, ...flags) => {
+    const amounts = "--cpu 100m --extra-cpu 5m --memory 64Mi --extra-memory 4Mi".split(" ");
+    const { acceptable, recommended } = run("resize", "estimate", "--nodes", nodes, ...amounts, ...flags);
+    await page.fill("[name=nodes]", nodes);
+    for (const name of ["cpu", "memory"]) {
+      const cells = [name, recommended.lower[name], recommended.upper[name], acceptable.lower[name], " to ", acceptable.upper[name]];
+      await shows("#estimate tr", cells.join(""));
     }
   };
-  return { page, problems, shows, copied, picture };
-}
+  await page.click("#tab-resizer");
+  await showsEstimate("100");
+  assert.equal(await copied("Copy requests"), 'resources:\n  requests:\n    cpu: "550m"\n    memory: "424Mi"');
+  await picture("resizer");
+  for (const estimator of ["linear", "exponential", "range"]) {
+    await page.selectOption("[name=estimator]", estimator);
+    await showsEstimate("0", "--estimator", estimator);
+    await showsEstimate("1", "--estimator", estimator);
+    // The defaults that the empty fields show must be the ones that apply.
+    for (const field of await page.locator("#policy [inputmode][placeholder]:visible").all()) {
+      await field.fill(await field.getAttribute("placeholder"));
+    }
+    await showsEstimate("250000", "--estimator", estimator);
+  }
 
-test("it opens on the example, previews a cordon, and shares that as a link", async (t) => {
-  const { page, shows, copied, picture } = await open(t);
-  await shows("#ranking .good", "default-pool");
-  await shows(".cm-line.winner", ".*default-pool.*");
-  await shows("#change .added", ".*spot-pool.*");
-  await picture("priorities");
-
-  await page.fill("#priority", "40");
-  await shows("#change .warning", "still wins");
-  assert.equal(await copied("Copy command"), "poolwright cordon default-pool --prioritize spot-pool --priority 40");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
-  assert.match(readFileSync(await download.path(), "utf8"), /^# The highest[^]*\n40:\n {2}- \.\*spot-pool\.\*\n/);
-  await page.click("#share");
-  await (await open(t, page.url())).shows("#change .warning", "still wins");
+  await page.fill("[name=memory]", "40m");
+  await shows("#estimate .warning", "did you mean 40Mi?");
+  await page.fill("[name=extra_cpu]", "lots");
+  await shows("#estimate .error", /“CPU a node”: .*lots/);
+  await page.fill("[name=acceptance_offset]", "2.5");
+  await shows("#estimate .error", "“Acceptance %” must be a whole number");
 });
 
-test("findings are underlined as you type, and text is never markup", async (t) => {
-  const { page, shows, picture } = await open(t, url, { colorScheme: "dark" });
-  const markup = "<img src=x onerror=alert>";
-  await page.locator(".cm-content").fill("10:\n- '*spot*'\n");
-  await shows(".cm-lintRange-error", "*spot*");
-  await picture("finding-dark");
-  await page.locator(".cm-content").fill(`10:\n- '${markup}'\n`);
-  await page.fill("#groups", markup);
-  await shows("#ranking .good", markup);
-  assert.equal(await page.locator("main img:not(.cm-widgetBuffer)").count(), 0);
+test("each option that the core's help names is a control on the page", async (t) => {
+  const { page } = await open(t);
+  const [table] = readFileSync(`${root}core/src/diagnostics/options.rs`, "utf8").match(/PAGE_LABELS: [^;]*/);
+  const named = [...table.matchAll(/, "(.*)"\)/g)].map((match) => match[1]);
+  const labels = await page.locator("label").evaluateAll((all) =>
+    all.flatMap((label) => [...label.childNodes].map((node) => node.nodeValue?.trim())),
+  );
+  assert.ok(named.includes("Surge"));
+  assert.deepEqual(named.filter((label) => !labels.includes(label)), []);
+});
 
-  const hostile = await open(t, `${url}#text=&cordon=${encodeURIComponent("a;reboot")}&prioritize=b`);
-  await hostile.shows("#change", "+100:");
-  assert.ok(await hostile.page.isDisabled("#copy-command"));
+/** The visible texts whose contrast with what lies behind them is below WCAG's 4.5. Runs in the page. */
+function faintTexts() {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (colours) => {
+    for (const colour of colours) {
+      canvas.fillStyle = colour;
+      canvas.fillRect(0, 0, 1, 1);
+    }
+    const channels = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) => byte / 255);
+    const [red, green, blue] = channels.map((it) => (it <= 0.04045 ? it / 12.92 : ((it + 0.055) / 1.055) ** 2.4));
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const behind = (it) => (it ? [...behind(it.parentElement ?? it.getRootNode().host), getComputedStyle(it).backgroundColor] : []);
+  const isRead = (it) =>
+    it.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && !it.disabled && [...it.childNodes].some((node) => node.nodeValue?.trim());
+  const isFaint = (it) => {
+    const ends = [luminance(behind(it)), luminance([getComputedStyle(it).color])];
+    return Math.max(...ends) / Math.min(...ends) < 4.5;
+  };
+  const all = [document.body, document.getElementById("editor").shadowRoot].flatMap((it) => [...it.querySelectorAll("*")]);
+  return all.filter(isRead).filter(isFaint).map((it) => it.textContent);
+}
+
+test("every view is readable in both themes, and fits a narrow screen", async (t) => {
+  const { page, shows, picture } = await open(t);
+  for (const [tab, overlay, where, text] of [
+    ["priorities", "", "#change", "poolwright"],
+    ["cluster", "migration", "#costs", "by workload"],
+    ["cluster", "blockers", "#summary", "removable"],
+    ["cluster", "optimize", "#summary", "Proposed"],
+    ["resizer", "", "#ranges", "Memory"],
+  ]) {
+    await page.click(`#tab-${tab}`);
+    if (overlay) {
+      await page.click(`#overlay label:has([value=${overlay}])`);
+    }
+    await shows(where, text);
+    for (const [colorScheme, width] of [["dark", 1280], ["light", 360]]) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 740 });
+      const name = `${overlay || tab}-${colorScheme}-${width}`;
+      assert.deepEqual(await page.evaluate(faintTexts), [], name);
+      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), name);
+      await picture(name);
+    }
+  }
 });
 
 test("nothing can leave the browser, even from a worker", async (t) => {
@@ -85,76 +109,6 @@ test("nothing can leave the browser, even from a worker", async (t) => {
   }
   assert.equal(page.workers().length, 2);
   assert.match(problems.splice(0).join(), /Content Security Policy/);
-});
-
-test("the cluster view shows a plan, blockers and costs, by keyboard alone", async (t) => {
-  const { page, shows, picture } = await open(t);
-  await page.focus("#tab-priorities");
-  await page.keyboard.press("ArrowRight");
-  await shows("#summary", "18 pods to move, and 1 node to add");
-  await shows("#costs", "$1,083 a month");
-  assert.deepEqual([await page.locator(".node.leaving").count(), await page.locator(".node.new").count()], [4, 1]);
-  await page.locator("h1").click();
-  await picture("cluster");
-  await page.locator("button.node").first().focus();
-  await page.keyboard.press("ArrowRight");
-  await shows("#detail", "9mzq");
-
-  await page.selectOption("#from", "spot-pool");
-  await page.selectOption("#to", "default-pool");
-  await shows(".node.blocked", "stuck");
-  await page.focus("#overlay :checked");
-  await page.keyboard.press("ArrowRight");
-  await shows("#summary", "removable");
-  await page.click("#theme");
-  await picture("blockers-dark");
-});
-
-test("a dropped snapshot of 1,000 nodes and 30,000 pods is drawn, and a bad one explained", async (t) => {
-  const { page, shows, picture } = await open(t);
-  const drop = (text) =>
-    page.evaluate((content) => {
-      const dataTransfer = new DataTransfer();
-      dataTransfer.items.add(new File([content], "big.json"));
-      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-    }, text);
-  const { items } = JSON.parse(example);
-  const [node, pod] = ["Node", "Pod"].map((kind) => items.findLast((it) => it.kind === kind));
-  const nodes = Array.from({ length: 1000 }, (_, at) => {
-    const labels = { ...node.metadata.labels, "cloud.google.com/gke-nodepool": `pool-${at % 4}` };
-    return { ...node, spec: {}, metadata: { name: `n${at}`, labels } };
-  });
-  const pods = Array.from({ length: 30_000 }, (_, at) => {
-    const containers = [{ name: "main", resources: { requests: { cpu: `${20 + (at % 5) * 20}m`, memory: "200Mi" } } }];
-    return { ...pod, metadata: { ...pod.metadata, name: `p${at}` }, spec: { containers, nodeName: `n${at % 1000}` } };
-  });
-  await drop(JSON.stringify([...nodes, ...pods]));
-  await shows("#summary", "7,500 pods to move");
-  await shows("#costs", "pool-3");
-  assert.equal(await page.locator("button.node").count(), 1000);
-  await picture("large");
-
-  await drop("NAME   STATUS   ROLES   AGE   VERSION\nn1   Ready   <none>   1d   v1.34.3\n");
-  await shows("#cluster-error", "table");
-  await shows("#source", "30,000 pods");
-});
-
-test("the resizer's ranges are plotted, and every view fits a narrow screen", async (t) => {
-  const { page, shows, picture } = await open(t);
-  await page.click("#tab-resizer");
-  await shows("#ranges", "At 100 nodes, 500m to 700m");
-  await picture("resizer");
-  await page.fill("[name=cpu]", "lots");
-  await shows("#ranges .error", "lots");
-  await page.fill("[name=cpu]", "1");
-  await page.selectOption("[name=estimator]", "exponential");
-  await page.setViewportSize({ width: 360, height: 740 });
-  for (const [tab, content] of Object.entries({ priorities: "#change pre", cluster: ".bars", resizer: "svg" })) {
-    await page.click(`#tab-${tab}`);
-    await page.locator(content).first().waitFor();
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), tab);
-    await picture(`narrow-${tab}`);
-  }
 });
 
 test("a server that is told to end leaves nothing listening", async () => {

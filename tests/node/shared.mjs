@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
@@ -8,3 +9,12 @@ export const example = readFileSync(examplePath, "utf8");
 
 process.env.KUBECONFIG = "/nonexistent";
 delete process.env.KUBERNETES_SERVICE_HOST;
+
+/** The command's answer, which it gives even for a plan that it refuses. */
+export function run(...words) {
+  const { stdout, stderr, error } = spawnSync(`${target}/debug/poolwright`, [...words, "-o", "json"], { encoding: "utf8" });
+  if (!stdout) {
+    throw error ?? new Error(stderr);
+  }
+  return JSON.parse(stdout);
+}

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use poolwright_client::Scope;
 use poolwright_core::{
     Result,
-    cost::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass, Pricing, autopilot},
+    cost::{AutopilotPod, AutopilotReport, AutopilotRequest, Pricing, autopilot},
     text::counted,
 };
 
 use crate::{
     context::Context,
-    output::{self, Format, Page, Table, Tone, cell, hourly_and_monthly},
+    output::{self, Format, Page, Table, cell, hourly_and_monthly},
     status::Status,
 };
 
@@ -92,22 +92,7 @@ pub fn render(page: &mut Page, report: &AutopilotReport, is_verbose: bool) {
     page.findings(&report.findings);
     page.gap();
     page.table(&comparison(report));
-    let basis = if report.usage { "the greater of requests and usage" } else { "requests" };
-    let fee = output::hourly_money(report.cluster_fee_hourly);
-    let system = counted(report.system_pods, "system pod");
-    page.toned(
-        Tone::Faint,
-        format!(
-            "By {basis}, at the rates of {}; each with the {fee} cluster fee; {system} left out.",
-            report.rates_date
-        ),
-    );
-    if report.pods.iter().any(|pod| pod.class == ComputeClass::Accelerator) {
-        page.toned(
-            Tone::Faint,
-            "Google has retired the GPU Pod class; its pods are in the Accelerator class now.",
-        );
-    }
+    page.notes(&report.notes);
     if !report.rejected.is_empty() {
         page.heading(format!("Autopilot would reject {}", counted(report.rejected.len(), "pod")));
         page.findings(&report.rejected);
@@ -120,21 +105,10 @@ fn comparison(report: &AutopilotReport) -> Table {
     let autopilot = format!(">AUTOPILOT{}", partial(report.partial));
     let mut table =
         Table::new(&["", &standard, &autopilot, ">1-YEAR COMMITMENT", ">3-YEAR COMMITMENT"]);
-    let known = |hourly| report.total_known.then_some(hourly);
-    let cells = |hourly: Option<f64>| {
-        hourly.map_or(["unknown".into(), "unknown".into()], |it| hourly_and_monthly(Some(it)))
-    };
-    let columns = [
-        report.standard_hourly,
-        known(report.total_hourly),
-        known(report.one_year_hourly),
-        known(report.three_year_hourly),
-    ];
-    for (at, name) in ["Hourly", "Monthly"].into_iter().enumerate() {
-        table.row(
-            [name.to_owned()].into_iter().chain(columns.map(|hourly| cells(hourly)[at].clone())),
-        );
-    }
+    let hourly =
+        report.totals.iter().map(|it| it.hourly.map_or("unknown".into(), output::hourly_money));
+    table.row(["Hourly".into()].into_iter().chain(hourly));
+    table.row(["Monthly"].into_iter().chain(report.totals.iter().map(|it| &*it.monthly_text)));
     table
 }
 

@@ -17,7 +17,9 @@ mod rates;
 mod report;
 
 pub use self::{
-    autopilot::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass, autopilot},
+    autopilot::{
+        AutopilotPod, AutopilotReport, AutopilotRequest, AutopilotTotal, ComputeClass, autopilot,
+    },
     catalog::{CatalogRequest, PriceList, parse_catalog},
     change::CostChange,
     gke_context::{GkeContext, GkeContextRequest, parse_gke_context},

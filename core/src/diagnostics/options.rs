@@ -9,16 +9,21 @@ static LANGUAGE: RwLock<Language> = RwLock::new(Language::Rust);
 
 /// The labels of the preview page's controls, by the field that each one sets.
 const PAGE_LABELS: &[(&str, &str)] = &[
+    ("arch", "Architectures"),
     ("autoscaler_flags", "Autoscaler flags"),
     ("autoscaler_namespace", "Autoscaler namespace"),
     ("delete_emptydir_data", "Delete emptyDir data"),
     ("force", "Force"),
     ("groups", "Group ids"),
+    ("headroom", "Headroom %"),
+    ("machine_types", "Machine types"),
     ("pool_label", "Pool label"),
+    ("pool_shapes", "Machine type"),
     ("pricing", "Price file"),
     ("priority", "Priority"),
     ("region", "Autopilot region"),
     ("skip_blocked", "Skip blocked pods"),
+    ("spot", "Allow spot"),
     ("surge", "Surge"),
     ("to", "Into"),
 ];

@@ -22,6 +22,16 @@ export function startWorker(): Ask {
     });
 }
 
+/** Marks `view` as busy while any question is unanswered. */
+export function withBusySign(ask: Ask, view: HTMLElement): Ask {
+  let waiting = 0;
+  const count = (change: number) => (view.ariaBusy = `${(waiting += change) > 0}`);
+  return (name, ...given) => {
+    count(1);
+    return ask(name, ...given).finally(() => count(-1));
+  };
+}
+
 /** Runs `work` now or, if it is still running, once more afterwards. */
 export function latest(work: () => Promise<void>): () => void {
   let [isRunning, isDue] = [false, false];

@@ -1,73 +1,152 @@
-// The cluster view.
+// The cluster view: which question is asked of the dump, and with which options.
 
-import type { Pool } from "../../lib/index.js";
+import type { CostReport, Machine, NodeCost, Pool, Recipe } from "../../lib/index.js";
 import { type Ask, latest } from "./ask.js";
 import { showCosts } from "./costs.js";
-import { byId, counted, failure, fill, findings } from "./dom.js";
+import { byId, failure, fill, money } from "./dom.js";
+import { Form, words } from "./form.js";
+import { ofOptimization } from "./optimization.js";
 import { ofBlockers, ofMigration, type Overlay, plain } from "./overlays.js";
 import { draw } from "./picture.js";
-import { example } from "./state.js";
+import { showSource, type Source } from "./source.js";
 
-/** Gives a function that opens files in the view. */
-export function showCluster(ask: Ask): (files: File[]) => void {
-  const input = (id: string) => byId<HTMLInputElement>(id);
-  let files = [new File([example], "The example shop")];
-  let pools: Pool[] = [];
+/** The value of "Into" that stands for a pool which the dump does not show. No pool has this name. */
+const NEW_POOL = " ";
+const HOURS_PER_MONTH = 730;
 
-  async function overlay(): Promise<Overlay> {
-    const kind = byId("overlay").querySelector<HTMLInputElement>(":checked")?.value;
-    byId("migration").hidden = kind !== "migration";
-    if (kind === "blockers") {
-      return ofBlockers(await ask("blockers"));
+export function showCluster(ask: Ask): Source {
+  let nodeCosts = new Map<string, NodeCost>();
+  let overlay = plain();
+  let drawnPools: Pool[] = [];
+
+  const form = new Form("question", (name) => (name === "search" ? redraw() : answer()));
+  const select = (name: string) => form.field<HTMLSelectElement>(name);
+  const redraw = () => draw(drawnPools, overlay, nodeCosts, form.text("search")?.toLowerCase() ?? "");
+
+  async function migration(): Promise<Overlay> {
+    const isNew = select("to").value === NEW_POOL;
+    const [from, to] = [form.text("from"), form.text(isNew ? "new_pool" : "to")];
+    const hasNodes = !isNew && source.pools.some((pool) => pool.name === to && pool.nodes.length > 0);
+    byId("new-pool").hidden = !isNew;
+    byId("shape").hidden = hasNodes;
+    if (!from || !to) {
+      return plain(from ? "Name the new pool." : "No node is in a pool. Say which label names the pools, in “Pool label”.");
     }
-    if (kind !== "migration" || !input("to").value) {
-      return plain(kind === "migration" ? "A migration takes two pools." : "");
-    }
-    const [surge, force, deleteEmptydirData] = ["surge", "force", "emptydir"].map((id) => input(id).checked);
-    const options = { to: [input("to").value], surge, force, deleteEmptydirData };
-    return ofMigration(await ask("plan", input("from").value, options));
+    const machine = !hasNodes && form.text("machine");
+    const plan = await ask("plan", from, {
+      to: [to],
+      poolShapes: machine ? [`${to}=${machine}${form.isOn("spot") ? ",spot" : ""}`] : [],
+      priority: form.number("priority"),
+      surge: form.isOn("surge"),
+      force: form.isOn("force"),
+      deleteEmptydirData: form.isOn("delete_emptydir_data"),
+      skipBlocked: form.isOn("skip_blocked"),
+      pricing: source.pricing(),
+    });
+    return ofMigration(plan, to);
   }
 
-  const redraw = latest(async () => draw(pools, await overlay().catch((error) => plain("", failure(error)))));
+  async function blockers(): Promise<Overlay> {
+    const flags = (form.text("flags")?.split(/\s+/) ?? []).map((flag) => {
+      const [name, ...value] = flag.split("=");
+      return [name, value.length > 0 ? value.join("=") : "true"];
+    });
+    // As on the command line, a dump that does not record its time is judged as of now.
+    const now = new Date().toISOString();
+    return ofBlockers(await ask("blockers", { flags: Object.fromEntries(flags), now, pricing: source.pricing() }));
+  }
 
-  const open = latest(async () => {
-    const [source, names] = [byId("source"), files.map((file) => file.name).join(", ")];
-    const before = source.textContent;
-    source.textContent = `Reading ${names}…`;
-    try {
-      const report = await ask("open", files, input("pool-label").value.trim() || undefined);
-      pools = report.pools;
-      fill(byId("cluster-error"), report.findings.length > 0 && findings(report.findings));
-    } catch (error) {
-      source.textContent = before;
-      return fill(byId("cluster-error"), failure(error));
-    }
-    const nodes = pools.flatMap((pool) => pool.nodes);
-    const pods = nodes.reduce((sum, node) => sum + node.pods, 0);
-    source.textContent = `${names}: ${counted(nodes.length, "node")}, ${counted(pods, "pod")}`;
-    choosePools(pools.filter((pool) => pool.name !== null));
+  async function optimize(): Promise<Overlay> {
+    const report = await ask("optimize", {
+      pools: words(form.text("only_pool")),
+      emit: form.text("emit") as Recipe | undefined,
+      spot: form.isOn("allow_spot"),
+      arch: words(form.text("arch")),
+      headroom: form.number("headroom"),
+      maxPools: form.number("max_pools"),
+      machineTypes: words(form.text("machine_types")),
+      pricing: source.pricing(),
+    });
+    return ofOptimization(report);
+  }
+
+  const questions: Record<string, () => Promise<Overlay>> = { migration, blockers, optimize };
+  const answer = latest(async () => {
+    const [kind = "", pools] = [form.text("overlay"), source.pools];
+    Object.keys(questions).forEach((id) => (byId(id).hidden = id !== kind));
+    overlay = (await questions[kind]?.().catch((error) => plain("", failure(error)))) ?? plain();
+    drawnPools = pools;
     redraw();
-    await showCosts(ask);
   });
 
-  const openFiles = (chosen: File[]) => {
-    files = chosen.length ? chosen : files;
-    open();
-  };
-  input("files").addEventListener("change", () => openFiles([...(input("files").files ?? [])]));
-  input("pool-label").addEventListener("change", open);
-  ["overlay", "migration"].forEach((id) => byId(id).addEventListener("change", redraw));
-  open();
-  return openFiles;
+  /** The choices from before a reload, until the first dump is shown. */
+  let restored = form.restored;
+
+  /** Offers the dump's pools. A choice stays if it is still to be had. */
+  function offerPools(): void {
+    const chosen = select("from").value ? Object.fromEntries(new FormData(form.element)) : restored;
+    const pools = source.pools.filter((pool) => pool.name !== null);
+    const offer = (name: string, more: HTMLOptionElement[], likeliest = "") => {
+      const options = [...pools.map((pool) => new Option(pool.name ?? "", pool.name ?? "")), ...more];
+      fill(select(name), ...options);
+      select(name).value = options.find((option) => option.value === chosen[name])?.value ?? likeliest;
+    };
+    const [from, to] = likeliestMigration(pools);
+    offer("from", [], from);
+    offer("to", [new Option("a new pool…", NEW_POOL)], to ?? NEW_POOL);
+    offer("only_pool", [new Option("every pool", "")]);
+    restored = {};
+    form.save();
+  }
+
+  const update = latest(async () => {
+    const cost = await ask("cost", { pricing: pricingOrNone(source) }).catch(() => undefined);
+    const machines = await machinesFor(ask, cost, source);
+    nodeCosts = new Map(cost?.nodes.map((node) => [node.name, node]));
+    fill(byId("machines"), ...machines.map(optionFor));
+    answer();
+    await showCosts(ask, source);
+  });
+
+  const source = showSource(ask, (isAnother) => {
+    if (isAnother) {
+      // What was chosen for one cluster means nothing for the next.
+      const kind = form.text("overlay") ?? "";
+      form.element.reset();
+      form.field("overlay").value = kind;
+      fill(select("from"));
+      restored = {};
+    }
+    offerPools();
+    update();
+  });
+  return source;
+}
+
+/** A fault in the discount is reported with the answers themselves. */
+function pricingOrNone(source: Source) {
+  try {
+    return source.pricing();
+  } catch {
+    return {};
+  }
+}
+
+/** The machine types of the nodes' region. Where none are known, any name may still be typed. */
+async function machinesFor(ask: Ask, cost: CostReport | undefined, source: Source): Promise<Machine[]> {
+  const region = cost?.nodes.find((node) => node.region)?.region;
+  const list = region && (await ask("machines", region, { pricing: pricingOrNone(source) }).catch(() => undefined));
+  return list ? list.machines.toSorted((a, b) => Number(b.recommended) - Number(a.recommended)) : [];
+}
+
+function optionFor({ machine_type, vcpus, memory_gib, hourly }: Machine): HTMLOptionElement {
+  const price = hourly === null ? "unpriced" : `${money(hourly * HOURS_PER_MONTH)} a month on demand`;
+  return new Option(`${vcpus} vCPUs, ${memory_gib} GiB, ${price}`, machine_type);
 }
 
 /** The likeliest migration is from the largest on-demand pool to a spot one. */
-function choosePools(pools: Pool[]): void {
+function likeliestMigration(pools: Pool[]): (string | undefined)[] {
   const from = pools.toSorted((a, b) => b.nodes.length - b.spot - (a.nodes.length - a.spot))[0];
   const to = pools.filter((pool) => pool !== from).toSorted((a, b) => b.spot - a.spot)[0];
-  for (const [id, chosen] of Object.entries({ from, to })) {
-    const select = byId<HTMLSelectElement>(id);
-    fill(select, ...pools.map(({ name }) => new Option(name ?? "", name ?? "")));
-    select.value = chosen?.name ?? "";
-  }
+  return [from?.name ?? undefined, to?.name ?? undefined];
 }

@@ -1,62 +1,63 @@
 // The cost charts.
 
 import type { Ask } from "./ask.js";
-import { byId, type Child, el, failure, fill, findings, keys, money } from "./dom.js";
+import { byId, type Child, el, failure, fill, findings, help, keys, paged } from "./dom.js";
+import type { Source } from "./source.js";
 
-const HOURS_PER_MONTH = 730;
-const MOST_BARS = 8;
+const FIRST_BARS = 8;
 
-/** Dollars an hour: in all, and the idle part of that. */
-type Bar = [label: string, hourly: number | null, idle?: number | null];
+/** The price as the core words it; and dollars an hour, in all and idle, for the bar's length. */
+type Bar = [label: string, price: string, hourly: number | null, idle?: number | null];
 
-function chart(title: string, bars: Bar[], ...notes: Child[]): HTMLElement {
-  const longest = Math.max(...bars.map(([, hourly]) => hourly ?? 0)) || 1;
+function chart(bars: Bar[]): Child {
+  const longest = bars.reduce((most, [, , hourly]) => Math.max(most, hourly ?? 0), 0) || 1;
   const part = (tone: string, hourly: number) => {
     const element = el("i", tone);
     element.style.setProperty("--share", `${hourly / longest}`);
     return element;
   };
-  const cells = bars.flatMap(([label, hourly, idle]) => [
+  const cells = ([label, price, hourly, idle]: Bar) => [
     el("span", "", label),
-    el("div", "", part("cpu", (hourly ?? 0) - (idle ?? 0)), part("idle", idle ?? 0)),
-    el("b", "", hourly === null ? "unpriced" : money(hourly * HOURS_PER_MONTH)),
-  ]);
-  return el("div", "card", el("h2", "", title), el("div", "bars", ...cells), ...notes);
-}
-
-async function byPool(ask: Ask): Promise<HTMLElement> {
-  const report = await ask("cost", "pool");
-  const total = `${money(report.total_monthly)} a month${report.partial ? ", unpriced nodes aside" : ""}`;
-  const isUnknown = report.unpriced.length === report.nodes.length;
-  return chart(
-    `Cost by pool: ${isUnknown ? "unknown" : total}`,
-    report.pools.map((pool) => [pool.name, pool.hourly, pool.idle_hourly]),
-    el("p", "faint", ...keys([["cpu", "requested"], ["idle", "idle"]]), `; list rates of ${report.rates_date}`),
-    findings(report.findings),
-  );
-}
-
-async function byRequests(ask: Ask, by: "namespace" | "workload"): Promise<HTMLElement> {
-  const { rows } = await ask("cost", by);
-  const bars = rows.slice(0, MOST_BARS).map((row): Bar => [row.name.replace(/^\w+ /, ""), row.hourly]);
-  const rest = rows.length > MOST_BARS && el("p", "faint", `The dearest ${MOST_BARS} of ${rows.length}.`);
-  return chart(`Requests by ${by}, a month`, bars, rest);
-}
-
-async function onAutopilot(ask: Ask): Promise<HTMLElement> {
-  const report = await ask("autopilot");
-  const partial = (name: string, isPartial: boolean) => (isPartial ? `${name} (partial)` : name);
-  const bars: Bar[] = [
-    [partial("Standard, today", report.standard_partial), report.standard_hourly],
-    [partial("Autopilot", report.partial), report.total_hourly],
-    ["with a 1-year commitment", report.one_year_hourly],
-    ["with a 3-year commitment", report.three_year_hourly],
+    el("div", "", part("cpu", (hourly ?? 0) - (idle ?? 0)), !!idle && part("idle", idle)),
+    el("b", "", price),
   ];
-  const fee = el("p", "faint", `Each with the cluster fee; list rates of ${report.rates_date}`);
-  return chart("On GKE Autopilot, a month", bars, fee, findings([...report.findings, ...report.rejected.slice(0, 3)]));
+  const grid = el("div", "bars");
+  return el("div", "", grid, paged(grid, bars, cells, FIRST_BARS));
 }
 
-export async function showCosts(ask: Ask): Promise<void> {
-  const charts = [byPool(ask), onAutopilot(ask), byRequests(ask, "namespace"), byRequests(ask, "workload")];
-  fill(byId("costs"), ...(await Promise.all(charts.map((it) => it.catch((error) => el("div", "card", failure(error)))))));
+async function byPool(ask: Ask, source: Source): Promise<Child[]> {
+  const report = await ask("cost", { by: "pool", pricing: source.pricing() });
+  return [
+    el("p", "lead", report.headline),
+    chart(report.pools.map((pool) => [pool.name, pool.monthly_text, pool.hourly, pool.idle_hourly])),
+    el("p", "faint", ...keys([["cpu", "solid: requested"], ["idle", "outlined: idle"]])),
+    ...report.notes.map(help),
+    findings(report.findings),
+  ];
+}
+
+async function byRequests(ask: Ask, source: Source, by: "namespace" | "workload"): Promise<Child[]> {
+  const { rows } = await ask("cost", { by, pricing: source.pricing() });
+  return [rows.length > 0 ? chart(rows.map((row) => [row.name, row.monthly_text, row.hourly])) : help("The dump has no pods.")];
+}
+
+async function onAutopilot(ask: Ask, source: Source): Promise<Child[]> {
+  const report = await ask("autopilot", { region: source.settings.text("region"), pricing: source.pricing() });
+  return [
+    chart(report.totals.map((total) => [total.name, total.monthly_text, total.hourly])),
+    ...report.notes.map(help),
+    findings([...report.findings, ...report.rejected]),
+  ];
+}
+
+export async function showCosts(ask: Ask, source: Source): Promise<void> {
+  const card = async (title: string, content: Promise<Child[]>) =>
+    el("div", "card", el("h2", "", title), ...(await content.catch((error) => [failure(error)])));
+  const cards = await Promise.all([
+    card("Cost by pool, a month", byPool(ask, source)),
+    card("On GKE Autopilot, a month", onAutopilot(ask, source)),
+    card("Requests by namespace, a month", byRequests(ask, source, "namespace")),
+    card("Requests by workload, a month", byRequests(ask, source, "workload")),
+  ]);
+  fill(byId("costs"), ...cards);
 }

@@ -4,8 +4,8 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { Compartment } from "@codemirror/state";
-import { Decoration, EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers, type ViewUpdate } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
 import type { Finding } from "../../lib/index.js";
@@ -17,7 +17,7 @@ const theme = EditorView.theme({
   ".cm-content.cm-content": { caretColor: "var(--text)", minHeight: "12rem" },
   ".cm-gutters.cm-gutters": { background: "var(--sunken)", color: "var(--faint)", border: "0" },
   ".cm-tooltip.cm-tooltip": { background: "var(--card)", border: "1px solid var(--line)" },
-  ".winner": { background: "color-mix(in srgb, var(--good) 16%, transparent)" },
+  ".winner": { background: "color-mix(in srgb, var(--good) 11%, transparent)" },
 });
 
 const colours = HighlightStyle.define([
@@ -26,30 +26,56 @@ const colours = HighlightStyle.define([
   { tag: tags.string, color: "var(--second)" },
 ]);
 
+const setWinners = StateEffect.define<DecorationSet>();
+
+/** The marks follow each edit until the next ranking comes, so they never lie outside the text. */
+const winners = StateField.define({
+  create: () => Decoration.none,
+  update: (marks, { effects, changes }) => effects.find((effect) => effect.is(setWinners))?.value ?? marks.map(changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+export interface Edit {
+  text: string;
+  isPasted: boolean;
+  /** Whether nothing is left of the text before. */
+  isReplaced: boolean;
+}
+
+function editOf({ state, startState, changes, transactions }: ViewUpdate): Edit {
+  let removed = 0;
+  changes.iterChangedRanges((from, to) => (removed += to - from));
+  const isReplaced = removed === startState.doc.length;
+  const isPasted = transactions.some((it) => it.isUserEvent("input.paste") || it.isUserEvent("input.drop"));
+  return { text: state.doc.toString(), isPasted: isPasted || isReplaced, isReplaced };
+}
+
 export class Editor {
   readonly #view: EditorView;
-  readonly #winners = new Compartment();
+  readonly #extensions: Extension;
 
-  constructor(host: HTMLElement, onChange: (text: string) => void) {
+  constructor(host: HTMLElement, onChange: (edit: Edit) => void) {
     // In a shadow root CodeMirror adopts its styles, and so needs no inline style sheet.
     // The policy allows style attributes, which the browser itself sets when typing over a selection.
     const root = host.attachShadow({ mode: "open" });
-    const extensions = [
+    this.#extensions = [
       lineNumbers(),
       history(),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       yaml(),
       syntaxHighlighting(colours),
       theme,
-      this.#winners.of([]),
+      winners,
+      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Priorities" }),
-      EditorView.updateListener.of((it) => it.docChanged && onChange(it.state.doc.toString())),
+      EditorView.updateListener.of((it) => it.docChanged && onChange(editOf(it))),
     ];
-    this.#view = new EditorView({ root, parent: root, extensions });
+    this.#view = new EditorView({ root, parent: root });
   }
 
-  setText(insert: string): void {
-    this.#view.dispatch({ changes: { from: 0, to: this.#view.state.doc.length, insert } });
+  /** Starts on another text, with nothing to undo. */
+  reset(doc: string): void {
+    this.#view.setState(EditorState.create({ doc, extensions: this.#extensions }));
   }
 
   mark(findings: Finding[], winningLines: number[]): void {
@@ -68,7 +94,7 @@ export class Editor {
     });
     const winner = Decoration.line({ class: "winner" });
     const lines = [...new Set(winningLines)].filter(isThere).map((n) => winner.range(state.doc.line(n).from));
-    const effects = this.#winners.reconfigure(EditorView.decorations.of(Decoration.set(lines, true)));
+    const effects = setWinners.of(Decoration.set(lines, true));
     this.#view.dispatch(setDiagnostics(state, diagnostics), { effects });
   }
 }

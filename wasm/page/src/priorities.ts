@@ -1,158 +1,147 @@
 // The ConfigMap view.
 
-import type { PriorityChange, PriorityRanking } from "../../lib/index.js";
 import { type Ask, latest } from "./ask.js";
-import { byId, type Child, copy, el, failure, fill, findings, note } from "./dom.js";
+import { byId, copy, el, failure, fill, findings, help, note, snippet, toast } from "./dom.js";
 import { Editor } from "./editor.js";
-import { linkTo, readState, type State } from "./state.js";
+import { download, onChosen, textOf } from "./files.js";
+import { numberIn, words } from "./form.js";
+import { changeOf, commandFor, rankingOf } from "./rankings.js";
+import { EXAMPLE, groupIds, keepState, linkTo, readState, startEntry, type State, unmixed } from "./state.js";
 
 const ROLES = ["leave", "cordon", "prioritize"] as const;
-const FIELDS = ["groups", "version", "priority"] as const;
+const FIELDS = ["groups", "version", "priority", "namespace"] as const;
+/** A larger file can only be a dump. */
+export const LARGEST_TEXT = 2 ** 21;
 
-const words = (text: string) => text.split(/[\s,]+/).filter(Boolean);
-const groupName = (id: string) => id.split("/instanceGroups/").at(-1) ?? id;
+const input = (id: string) => byId<HTMLInputElement>(id);
+const valueOf = <Value>(result: PromiseSettledResult<Value>) => (result.status === "fulfilled" ? result.value : undefined);
 
-export function showPriorities(ask: Ask): void {
-  let state: State;
-  let result = { text: "", command: "" };
-  const named = new Set<string>();
+/** Gives a function that opens a file in the view. */
+export function showPriorities(ask: Ask): (file: File) => Promise<void> {
+  let state = EXAMPLE;
+  let offers = { result: "", manifest: "" };
 
   const refresh = latest(async () => {
-    const { text, version, priority } = state;
-    const groups = state.groups.split("\n").map((id) => id.trim()).filter(Boolean);
-    const common = { groups, autoscalerVersion: version || undefined };
-    const [cordon, prioritize] = [words(state.cordon), words(state.prioritize)];
-    const [lint, ranking, preview] = await Promise.allSettled([
-      ask("lint", text, common),
-      ask("rank", text, common),
-      ask("preview", text, { ...common, cordon, prioritize, priority: priority ? Number(priority) : undefined }),
-    ]);
-    if (text !== state.text) {
+    const asked = state;
+    const { text } = asked;
+    const common = { groups: groupIds(asked.groups), autoscalerVersion: asked.version || undefined };
+    const [cordon, prioritize] = [words(asked.cordon), words(asked.prioritize)];
+    const askPreview = async () => {
+      const priority = numberIn(input("priority"));
+      const edited = await ask("preview", text, { ...common, cordon, prioritize, priority });
+      return { ...edited, command: commandFor(cordon, prioritize, priority) };
+    };
+    const [lint, ranking, preview] = await Promise.allSettled([ask("lint", text, common), ask("rank", text, common), askPreview()]);
+    const found = valueOf(lint)?.findings;
+    const isValid = !!found?.every((finding) => finding.severity !== "error");
+    const result = (prioritize.length > 0 && valueOf(preview)?.text) || "";
+    const wanted = prioritize.length > 0 ? result : isValid && text;
+    const manifest = wanted && (await ask("manifest", wanted, { namespace: asked.namespace.trim() || undefined }).catch(() => ""));
+    if (asked !== state) {
       return;
     }
-    const found = lint.status === "fulfilled" ? lint.value.findings : [];
-    const ranked = ranking.status === "fulfilled" ? ranking.value.groups : [];
-    editor.mark(found, ranked.flatMap((group) => (group.wins && group.line ? [group.line] : [])));
-    const clean = el("ul", "", note("good", "ok", "No problems found."));
-    fill(byId("lint"), lint.status === "rejected" ? failure(lint.reason) : found.length ? findings(found) : clean);
-    fill(byId("ranking"), ...(ranking.status === "fulfilled" ? rankingOf(ranking.value) : [failure(ranking.reason)]));
-    // An id seldom tells its pool for certain, but the usual rule for it does.
-    const pools = ranked.flatMap((it) => it.pool ?? it.pattern?.match(/^\.\*(\w[\w-]*)\.\*$/)?.[1] ?? []);
-    showChoices([...pools, ...named]);
 
-    const isAsked = prioritize.length > 0 && preview.status === "fulfilled";
-    result = { text: isAsked ? preview.value.text : "", command: commandFor(cordon, prioritize, priority) };
-    const hint = el("p", "faint", "Choose a pool to prioritize. A cordon alone leaves the ConfigMap as it is.");
-    const outcome = preview.status === "rejected" ? [failure(preview.reason)] : changeOf(preview.value.change);
-    const command = result.command && el("pre", "", el("span", "", result.command));
-    fill(byId("change"), ...(prioritize.length ? outcome : [hint]), command);
-    byId<HTMLButtonElement>("copy-result").disabled = byId<HTMLButtonElement>("download").disabled = !isAsked;
-    byId<HTMLButtonElement>("copy-command").disabled = !result.command;
+    const ranked = valueOf(ranking)?.groups ?? [];
+    editor.mark(found ?? [], ranked.flatMap((group) => (group.wins && group.line ? [group.line] : [])));
+    const clean = el("ul", "", note("good", "ok", "No problems found."));
+    fill(byId("lint"), lint.status === "rejected" ? failure(lint.reason, asked.file?.name) : found?.length ? findings(found) : clean);
+    const explain = (error: { code?: string }) => {
+      const hint = error.code === "no-groups" && "Give the ids of your node groups below, to see which of them wins.";
+      const isShownAlready = !isValid && error.code && (lint.status === "rejected" || error.code === "invalid-priorities");
+      return [isShownAlready ? help("Correct the errors in the priorities first.") : hint ? help(hint) : failure(error)];
+    };
+    fill(byId("ranking"), ...(ranking.status === "fulfilled" ? rankingOf(ranking.value) : explain(ranking.reason)));
+    // Only names that are certain are offered: the command refuses a pool that does not exist.
+    showChoices([...ranked.flatMap((group) => group.pool ?? []), ...words(asked.pools), ...cordon, ...prioritize]);
+
+    const hint = help("Choose a pool to prioritize. A cordon alone leaves the ConfigMap as it is.");
+    const outcome = preview.status === "rejected" ? explain(preview.reason) : changeOf(preview.value.change);
+    const command = prioritize.length > 0 ? valueOf(preview)?.command : commandFor(cordon, [], undefined);
+    const caution = help("The command acts on the cluster's own copy of the ConfigMap, not on the text in this editor.");
+    fill(byId("change"), ...(prioritize.length > 0 ? outcome : [hint]), ...(command ? [snippet(command, "command"), caution] : []));
+    offers = { result, manifest: manifest || "" };
+    input("copy-result").disabled = input("download").disabled = !result;
+    byId("manifest").hidden = !manifest;
   });
 
-  const change = (changes: Partial<State>) => {
-    state = { ...state, ...changes };
+  function show(next: State, isEdited: boolean): void {
+    state = next;
+    FIELDS.filter((key) => input(key).value !== state[key]).forEach((key) => (input(key).value = state[key]));
+    byId("is-example").hidden = !state.isExample;
+    byId("not-kept").hidden = keepState(state, isEdited);
     refresh();
-  };
-  const editor = new Editor(byId("editor"), (text) => change({ text }));
+  }
+
+  const change = (changes: Partial<State>, isPasted = false) => show(unmixed({ ...state, ...changes }, isPasted), true);
+  const editor = new Editor(byId("editor"), ({ text, isPasted, isReplaced }) =>
+    change({ text, file: isReplaced ? null : state.file }, isPasted),
+  );
+
+  const roleOf = (pool: string) => ROLES.find((role) => role !== "leave" && words(state[role]).includes(pool)) ?? "leave";
 
   let shown = "";
   function showChoices(known: string[]): void {
     const pools = [...new Set(known)].toSorted();
     // Drawing them again would take the focus away.
-    if (shown !== (shown = pools.join())) {
+    if (shown !== pools.join()) {
+      shown = pools.join();
       fill(byId("choices"), ...pools.map(choiceFor));
+    }
+    for (const radio of byId("choices").querySelectorAll("input")) {
+      radio.checked = radio.value === roleOf(radio.name);
     }
   }
 
   function choiceFor(pool: string): HTMLElement {
-    const role = ROLES.find((it) => it !== "leave" && words(state[it]).includes(pool)) ?? "leave";
-    const options = ROLES.map((option) => {
-      const radio = Object.assign(el("input", ""), { type: "radio", name: `pool-${pool}`, checked: option === role });
+    const options = ROLES.map((value) => {
+      const radio = Object.assign(el("input", ""), { type: "radio", name: pool, value });
       radio.addEventListener("change", () => {
-        const pools = (it: "cordon" | "prioritize") =>
-          [...words(state[it]).filter((other) => other !== pool), ...(option === it ? [pool] : [])].join(" ");
-        named.add(pool);
-        change({ cordon: pools("cordon"), prioritize: pools("prioritize") });
+        const others = (list: string) => words(list).filter((other) => other !== pool);
+        const poolsTo = (role: "cordon" | "prioritize") => [...others(state[role]), ...(value === role ? [pool] : [])].join(" ");
+        change({ pools: [...others(state.pools), pool].join(" "), cordon: poolsTo("cordon"), prioritize: poolsTo("prioritize") });
       });
-      return el("label", "", radio, option);
+      return el("label", "", radio, value);
     });
     return el("div", "bar", el("code", "", pool), el("fieldset", "segments", el("legend", "", pool), ...options));
   }
 
-  function open(): void {
-    [state, shown] = [readState(), "stale"];
-    named.clear();
-    words(`${state.cordon} ${state.prioritize}`).forEach((pool) => named.add(pool));
-    FIELDS.forEach((key) => (byId<HTMLInputElement>(key).value = state[key]));
-    editor.setText(state.text);
-    refresh();
+  function open(next: State): void {
+    editor.reset(next.text);
+    show(next, false);
   }
 
-  for (const key of FIELDS) {
-    byId(key).addEventListener("input", () => change({ [key]: byId<HTMLInputElement>(key).value }));
+  async function openFile(file: File): Promise<void> {
+    if (file.size > LARGEST_TEXT) {
+      return toast(`${file.name} is too large for a ConfigMap. If it is a dump, open it in the Cluster view.`);
+    }
+    const written = await textOf(file).catch(() => toast(`${file.name} cannot be read.`));
+    if (typeof written === "string") {
+      const source = { name: file.name, eol: written.includes("\r\n") ? "\r\n" : "\n" };
+      startEntry();
+      open(unmixed({ ...state, text: written.replaceAll(/\r\n?/g, "\n"), file: source }, true));
+    }
   }
-  const another = byId<HTMLInputElement>("another");
-  another.addEventListener("change", () => {
-    words(another.value).forEach((pool) => named.add(pool));
-    another.value = "";
-    refresh();
+
+  const onClick = (id: string, act: () => unknown) => byId(id).addEventListener("click", act);
+  FIELDS.forEach((key) => input(key).addEventListener("input", () => change({ [key]: input(key).value })));
+  input("another").addEventListener("change", () => {
+    change({ pools: words(`${state.pools} ${input("another").value}`).join(" ") });
+    input("another").value = "";
   });
-  byId("share").addEventListener("click", () => {
-    history.replaceState(null, "", linkTo(state));
-    void copy(location.href, "link");
+  onChosen("priorities-file", ([file]) => file && openFile(file));
+  onClick("load-example", () => {
+    startEntry();
+    open(EXAMPLE);
   });
-  byId("copy-result").addEventListener("click", () => copy(result.text, "result"));
-  byId("copy-command").addEventListener("click", () => copy(result.command, "command"));
-  byId("download").addEventListener("click", () => {
-    const href = URL.createObjectURL(new Blob([result.text], { type: "application/yaml" }));
-    Object.assign(el("a", ""), { href, download: "priorities.yaml" }).click();
+  onClick("share", () => {
+    history.replaceState(history.state, "", linkTo(state));
+    return copy(location.href, "link, which holds all of the text in the editor");
   });
-  addEventListener("hashchange", open);
-  open();
-}
-
-function table(headers: string[], rows: [isWinner: boolean, ...cells: Child[]][]): HTMLElement {
-  const head = el("tr", "", ...headers.map((header) => el("th", "", header)));
-  const body = rows.map(([isWinner, ...cells]) =>
-    el("tr", isWinner ? "good" : "", ...cells.map((cell) => el("td", "", cell)), el("td", "", isWinner && el("b", "", "wins"))),
-  );
-  return el("table", "", el("thead", "", head), el("tbody", "", ...body));
-}
-
-function rankingOf({ groups, is_decided, findings: notes }: PriorityRanking): Child[] {
-  const rows = table(
-    ["Group", "Priority", "Rule", "Now"],
-    groups.map((it) => [it.wins && is_decided, groupName(it.id), `${it.priority ?? "none"}`, el("code", "", it.pattern)]),
-  );
-  return [rows, findings(notes.filter((finding) => !finding.line))];
-}
-
-function changeOf({ diff, ranking_before, ranking_after, findings: notes }: PriorityChange): Child[] {
-  const tone = (line: string) => ({ "+": "added", "-": "removed", "@": "faint" })[line[0] ?? ""] ?? "";
-  const lines = diff.trimEnd().split("\n").slice(2).map((line) => el("span", tone(line), line));
-  const before = new Map(ranking_before.groups.map((group) => [group.id, group.priority]));
-  const rows = table(
-    ["Group", "Before", "After", "Then"],
-    ranking_after.groups.map((it) => [
-      it.wins && ranking_after.is_decided,
-      groupName(it.id),
-      `${before.get(it.id) ?? "none"}`,
-      `${it.priority ?? "none"}`,
-    ]),
-  );
-  return [diff ? el("pre", "", ...lines) : el("p", "", "The priorities stay as they are."), rows, findings(notes)];
-}
-
-function commandFor(cordon: string[], prioritize: string[], priority: string): string {
-  // A link can name any pool, and this is pasted into a shell.
-  if (![...cordon, ...prioritize].every((pool) => /^\w[\w.-]*$/.test(pool)) || !/^(-?\d+)?$/.test(priority)) {
-    return "";
-  }
-  const level = prioritize.length && priority && priority !== "100" ? ` --priority ${priority}` : "";
-  if (cordon.length === 0) {
-    return prioritize.length ? `poolwright priorities add ${prioritize.join(" ")}${level}` : "";
-  }
-  const lift = prioritize.length ? ` --prioritize ${prioritize.join(",")}` : "";
-  return `poolwright cordon ${cordon.join(" ")}${lift}${level}`;
+  onClick("copy-result", () => copy(offers.result, "result"));
+  onClick("download", () => download(state.file?.name ?? "priorities.yaml", offers.result.replaceAll("\n", state.file?.eol ?? "\n")));
+  onClick("copy-manifest", () => copy(offers.manifest, "manifest"));
+  onClick("download-manifest", () => download("cluster-autoscaler-priority-expander.yaml", offers.manifest));
+  addEventListener("popstate", () => open(readState()));
+  open(readState());
+  return openFile;
 }

@@ -1,79 +1,68 @@
-// The resizer's ranges, against the number of nodes.
+// The resizer view.
 
+import type { Estimator, ResizePolicyInput, ResourceEstimate } from "../../lib/index.js";
 import { type Ask, latest } from "./ask.js";
-import { byId, el, failure, fill, keys } from "./dom.js";
+import { byId, type Child, counted, el, failure, fill, findings, help, row, snippet, table } from "./dom.js";
+import { Form, labelOf } from "./form.js";
+import { plot } from "./plot.js";
 
-const [WIDTH, HEIGHT, LEFT, BOTTOM, MARGIN] = [560, 320, 62, 40, 14];
+const AMOUNTS = ["cpu", "extra_cpu", "memory", "extra_memory", "storage", "extra_storage"];
+/** The settings that only some estimators take. */
+const SETTINGS: Record<string, Estimator[]> = {
+  acceptance_offset: ["range"],
+  recommendation_offset: ["range"],
+  threshold: ["linear", "exponential"],
+  min_cluster_size: ["exponential"],
+};
+const MOST_NODES = 2 ** 32 - 1;
 const MOST_POINTS = 200;
 
 export function showResizer(ask: Ask): void {
-  const form = byId<HTMLFormElement>("policy");
   const refresh = latest(async () => {
-    const isRange = `${new FormData(form).get("estimator") === "range"}`;
-    const policy: Record<string, string | number> = {};
-    for (const field of form.querySelectorAll<HTMLInputElement>("input, select")) {
-      const label = field.parentElement as HTMLElement;
-      label.hidden = (label.dataset["range"] ?? isRange) !== isRange;
-      if (!label.hidden && field.value.trim()) {
-        policy[field.name] = field.type === "number" ? Number(field.value) : field.value.trim();
-      }
-    }
-    const { nodes, ...rest } = policy;
-    const most = Math.min(Math.max(Math.round(Number(nodes) || 100), 2), 100_000);
-    const length = Math.min(most, MOST_POINTS);
-    const sizes = Array.from({ length }, (_, at) => 1 + Math.round((at * (most - 1)) / (length - 1)));
     try {
-      const series = Object.entries(await ask("ranges", rest, sizes));
-      fill(byId("ranges"), ...series.map(([resource, points]) => plot(resource, sizes, points)));
-    } catch (error) {
-      fill(byId("ranges"), el("div", "card", failure(error)));
+      const policy = policyOf(form);
+      const nodes = form.number("nodes") ?? -1;
+      if (nodes < 0 || nodes > MOST_NODES) {
+        throw new Error(`“Nodes” must be a whole number from 0 to ${MOST_NODES.toLocaleString("en")}`);
+      }
+      const most = Math.min(Math.max(2 * nodes, 10), MOST_NODES);
+      const length = Math.min(most + 1, MOST_POINTS);
+      const sizes = Array.from({ length }, (_, at) => Math.round((at * most) / (length - 1)));
+      const [estimate, series] = await Promise.all([ask("estimate", policy, nodes), ask("ranges", policy, sizes)]);
+      fill(byId("estimate"), ...describe(estimate, nodes));
+      fill(byId("ranges"), ...Object.entries(series).map(([resource, points]) => plot(resource, sizes, points, nodes)));
+    } catch (thrown) {
+      // The core names a field as a program would.
+      const error = thrown as Error;
+      const message = error.message.replace(/^\w+(?=:)/, (name) => (form.field(name) ? `“${labelOf(form.field(name))}”` : name));
+      fill(byId("estimate"), failure({ ...error, message }));
+      fill(byId("ranges"));
     }
   });
-  form.addEventListener("input", refresh);
+  const form = new Form("policy", refresh);
   refresh();
 }
 
-function svg(tag: string, attributes: Record<string, string | number>, ...children: (Node | string)[]): Element {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, `${value}`));
-  element.append(...children);
-  return element;
+/** Hides the settings that the estimator does not take, and leaves them out. */
+function policyOf(form: Form): ResizePolicyInput {
+  const estimator = form.text("estimator") as Estimator;
+  const settings = Object.keys(SETTINGS).filter((name) => SETTINGS[name]?.includes(estimator));
+  Object.keys(SETTINGS).forEach((name) => form.field(name).closest("label")?.toggleAttribute("hidden", !settings.includes(name)));
+  const fields = [...AMOUNTS.map((name) => [name, form.text(name)]), ...settings.map((name) => [name, form.number(name)])];
+  return { estimator, ...Object.fromEntries(fields) };
 }
 
-/** Round numbers from zero to at least `most`. */
-function ticks(most: number): number[] {
-  const power = 10 ** Math.floor(Math.log10(most / 5));
-  const step = power * ([1, 2, 5].find((factor) => factor * power * 6 >= most) ?? 10);
-  return Array.from({ length: Math.ceil(most / step) + 1 }, (_, at) => Number((at * step).toPrecision(12)));
-}
-
-function plot(resource: string, sizes: number[], points: number[][]): HTMLElement {
-  const highest = Math.max(...points.flat());
-  const units: [string, number][] = resource === "cpu" ? [["m", 0.001], ["", 1]] : [["Mi", 2 ** 20], ["Gi", 2 ** 30]];
-  const [suffix, unit] = units.findLast(([, size]) => highest >= 4 * size) ?? units[0] ?? ["", 1];
-  const [levels, most] = [ticks(highest / unit || 1), sizes.at(-1) ?? 1];
-  const x = (size: number) => LEFT + (size / most) * (WIDTH - LEFT - MARGIN);
-  const y = (level: number) => HEIGHT - BOTTOM - (level / (levels.at(-1) ?? 1)) * (HEIGHT - BOTTOM - MARGIN);
-  const edge = (end: number) => sizes.map((size, at) => `${x(size)},${y((points[at]?.[end] ?? 0) / unit)}`);
-  const band = (name: string, lower: number) =>
-    svg("polygon", { class: name, points: [...edge(lower), ...edge(lower + 1).toReversed()].join(" ") });
-  const title = resource === "cpu" ? "CPU" : "Memory";
-  const [low, high] = (points.at(-1) ?? []).map((amount) => `${Number((amount / unit).toPrecision(4))}${suffix}`);
-  const summary = `At ${most} nodes, ${low} to ${high} is left alone.`;
-  const chart = svg(
-    "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${title} against nodes. ${summary}` },
-    ...levels.flatMap((level) => [
-      svg("line", { x1: LEFT, x2: WIDTH - MARGIN, y1: y(level), y2: y(level) }),
-      svg("text", { x: LEFT - 8, y: y(level) + 4, "text-anchor": "end" }, `${level}${level ? suffix : ""}`),
-    ]),
-    ...ticks(most)
-      .filter((size) => size <= most && Number.isInteger(size))
-      .map((size) => svg("text", { x: x(size), y: HEIGHT - BOTTOM + 18, "text-anchor": "middle" }, `${size}`)),
-    svg("text", { x: x(most / 2), y: HEIGHT - 3, "text-anchor": "middle" }, "nodes"),
-    band("acceptable", 0),
-    band("recommended", 2),
+function describe({ acceptable, recommended, findings: doubts }: ResourceEstimate, nodes: number): Child[] {
+  const names = Object.keys(recommended.lower);
+  const amounts = table(["Resource", "Raised to", "Lowered to", "Left alone"], names, (name) =>
+    row("", name, el("b", "", recommended.lower[name]), el("b", "", recommended.upper[name]), `${acceptable.lower[name]} to ${acceptable.upper[name]}`),
   );
-  const legend = el("p", "faint", ...keys([["acceptable", "acceptable"], ["recommended", "what a resize aims at"]]));
-  return el("div", "card", el("h2", "", title), el("p", "", summary), chart, legend);
+  const requests = ["resources:", "  requests:", ...names.map((name) => `    ${name}: "${recommended.lower[name]}"`)];
+  return [
+    el("h2", "", `Recommended requests for ${counted(nodes, "node")}`),
+    findings(doubts),
+    amounts,
+    help("A container that has too much is lowered. One that has too little, or none, gets these:"),
+    snippet(requests.join("\n"), "requests"),
+  ];
 }

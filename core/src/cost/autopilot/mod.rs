@@ -10,7 +10,9 @@ mod size;
 use std::collections::BTreeMap;
 
 use self::bill::{Bill, Charge};
-pub use self::report::{AutopilotPod, AutopilotReport, AutopilotRequest, ComputeClass};
+pub use self::report::{
+    AutopilotPod, AutopilotReport, AutopilotRequest, AutopilotTotal, ComputeClass,
+};
 use super::{Rates, market::Market, monthly, rates::Quote, report::unpriced_finding, rounded};
 use crate::{
     Finding, Result, Snapshot, codes,
@@ -94,7 +96,10 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         unpriced,
         rejected,
         findings,
-    })
+        totals: Vec::new(),
+        notes: Vec::new(),
+    }
+    .with_words())
 }
 
 /// What the bills add up to, and the pods that are left out of that. Amounts are hourly.

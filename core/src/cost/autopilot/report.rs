@@ -3,7 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Quantity, cost::Pricing};
+use crate::{
+    Finding, Quantity,
+    cost::{Pricing, monthly},
+    diagnostics::{counted, hourly_money, money},
+};
 
 /// What to ask [`autopilot`](super::autopilot).
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -110,6 +114,53 @@ pub struct AutopilotReport {
     pub rejected: Vec<Finding>,
     /// What else to know.
     pub findings: Vec<Finding>,
+    /// The totals side by side: today's nodes, Autopilot, and Autopilot with each commitment.
+    pub totals: Vec<AutopilotTotal>,
+    /// What the totals rest on.
+    pub notes: Vec<String>,
+}
+
+/// One way to pay for the cluster.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AutopilotTotal {
+    /// What it is called.
+    pub name: &'static str,
+    /// What it costs. Null if that is unknown.
+    pub hourly: Option<f64>,
+    /// A month of it in words, such as `$140`, `at least $140` or `unknown`.
+    pub monthly_text: String,
+}
+
+impl AutopilotReport {
+    /// Fills in `totals` and `notes` from the other fields.
+    pub(super) fn with_words(mut self) -> Self {
+        let total = |name, hourly: Option<f64>, is_partial| {
+            let at_least = if is_partial { "at least " } else { "" };
+            let text = hourly.map(|hourly| format!("{at_least}{}", money(monthly(hourly))));
+            AutopilotTotal { name, hourly, monthly_text: text.unwrap_or("unknown".into()) }
+        };
+        let pods = |name, hourly| total(name, self.total_known.then_some(hourly), self.partial);
+        self.totals = vec![
+            total("Standard", self.standard_hourly, self.standard_partial),
+            pods("Autopilot", self.total_hourly),
+            pods("1-year commitment", self.one_year_hourly),
+            pods("3-year commitment", self.three_year_hourly),
+        ];
+        self.notes.push(format!(
+            "By {}, at the rates of {}; each with the {} cluster fee; {} left out.",
+            if self.usage { "the greater of requests and usage" } else { "requests" },
+            self.rates_date,
+            hourly_money(self.cluster_fee_hourly),
+            counted(self.system_pods, "system pod"),
+        ));
+        if self.pods.iter().any(|pod| pod.class == ComputeClass::Accelerator) {
+            let note =
+                "Google has retired the GPU Pod class; its pods are in the Accelerator class now.";
+            self.notes.push(note.into());
+        }
+        self
+    }
 }
 
 /// One pod on Autopilot.

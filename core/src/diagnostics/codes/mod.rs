@@ -26,4 +26,6 @@ mod resizer;
 mod runs;
 mod scale_down;
 
-pub use self::{cost::*, errors::*, optimize::*, plans::*, priorities::*, resizer::*, runs::*, scale_down::*};
+pub use self::{
+    cost::*, errors::*, optimize::*, plans::*, priorities::*, resizer::*, runs::*, scale_down::*,
+};

@@ -1,0 +1,34 @@
+// Today's pools beside the proposed ones, and the commands that lead from one to the other.
+
+import type { Optimization, PoolSummary } from "../../lib/index.js";
+import { type Child, counted, el, findings, help, money, prose, row, snippet, table } from "./dom.js";
+import { type Key, type Overlay, plain } from "./overlays.js";
+
+function poolsTable(title: string, pools: PoolSummary[]): HTMLElement {
+  const rows = table(["Pool", "Type", "Nodes", "A month"], pools, ({ name, replaces, machine_type, spot, nodes, monthly }) => {
+    const pool = el("div", "", name, replaces.length > 0 && help(`in place of ${replaces.join(", ")}`));
+    return row("", pool, `${machine_type}${spot ? ", spot" : ""}`, `${nodes}`, monthly === null ? "unpriced" : money(monthly));
+  });
+  return el("div", "pool", el("h3", "", title), rows || help("None."));
+}
+
+function steps(title: string, texts: string[]): Child[] {
+  return [texts.length > 0 && el("h3", "", title), ...texts.map((text) => snippet(text, "step"))];
+}
+
+export function ofOptimization(report: Optimization): Overlay {
+  const { kept_nodes: kept } = report;
+  const overlay = plain(
+    report.headline,
+    ...report.summary.map((sentence) => el("p", "", ...prose(sentence))),
+    el("div", "columns", poolsTable("Today", report.current_pools), poolsTable("Proposed", report.pools)),
+    kept.length > 0 && help(`${counted(kept.length, "node")} would stay, as marked below.`),
+    findings(report.findings),
+    ...steps("Create the pools", report.create),
+    ...steps("Move the pods", report.migrate),
+    ...report.notes.map(help),
+  );
+  const key: Key = ["held", "would stay, with a pod that cannot be placed", "!"];
+  kept.forEach((name) => overlay.marks.set(name, { key, label: "stays", detail: () => null }));
+  return overlay;
+}

@@ -204,6 +204,7 @@ export type Code =
   | "unauthorized"
   | "uncordoned-meanwhile"
   | "uneditable-priorities"
+  | "unit-slip"
   | "unknown-config-map"
   | "unknown-container"
   | "unknown-deployment"

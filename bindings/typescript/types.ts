@@ -204,6 +204,7 @@ export type Code =
   | "unauthorized"
   | "uncordoned-meanwhile"
   | "uneditable-priorities"
+  | "unit-slip"
   | "unknown-config-map"
   | "unknown-container"
   | "unknown-deployment"
@@ -802,6 +803,8 @@ export interface ResourceEstimate {
   acceptable: ResourceRange;
   /** A container that is too small gets the lower end; one that is too large, the upper. */
   recommended: ResourceRange;
+  /** What is doubtful in the policy. */
+  findings: Finding[];
 }
 
 /** A container's `resources`. */
@@ -1792,6 +1795,16 @@ export interface AutopilotPod {
   adjustments: string[];
 }
 
+/** One way to pay for the cluster. */
+export interface AutopilotTotal {
+  /** What it is called. */
+  name: string;
+  /** What it costs. Null if that is unknown. */
+  hourly: number | null;
+  /** A month of it in words, such as `$140`, `at least $140` or `unknown`. */
+  monthly_text: string;
+}
+
 /** What a cluster's pods would cost on GKE Autopilot, in US dollars an hour. */
 export interface AutopilotReport {
   /** The priced pods and the cluster fee. */
@@ -1830,6 +1843,10 @@ export interface AutopilotReport {
   rejected: Finding[];
   /** What else to know. */
   findings: Finding[];
+  /** The totals side by side: today's nodes, Autopilot, and Autopilot with each commitment. */
+  totals: AutopilotTotal[];
+  /** What the totals rest on. */
+  notes: string[];
 }
 
 /** How some operations stand. */
@@ -2074,6 +2091,12 @@ export interface PreviewPrioritiesOptions {
   priority?: number | null | undefined;
 }
 
+/** The options of `prioritiesManifest`. */
+export interface PrioritiesManifestOptions {
+  /** The autoscaler's namespace. `kube-system` when absent. */
+  namespace?: string | null | undefined;
+}
+
 /** The options of `poolPattern`. */
 export interface PoolPatternOptions {
   /** The ids of all groups, this pool's and the others'. The snapshot's when empty. */
@@ -2138,7 +2161,7 @@ export interface SnapshotShowPrioritiesOptions {
   autoscalerVersion?: string | null | undefined;
   /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
   groups?: readonly string[] | undefined;
-  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  /** The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent. */
   text?: string | null | undefined;
 }
 
@@ -2148,7 +2171,7 @@ export interface SnapshotLintPrioritiesOptions {
   autoscalerVersion?: string | null | undefined;
   /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
   groups?: readonly string[] | undefined;
-  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  /** The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent. */
   text?: string | null | undefined;
 }
 
@@ -2158,7 +2181,7 @@ export interface SnapshotRankPrioritiesOptions {
   autoscalerVersion?: string | null | undefined;
   /** The groups' ids. When empty, those in the status ConfigMap, or else those of the nodes. */
   groups?: readonly string[] | undefined;
-  /** The bare priorities, a ConfigMap manifest or a dump. The snapshot's own when absent. */
+  /** The bare priorities, a manifest, Helm values or a dump. The snapshot's own when absent. */
   text?: string | null | undefined;
 }
 

@@ -28,7 +28,7 @@ def wheel_pattern(release: Release) -> str:
     platform = release.platform
     cpu = platform.rust_target.split("-")[0]
     tags = {
-        "linux": f"{linux_policy(release) or 'manylinux'}*_{cpu}",
+        "linux": f"*{linux_policy(release) or 'manylinux'}*_{cpu}",
         "darwin": f"macosx_*_{cpu.replace('aarch64', 'arm64')}",
         "win32": f"win_{platform.go_arch}",
     }

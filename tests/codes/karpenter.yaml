@@ -94,7 +94,8 @@ spot-to-spot:
     - {node: old-0, labels: *labels, metadata: {labels: {karpenter.sh/capacity-type: spot}}}
     - {pod: web-0}
     - {object: *pool, spec: {template: {spec: {requirements: [
-        {key: node.kubernetes.io/instance-type, operator: In, values: [m5.large, m5.xlarge]}]}}}}
+        {key: node.kubernetes.io/instance-type, operator: In, values: [m5.large, m5.xlarge]},
+        {key: karpenter.sh/capacity-type, operator: In, values: [spot]}]}}}}
   expect: {severity: warning}
 
 karpenter-unseen:

@@ -1,5 +1,5 @@
 //! Plans for targets that have no nodes yet.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::panic)]
 
 mod objects;
 
@@ -76,7 +76,8 @@ fn each_clouds_description_gives_the_type_the_taints_and_the_maximum() {
             }},
         })
     };
-    let clouds: [(_, _, fn(u8, Value) -> Value); 4] = [
+    type Describe = fn(u8, Value) -> Value;
+    let clouds: [(_, _, Describe); 4] = [
         ("us-central1", "n2-standard-8", gke),
         ("eu-west-2", "m5.2xlarge", eks),
         ("uksouth", "Standard_D8s_v5", aks),

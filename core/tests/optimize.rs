@@ -107,3 +107,41 @@ fn the_options_narrow_the_answer() {
         "unknown-machine-type"
     );
 }
+
+/// Thirty replicas of each of these shapes, in millicores and MiB, beside those of `cluster`.
+fn mixed(shapes: &[(u32, u32)]) -> Vec<Value> {
+    let replicas = |(index, (cpu, memory)): (usize, &(u32, u32))| {
+        let requests = json!({ "cpu": format!("{cpu}m"), "memory": format!("{memory}Mi") });
+        running(&format!("app{index}"), 30, "main-b", &asking(requests))
+    };
+    cluster(shapes.iter().enumerate().flat_map(replicas).collect())
+}
+
+#[test]
+fn pods_of_unlike_shapes_are_packed_to_within_three_percent_of_the_bound() {
+    let ratios = [0.5, 1.0, 2.0, 4.0];
+    let sizes = [100, 250, 500, 1000, 2000, 4000].into_iter();
+    let shapes = sizes.flat_map(|cpu| ratios.map(|ratio| (cpu, (f64::from(cpu) * ratio) as u32)));
+    let found = answer(mixed(&Vec::from_iter(shapes)), json!({ "headroom": 0 }));
+    assert!((0.0..0.03).contains(&found.gap), "{}: {:#?}", found.gap, found.pools);
+}
+
+#[test]
+fn the_bound_knows_that_a_large_pod_cannot_be_split() {
+    // A node of four vCPUs holds only one of these, though by totals it would hold one and a half.
+    let fields = json!({ "headroom": 0, "machine_types": ["e2-standard-4"] });
+    let found = answer(mixed(&[(2500, 1024)]), fields);
+    assert_eq!((found.nodes.len(), found.gap), (30, 0.0));
+}
+
+#[test]
+fn the_saving_that_it_expects_of_spot_is_near_what_spot_then_saves() {
+    let large = mixed(&[(250, 1024), (1000, 2048), (2000, 8192)]);
+    for objects in [cluster(running("solo", 1, "main-b", &json!({}))), large] {
+        let on_demand = answer(objects.clone(), json!({}));
+        let saved =
+            on_demand.monthly_after - answer(objects, json!({ "spot": true })).monthly_after;
+        let expected = on_demand.spot_monthly_saving;
+        assert!((expected / saved - 1.0).abs() < 0.25, "expected {expected}, saved {saved}");
+    }
+}

@@ -1,9 +1,9 @@
 //! How cheap and how quick `optimize` is. `TRACE` may name a CSV file of real pods.
 
-use std::{fs, path::Path};
+use std::{fs, ops::Range, path::Path};
 
 use poolwright_core::{
-    Snapshot,
+    Quantity, Snapshot,
     cost::{Machine, MachinesRequest, machines},
     optimize::{Optimization, OptimizeRequest, optimize},
 };
@@ -20,29 +20,29 @@ use crate::{
 };
 
 const HOURS_A_MONTH: f64 = 730.0;
+/// The search was tuned on other seeds.
+const SEEDS: Range<u64> = 200..205;
 const MIB: i64 = 1 << 20;
 /// What `seeded::daemon` asks for, in millicores, bytes and pods.
 const DAEMON: [i64; 3] = [100, 200 * MIB, 1];
 
 pub fn run(report: &mut Report) {
     for cloud in &CLOUDS {
-        let gap =
-            |(pods, seed)| 100.0 * without_headroom(cloud, &seeded::deployments(seed, pods)).gap;
-        let gaps = Vec::from_iter(
-            [1000, 2000, 4000, 8000]
-                .into_iter()
-                .flat_map(|pods| (0..5).map(move |seed| (pods, seed)))
-                .map(gap),
-        );
-        let (mean, worst) = (
-            gaps.iter().sum::<f64>() / gaps.len() as f64,
-            gaps.iter().copied().fold(0.0, f64::max),
-        );
-        let work = format!("`optimize --headroom 0` on 20 seeded clusters in {}", cloud.region);
+        let types = allowed_types(cloud);
+        let (mut gaps, mut gaps_by_totals) = (Vec::new(), Vec::new());
+        for pods in [1000, 2000, 4000, 8000] {
+            for seed in SEEDS {
+                let deployments = seeded::deployments(seed, pods);
+                let answer = without_headroom(cloud, &deployments);
+                gaps.push(answer.gap);
+                gaps_by_totals
+                    .push(answer.monthly_after / bound_by_totals(&deployments, &types) - 1.0);
+            }
+        }
         report.row(
-            &work,
-            &format!("{mean:.1}% above on average, {worst:.1}% at most"),
-            "The lower bound",
+            &format!("`optimize --headroom 0` on 20 seeded clusters in {}", cloud.region),
+            &format!("Above its bound: {}", mean_and_worst(&gaps)),
+            &format!("Above the bound by totals: {}", mean_and_worst(&gaps_by_totals)),
             "",
         );
     }
@@ -65,6 +65,45 @@ fn without_headroom(cloud: &Cloud, deployments: &[Value]) -> Optimization {
     answer
 }
 
+fn mean_and_worst(gaps: &[f64]) -> String {
+    let mean = gaps.iter().sum::<f64>() / gaps.len() as f64;
+    let worst = gaps.iter().copied().fold(0.0, f64::max);
+    format!("{:.1}% on average, {:.1}% at most", 100.0 * mean, 100.0 * worst)
+}
+
+fn allowed_types(cloud: &Cloud) -> Vec<Machine> {
+    let mut types = machines(&MachinesRequest::new(cloud.region)).unwrap().machines;
+    types.retain(|it| it.recommended && it.arch == "amd64" && it.hourly.is_some());
+    types
+}
+
+fn room(machine: &Machine) -> [i64; 3] {
+    let all = &machine.allocatable;
+    [all.cpu_millicores - DAEMON[0], all.memory_bytes - DAEMON[1], all.pods - DAEMON[2]]
+}
+
+/// The monthly cost of the cheapest fractions of machines with the pods' total CPU, memory and count.
+/// Any weighting of the three gives a bound, so this takes the best of a fine grid of weights.
+fn bound_by_totals(deployments: &[Value], types: &[Machine]) -> f64 {
+    const STEPS: u32 = 400;
+    let mut demand = [0.0; 3];
+    for spec in deployments.iter().map(|it| &it["spec"]) {
+        let requests = &spec["template"]["spec"]["containers"][0]["resources"]["requests"];
+        let asked = |name: &str| requests[name].as_str().unwrap().parse::<Quantity>().unwrap();
+        let pod = [asked("cpu").millis() as f64, asked("memory").to_f64(), 1.0];
+        demand = [0, 1, 2].map(|at| demand[at] + pod[at] * spec["replicas"].as_f64().unwrap());
+    }
+    let bound = |weights: [u32; 3]| {
+        let cost = |it: &Machine| {
+            let held = (0..3).map(|at| f64::from(weights[at]) * room(it)[at] as f64 / demand[at]);
+            it.hourly.unwrap() * f64::from(STEPS) / held.sum::<f64>()
+        };
+        types.iter().map(cost).fold(f64::MAX, f64::min)
+    };
+    let grid = (0..=STEPS).flat_map(|a| (0..=STEPS - a).map(move |b| [a, b, STEPS - a - b]));
+    grid.map(bound).fold(0.0, f64::max) * HOURS_A_MONTH
+}
+
 /// The file's first columns are millicores, MiB and GPUs. The pods with a GPU are left out.
 fn trace(report: &mut Report, csv: &str) {
     let numbers = |line: &str| {
@@ -83,8 +122,7 @@ fn trace(report: &mut Report, csv: &str) {
     let deployments: Vec<_> = pods.iter().enumerate().map(workload).collect();
     for cloud in &CLOUDS {
         let answer = without_headroom(cloud, &deployments);
-        let mut types = machines(&MachinesRequest::new(cloud.region)).unwrap().machines;
-        types.retain(|it| it.recommended && it.arch == "amd64" && it.hourly.is_some());
+        let types = allowed_types(cloud);
         let single = types
             .chunks(1)
             .filter_map(|one| first_fit_decreasing(&pods, one))
@@ -112,10 +150,6 @@ fn trace(report: &mut Report, csv: &str) {
 /// The monthly cost if each pod takes the first node with room. A new node is of the type that
 /// would hold all the remaining pods most cheaply, and any number of types may be used.
 fn first_fit_decreasing(pods: &[[i64; 3]], types: &[Machine]) -> Option<f64> {
-    let room = |it: &Machine| {
-        let all = [it.allocatable.cpu_millicores, it.allocatable.memory_bytes, it.allocatable.pods];
-        [0, 1, 2].map(|at| all[at] - DAEMON[at])
-    };
     let fits = |pod: &[i64; 3], room: &[i64; 3]| (0..3).all(|at| pod[at] <= room[at]);
     let (mut nodes, mut hourly) = (Vec::new(), 0.0);
     for (index, pod) in pods.iter().enumerate() {

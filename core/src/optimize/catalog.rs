@@ -108,7 +108,7 @@ impl<'s, 'a> Catalog<'s, 'a> {
                 return Err(unknown_type(pattern).about(self.provider));
             }
         }
-        let choices = self.choices_of(&self.architectures(), self.role.spot, usize::MAX);
+        let choices = self.choices_of(&self.architectures(), self.role.spot);
         if !choices.is_empty() {
             return Ok(choices);
         }
@@ -126,11 +126,11 @@ impl<'s, 'a> Catalog<'s, 'a> {
             .with_help(format!("widen {MACHINE_TYPES} or {ARCH}, or give the rates with {PRICES}")))
     }
 
-    /// The types that it would allow with Arm as well, or as spot machines, each in one zone only.
+    /// The types that it would allow with Arm as well, or as spot machines.
     pub fn alternatives(&self, with_arm: bool, spot: bool) -> Vec<Choice> {
         let mut architectures = self.architectures();
         architectures.extend(with_arm.then_some("arm64"));
-        self.choices_of(&architectures, spot, 1)
+        self.choices_of(&architectures, spot)
     }
 
     pub fn architectures(&self) -> Vec<&str> {
@@ -140,7 +140,7 @@ impl<'s, 'a> Catalog<'s, 'a> {
         }
     }
 
-    fn choices_of(&self, architectures: &[&str], spot: bool, most_zones: usize) -> Vec<Choice> {
+    fn choices_of(&self, architectures: &[&str], spot: bool) -> Vec<Choice> {
         let Scope { request, rates, daemons, .. } = self.scope;
         let patterns: Vec<_> =
             request.machine_types.iter().map(|it| WildMatch::new_case_insensitive(it)).collect();
@@ -160,7 +160,7 @@ impl<'s, 'a> Catalog<'s, 'a> {
                 .hourly_if_offered(machine, self.role.region, spot)
                 .filter(|hourly| *hourly > 0.0)?;
             let settings = self.settings(machine, spot);
-            let zones = self.surroundings.zone_choices().into_iter().take(most_zones);
+            let zones = self.surroundings.zone_choices().into_iter();
             let templates: Vec<_> = zones
                 .map(|zone| {
                     NodeTemplate::of_machine_type(

@@ -1,13 +1,14 @@
-//! Whole numbers of a few machine types that have room for a demand, going by totals alone.
+//! Whole numbers of a few machine types that have room for a demand, without placing any pod.
 
 use std::collections::BTreeSet;
 
 use super::{
-    bound::cheapest_cover,
-    catalog::{Choice, Size},
+    bound::{Cover, cheapest_cover},
+    catalog::Choice,
+    measures::{Demand, MEASURES, Measured},
 };
 
-/// Mixes of more types than this gain next to nothing, as there are only three resources.
+/// Mixes of more types than this gain next to nothing.
 const MOST_TYPES: usize = 3;
 /// How far from the fractional best each count is tried.
 const COUNT_RANGE: i64 = 2;
@@ -20,6 +21,9 @@ pub(super) type Mix = Vec<(usize, usize)>;
 /// What a mix has to meet, besides having room.
 pub(super) struct MixRules<'c> {
     pub choices: &'c [Choice],
+    pub demand: Demand,
+    /// What a node of each choice supplies of it.
+    pub supplies: Vec<Measured>,
     /// The indexes of the choices that are worth trying.
     pub shortlist: Vec<usize>,
     /// For each sort of pod, the shortlisted choices that suit it. A mix needs one of each.
@@ -32,11 +36,6 @@ pub(super) struct MixRules<'c> {
 
 pub(super) fn cost(choices: &[Choice], mix: &Mix) -> f64 {
     mix.iter().map(|&(choice, count)| choices[choice].hourly * count as f64).sum()
-}
-
-/// The count of nodes is one more resource, of which each node has one.
-pub(super) fn with_count(size: Size, count: f64) -> [f64; 4] {
-    [size[0], size[1], size[2], count]
 }
 
 impl MixRules<'_> {
@@ -54,9 +53,15 @@ impl MixRules<'_> {
     }
 
     /// Whether a node of this choice could be part of a mix that spreads the risk, and wastes little.
-    pub fn is_small_enough(&self, choice: &Choice, demand: &Size) -> bool {
+    pub fn is_small_enough(&self, choice: &Choice) -> bool {
         choice.machine.vcpus <= self.unavoidable_vcpus
-            || choice.nodes_for(demand) >= 1.0 / LARGEST_SHARE - 1.0
+            || choice.nodes_for(&self.demand.total()) >= 1.0 / LARGEST_SHARE - 1.0
+    }
+
+    /// The cheapest fractions of these types.
+    pub fn cover(&self, types: &[usize], demand: &Measured) -> Cover<MEASURES> {
+        let machine = |&at: &usize| (self.choices[at].hourly, self.supplies[at]);
+        cheapest_cover(&Vec::from_iter(types.iter().map(machine)), demand)
     }
 
     fn suits_all(&self, types: &[usize]) -> bool {
@@ -64,7 +69,8 @@ impl MixRules<'_> {
     }
 
     /// The best mix of each combination of these types, the cheapest first.
-    pub fn mixes(&self, types: &[usize], demand: &Size) -> Vec<Mix> {
+    pub fn mixes(&self, types: &[usize], slack: f64) -> Vec<Mix> {
+        let demand = &self.demand.amounts(slack, self.least_nodes);
         let mut combinations = vec![Vec::new()];
         for &choice in types {
             let extended = combinations
@@ -83,15 +89,10 @@ impl MixRules<'_> {
     }
 
     /// Tries counts near the fractional best for all but the smallest type, which makes up the rest.
-    fn best_counts(&self, types: &[usize], demand: &Size) -> Option<Mix> {
+    fn best_counts(&self, types: &[usize], demand: &Measured) -> Option<Mix> {
         let mut types = types.to_vec();
         types.sort_by(|&a, &b| self.choices[b].hourly.total_cmp(&self.choices[a].hourly));
-        let machines: Vec<_> = types
-            .iter()
-            .map(|&at| (self.choices[at].hourly, with_count(self.choices[at].room, 1.0)))
-            .collect();
-        let demand = with_count(*demand, self.least_nodes as f64);
-        let fractions = cheapest_cover(&machines, &demand).counts;
+        let fractions = self.cover(&types, demand).counts;
 
         let (&last, others) = types.split_last()?;
         let mut partial: Vec<Mix> = vec![Vec::new()];
@@ -105,35 +106,34 @@ impl MixRules<'_> {
                 .collect();
         }
         let complete = |mut mix: Mix| {
-            let held = |at: usize| {
-                mix.iter()
-                    .zip(&machines)
-                    .map(|((_, count), (_, room))| room[at] * *count as f64)
-                    .sum::<f64>()
+            let lacking = |measure: usize| {
+                let held = mix.iter().map(|&(at, count)| self.supplies[at][measure] * count as f64);
+                demand[measure] - held.sum::<f64>()
             };
-            let needed = (0..4)
-                .map(|at| (demand[at] - held(at)) / machines[others.len()].1[at])
+            let needed = (0..MEASURES)
+                .map(|measure| lacking(measure) / self.supplies[last][measure])
                 .fold(1.0, f64::max);
             mix.push((last, needed.ceil() as usize));
-            mix
+            needed.is_finite().then_some(mix)
         };
         partial
             .into_iter()
-            .map(complete)
+            .filter_map(complete)
             .filter(|mix| self.spreads_risk(mix))
             .min_by(|a, b| cost(self.choices, a).total_cmp(&cost(self.choices, b)))
     }
 
     /// Equal shares for the cheapest types of different families, so that spot machines are not all taken back at once.
-    pub fn diversified(&self, demand: &Size, pods: usize) -> Mix {
-        let shares = self.most_pools.min(MOST_TYPES).min(pods).max(1);
-        let share = demand.map(|amount| amount / shares as f64);
+    pub fn diversified(&self, slack: f64) -> Mix {
+        let demand = self.demand.total();
+        let shares = self.most_pools.min(MOST_TYPES).min(demand[2] as usize).max(1);
+        let share = demand.map(|amount| amount * (1.0 + slack) / shares as f64);
         let count = |at: usize| {
             (self.choices[at].nodes_for(&share).ceil() as usize)
                 .max(self.least_nodes.div_ceil(shares))
         };
         let mut ranked: Vec<_> = (0..self.choices.len())
-            .filter(|&at| self.is_small_enough(&self.choices[at], demand))
+            .filter(|&at| self.is_small_enough(&self.choices[at]))
             .map(|at| (at, count(at)))
             .collect();
         ranked.sort_by(|&a, &b| {

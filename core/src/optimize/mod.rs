@@ -3,6 +3,7 @@
 mod bound;
 mod catalog;
 mod explain;
+mod measures;
 mod mixes;
 mod names;
 mod packing;

@@ -12,6 +12,7 @@ use crate::placement::{Candidate, Daemons, NodeId, PodId, Presence, Simulation};
 const NODES_COMPARED: usize = 100;
 
 /// A pod to place.
+#[derive(Clone)]
 pub(super) struct Item {
     pub pod: PodId,
     pub size: Size,
@@ -24,10 +25,8 @@ pub(super) struct Item {
 /// Which of the nodes with room a pod gets.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Preference {
-    /// The one that has the most left of what the pod needs, which keeps every node able to take small pods.
-    Even,
-    /// The one that has the least left, which suits large pods.
-    Tight,
+    /// The one whose room loses the least of its use to the remaining pods.
+    LeastWaste,
     /// The one that the scheduler's default scoring prefers. It knows nothing of the headroom.
     Scheduler,
 }
@@ -95,8 +94,6 @@ struct Attempt {
     planned: usize,
     /// The node at which the next search starts.
     cursor: usize,
-    /// What a unit of each resource weighs.
-    weights: Size,
     unplaced: Size,
 }
 
@@ -104,17 +101,6 @@ impl Packer<'_, '_> {
     /// Places the items in this order, adding nodes to the mix if it must. The simulation is left as it was.
     pub fn pack(&mut self, mix: &Mix, order: &[usize], preference: Preference) -> Packing {
         let earlier_nodes = self.simulation.node_count();
-        let demand = total(self.items.iter().map(|item| &item.size));
-        let supply = total(
-            Vec::from_iter(
-                mix.iter()
-                    .map(|&(at, count)| self.choices[at].room.map(|room| room * count as f64)),
-            )
-            .iter(),
-        );
-        // A resource weighs less the more of it there is to spare.
-        let weights =
-            std::array::from_fn(|at| (demand[at] / supply[at]).min(1.0).powi(2) / supply[at]);
         let mut attempt = Attempt {
             packing: Packing::default(),
             preference,
@@ -122,8 +108,7 @@ impl Packer<'_, '_> {
             left: Vec::new(),
             planned: 0,
             cursor: 0,
-            weights,
-            unplaced: demand,
+            unplaced: total(self.items.iter().map(|item| &item.size)),
         };
         for (choice, zone) in self.spread_over_zones(mix) {
             self.add_node(&mut attempt, choice, zone);
@@ -155,7 +140,7 @@ impl Packer<'_, '_> {
         }
         let mut counts = vec![0_usize; zones];
         let mut nodes = Vec::new();
-        for choice in mix.iter().flat_map(|&(choice, count)| std::iter::repeat_n(choice, count)) {
+        for choice in interleaved(mix) {
             let is_short = |zone: usize| needed[zone].iter().any(|amount| *amount > 0.0);
             let zone =
                 (0..zones).min_by_key(|&zone| (!is_short(zone), counts[zone])).unwrap_or_default();
@@ -226,20 +211,16 @@ impl Packer<'_, '_> {
         let late =
             || (attempt.planned..attempt.ids.len()).filter(has_room).find(|&node| is_allowed(node));
         let found = best.map(|(node, _)| node).or_else(late);
-        if attempt.preference != Preference::Tight {
-            attempt.cursor = next_cursor;
-        }
+        attempt.cursor = next_cursor;
         found
     }
 
     fn score(&self, attempt: &Attempt, node: usize, size: &Size) -> f64 {
-        let (left, weights) = (&attempt.left[node], &attempt.weights);
+        let left = &attempt.left[node];
         match attempt.preference {
-            Preference::Even => {
-                (0..3).map(|at| size[at] * left[at] * weights[at] * weights[at]).sum()
-            }
-            Preference::Tight => {
-                -(0..3).map(|at| ((left[at] - size[at]) * weights[at]).powi(2)).sum::<f64>()
+            Preference::LeastWaste => {
+                let rest = std::array::from_fn(|at| left[at] - size[at]);
+                usefulness(&rest, &attempt.unplaced) - usefulness(left, &attempt.unplaced)
             }
             Preference::Scheduler => {
                 let whole = &self.choices[attempt.packing.nodes[node].choice].free;
@@ -359,4 +340,21 @@ impl Packer<'_, '_> {
         }
         refused
     }
+}
+
+/// About what share of the pods this room would hold. Its scarcest resource counts most, but the
+/// others count a little, so that a pod is drawn to the node that has a surplus of what it needs.
+fn usefulness(room: &Size, pods: &Size) -> f64 {
+    let nodes_needed = (0..3).map(|at| pods[at] / room[at].max(1e-3));
+    1.0 / nodes_needed.map(|nodes| nodes * nodes).sum::<f64>().sqrt()
+}
+
+/// The choice of each node, with the types evenly mixed, as a pod is compared with only some nodes in a row.
+fn interleaved(mix: &Mix) -> Vec<usize> {
+    let mut places = Vec::new();
+    for &(choice, count) in mix {
+        places.extend((0..count).map(|number| ((number as f64 + 0.5) / count as f64, choice)));
+    }
+    places.sort_by(|a, b| a.0.total_cmp(&b.0));
+    places.into_iter().map(|(_, choice)| choice).collect()
 }

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     bound::cheapest_cover,
-    catalog::{Catalog, Choice, Size, size_of, total},
+    catalog::{Catalog, Choice, size_of},
+    measures::Demand,
     mixes,
+    packing::Item,
     pod_sets::{self, PodSet},
     scope::{Scope, ScopedPod},
     search::{self, Solution},
@@ -20,6 +22,8 @@ use crate::{
 
 /// After so many rounds, a set that still has a pod with no place keeps all its nodes.
 const PATIENT_ROUNDS: usize = 3;
+/// A smaller share of the cost is within an estimate's error.
+const LEAST_FURTHER_SAVING: f64 = 0.02;
 
 pub(super) struct Proposal<'a> {
     pub sets: Vec<SolvedSet<'a>>,
@@ -171,37 +175,36 @@ fn solve_set<'a>(
             .collect()));
     }
 
-    let demand_of = |is_counted: &dyn Fn(ScopedPod) -> bool| {
-        total(
-            items
-                .iter()
-                .zip(&set.pods)
-                .filter(|(_, pod)| is_counted(**pod))
-                .map(|(item, _)| &item.size),
-        )
-    };
     let hourly = mixes::cost(&choices, &solution.packing.mix());
-    let lower_bound = bound(&choices, &demand_of(&|_| true));
-    // What these pods' share of the bound would fall by, scaled as the bound is to the real cost.
-    let saving = |demand: Size, others: Vec<Choice>| match (others.is_empty(), lower_bound > 0.0) {
-        (false, true) => {
-            (bound(&choices, &demand) - bound(&others, &demand)).max(0.0) * hourly / lower_bound
-        }
-        _ => 0.0,
+    let lower_bound = lower_bound(&choices, &items);
+
+    let estimate = |choices: &[Choice], items: &[Item], is_spot| {
+        search::estimate(scope, &set, choices, items, is_spot, simulation)
     };
-    let (mut arm_saving, mut spot_saving) = (0.0, 0.0);
+    let as_proposed = estimate(&choices, &items, set.role.spot);
+    // Estimates are compared only with each other, as all leave out what packing wastes.
+    let saving = |can_move: &dyn Fn(ScopedPod) -> bool, others: Vec<Choice>, is_spot| {
+        let (mut moving, mut staying) = (Vec::new(), Vec::new());
+        for (item, &pod) in items.iter().zip(&set.pods) {
+            if can_move(pod) { &mut moving } else { &mut staying }.push(item.clone());
+        }
+        let after =
+            estimate(&others, &moving, is_spot)? + estimate(&choices, &staying, set.role.spot)?;
+        let share = 1.0 - after / as_proposed?;
+        (share >= LEAST_FURTHER_SAVING).then_some(hourly * share)
+    };
+    let (mut arm_saving, mut spot_saving) = (None, None);
     if !catalog.architectures().contains(&"arm64") {
         let is_portable = |pod: ScopedPod| {
             !NodeRequirements::of(&simulation.pod(pod.replacement).spec).tests_label(ARCH)
         };
-        arm_saving = saving(demand_of(&is_portable), catalog.alternatives(true, set.role.spot));
+        arm_saving = saving(&is_portable, catalog.alternatives(true, set.role.spot), set.role.spot);
     }
     if !scope.request.spot && !set.role.spot {
-        spot_saving = saving(
-            demand_of(&|pod| spot::objection(scope, budgets, pod).is_none()),
-            catalog.alternatives(false, true),
-        );
+        let can_stand_spot = |pod| spot::objection(scope, budgets, pod).is_none();
+        spot_saving = saving(&can_stand_spot, catalog.alternatives(false, true), true);
     }
+    let (arm_saving, spot_saving) = (arm_saving.unwrap_or(0.0), spot_saving.unwrap_or(0.0));
     Ok(Ok(SolvedSet { set, choices, solution, hourly, lower_bound, arm_saving, spot_saving }))
 }
 
@@ -226,10 +229,8 @@ fn misfit(simulation: &Simulation<'_>, pod: PodId, choices: &[Choice]) -> Option
     ))
 }
 
-fn bound(choices: &[Choice], demand: &Size) -> f64 {
-    cheapest_cover(
-        &Vec::from_iter(choices.iter().map(|choice| (choice.hourly, choice.room))),
-        demand,
-    )
-    .cost
+fn lower_bound(choices: &[Choice], items: &[Item]) -> f64 {
+    let demand = Demand::new(items.iter().map(|item| item.size).collect());
+    let machine = |choice: &Choice| (choice.hourly, demand.supply(&choice.room));
+    cheapest_cover(&Vec::from_iter(choices.iter().map(machine)), &demand.amounts(0.0, 0)).cost
 }

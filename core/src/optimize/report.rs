@@ -30,7 +30,7 @@ pub struct Optimization {
     pub monthly_before: Option<f64>,
     /// What the proposed pools cost, with those of `kept_nodes` that have a price.
     pub monthly_after: f64,
-    /// What no answer with these machine types and this headroom can cost less than, even if pods could be split.
+    /// What no answer with these machine types and this headroom can cost less than, even with fractions of nodes.
     pub monthly_lower_bound: f64,
     /// How far `monthly_after` is above that, as a share of it.
     pub gap: f64,

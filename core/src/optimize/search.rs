@@ -8,9 +8,9 @@ use std::{
 };
 
 use super::{
-    bound::cheapest_cover,
     catalog::{Choice, Size, size_of, total},
-    mixes::{self, Mix, MixRules, with_count},
+    measures::{Demand, share},
+    mixes::{self, Mix, MixRules},
     packing::{Item, Packer, Packing, Preference},
     pod_sets::PodSet,
     scope::Scope,
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// About so many pods are placed in all the attempts together.
-const PLACEMENTS: usize = 300_000;
+const PLACEMENTS: usize = 100_000;
 const FEWEST_ATTEMPTS: usize = 5;
 const MOST_ATTEMPTS: usize = 60;
 /// The shares of room that are planned beyond the demand, for what packing wastes.
@@ -91,8 +91,8 @@ pub(super) fn solve(
 
     let attempts = (PLACEMENTS / scope.pods.len()).clamp(FEWEST_ATTEMPTS, MOST_ATTEMPTS);
     let mut packings = Vec::new();
-    for (mix, preference) in plans(&rules, items, set.role.spot, attempts) {
-        let mut packing = packer.pack(&mix, &order, preference);
+    for mix in plans(&rules, set.role.spot, attempts) {
+        let mut packing = packer.pack(&mix, &order, Preference::LeastWaste);
         if !set.role.spot {
             let whole = packing.clone();
             packer.shrink(&mut packing);
@@ -127,6 +127,27 @@ pub(super) fn solve(
     best
 }
 
+/// About what the items would cost an hour, without placing them.
+pub(super) fn estimate(
+    scope: &Scope<'_>,
+    set: &PodSet<'_>,
+    choices: &[Choice],
+    items: &[Item],
+    is_spot: bool,
+    simulation: &Simulation<'_>,
+) -> Option<f64> {
+    if items.is_empty() {
+        return Some(0.0);
+    }
+    choices.first()?;
+    let rules = rules(scope, set, choices, items, simulation);
+    let mix = match is_spot {
+        true => rules.diversified(SLACKS[0]),
+        false => rules.mixes(&rules.shortlist, SLACKS[0]).into_iter().next()?,
+    };
+    (!mix.is_empty()).then(|| mixes::cost(choices, &mix))
+}
+
 fn rules<'c>(
     scope: &Scope<'_>,
     set: &PodSet<'_>,
@@ -134,7 +155,7 @@ fn rules<'c>(
     items: &[Item],
     simulation: &Simulation<'_>,
 ) -> MixRules<'c> {
-    let demand = total(items.iter().map(|item| &item.size));
+    let demand = Demand::new(items.iter().map(|item| item.size).collect());
     let sorts = items.chunk_by(|a, b| simulation.profile_id(a.pod) == simulation.profile_id(b.pod));
     let sorts: Vec<_> = sorts
         .map(|replicas| (Candidate::new(simulation, replicas[0].pod), &replicas[0].size))
@@ -155,6 +176,8 @@ fn rules<'c>(
     let for_safety = choices[0].templates.len().max(2).min(set.nodes.len()).min(items.len());
     let mut rules = MixRules {
         choices,
+        supplies: choices.iter().map(|choice| demand.supply(&choice.room)).collect(),
+        demand,
         shortlist: Vec::new(),
         needs: BTreeSet::new(),
         most_pools: scope.request.most_pools(),
@@ -166,7 +189,7 @@ fn rules<'c>(
         },
     };
 
-    let ranked = rank_choices(&rules, &demand);
+    let ranked = rank_choices(&rules);
     let mut sizes = BTreeSet::new();
     for (place, &choice) in ranked.iter().enumerate() {
         let is_best_of_size = sizes.insert(choices[choice].machine.vcpus.log2().round() as i64);
@@ -189,23 +212,20 @@ fn rules<'c>(
 }
 
 /// The choices that are small enough, those whose room is worth the most of their price first.
-fn rank_choices(rules: &MixRules<'_>, demand: &Size) -> Vec<usize> {
+fn rank_choices(rules: &MixRules<'_>) -> Vec<usize> {
     let choices = rules.choices;
     let mut ranked: Vec<_> =
-        (0..choices.len()).filter(|&at| rules.is_small_enough(&choices[at], demand)).collect();
-    let machine = |at: usize| (choices[at].hourly, with_count(choices[at].room, 1.0));
-    let prices = cheapest_cover(
-        &Vec::from_iter(ranked.iter().map(|&at| machine(at))),
-        &with_count(*demand, rules.least_nodes as f64),
-    )
-    .prices;
+        (0..choices.len()).filter(|&at| rules.is_small_enough(&choices[at])).collect();
+    let demand = rules.demand.amounts(0.0, rules.least_nodes);
+    let prices = rules.cover(&ranked, &demand).prices;
     // A type that is a good deal at those prices may still have far too little of some resource.
     let alone = |at: usize| {
-        choices[at].hourly * choices[at].nodes_for(demand).max(rules.least_nodes as f64).ceil()
+        let nodes = demand.iter().zip(rules.supplies[at]).map(|(amount, supply)| amount / supply);
+        choices[at].hourly * nodes.fold(0.0, f64::max).ceil()
     };
     let best_alone = ranked.iter().map(|&at| alone(at)).fold(f64::MAX, f64::min);
     let excess = |at: usize| {
-        let (price, room) = machine(at);
+        let (price, room) = (choices[at].hourly, rules.supplies[at]);
         let worth: f64 = room.iter().zip(prices).map(|(amount, price)| amount * price).sum();
         if alone(at) == best_alone {
             0.0
@@ -225,72 +245,40 @@ fn packing_order(items: &[Item], demand: &Size, simulation: &Simulation<'_>) -> 
         let is_narrow = item.zone.is_some() || simulation.exclusive_group(item.pod).is_some();
         (
             !simulation.is_bound_by_affinity(item.pod),
-            Reverse((share(item, demand) * if is_narrow { 3.0 } else { 1.0 }).to_bits()),
+            Reverse((share(&item.size, demand) * if is_narrow { 3.0 } else { 1.0 }).to_bits()),
         )
     });
     order
 }
 
-fn share(item: &Item, demand: &Size) -> f64 {
-    item.size[0] / demand[0].max(1.0) + item.size[1] / demand[1].max(1.0)
-}
-
 /// The mixes to try, the most promising first.
-fn plans(
-    rules: &MixRules<'_>,
-    items: &[Item],
-    is_spot: bool,
-    attempts: usize,
-) -> Vec<(Mix, Preference)> {
-    let demand = total(items.iter().map(|item| &item.size));
-    let with_slack = |slack: f64| [demand[0] * (1.0 + slack), demand[1] * (1.0 + slack), demand[2]];
+fn plans(rules: &MixRules<'_>, is_spot: bool, attempts: usize) -> Vec<Mix> {
     if is_spot {
-        return SLACKS
-            .iter()
-            .take(attempts)
-            .map(|&slack| (rules.diversified(&with_slack(slack), items.len()), Preference::Even))
-            .collect();
+        return SLACKS.iter().take(attempts).map(|&slack| rules.diversified(slack)).collect();
     }
 
-    let mut lists: Vec<_> = SLACKS
-        .iter()
-        .take(attempts - 2)
-        .map(|&slack| (rules.mixes(&rules.shortlist, &with_slack(slack)), Preference::Even))
-        .collect();
+    let slacks = SLACKS.iter().take(attempts - 2);
+    let mut lists: Vec<_> = slacks.map(|&slack| rules.mixes(&rules.shortlist, slack)).collect();
     // Large nodes lose the least to large pods, and a single type leaves the scheduler no wrong choice.
     let mut large = rules.shortlist.clone();
     large.sort_by_key(|&at| Reverse(rules.choices[at].machine.vcpus.to_bits()));
     large.truncate(large.len().div_ceil(3));
-    let singles = rules.shortlist.iter().flat_map(|&at| rules.mixes(&[at], &with_slack(SLACKS[0])));
-    let mut singles: Vec<_> = singles.collect();
+    let mut singles: Vec<_> =
+        rules.shortlist.iter().flat_map(|&at| rules.mixes(&[at], SLACKS[0])).collect();
     singles.sort_by_key(|mix| mixes::cost(rules.choices, mix).to_bits());
-    lists.push((rules.mixes(&large, &with_slack(SLACKS[1])), Preference::Even));
-    lists.push((singles.clone(), Preference::Even));
-    lists.push((singles, Preference::Tight));
-    lists.push((lists[0].0.clone(), Preference::Tight));
+    lists.extend([rules.mixes(&large, SLACKS[1]), singles]);
 
     let mut plans = Vec::new();
-    for place in 0..attempts {
-        for (mix, preference) in lists
-            .iter()
-            .filter_map(|(mixes, preference)| Some((mixes.get(place)?.clone(), *preference)))
-        {
-            if !plans.contains(&(mix.clone(), preference)) {
-                plans.push((mix, preference));
-            }
+    for mix in (0..attempts).flat_map(|place| lists.iter().filter_map(move |it| it.get(place))) {
+        if !plans.contains(mix) {
+            plans.push(mix.clone());
         }
     }
-    plans.truncate(attempts);
     if plans.is_empty() {
         // No few types suit every pod, or spread the risk. Nodes are then added as the pods need them.
-        plans.extend(
-            rules
-                .shortlist
-                .iter()
-                .take(attempts)
-                .map(|&at| (vec![(at, rules.least_nodes)], Preference::Even)),
-        );
+        plans.extend(rules.shortlist.iter().map(|&at| vec![(at, rules.least_nodes)]));
     }
+    plans.truncate(attempts);
     plans
 }
 
@@ -318,7 +306,7 @@ fn rehearse(packer: &mut Packer<'_, '_>, packing: &Packing, order: &[usize]) -> 
         order
     };
     let arrivals = [
-        sorted_by(&|at| share(&items[at], &demand).to_bits()),
+        sorted_by(&|at| share(&items[at].size, &demand).to_bits()),
         sorted_by(&|at| u64::from(!items[at].is_free) << 63 | at as u64),
         sorted_by(&|at| fingerprint(&at.to_string()).swap_bytes()),
     ];
@@ -342,7 +330,7 @@ fn rehearse(packer: &mut Packer<'_, '_>, packing: &Packing, order: &[usize]) -> 
     let packing = if spare_nodes == 0 {
         packing.clone()
     } else {
-        packer.pack(&mix, order, Preference::Even).with_empty_nodes()
+        packer.pack(&mix, order, Preference::LeastWaste).with_empty_nodes()
     };
     Solution { packing, spare_nodes }
 }

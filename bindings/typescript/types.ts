@@ -1708,8 +1708,8 @@ export interface Optimization {
   /** What the proposed pools cost, with those of `kept_nodes` that have a price. */
   monthly_after: number;
   /**
-   * What no answer with these machine types and this headroom can cost less than, even if pods
-   * could be split.
+   * What no answer with these machine types and this headroom can cost less than, even with
+   * fractions of nodes.
    */
   monthly_lower_bound: number;
   /** How far `monthly_after` is above that, as a share of it. */

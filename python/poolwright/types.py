@@ -1651,8 +1651,8 @@ class Optimization(TypedDict):
     monthly_after: float
     """What the proposed pools cost, with those of `kept_nodes` that have a price."""
     monthly_lower_bound: float
-    """What no answer with these machine types and this headroom can cost less than, even if pods
-    could be split.
+    """What no answer with these machine types and this headroom can cost less than, even with
+    fractions of nodes.
     """
     gap: float
     """How far `monthly_after` is above that, as a share of it."""

@@ -109,15 +109,20 @@ fn summary(
         ));
     }
     if answer.arm_monthly_saving > 0.0 {
-        sentences.push(format!("Arm would save about {} a month more, if the images support it: give {ARCH} amd64,arm64.", money(answer.arm_monthly_saving)));
+        sentences.push(format!("Arm would save about {} a month more, if the images support it: give {ARCH} amd64,arm64.", whole_dollars(answer.arm_monthly_saving)));
     }
     if answer.spot_monthly_saving > 0.0 {
         sentences.push(format!(
             "Spot would save about {} a month more, for the pods that can stand it: pass {SPOT}.",
-            money(answer.spot_monthly_saving)
+            whole_dollars(answer.spot_monthly_saving)
         ));
     }
     sentences
+}
+
+/// Cents would make an estimate look exact.
+fn whole_dollars(amount: f64) -> String {
+    money(amount.round()).trim_end_matches(".00").into()
 }
 
 /// Why the proposed pools are cheaper.

@@ -114,7 +114,7 @@ pub(super) fn solve(
         Solution { packing: packings.first().cloned().unwrap_or_default(), spare_nodes: 0 };
     if scope.request.headroom_percent() > 0.0 && best.packing.stuck.is_empty() {
         let mut rehearsed: Option<Solution> = None;
-        for packing in worth_rehearsing(&packings, choices) {
+        for packing in worth_rehearsing(&packings, choices).into_iter().take(attempts / 2) {
             if rehearsed.as_ref().is_none_or(|known| rank(packing) < rank(&known.packing)) {
                 let solution = rehearse(&mut packer, packing, &order);
                 rehearsed =

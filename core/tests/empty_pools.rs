@@ -107,3 +107,19 @@ fn a_node_pool_offers_its_cheapest_types_within_its_limits_and_needs_no_prioriti
     let taints = json!([{ "key": "gpu", "effect": "NoSchedule" }]);
     assert!(has(&with(json!({ "template": { "spec": { "taints": taints } } })), "unschedulable"));
 }
+
+#[test]
+fn the_cost_afterwards_is_unknown_if_a_pod_fits_nowhere() {
+    let is_known = |shape| on_gke(vec![], &[shape])["cost"]["difference_known"] == true;
+    assert!(is_known("new=e2-standard-8"));
+    assert!(!is_known("new=e2-standard-8,taint:team=data:NoSchedule"));
+}
+
+#[test]
+fn a_shape_of_another_cloud_is_refused() {
+    let labels = json!({ "node.kubernetes.io/instance-type": "n2-standard-8" });
+    let cluster = snapshot([node("a", "old").with(json!({ "metadata": { "labels": labels } }))]);
+    let asked =
+        request(json!({ "pools": ["old"], "to": ["new"], "pool_shapes": ["new=m7i.xlarge"] }));
+    assert_eq!(plan_migration(&cluster, &asked).unwrap_err().code(), "unknown-machine-type");
+}

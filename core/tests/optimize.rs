@@ -71,6 +71,46 @@ fn spot_takes_only_what_can_stand_it_and_spreads_it_over_types() {
             && pools_of(&found, "solo").is_disjoint(&spot)
     );
     assert!(codes(&found.findings).contains(&"info stays-on-demand".into()));
+
+    // Nothing else would keep `solo` off the spot pools, or bring `web` to them.
+    for pool in &found.pools {
+        assert_eq!(pool.taints == ["poolwright/spot=true:NoSchedule"], pool.spot);
+        assert_eq!(pool.labels.contains_key("poolwright/spot"), pool.spot);
+    }
+    assert!(codes(&found.findings).contains(&"warning needs-toleration".into()));
+    let all_on_spot = answer(cluster(vec![]), json!({ "spot": true }));
+    assert!(all_on_spot.pools.iter().all(|pool| pool.taints.is_empty()));
+}
+
+#[test]
+fn spot_types_are_large_enough_for_the_pods() {
+    for (replicas, max_pools) in [(2, 3), (4, 3), (12, 3), (12, 1)] {
+        let large = running(
+            "large",
+            replicas,
+            "main-b",
+            &asking(json!({ "cpu": "3800m", "memory": "12Gi" })),
+        );
+        for objects in [cluster(large.clone()), [vec![machine("main-b")], large].concat()] {
+            let found = answer(objects, json!({ "spot": true, "max_pools": max_pools }));
+            assert!(found.kept_nodes.is_empty(), "{replicas}: {:#?}", found.findings);
+        }
+    }
+}
+
+#[test]
+fn no_further_saving_is_more_than_todays_cost() {
+    let found = answer(cluster(vec![]), json!({ "headroom": 98 }));
+    assert!(!found.worth_moving && found.spot_monthly_saving < found.monthly_before.unwrap());
+}
+
+#[test]
+fn pods_without_requests_are_named() {
+    let is_warned = |more| {
+        codes(&answer(cluster(more), json!({})).findings).contains(&"warning not-checked".into())
+    };
+    assert!(is_warned(running("bare", 2, "main-b", &asking(json!({ "cpu": "1" })))));
+    assert!(!is_warned(vec![]));
 }
 
 #[test]
@@ -136,7 +176,8 @@ fn the_bound_knows_that_a_large_pod_cannot_be_split() {
 
 #[test]
 fn the_saving_that_it_expects_of_spot_is_near_what_spot_then_saves() {
-    let large = mixed(&[(250, 1024), (1000, 2048), (2000, 8192)]);
+    let mut large = mixed(&[(250, 1024), (1000, 2048), (2000, 8192)]);
+    large.extend((0..9).map(|index| machine(&format!("more{index}-a"))));
     for objects in [cluster(running("solo", 1, "main-b", &json!({}))), large] {
         let on_demand = answer(objects.clone(), json!({}));
         let saved =

@@ -201,6 +201,7 @@ impl<'a> MigrationWork<'a> {
             NodePoolEdits::plan(snapshot, &request);
         let steered = steered(snapshot, &uncordon, &uncap);
         let shapes = request.shapes()?;
+        pool_checks::check_cloud(snapshot, &shapes)?;
         findings.extend(of_node_pools);
         findings.extend(pool_checks::unused_shapes(snapshot, &shapes));
 
@@ -261,6 +262,13 @@ impl<'a> MigrationWork<'a> {
         findings.append(&mut obstacles);
         findings.sort_by_key(|finding| finding.severity);
 
+        let mut cost =
+            cost_change(snapshot, &rates, &request, &source_nodes, kept_nodes, &forecast);
+        // Nothing tells what the node would cost that such a pod needs.
+        if !request.skip_blocked && findings.iter().any(|it| it.code == codes::UNSCHEDULABLE) {
+            cost.forget_difference();
+        }
+
         let mut surges = surge_plan.surges;
         surges.retain(|surge| surge.is_scaled_up || !stayed.contains(&surge.pod));
         let on_targets = || {
@@ -297,7 +305,7 @@ impl<'a> MigrationWork<'a> {
             nodes,
             uncordoned: uncordon.iter().map(|node| node.name().into()).collect(),
             priorities,
-            cost: cost_change(snapshot, &rates, &request, &source_nodes, kept_nodes, &forecast),
+            cost,
             moves: forecast.moves,
             growth: forecast.growth,
             placeholders,

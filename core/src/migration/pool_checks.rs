@@ -1,10 +1,11 @@
 //! What the autoscaler's groups and flags mean for a migration's pools.
 
 use crate::{
-    Finding, Severity, Snapshot,
+    Error, Finding, Result, Severity, Snapshot,
     apimachinery::resources::{CPU, MEMORY},
     codes,
     diagnostics::{counted, shell_word},
+    machine_types::MachineType,
     node_groups::{Group, Groups},
     snapshot::{DescribedPool, Kind, Node, autoscaler::boolean},
 };
@@ -163,6 +164,23 @@ fn lower_minimum(node: &Node, maximum: u32) -> String {
         }
         None => "set its group's minimum size to 0".into(),
     }
+}
+
+/// Refuses a shape whose machine type is of a cloud that the cluster is not in.
+pub(super) fn check_cloud(snapshot: &Snapshot, shapes: &[DescribedPool]) -> Result<()> {
+    let cloud_of = |machine_type: &str| Some(MachineType::listed(machine_type)?.provider);
+    let clouds = || snapshot.nodes.iter().filter_map(|node| cloud_of(node.machine_type()?));
+    for machine_type in shapes.iter().flat_map(|shape| &shape.machine_types) {
+        if let (Some(cloud), Some(own)) = (cloud_of(machine_type), clouds().next())
+            && clouds().all(|other| other != cloud)
+        {
+            let message =
+                format!("{machine_type} is a machine type of {cloud}, but the nodes are on {own}");
+            return Err(Error::input(codes::UNKNOWN_MACHINE_TYPE, message)
+                .with_help("`poolwright machines` lists the types of the cluster's region"));
+        }
+    }
+    Ok(())
 }
 
 /// Says which shapes give way to what is really known of their pools.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    pod_sets::{FORMER_POOL, is_pool_label},
+    pod_sets::{FORMER_POOL, SPOT_ONLY, is_pool_label},
     proposal::Proposal,
     recipes::NewPool,
     report::Optimization,
@@ -42,6 +42,12 @@ pub(super) fn add_to(
         "It assumes that a vCPU is a vCPU on every machine type, and that the pods' requests are right.".into(),
         format!("{headroom}, and the room on new nodes is an estimate, on the low side."),
     ];
+    if answer.worth_moving {
+        answer.notes.push("The saving begins once the old pools are removed.".into());
+        if proposal.sets.iter().any(|solved| solved.solution.packing.mix().len() > 1) {
+            answer.notes.push("The autoscaler chooses which pool grows, so to get exactly this mix, scale the new pools to these sizes first.".into());
+        }
+    }
     let today =
         scope.nodes.iter().map(|&node| (&scope.snapshot.nodes[node], Some(scope.pool_of(node))));
     answer.notes.extend(
@@ -101,6 +107,9 @@ fn summary(
         money(answer.monthly_lower_bound),
         answer.gap * 100.0
     ));
+    if answer.monthly_before.is_some_and(|before| before < answer.monthly_lower_bound) {
+        sentences.push("Today's pools cost less because they leave less headroom, or have types that were not allowed.".into());
+    }
     let spare: usize = proposal.sets.iter().map(|solved| solved.solution.spare_nodes).sum();
     if spare > 0 {
         sentences.push(format!(
@@ -219,10 +228,46 @@ fn findings(
             format!("no room is planned for the pods that have no node: {}", some_of(&pending)),
         ));
     }
+    findings.extend(without_requests(scope));
     if answer.worth_moving {
         report_changes(scope, proposal, pools, &mut findings);
+        report_spot_changes(scope, proposal, &mut findings);
     }
     findings.finish()
+}
+
+fn without_requests(scope: &Scope<'_>) -> Option<Finding> {
+    let pods = scope.pods.iter().map(|pod| &scope.snapshot.pods[pod.id]);
+    let lacking: Vec<_> = pods
+        .filter(|pod| [CPU, MEMORY].into_iter().any(|name| pod.requests(name).is_zero()))
+        .map(|pod| pod.metadata.full_name())
+        .collect();
+    let message = format!(
+        "no CPU or no memory is planned for {} without a request for it: {}",
+        counted(lacking.len(), "pod"),
+        some_of(&lacking)
+    );
+    let help = "give them requests first, or the proposed nodes may be too small";
+    (!lacking.is_empty()).then(|| Finding::warning(codes::NOT_CHECKED, message).with_help(help))
+}
+
+/// What workloads need to get onto spot pools that are tainted to keep the others off.
+fn report_spot_changes<'a>(
+    scope: &Scope<'a>,
+    proposal: &Proposal<'_>,
+    findings: &mut Findings<'a>,
+) {
+    let sets = proposal.sets.iter().map(|solved| &solved.set);
+    for pod in sets.filter(|set| proposal.needs_spot_taint(set)).flat_map(|set| &set.pods) {
+        let finding = Finding::warning(
+            codes::NEEDS_TOLERATION,
+            "it is meant for the spot pools, which get a taint to keep the on-demand pods off",
+        );
+        let help = format!(
+            "once they exist, and before you migrate, add `{SPOT_ONLY}: \"true\"` to its nodeSelector, and let it and the DaemonSets tolerate `{SPOT_ONLY}`"
+        );
+        findings.about(&scope.snapshot.pods[pod.id], finding.with_help(help));
+    }
 }
 
 /// What workloads need before they can run on the new pools.

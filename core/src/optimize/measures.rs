@@ -34,6 +34,8 @@ impl Measure {
 pub(super) struct Demand {
     measures: Vec<Measure>,
     amounts: Measured,
+    /// The most that any one pod asks for of each resource.
+    pub largest: Size,
 }
 
 impl Demand {
@@ -53,7 +55,8 @@ impl Demand {
         for (amount, measure) in amounts.iter_mut().zip(&measures) {
             *amount = pods.iter().map(|pod| measure.of(pod)).sum();
         }
-        Self { measures, amounts }
+        let largest = [0, 1, 2].map(|at| pods.iter().map(|pod| pod[at]).fold(0.0, f64::max));
+        Self { measures, amounts, largest }
     }
 
     pub fn total(&self) -> Size {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     bound::{Cover, cheapest_cover},
-    catalog::Choice,
+    catalog::{Choice, fits},
     measures::{Demand, MEASURES, Measured},
 };
 
@@ -62,6 +62,13 @@ impl MixRules<'_> {
     pub fn cover(&self, types: &[usize], demand: &Measured) -> Cover<MEASURES> {
         let machine = |&at: &usize| (self.choices[at].hourly, self.supplies[at]);
         cheapest_cover(&Vec::from_iter(types.iter().map(machine)), demand)
+    }
+
+    /// How many nodes of one choice would meet the demand. Infinite if a typical pod does not fit it.
+    pub fn nodes_alone(&self, choice: usize, demand: &Measured) -> f64 {
+        let nodes =
+            demand.iter().zip(self.supplies[choice]).map(|(amount, supply)| amount / supply);
+        nodes.fold(0.0, f64::max)
     }
 
     fn suits_all(&self, types: &[usize]) -> bool {
@@ -125,19 +132,18 @@ impl MixRules<'_> {
 
     /// Equal shares for the cheapest types of different families, so that spot machines are not all taken back at once.
     pub fn diversified(&self, slack: f64) -> Mix {
-        let demand = self.demand.total();
-        let shares = self.most_pools.min(MOST_TYPES).min(demand[2] as usize).max(1);
-        let share = demand.map(|amount| amount * (1.0 + slack) / shares as f64);
-        let count = |at: usize| {
-            (self.choices[at].nodes_for(&share).ceil() as usize)
-                .max(self.least_nodes.div_ceil(shares))
-        };
+        let pods = self.demand.total()[2] as usize;
+        let shares = self.most_pools.min(MOST_TYPES).min(pods).max(1);
+        let demand = self.demand.amounts(slack, self.least_nodes);
+        let count = |at: usize| (self.nodes_alone(at, &demand) / shares as f64).ceil() as usize;
         let mut ranked: Vec<_> = (0..self.choices.len())
             .filter(|&at| self.is_small_enough(&self.choices[at]))
+            .filter(|&at| self.nodes_alone(at, &demand).is_finite())
             .map(|at| (at, count(at)))
             .collect();
-        ranked.sort_by(|&a, &b| {
-            cost(self.choices, &vec![a]).total_cmp(&cost(self.choices, &vec![b]))
+        ranked.sort_by_cached_key(|&(at, count)| {
+            let holds_any_pod = fits(&self.demand.largest, &self.choices[at].room);
+            (!holds_any_pod, cost(self.choices, &vec![(at, count)]).to_bits())
         });
 
         let mut families = BTreeSet::new();

@@ -19,6 +19,9 @@ use crate::{
 /// The label that stands in for a pool's name on the pools that replace it.
 pub(super) const FORMER_POOL: &str = "poolwright/pool";
 
+/// The key of the label and the taint that set new spot pools apart from on-demand ones of the same role.
+pub(super) const SPOT_ONLY: &str = "poolwright/spot";
+
 /// All that a pool means to pods, apart from its machines.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct PoolRole<'a> {

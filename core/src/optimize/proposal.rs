@@ -8,7 +8,7 @@ use super::{
     measures::Demand,
     mixes,
     packing::Item,
-    pod_sets::{self, PodSet},
+    pod_sets::{self, PodSet, PoolRole},
     scope::{Scope, ScopedPod},
     search::{self, Solution},
     spot,
@@ -99,6 +99,14 @@ impl<'a> Proposal<'a> {
             .filter_map(|&pod| Some((pod.id, spot::objection(scope, &budgets, pod)?)))
             .collect();
         Ok(proposal)
+    }
+
+    /// Whether this set is for spot, and pods that have to stay on demand could get onto its nodes.
+    pub fn needs_spot_taint(&self, set: &PodSet<'_>) -> bool {
+        let on_demand = PoolRole { spot: false, ..set.role.clone() };
+        set.role.spot
+            && !self.on_demand.is_empty()
+            && self.sets.iter().any(|other| other.set.role == on_demand)
     }
 
     fn keep(&mut self, staying: Staying) {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{
     explain,
     names::PoolNames,
-    pod_sets::FORMER_POOL,
+    pod_sets::{FORMER_POOL, SPOT_ONLY},
     proposal::{Proposal, SolvedSet},
     recipes::{self, NewPool},
     scope::Scope,
@@ -17,6 +17,7 @@ use crate::{
     Finding,
     cost::monthly,
     node_template::{default_taints, is_platform_label},
+    snapshot::NodeTaint,
 };
 
 /// Moving is not worth a saving below this share of today's cost.
@@ -110,7 +111,7 @@ pub(super) fn of(scope: &Scope<'_>, proposal: &Proposal<'_>) -> Optimization {
     let pools: Vec<_> = proposal
         .sets
         .iter()
-        .flat_map(|solved| new_pools(scope, solved, &mut names, &mut nodes))
+        .flat_map(|solved| new_pools(scope, proposal, solved, &mut names, &mut nodes))
         .collect();
 
     let before: Option<f64> = scope.nodes.iter().map(|&node| scope.hourly(node)).sum();
@@ -118,6 +119,9 @@ pub(super) fn of(scope: &Scope<'_>, proposal: &Proposal<'_>) -> Optimization {
     let sum = |amount: fn(&SolvedSet<'_>) -> f64| proposal.sets.iter().map(amount).sum::<f64>();
     let (after, bound) = (kept + sum(|it| it.hourly), kept + sum(|it| it.lower_bound));
     let has_anything_to_move = proposal.kept_nodes.len() < scope.nodes.len();
+    // A further saving first has to make up for a proposal that costs more than today's pools.
+    let excess = before.map_or(0.0, |before| (after - before).max(0.0));
+    let further = |saving: f64| monthly((saving - excess).max(0.0)).round();
     let mut answer = Optimization {
         monthly_before: before.map(monthly),
         monthly_after: monthly(after),
@@ -126,8 +130,8 @@ pub(super) fn of(scope: &Scope<'_>, proposal: &Proposal<'_>) -> Optimization {
         monthly_saving: before.map(|before| monthly(before - after)),
         worth_moving: has_anything_to_move
             && before.is_none_or(|before| before - after > before * LEAST_SAVING),
-        arm_monthly_saving: monthly(sum(|it| it.arm_saving)).round(),
-        spot_monthly_saving: monthly(sum(|it| it.spot_saving)).round(),
+        arm_monthly_saving: further(sum(|it| it.arm_saving)),
+        spot_monthly_saving: further(sum(|it| it.spot_saving)),
         current_pools: current_pools(scope),
         pools: pools.iter().map(|pool| pool.summary.clone()).collect(),
         nodes,
@@ -148,6 +152,7 @@ pub(super) fn of(scope: &Scope<'_>, proposal: &Proposal<'_>) -> Optimization {
 
 fn new_pools<'p>(
     scope: &Scope<'_>,
+    proposal: &Proposal<'_>,
     solved: &'p SolvedSet<'p>,
     names: &mut PoolNames,
     all_nodes: &mut Vec<ProposedNode>,
@@ -156,6 +161,8 @@ fn new_pools<'p>(
     let replaces: BTreeSet<_> = set.nodes.iter().map(|&node| scope.pool_of(node)).collect();
     let own_labels = set.role.labels.iter().copied().filter(|(key, _)| !is_platform_label(key));
     let labels = own_labels.chain(set.role.names.first().map(|&(_, name)| (FORMER_POOL, name)));
+    let spot_only = proposal.needs_spot_taint(set).then_some((SPOT_ONLY, "true"));
+    let labels = labels.chain(spot_only);
     let labels: BTreeMap<String, String> =
         labels.map(|(key, value)| (key.into(), value.into())).collect();
 
@@ -193,6 +200,7 @@ fn new_pools<'p>(
             set.role.is_karpenter
                 || default_taints(choice.machine, set.role.spot).all(|own| own != *taint)
         });
+        taints.extend(spot_only.map(|(key, value)| NodeTaint::new(key, value, "NoSchedule")));
         let summary = PoolSummary {
             name,
             machine_type: choice.machine.name.to_string(),

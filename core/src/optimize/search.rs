@@ -219,10 +219,7 @@ fn rank_choices(rules: &MixRules<'_>) -> Vec<usize> {
     let demand = rules.demand.amounts(0.0, rules.least_nodes);
     let prices = rules.cover(&ranked, &demand).prices;
     // A type that is a good deal at those prices may still have far too little of some resource.
-    let alone = |at: usize| {
-        let nodes = demand.iter().zip(rules.supplies[at]).map(|(amount, supply)| amount / supply);
-        choices[at].hourly * nodes.fold(0.0, f64::max).ceil()
-    };
+    let alone = |at: usize| choices[at].hourly * rules.nodes_alone(at, &demand).ceil();
     let best_alone = ranked.iter().map(|&at| alone(at)).fold(f64::MAX, f64::min);
     let excess = |at: usize| {
         let (price, room) = (choices[at].hourly, rules.supplies[at]);

@@ -145,7 +145,8 @@ impl Candidates {
         if self.of_pool(pool).any(|own| !own.is_placeholder) {
             return None;
         }
-        let pools = self.all.iter().filter_map(|other| other.pool.as_deref());
+        let known = self.all.iter().filter(|other| !other.is_placeholder);
+        let pools = known.filter_map(|other| other.pool.as_deref());
         let nodes = snapshot.nodes_of(pool).unwrap_or_default();
         let help = match nearest(pool, pools.filter(|other| *other != pool)) {
             _ if nodes.iter().any(|node| node.is_karpenter()) => {

@@ -20,7 +20,8 @@ codes! {
     /// Severity: warning.
     SELECTS_POOL = "selects-pool";
 
-    /// The platform taints a proposed pool, and its pods need a toleration for that.
+    /// A proposed pool has a new taint, from the platform or to keep other pods off spot, and its
+    /// pods need a toleration for that.
     ///
     /// Severity: warning.
     NEEDS_TOLERATION = "needs-toleration";

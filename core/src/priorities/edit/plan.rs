@@ -308,11 +308,16 @@ impl Edit<'_> {
                     None => ranking.groups.iter().any(|other| other.wins && !is_own(&other)),
                 };
                 let verb = if is_tie { "ties" } else { "wins" };
-                (
-                    format!("still {verb} at priority {priority}, through {}", code_span(pattern)),
+                let help = if target.is_none() && self.is_adding() && self.priority > priority {
+                    "this ends once the autoscaler has a group for the prioritized pool".into()
+                } else {
                     format!(
                         "prioritize another pool with {PRIORITY} above {priority}, or narrow that rule"
-                    ),
+                    )
+                };
+                (
+                    format!("still {verb} at priority {priority}, through {}", code_span(pattern)),
+                    help,
                 )
             }
             None => (

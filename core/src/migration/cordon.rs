@@ -196,7 +196,13 @@ impl<'a> CordonWork<'a> {
         has_other_work: bool,
         now: SystemTime,
     ) -> Result<Self> {
-        let mut findings = check_pools(snapshot, request)?;
+        let mut findings = check_pools(
+            snapshot,
+            &request.pools,
+            &request.prioritize,
+            &request.shaped,
+            request.force,
+        )?;
         let named = snapshot.with_pool_names(request.pools.iter().chain(&request.prioritize));
         let rules = rule_edit(snapshot, request, &mut findings);
         let priorities = rules.as_ref().map(|rules| rules.plan(snapshot)).transpose()?;

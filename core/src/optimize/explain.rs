@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
+    answer::Optimization,
     pod_sets::{FORMER_POOL, SPOT_ONLY, is_pool_label},
     proposal::Proposal,
     recipes::NewPool,
-    report::Optimization,
     scope::Scope,
 };
 use crate::{

@@ -1,5 +1,6 @@
 //! The cheapest pools that a cluster's pods really fit on. `docs/optimize.md` describes the method.
 
+mod answer;
 mod bound;
 mod catalog;
 mod explain;
@@ -16,11 +17,11 @@ mod scope;
 mod search;
 mod spot;
 
-use self::{proposal::Proposal, scope::Scope};
 pub use self::{
-    report::{Optimization, PoolSummary, ProposedNode},
+    answer::{Optimization, PoolSummary, ProposedNode},
     request::{OptimizeRequest, Recipe},
 };
+use self::{proposal::Proposal, scope::Scope};
 use crate::{Result, Snapshot, cost::Rates, snapshot::Kind};
 
 /// Chooses machine types and node counts for the pods of some pools, and places every pod to prove it.

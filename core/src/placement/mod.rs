@@ -9,6 +9,7 @@ mod fit_error;
 mod forecast;
 mod node_bucket;
 mod node_pool_offers;
+mod pins;
 mod preemption;
 mod presence;
 mod rules;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     node_bucket::{FreeResources, NodeBucket},
+    pins::{LabelIndex, Pin},
     presence::{NodeId, PodId, Presence},
     rules::{
         host_ports::{self, HostPort},
@@ -17,7 +18,6 @@ use super::{
         volume_limits::Attachment,
         volumes::PodVolumes,
     },
-    shortlist::{LabelIndex, Pin},
 };
 use crate::{
     Snapshot,

@@ -29,6 +29,7 @@ mod pools;
 pub(crate) mod protection;
 mod read;
 mod replacement;
+mod requirements;
 mod save;
 mod short_list;
 mod storage;
@@ -51,7 +52,7 @@ pub use self::{
 };
 pub(crate) use self::{
     described_pool::*, karpenter::*, metadata::*, node::*, pod::*, pod_spec::*, pools::PoolNaming,
-    storage::*, workload::*,
+    requirements::*, storage::*, workload::*,
 };
 use crate::{
     Error, Finding, Result, Timestamp, codes, diagnostics::some_of,

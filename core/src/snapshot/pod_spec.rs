@@ -3,12 +3,11 @@
 use compact_str::CompactString as Str;
 use serde::Deserializer;
 
-use super::lean::{Present, lean};
-use crate::{
-    Labels, Selector,
-    apimachinery::{resources::Resources, selector::Requirement},
-    snapshot::autoscaler,
+use super::{
+    ClaimSpec, NodeSelector, NodeSelectorTerm, ResourceRequirements,
+    lean::{Present, lean},
 };
+use crate::{Labels, Selector, apimachinery::resources::Resources, snapshot::autoscaler};
 
 lean! {
     pub(crate) struct PodSpec {
@@ -54,11 +53,6 @@ lean! {
         args: Vec<Str>,
     }
 
-    pub(crate) struct ResourceRequirements {
-        requests: Resources,
-        limits: Resources,
-    }
-
     pub(crate) struct Port {
         container_port: i32,
         host_port: i32,
@@ -90,15 +84,6 @@ lean! {
 
     pub(crate) struct NodePreference {
         preference: NodeSelectorTerm,
-    }
-
-    pub(crate) struct NodeSelector {
-        node_selector_terms: Box<[NodeSelectorTerm]>,
-    }
-
-    pub(crate) struct NodeSelectorTerm {
-        match_expressions: Box<[Requirement]>,
-        match_fields: Box<[Requirement]>,
     }
 
     pub(crate) struct PodAffinity {
@@ -144,7 +129,7 @@ lean! {
     }
 
     pub(crate) struct ClaimTemplate {
-        spec: super::ClaimSpec,
+        spec: ClaimSpec,
     }
 
     pub(crate) struct EmptyDir {
@@ -199,19 +184,6 @@ impl Container {
     /// Whether this init container keeps running beside the others.
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy == "Always"
-    }
-}
-
-impl ResourceRequirements {
-    /// The requests, with limits standing in for missing ones as the API server would have them.
-    pub fn defaulted_requests(&self) -> Resources {
-        let mut requests = self.requests.clone();
-        for (name, limit) in
-            self.limits.iter().filter(|(name, _)| self.requests.get(name).is_none())
-        {
-            requests.set(name, limit);
-        }
-        requests
     }
 }
 

@@ -7,7 +7,7 @@ mod terraform;
 use std::collections::BTreeSet;
 
 use super::{
-    catalog::Choice, pod_sets::PodSet, proposal::Proposal, report::PoolSummary, request::Recipe,
+    answer::PoolSummary, catalog::Choice, pod_sets::PodSet, proposal::Proposal, request::Recipe,
     scope::Scope,
 };
 use crate::{diagnostics::shell_word, snapshot::NodeTaint};

@@ -1,5 +1,8 @@
 //! Which item a SKU prices. Only its whole description tells: `usageType` misleads.
 
+/// M2 machines cost M1's rates, and this on top.
+pub(super) const M2_PREMIUM: &str = "m2-premium";
+
 /// The item of a price file, and whether this is its spot rate.
 pub(super) fn item_of(description: &str) -> Option<(String, bool)> {
     fee(description).or_else(|| autopilot(description)).or_else(|| compute(description))
@@ -100,7 +103,7 @@ fn unit_rate(what: &str) -> Option<String> {
         ("Compute optimized", "c2"),
         ("Memory-optimized", "m1"),
         ("M3 Memory-optimized", "m3"),
-        ("Memory Optimized Upgrade Premium for Memory-optimized", super::google::M2_PREMIUM),
+        ("Memory Optimized Upgrade Premium for Memory-optimized", M2_PREMIUM),
         ("A3Plus", "a3-mega"),
         ("A3Ultra", "a3-ultra"),
         ("M4Ultramem224", "m4-ultramem-224"),

@@ -2,11 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Catalog, descriptions, without_float_noise};
+use super::{
+    Catalog,
+    descriptions::{self, M2_PREMIUM},
+    without_float_noise,
+};
 use crate::cost::{GIB, HOURS_PER_MONTH};
-
-/// M2 machines cost M1's rates, and this on top.
-pub(super) const M2_PREMIUM: &str = "m2-premium";
 
 macro_rules! parts {
     ($(struct $name:ident { $($field:ident: $type:ty,)* })*) => {$(

@@ -93,6 +93,10 @@ fn containers_and_the_servers_metrics_can_be_counted_too() {
             .take()
     };
     assert_eq!(size("--scaling-mode container-proportional"), 2);
+    // A new API server has no count of nodes until it has first polled its storage.
+    wait_until("the metrics count nodes", || {
+        on(&plane, RESIZE).line("--cpu 1 --dry-run --use-metrics").run().status == Some(0)
+    });
     assert!(size("--use-metrics").is_u64());
     let limited = plane.kubeconfig_allowed(&[("get patch", "deployments")]);
     poolwright!(RESIZE)

@@ -11,6 +11,7 @@ mod packing;
 mod pod_sets;
 mod proposal;
 mod recipes;
+mod replicas;
 mod report;
 mod request;
 mod scope;

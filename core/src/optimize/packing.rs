@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::{
     catalog::{Choice, Size, fits, size_of, total},
     mixes::Mix,
+    replicas::Replicas,
 };
 use crate::placement::{Candidate, Daemons, NodeId, PodId, Presence, Simulation};
 
@@ -95,6 +98,8 @@ struct Attempt {
     /// The node at which the next search starts.
     cursor: usize,
     unplaced: Size,
+    /// Where each workload's pods have gone so far, by their profile. Only the scheduler's scoring asks.
+    replicas: FxHashMap<usize, Replicas>,
 }
 
 impl Packer<'_, '_> {
@@ -108,6 +113,7 @@ impl Packer<'_, '_> {
             left: Vec::new(),
             planned: 0,
             cursor: 0,
+            replicas: FxHashMap::default(),
             unplaced: total(self.items.iter().map(|item| &item.size)),
         };
         for (choice, zone) in self.spread_over_zones(mix) {
@@ -183,6 +189,10 @@ impl Packer<'_, '_> {
             attempt.left[node][at] -= item.size[at];
             attempt.unplaced[at] -= item.size[at];
         }
+        if attempt.preference == Preference::Scheduler {
+            let replicas = attempt.replicas.entry(self.simulation.profile_id(item.pod));
+            replicas.or_default().add(node, attempt.packing.nodes[node].zone);
+        }
         attempt.packing.nodes[node].items.push(index);
         attempt.packing.steps.push((index, node));
         true
@@ -194,6 +204,10 @@ impl Packer<'_, '_> {
             |node: usize| candidate.as_ref().is_none_or(|it| it.check(attempt.ids[node]).is_ok());
         let has_room = |node: &usize| fits(&item.size, &attempt.left[*node]);
 
+        let replicas = attempt.replicas.get(&self.simulation.profile_id(item.pod));
+        let zones = self.choices[0].templates.len();
+        let crowding = replicas.map(|it| it.crowding(attempt.planned.min(NODES_COMPARED), zones));
+
         let mut best = None;
         let mut next_cursor = attempt.cursor;
         for (compared, node) in
@@ -203,8 +217,12 @@ impl Packer<'_, '_> {
                 next_cursor = node;
                 break;
             }
-            let score = self.score(attempt, node, &item.size);
-            if best.is_none_or(|(_, highest)| score > highest) && is_allowed(node) {
+            let is_better = |score: f64| best.is_none_or(|(_, highest)| score > highest);
+            let mut score = self.score(attempt, node, &item.size);
+            if let Some(crowding) = crowding.as_ref().filter(|_| is_better(score)) {
+                score -= crowding.penalty(node, attempt.packing.nodes[node].zone);
+            }
+            if is_better(score) && is_allowed(node) {
                 best = Some((node, score));
             }
         }

@@ -116,7 +116,7 @@ pub(super) fn solve(
         let mut rehearsed: Option<Solution> = None;
         for packing in worth_rehearsing(&packings, choices).into_iter().take(attempts / 2) {
             if rehearsed.as_ref().is_none_or(|known| rank(packing) < rank(&known.packing)) {
-                let solution = rehearse(&mut packer, packing, &order);
+                let solution = rehearse(&mut packer, packing, &order, (attempts / 6).max(1));
                 rehearsed =
                     rehearsed.into_iter().chain([solution]).min_by_key(|it| rank(&it.packing));
             }
@@ -294,7 +294,12 @@ fn worth_rehearsing<'p>(packings: &'p [Packing], choices: &[Choice]) -> Vec<&'p 
 
 /// The real scheduler spreads pods, in whatever order they come, and a large one that comes late may
 /// then fit nowhere. So this adds nodes until its scoring places every pod in several orders.
-fn rehearse(packer: &mut Packer<'_, '_>, packing: &Packing, order: &[usize]) -> Solution {
+fn rehearse(
+    packer: &mut Packer<'_, '_>,
+    packing: &Packing,
+    order: &[usize],
+    shuffles: usize,
+) -> Solution {
     let items = packer.items;
     let demand = total(items.iter().map(|item| &item.size));
     let sorted_by = |key: &dyn Fn(usize) -> u64| {
@@ -302,11 +307,20 @@ fn rehearse(packer: &mut Packer<'_, '_>, packing: &Packing, order: &[usize]) -> 
         order.sort_by_cached_key(|&at| key(at));
         order
     };
-    let arrivals = [
+    let mut arrivals = vec![
         sorted_by(&|at| share(&items[at].size, &demand).to_bits()),
         sorted_by(&|at| u64::from(!items[at].is_free) << 63 | at as u64),
-        sorted_by(&|at| fingerprint(&at.to_string()).swap_bytes()),
     ];
+    let scrambled = |seed: usize, number: usize| {
+        fingerprint(&format!("{number} {seed} of a shuffle")).swap_bytes()
+    };
+    for seed in 0..shuffles {
+        // Pods may come one by one, or a workload at a time.
+        let profile_of = |at: usize| packer.simulation.profile_id(items[at].pod);
+        arrivals.push(sorted_by(&|at| {
+            scrambled(seed, if seed % 2 == 0 { at } else { profile_of(at) })
+        }));
+    }
 
     let mut mix = packing.mix();
     for round in 0..MOST_REHEARSALS {

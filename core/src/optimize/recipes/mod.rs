@@ -4,7 +4,7 @@ mod commands;
 mod karpenter;
 mod terraform;
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use super::{
     answer::PoolSummary, catalog::Choice, pod_sets::PodSet, proposal::Proposal, request::Recipe,
@@ -110,7 +110,9 @@ pub(super) fn migrate(
         moves.push((from, to));
     }
 
-    let command = |(from, to): (BTreeSet<&str>, Vec<&NewPool<'_>>)| {
+    let command = |(from, mut to): (BTreeSet<&str>, Vec<&NewPool<'_>>)| {
+        // A plan grows the first target that suits a pod, which should be the main one.
+        to.sort_by_key(|pool| Reverse(pool.summary.monthly.map(f64::to_bits)));
         let targets: Vec<_> = to.iter().map(|pool| pool.summary.name.as_str()).collect();
         let mut words =
             vec![Vec::from_iter(from.iter().copied()).join(","), "--to".into(), targets.join(",")];

@@ -264,7 +264,7 @@ impl<'a> MigrationWork<'a> {
 
         let mut cost =
             cost_change(snapshot, &rates, &request, &source_nodes, kept_nodes, &forecast);
-        // Nothing tells what the node would cost that such a pod needs.
+        // An unschedulable pod needs some other node, whose cost is unknown.
         if !request.skip_blocked && findings.iter().any(|it| it.code == codes::UNSCHEDULABLE) {
             cost.forget_difference();
         }

@@ -1,4 +1,4 @@
-//! Ways to count pods and nodes, by each of which the nodes must have at least as much as their pods.
+//! What a set of pods demands and what a node supplies, in several measures. The supply must cover each.
 //!
 //! Totals alone would pair one node's spare CPU with another's spare memory, and split a large pod
 //! over small nodes. Counting how many of a typical pod fit into a size rules out both.
@@ -8,6 +8,7 @@ use super::catalog::{Size, total};
 /// How many pods stand for the set's ratios of memory to CPU, and how many for its sizes.
 const RATIOS: usize = 7;
 const SIZES: usize = 5;
+/// The indexes of the two measures that are plain counts.
 const PODS: usize = 2;
 const NODES: usize = 3;
 pub(super) const MEASURES: usize = 4 + RATIOS + SIZES;
@@ -30,7 +31,7 @@ impl Measure {
     }
 }
 
-/// The measures for some pods, and how much those pods are by each.
+/// The measures that suit a set of pods, and the pods' total in each.
 pub(super) struct Demand {
     measures: Vec<Measure>,
     amounts: Measured,
@@ -85,7 +86,7 @@ pub(super) fn share(pod: &Size, all: &Size) -> f64 {
     pod[0] / all[0].max(1.0) + pod[1] / all[1].max(1.0)
 }
 
-/// The CPU and memory of the middle pod of each of so many equal shares.
+/// The CPU and memory of the pods at `count` evenly spaced quantiles, weighted by their requests.
 fn typical(sorted: &[Size], all: &Size, count: usize) -> impl Iterator<Item = Size> {
     let step = share(all, all) / count as f64;
     let mut to_next = step / 2.0;

@@ -142,8 +142,8 @@ impl MixRules<'_> {
             .map(|at| (at, count(at)))
             .collect();
         ranked.sort_by_cached_key(|&(at, count)| {
-            let holds_any_pod = fits(&self.demand.largest, &self.choices[at].room);
-            (!holds_any_pod, cost(self.choices, &vec![(at, count)]).to_bits())
+            let holds_every_pod = fits(&self.demand.largest, &self.choices[at].room);
+            (!holds_every_pod, cost(self.choices, &vec![(at, count)]).to_bits())
         });
 
         let mut families = BTreeSet::new();

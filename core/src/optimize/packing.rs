@@ -28,7 +28,7 @@ pub(super) struct Item {
 /// Which of the nodes with room a pod gets.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Preference {
-    /// The one whose room loses the least of its use to the remaining pods.
+    /// The one where the pod wastes the least room that the remaining pods could use.
     LeastWaste,
     /// The one that the scheduler's default scoring prefers. It knows nothing of the headroom.
     Scheduler,

@@ -194,7 +194,8 @@ fn solve_set<'a>(
     let saving = |can_move: &dyn Fn(ScopedPod) -> bool, others: Vec<Choice>, is_spot| {
         let (mut moving, mut staying) = (Vec::new(), Vec::new());
         for (item, &pod) in items.iter().zip(&set.pods) {
-            if can_move(pod) { &mut moving } else { &mut staying }.push(item.clone());
+            let group = if can_move(pod) { &mut moving } else { &mut staying };
+            group.push(item.clone());
         }
         let after =
             estimate(&others, &moving, is_spot)? + estimate(&choices, &staying, set.role.spot)?;

@@ -45,7 +45,7 @@ impl Crowding<'_> {
     }
 }
 
-/// The plugin takes the logarithm. A whole one gives the same answer on every platform.
+/// The plugin's weight is `ln(domains + 2)`. This approximates it, as `ln` may differ between platforms.
 fn weight(domains: usize) -> f64 {
     f64::from((domains + 2).ilog2()) * std::f64::consts::LN_2
 }

@@ -114,9 +114,11 @@ pub(super) fn solve(
         Solution { packing: packings.first().cloned().unwrap_or_default(), spare_nodes: 0 };
     if scope.request.headroom_percent() > 0.0 && best.packing.stuck.is_empty() {
         let mut rehearsed: Option<Solution> = None;
-        for packing in worth_rehearsing(&packings, choices).into_iter().take(attempts / 2) {
+        // A large cluster gets fewer attempts, and so fewer rehearsals too.
+        let (most_mixes, shuffles) = (attempts / 2, (attempts / 6).max(1));
+        for packing in worth_rehearsing(&packings, choices).into_iter().take(most_mixes) {
             if rehearsed.as_ref().is_none_or(|known| rank(packing) < rank(&known.packing)) {
-                let solution = rehearse(&mut packer, packing, &order, (attempts / 6).max(1));
+                let solution = rehearse(&mut packer, packing, &order, shuffles);
                 rehearsed =
                     rehearsed.into_iter().chain([solution]).min_by_key(|it| rank(&it.packing));
             }
@@ -139,7 +141,9 @@ pub(super) fn estimate(
     if items.is_empty() {
         return Some(0.0);
     }
-    choices.first()?;
+    if choices.is_empty() {
+        return None;
+    }
     let rules = rules(scope, set, choices, items, simulation);
     let mix = match is_spot {
         true => rules.diversified(SLACKS[0]),

@@ -85,19 +85,25 @@ fn it_follows_the_cluster_without_listing_and_backs_off_from_a_fight() {
 }
 
 #[test]
-fn containers_and_the_servers_metrics_can_be_counted_too() {
+fn containers_can_be_counted_in_place_of_nodes() {
     let plane = ControlPlane::lease();
     plane.create_all([deployment("addon", 0), pod("a"), pod("b")]);
-    let size = |flags| {
-        on(&plane, RESIZE).line("--cpu 1 --dry-run -o json").line(flags).exits(0).json()["size"]
-            .take()
-    };
-    assert_eq!(size("--scaling-mode container-proportional"), 2);
-    // A new API server has no count of nodes until it has first polled its storage.
-    wait_until("the metrics count nodes", || {
-        on(&plane, RESIZE).line("--cpu 1 --dry-run --use-metrics").run().status == Some(0)
+    let flags = "--cpu 1 --dry-run -o json --scaling-mode container-proportional";
+    assert_eq!(on(&plane, RESIZE).line(flags).exits(0).json()["size"], 2);
+}
+
+#[test]
+fn nodes_can_be_counted_from_the_servers_metrics() {
+    // Kubernetes 1.34 counts from its watch cache, and reports -1 when that is behind etcd. With
+    // conda-forge's etcd 3.4.16 it cannot catch up: kubernetes/kubernetes#134343.
+    let plane =
+        ControlPlane::start_bare_with("--watch-cache=false --etcd-count-metric-poll-period=1s");
+    plane.create_all(pool("a", 3).chain([deployment("addon", 0)]));
+    wait_until("the metrics count three nodes", || {
+        let resize = on(&plane, RESIZE).line("--cpu 1 --dry-run -o json --use-metrics").run();
+        resize.status == Some(0) && resize.json()["size"] == 3
     });
-    assert!(size("--use-metrics").is_u64());
+
     let limited = plane.kubeconfig_allowed(&[("get patch", "deployments")]);
     poolwright!(RESIZE)
         .line("--cpu 1 --use-metrics --watch")

@@ -81,6 +81,11 @@ impl ControlPlane {
 
     /// Only etcd and the API server: objects stay exactly as they are written.
     pub fn start_bare() -> Self {
+        Self::start_bare_with("")
+    }
+
+    /// A bare control plane whose API server also takes `server_flags`.
+    pub fn start_bare_with(server_flags: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("poolwright-plane-").tempdir().unwrap().keep();
         let owner = Process::owning(&folder);
         let admin_token: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
@@ -103,7 +108,8 @@ impl ControlPlane {
              --token-auth-file={at}/tokens --service-account-issuer=https://localhost \
              --service-account-key-file={at}/accounts.pub --service-cluster-ip-range=10.0.0.0/24 \
              --service-account-signing-key-file={at}/accounts.key --delete-collection-workers=8 \
-             --disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
+             --disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection \
+             {server_flags}"
         ));
         let etcd = Process::start("etcd", &flags(&etcd), &folder);
         let server = Process::start("kube-apiserver", &server_arguments, &folder);

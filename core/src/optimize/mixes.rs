@@ -14,6 +14,8 @@ const MOST_TYPES: usize = 3;
 const COUNT_RANGE: i64 = 2;
 /// The most of a set's CPU, or of its memory, that one node may have.
 const LARGEST_SHARE: f64 = 0.25;
+/// The shares of room that are planned beyond the demand, for what packing wastes.
+pub(super) const SLACKS: [f64; 6] = [0.008, 0.02, 0.003, 0.04, 0.08, 0.0];
 
 /// How many nodes of each choice, by its index.
 pub(super) type Mix = Vec<(usize, usize)>;
@@ -62,6 +64,21 @@ impl MixRules<'_> {
     pub fn cover(&self, types: &[usize], demand: &Measured) -> Cover<MEASURES> {
         let machine = |&at: &usize| (self.choices[at].hourly, self.supplies[at]);
         cheapest_cover(&Vec::from_iter(types.iter().map(machine)), demand)
+    }
+
+    /// The hourly cost that no packing on any of the choices can beat.
+    pub fn lower_bound(&self) -> f64 {
+        let every_type = Vec::from_iter(0..self.choices.len());
+        self.cover(&every_type, &self.demand.amounts(0.0, 0)).cost
+    }
+
+    /// About what the pods would cost an hour, without placing them.
+    pub fn estimate(&self, is_spot: bool) -> Option<f64> {
+        let mix = match is_spot {
+            true => self.diversified(SLACKS[0]),
+            false => self.mixes(&self.shortlist, SLACKS[0]).into_iter().next()?,
+        };
+        (!mix.is_empty()).then(|| cost(self.choices, &mix))
     }
 
     /// How many nodes of one choice would meet the demand. Infinite if a typical pod does not fit it.

@@ -4,6 +4,7 @@ mod answer;
 mod bound;
 mod catalog;
 mod explain;
+mod further_savings;
 mod measures;
 mod mixes;
 mod names;
@@ -16,6 +17,7 @@ mod report;
 mod request;
 mod scope;
 mod search;
+mod shortlist;
 mod spot;
 
 pub use self::{

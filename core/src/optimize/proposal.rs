@@ -3,27 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    bound::cheapest_cover,
     catalog::{Catalog, Choice, size_of},
-    measures::Demand,
+    further_savings::Estimator,
     mixes,
-    packing::Item,
     pod_sets::{self, PodSet, PoolRole},
     scope::{Scope, ScopedPod},
     search::{self, Solution},
-    spot,
+    shortlist, spot,
 };
 use crate::{
     Result,
     apimachinery::resources::EPHEMERAL_STORAGE,
-    machine_types::{ARCH, OS},
-    placement::{Budgets, Candidate, NodeId, NodeRequirements, PodId, Presence, Simulation},
+    machine_types::OS,
+    placement::{Budgets, Candidate, NodeId, PodId, Presence, Simulation},
 };
 
 /// After so many rounds, a set that still has a pod with no place keeps all its nodes.
 const PATIENT_ROUNDS: usize = 3;
-/// A smaller share of the cost is within an estimate's error.
-const LEAST_FURTHER_SAVING: f64 = 0.02;
 
 pub(super) struct Proposal<'a> {
     pub sets: Vec<SolvedSet<'a>>,
@@ -171,7 +167,8 @@ fn solve_set<'a>(
     }
 
     let items = search::items(&set, &choices, simulation);
-    let solution = search::solve(scope, &set, &choices, &items, simulation);
+    let rules = shortlist::rules(scope, &set, &choices, &items, simulation);
+    let solution = search::solve(scope, &set, &rules, &items, simulation);
     if !solution.packing.stuck.is_empty() {
         let reason =
             "its rules about other pods, or the limit on pools, leave it no place on the new nodes";
@@ -184,36 +181,10 @@ fn solve_set<'a>(
     }
 
     let hourly = mixes::cost(&choices, &solution.packing.mix());
-    let lower_bound = lower_bound(&choices, &items);
-
-    let estimate = |choices: &[Choice], items: &[Item], is_spot| {
-        search::estimate(scope, &set, choices, items, is_spot, simulation)
-    };
-    let as_proposed = estimate(&choices, &items, set.role.spot);
-    // Estimates are compared only with each other, as all leave out what packing wastes.
-    let saving = |can_move: &dyn Fn(ScopedPod) -> bool, others: Vec<Choice>, is_spot| {
-        let (mut moving, mut staying) = (Vec::new(), Vec::new());
-        for (item, &pod) in items.iter().zip(&set.pods) {
-            let group = if can_move(pod) { &mut moving } else { &mut staying };
-            group.push(item.clone());
-        }
-        let after =
-            estimate(&others, &moving, is_spot)? + estimate(&choices, &staying, set.role.spot)?;
-        let share = 1.0 - after / as_proposed?;
-        (share >= LEAST_FURTHER_SAVING).then_some(hourly * share)
-    };
-    let (mut arm_saving, mut spot_saving) = (None, None);
-    if !catalog.architectures().contains(&"arm64") {
-        let is_portable = |pod: ScopedPod| {
-            !NodeRequirements::of(&simulation.pod(pod.replacement).spec).tests_label(ARCH)
-        };
-        arm_saving = saving(&is_portable, catalog.alternatives(true, set.role.spot), set.role.spot);
-    }
-    if !scope.request.spot && !set.role.spot {
-        let can_stand_spot = |pod| spot::objection(scope, budgets, pod).is_none();
-        spot_saving = saving(&can_stand_spot, catalog.alternatives(false, true), true);
-    }
-    let (arm_saving, spot_saving) = (arm_saving.unwrap_or(0.0), spot_saving.unwrap_or(0.0));
+    let lower_bound = rules.lower_bound();
+    let estimator = Estimator { scope, set: &set, rules: &rules, items: &items, simulation };
+    let arm_saving = hourly * estimator.share_saved_by_arm(&catalog).unwrap_or(0.0);
+    let spot_saving = hourly * estimator.share_saved_by_spot(&catalog, budgets).unwrap_or(0.0);
     Ok(Ok(SolvedSet { set, choices, solution, hourly, lower_bound, arm_saving, spot_saving }))
 }
 
@@ -236,10 +207,4 @@ fn misfit(simulation: &Simulation<'_>, pod: PodId, choices: &[Choice]) -> Option
         "it fits no machine type that is allowed: {}",
         nearest.map_or("it would leave no headroom".into(), |error| error.to_string())
     ))
-}
-
-fn lower_bound(choices: &[Choice], items: &[Item]) -> f64 {
-    let demand = Demand::new(items.iter().map(|item| item.size).collect());
-    let machine = |choice: &Choice| (choice.hourly, demand.supply(&choice.room));
-    cheapest_cover(&Vec::from_iter(choices.iter().map(machine)), &demand.amounts(0.0, 0)).cost
 }

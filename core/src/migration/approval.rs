@@ -31,12 +31,12 @@ pub struct Approval {
 }
 
 impl Approval {
-    /// `pods` are those that leave, and `skipped` the findings that `skip_blocked` or `force` has waived.
+    /// `pods` are those that leave, and `waived_findings` those that `skip_blocked` or `force` has waived.
     pub(super) fn new(
         snapshot: &Snapshot,
         request: &MigrationRequest,
         pods: &[&Pod],
-        skipped: &[Finding],
+        waived_findings: &[Finding],
     ) -> Self {
         let running = || pods.iter().filter(|pod| pod.is_live());
         let owners: BTreeSet<_> = running().map(|pod| snapshot.owner_of(pod)).collect();
@@ -55,7 +55,7 @@ impl Approval {
             ));
         }
         // Their messages count pods, which would make every change of replicas look new.
-        for Finding { code, object, .. } in skipped {
+        for Finding { code, object, .. } in waived_findings {
             waived.insert(format!("{code}: {}", object.as_deref().unwrap_or("the plan")));
         }
         let groups = Groups::of(snapshot);

@@ -17,6 +17,7 @@
 
 mod approval;
 pub(crate) mod cordon;
+mod cordon_request;
 pub(crate) mod drain;
 mod exclusions;
 pub(crate) mod legacy;
@@ -39,7 +40,8 @@ pub(crate) mod surge_writes;
 
 pub use self::{
     approval::Approval,
-    cordon::{Cordon, CordonRequest, NodeCordon, UncordonRequest, plan_cordon, plan_uncordon},
+    cordon::{Cordon, NodeCordon, plan_cordon, plan_uncordon},
+    cordon_request::{CordonRequest, UncordonRequest},
     drain::{DrainRequest, plan_drain},
     limits::MaxUnavailable,
     plan::{Migration, plan_migration},

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::{
     approval::Approval,
-    cordon::{Cordon, CordonRequest, CordonWork, NodeCordon},
+    cordon::{Cordon, CordonWork, NodeCordon},
+    cordon_request::CordonRequest,
     exclusions,
     limits::RunLimits,
     node_pools::NodePoolEdits,
@@ -232,7 +233,7 @@ impl<'a> MigrationWork<'a> {
         );
         surge_plan.block_refused_pods(&mut forecast.moves);
 
-        let mut obstacles = [surge_plan.findings, std::mem::take(&mut forecast.findings)].concat();
+        let mut obstacles = [surge_plan.findings, forecast.findings.clone()].concat();
         let mut stayed = Vec::new();
         // Without `force`, a last Ready replica would stay, and a Job's last try would be waited for.
         // Preemption needs no flag, but is harm that a reviewer must have seen.
@@ -241,9 +242,9 @@ impl<'a> MigrationWork<'a> {
                 || request.force
                     && [codes::SINGLE_REPLICA, codes::JOB_INTERRUPTED].contains(&finding.code)
         };
-        let mut skipped: Vec<_> = obstacles.iter().filter(needs_approval).cloned().collect();
+        let mut waived: Vec<_> = obstacles.iter().filter(needs_approval).cloned().collect();
         if request.skip_blocked {
-            skipped.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
+            waived.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
             for finding in &mut obstacles {
                 finding.severity = finding.severity.max(Severity::Warning);
             }
@@ -262,12 +263,7 @@ impl<'a> MigrationWork<'a> {
         findings.append(&mut obstacles);
         findings.sort_by_key(|finding| finding.severity);
 
-        let mut cost =
-            cost_change(snapshot, &rates, &request, &source_nodes, kept_nodes, &forecast);
-        // An unschedulable pod needs some other node, whose cost is unknown.
-        if !request.skip_blocked && findings.iter().any(|it| it.code == codes::UNSCHEDULABLE) {
-            cost.forget_difference();
-        }
+        let cost = cost_change(snapshot, &rates, &request, &source_nodes, kept_nodes, &forecast);
 
         let mut surges = surge_plan.surges;
         surges.retain(|surge| surge.is_scaled_up || !stayed.contains(&surge.pod));
@@ -284,7 +280,7 @@ impl<'a> MigrationWork<'a> {
         let leaving: Vec<_> = leaving
             .filter(|pod| stayed.is_empty() || !stayed.contains(&pod.metadata.full_name()))
             .collect();
-        let mut approval = Approval::new(snapshot, &request, &leaving, &skipped);
+        let mut approval = Approval::new(snapshot, &request, &leaving, &waived);
         if cordon.operation.is_drain() {
             approval.nodes = nodes.iter().map(|node| node.name.clone()).collect();
         }
@@ -388,10 +384,14 @@ fn cost_change(
         !snapshot.has_nodes_in(pool) && forecast.added.iter().all(|it| it.pool != *pool)
     };
     let has_unplaced = forecast.moves.iter().any(|step| step.outcome == MoveOutcome::Unknown);
+    // An unschedulable pod needs some other node, whose cost is unknown.
+    let needs_other_nodes =
+        !request.skip_blocked && forecast.findings.iter().any(|it| it.code == codes::UNSCHEDULABLE);
     let change = NodeChange {
         removed: &removed,
         added: forecast.added.iter().map(|it| (&it.node, it.pool.as_str(), 1)).collect(),
         is_complete: snapshot.has(Kind::Pod)
+            && !needs_other_nodes
             && !(has_unplaced && request.to.iter().any(is_undescribed)),
         is_estimate: forecast.added.iter().any(NodeTemplate::is_estimate),
     };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::cordon_request::CordonRequest;
 use crate::{
     Error, Finding, Result, Snapshot, codes,
     diagnostics::{
@@ -21,13 +22,8 @@ pub(super) fn distinct(names: &[String]) -> Vec<String> {
 
 /// Checks the pools to cordon and the targets to prefer. `force` accepts any name for a target,
 /// and those in `shaped` need no other proof that they are meant.
-pub(super) fn check_pools(
-    snapshot: &Snapshot,
-    pools: &[String],
-    targets: &[String],
-    shaped: &[String],
-    force: bool,
-) -> Result<Vec<Finding>> {
+pub(super) fn check_pools(snapshot: &Snapshot, request: &CordonRequest) -> Result<Vec<Finding>> {
+    let CordonRequest { pools, prioritize: targets, shaped, force, .. } = request;
     if pools.is_empty() && targets.is_empty() {
         return Err(Error::input(codes::INVALID_ARGUMENT, "no pool is named")
             .with_help("`poolwright pools` lists them"));

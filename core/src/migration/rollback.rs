@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    cordon::{CordonRequest, CordonWork},
+    cordon::CordonWork,
+    cordon_request::CordonRequest,
     limits::MaxUnavailable,
     plan::{Migration, MigrationWork},
     pod_scope::{PodScope, RollbackScope},

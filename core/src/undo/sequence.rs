@@ -43,11 +43,11 @@ pub(super) fn has_finished(
     snapshot: &Snapshot,
 ) -> bool {
     // Placeholders and surges are found by the id, so whoever has left one has not finished.
-    let is_tidy =
+    let has_cleaned_up =
         operation.objects.iter().all(|it| matches!(it.kind, Kind::Node | Kind::ConfigMap));
     let age =
         snapshot.time().unix_seconds().saturating_mul(1000).saturating_sub(operation.summary.at);
-    is_tidy
+    has_cleaned_up
         && operation.summary.rolls_back.is_none()
         && match log.outcome_of(operation.id) {
             Some(outcome) => outcome == Outcome::Succeeded,
@@ -58,12 +58,12 @@ pub(super) fn has_finished(
 /// An id may be given out again once its operation has been undone.
 pub(super) fn unused_id(earlier: &[RecordedOperation<'_>], log: &Log, stem: &str) -> String {
     let is_used = |id: &str| {
-        let has_lasted = |stored: &StoredEntry| {
+        let is_still_in_effect = |stored: &StoredEntry| {
             matches!(stored.entry.outcome, Outcome::Succeeded | Outcome::Finished)
                 && stored.kind != Some(OperationKind::Rollback)
         };
         earlier.iter().any(|operation| operation.id == id)
-            || log.latest_of(id).is_some_and(has_lasted)
+            || log.latest_of(id).is_some_and(is_still_in_effect)
     };
     let mut id = stem.to_owned();
     let mut number = 1;

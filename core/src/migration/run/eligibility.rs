@@ -74,7 +74,7 @@ impl Run {
             }
             _ => {}
         }
-        if !self.skipped.is_empty() && self.skipped.contains(&pod.metadata.full_name()) {
+        if !self.blocked_pods.is_empty() && self.blocked_pods.contains(&pod.metadata.full_name()) {
             return blocked(Finding::warning(codes::POD_SKIPPED, "the plan found it blocked"));
         }
         if self.would_fail_job(workload, pod) {

@@ -102,7 +102,7 @@ pub struct Run {
     /// When each operator's pod was first refused, by UID. The request was the cue to move it.
     cued: FxHashMap<Str, Duration>,
     /// The pods that the plan found blocked, as `namespace/name`.
-    skipped: BTreeSet<String>,
+    blocked_pods: BTreeSet<String>,
     /// The pods that the plan sends to other pools than the targets, by UID.
     bound_elsewhere: FxHashSet<Str>,
     /// The pods that came back to the cordoned nodes once too often, by UID.
@@ -160,7 +160,7 @@ impl Run {
             attempts: FxHashMap::default(),
             cued: FxHashMap::default(),
             has_moved_before: work.follows_a_batch,
-            skipped: work.answer.stayed.iter().cloned().collect(),
+            blocked_pods: work.answer.stayed.iter().cloned().collect(),
             bound_elsewhere: elsewhere
                 .map(|expected| snapshot.pods[expected.pod].metadata.uid.clone())
                 .collect(),

@@ -51,7 +51,7 @@ impl Run {
         let has_left =
             |pod: &Pod| pod.is_terminating() || self.moved.contains_key(&pod.metadata.uid);
         let remaining = self.remaining_pods().filter(|(_, _, pod)| !has_left(pod)).count();
-        counts.remaining = remaining.saturating_sub(self.skipped.len());
+        counts.remaining = remaining.saturating_sub(self.blocked_pods.len());
         let awaited: usize =
             self.affected_workloads().map(|(_, workload)| workload.awaited()).sum();
         // The watch may not show a pod's eviction yet.

@@ -142,8 +142,9 @@ impl TextEdit {
             !self.empty_keys.contains(&key)
                 && self.added.iter().any(|(priority, _)| *priority == key)
         };
-        let is_tidy = !text.is_empty() && !empty_keys(&undone).any(is_emptied);
-        (is_tidy && undone.rules.is_valid() && undone.accept(text.clone(), wanted)).then_some(text)
+        let leaves_empty_part = text.is_empty() || empty_keys(&undone).any(is_emptied);
+        (!leaves_empty_part && undone.rules.is_valid() && undone.accept(text.clone(), wanted))
+            .then_some(text)
     }
 
     fn undo_hunks(&self, current: &str, place: impl Fn(&Hunk) -> Option<usize>) -> Option<String> {

@@ -1,7 +1,7 @@
-"""Fails if modules of one crate import each other in a cycle.
+"""Fails if modules of one crate import each other in a cycle, or the core's are out of order.
 
 At each level of a crate's tree, the modules that stand side by side must form layers. A module and
-its own parent may use each other.
+its own parent may use each other. docs/architecture.md gives the order of the core.
 """
 
 import re
@@ -71,7 +71,8 @@ def defining_module(path: Module, definitions: dict[Module, set[str]]) -> Module
     return min(holders, key=lambda holder: (len(holder), holder), default=module)
 
 
-def find_cycle(source: Path) -> list[Module] | None:
+def read_uses(source: Path) -> dict[Module, set[Module]]:
+    """For each module, those beside it that it or its children use."""
     modules = read_modules(source)
     definitions = {
         module: {"".join(names) for names in DEFINITION.findall(text)}
@@ -85,6 +86,10 @@ def find_cycle(source: Path) -> list[Module] | None:
                 if ours != theirs:
                     uses[module[:depth]].add(used[:depth])
                     break
+    return uses
+
+
+def find_cycle(uses: dict[Module, set[Module]]) -> list[Module] | None:
     try:
         TopologicalSorter(uses).prepare()
     except CycleError as error:
@@ -92,12 +97,37 @@ def find_cycle(source: Path) -> list[Module] | None:
     return None
 
 
+def documented_order() -> list[str]:
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    section = page.split("## The layers of the core")[1].split("\n## ")[0]
+    first_cells = re.findall(r"^\| (`[^|]*)", section, re.M)
+    return re.findall(r"`(\w+)`", "".join(first_cells))
+
+
+def order_faults(uses: dict[Module, set[Module]]) -> Iterator[str]:
+    order = documented_order()
+    for (name, *inner), used in sorted(uses.items()):
+        if inner:
+            continue
+        if name not in order:
+            yield f"docs/architecture.md does not list core's module {name}"
+            continue
+        earlier = order[: order.index(name)]
+        for (other,) in sorted(used):
+            if other not in earlier:
+                yield f"{name} uses {other}, which is not before it in docs/architecture.md"
+
+
 def main() -> int:
-    cycles = {crate: cycle for crate in CRATES if (cycle := find_cycle(ROOT / crate / "src"))}
-    for crate, cycle in cycles.items():
-        steps = " -> ".join("::".join(module) for module in cycle)
-        print(f"error: the modules of {crate} form a cycle: {steps}", file=sys.stderr)
-    return 1 if cycles else 0
+    uses = {crate: read_uses(ROOT / crate / "src") for crate in CRATES}
+    faults = list(order_faults(uses["core"]))
+    for crate in CRATES:
+        if cycle := find_cycle(uses[crate]):
+            steps = " -> ".join("::".join(module) for module in cycle)
+            faults.append(f"the modules of {crate} form a cycle: {steps}")
+    for fault in faults:
+        print(f"error: {fault}", file=sys.stderr)
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":

@@ -68,11 +68,29 @@ fn white_space_around_a_token_is_dropped() {
         json!({ "tokenFile": "token" }),
         json!({ "tokenFile": "token", "token": "older" }),
         json!({ "tokenFile": "missing", "token": token }),
+        json!({ "auth-provider": { "name": "gcp", "config": { "id-token": token } } }),
     ] {
         status_with(plane.kubeconfig_as(user)).exits(0);
     }
     let missing = plane.kubeconfig_as(json!({ "tokenFile": "missing" }));
     status_with(missing).exits(2).stderr_has("its tokenFile").stderr_has("missing cannot be read");
+}
+
+#[test]
+fn a_line_break_in_a_token_is_an_error_wherever_the_token_comes_from() {
+    let plane = ControlPlane::lease();
+    let version = "client.authentication.k8s.io/v1";
+    let credential =
+        json!({ "apiVersion": version, "kind": "ExecCredential", "status": { "token": "a\nb" } });
+    let printed = json!(["%s", credential.to_string()]);
+    for user in [
+        json!({ "token": "a\nb" }),
+        json!({ "auth-provider": { "name": "gcp", "config": { "id-token": "a\nb" } } }),
+        json!({ "auth-provider": { "name": "gcp", "config": { "cmd-path": "printf", "cmd-args": r"a\nb" } } }),
+        json!({ "exec": { "apiVersion": version, "interactiveMode": "Never", "command": "printf", "args": printed } }),
+    ] {
+        status_with(plane.kubeconfig_as(user)).exits(2).stderr_has("holds a line break");
+    }
 }
 
 #[test]

@@ -54,10 +54,13 @@ pub(crate) async fn open(
     identity.context = context;
     identity.server = server.split_once("://").map(|(_, address)| address.to_owned());
 
+    // The gcp provider may run a command too. An OIDC client must stay, as it holds the latest refresh token.
+    let has_plugin = config.auth_info.exec.is_some()
+        || config.auth_info.auth_provider.as_ref().is_some_and(|provider| provider.name == "gcp");
     let client = match (callback, token_file) {
         (Some(callback), _) => token::presenting(build_client(config)?, callback, None),
         (None, Some(path)) => token::presenting_file(build_client(config)?, path)?,
-        (None, None) if config.auth_info.exec.is_some() => with_plugin(config).await?,
+        (None, None) if has_plugin => with_plugin(config).await?,
         (None, None) => build_client(config)?,
     };
     Ok(Connection { client, server, identity })
@@ -66,7 +69,11 @@ pub(crate) async fn open(
 async fn with_plugin(config: Config) -> Result<kube::Client> {
     let first = config.clone();
     let built = tokio::task::spawn_blocking(move || build_client(first)).await;
-    let client = built.map_err(|_| unusable("its credential plugin did not finish"))??;
+    // kube panics on such a token, and gives no way to look at it first.
+    let client = built.map_err(|error| match error.is_panic() {
+        true => unusable("its credential plugin gave a token that holds a line break or the like"),
+        false => unusable("its credential plugin did not finish"),
+    })??;
     Ok(plugin::renewing(client, move || build_client(config.clone())))
 }
 

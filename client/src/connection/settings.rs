@@ -85,6 +85,11 @@ fn settle_token(user: &mut AuthInfo) -> Result<Option<PathBuf>> {
         let token = token::trimmed(&text).map_err(|why| unusable(&format!("its token {why}")));
         user.token = Some(token?.into());
     }
+    // kube sends this one as it is, and panics if it cannot be a header.
+    let provider = user.auth_provider.as_mut().filter(|provider| provider.name == "gcp");
+    if let Some(text) = provider.and_then(|provider| provider.config.get_mut("id-token")) {
+        *text = token::trimmed(text).map_err(|why| unusable(&format!("its id-token {why}")))?;
+    }
     Ok(file)
 }
 

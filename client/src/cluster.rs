@@ -1,10 +1,6 @@
 //! A connection to one cluster.
 
-use std::{
-    fmt,
-    num::NonZeroUsize,
-    sync::{Arc, atomic::AtomicBool},
-};
+use std::{fmt, num::NonZeroUsize, sync::Arc};
 
 use poolwright_core::{
     Result,
@@ -15,6 +11,7 @@ use crate::{
     ConnectOptions,
     api::Api,
     connection::{self, Connection, TokenSource},
+    events::EventRecorder,
 };
 
 const DEFAULT_CONCURRENCY: usize = 16;
@@ -35,7 +32,7 @@ pub struct Cluster {
     pub(crate) concurrency: usize,
     pub(crate) identity: ClusterIdentity,
     pub(crate) server: Option<String>,
-    pub(crate) are_events_refused: Arc<AtomicBool>,
+    pub(crate) events: Arc<EventRecorder>,
 }
 
 impl Cluster {
@@ -82,7 +79,7 @@ impl Cluster {
             concurrency: options.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroUsize::get),
             identity: ClusterIdentity::default(),
             server: None,
-            are_events_refused: Arc::default(),
+            events: Arc::default(),
         })
     }
 

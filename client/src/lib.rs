@@ -13,6 +13,7 @@ mod control;
 pub mod controllers;
 pub mod cost;
 mod dumps;
+mod events;
 mod field_selectors;
 // For the command line and the bindings; no part of the public interface.
 #[doc(hidden)]

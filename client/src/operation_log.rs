@@ -1,13 +1,13 @@
-//! Keeping the operation log, and leaving Events. An operation goes on if either is refused.
+//! Keeping the operation log. An operation goes on if that is refused.
 
 use std::{
     collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError, atomic::Ordering},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
 
 use poolwright_core::{
-    Result, Snapshot, Timestamp,
+    Result, Snapshot,
     snapshot::Kind,
     steps::{self, HEARTBEAT, LOG_NAME, LOG_NAMESPACE, LiveFacts, StoredEntry, Write},
     undo::{LogEntry, OperationStatus, StatusRequest},
@@ -124,35 +124,6 @@ impl Cluster {
     /// Adds an entry that does not change.
     pub(crate) async fn add_to_log(&self, entry: &StoredEntry) {
         LogWriter::open(self, entry).await;
-    }
-
-    /// Leaves an Event on a node or a pod. After one refusal, no more are tried.
-    pub(crate) async fn leave_event(&self, object: Value, reason: &str, id: &str) {
-        if self.are_events_refused.load(Ordering::Relaxed) {
-            return;
-        }
-        let now = Timestamp::from(SystemTime::now());
-        let path =
-            Path::new("v1", "events").within(object["namespace"].as_str().unwrap_or("default"));
-        let event = json!({
-            "metadata": { "generateName": "poolwright-" },
-            "involvedObject": object,
-            "type": "Normal",
-            "reason": reason,
-            "message": format!("{reason} by poolwright, in the operation {id}"),
-            "source": { "component": "poolwright" },
-            "firstTimestamp": now,
-            "lastTimestamp": now,
-            "count": 1,
-        });
-        let sent = self
-            .api
-            .send_once::<serde::de::IgnoredAny>(Call::create(&path, &event).metadata_only());
-        let is_refused =
-            timeout(PATIENCE, sent).await.map_or(true, |sent| sent.is_err_and(|it| it.is(403)));
-        if is_refused && !self.are_events_refused.swap(true, Ordering::Relaxed) {
-            tracing::debug!("Events are refused or slow, so no more are left");
-        }
     }
 
     async fn user_name(&self) -> Option<String> {

@@ -88,6 +88,20 @@ fn cordons_and_evictions_leave_events() {
 }
 
 #[test]
+fn a_namespace_that_refuses_events_does_not_stop_those_in_others() {
+    let plane = ControlPlane::lease();
+    let in_shop = json!({ "metadata": { "namespace": "shop" } });
+    two_pools(&plane, [namespace("shop"), deployment("web", 2).with(in_shop)]);
+    let proxy = plane.proxy(|request| match request.path.ends_with("/default/events") {
+        true => Action::Refuse(403),
+        false => Action::Forward,
+    });
+    poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(0);
+    let evictions = proxy.writes().into_iter().filter(|write| write.body["reason"] == "Evicted");
+    assert_eq!(evictions.count(), 2);
+}
+
+#[test]
 fn without_the_right_to_keep_the_log_a_command_works_and_says_so() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [deployment("web", 2)]);

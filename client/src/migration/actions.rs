@@ -57,7 +57,7 @@ impl Cluster {
                 self.evict(eviction).await?;
                 let PodRef { namespace, name, .. } = &eviction.pod;
                 let pod = json!({ "apiVersion": "v1", "kind": "Pod", "namespace": namespace, "name": name, "uid": eviction.uid });
-                self.leave_event(pod, "Evicted", operation.id()).await;
+                self.events.leave(&self.api, pod, "Evicted", operation.id()).await;
             }
             Action::GetWorkload(key, kind) => {
                 return Ok(Response::Workload(self.get_workload(key, *kind).await?));

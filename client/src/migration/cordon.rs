@@ -105,7 +105,7 @@ impl Cluster {
         if edit == NodeEdit::Cordon && matches!(edited, Edited::Written) && !node.is_unschedulable()
         {
             let object = json!({ "apiVersion": "v1", "kind": "Node", "name": node.name(), "uid": node.metadata().uid() });
-            self.leave_event(object, "Cordoned", operation.id()).await;
+            self.events.leave(&self.api, object, "Cordoned", operation.id()).await;
         }
         Ok(edited)
     }

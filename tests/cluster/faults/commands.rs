@@ -1,4 +1,4 @@
-//! Rounds of cordon, migrate and taint on a healthy cluster, killed after a random pause.
+//! Rounds of cordon, migrate, drain, apply and taint on a healthy cluster, killed after a random pause.
 
 use std::{thread::sleep, time::Duration};
 
@@ -10,48 +10,58 @@ use super::{
     others::{RULES, meddle, vanishing_node},
     user::User,
 };
-use crate::migrate::labelled;
+use crate::{migrate::labelled, on};
 
 /// An eviction that is cut short can count against its budget for two minutes.
-pub const COMMANDS: [&str; 4] = [
+pub const COMMANDS: [&str; 7] = [
     "cordon old --prioritize new",
     "migrate old --to new --yes --timeout 170s --soak 0",
     "node taint --pool old a=2:NoSchedule b:PreferNoSchedule --overwrite",
     "migrate old --to new --yes --timeout 170s --soak 0 --surge",
+    "drain --pool old --yes --timeout 170s --soak 0",
+    "drain --pool old --yes --timeout 170s --soak 0 --batch 2",
+    "apply",
 ];
+/// What `apply` is given.
+const SAVED: &str = "migrate old --to new --timeout 170s --soak 0";
 
 pub struct CommandRound<'a> {
     plane: &'a ControlPlane,
     seed: u64,
     rng: Rng,
-    command: &'static str,
+    command: String,
     user: User<'a>,
 }
 
 impl<'a> CommandRound<'a> {
-    pub fn new(plane: &'a ControlPlane, seed: u64, command: &'static str) -> Self {
+    pub fn new(plane: &'a ControlPlane, seed: u64, command: &str) -> Self {
         let mut rng = Rng::with_seed(seed);
         let user = User::new(plane, seed, rng.fork());
-        Self { plane, seed, rng, command, user }
+        Self { plane, seed, rng, command: command.into(), user }
     }
 
     pub fn play(mut self, has_restart: bool) {
-        let (plane, is_migration) = (self.plane, self.command.starts_with("migrate"));
-        self.populate(is_migration);
+        let (plane, moves_pods) = (self.plane, self.moves_pods());
+        self.populate(moves_pods);
+        if self.command == "apply" {
+            let path = plane.folder().join(format!("plan-{}.json", self.seed));
+            on(plane, SAVED).line("--save-plan").arg(&path).exits(0);
+            self.command = format!("apply {}", path.display());
+        }
         let (mut expected, pods) =
-            (plane.undoable_state(), is_migration.then(|| plane.record("/api/v1/pods")));
+            (plane.undoable_state(), moves_pods.then(|| plane.record("/api/v1/pods")));
         // A rival on an overlapping pool. Without budgets nothing could keep two drains in step.
         let rival = match self.seed % 3 {
-            0 if is_migration => Some("cordon old extra --prioritize new --priority 50"),
+            0 if moves_pods => Some("cordon old extra --prioritize new --priority 50"),
             0 => Some("cordon old extra --prioritize spare"),
             1 => Some("node taint --pool old,extra rival:PreferNoSchedule"),
             _ => None,
         };
         let rival_run = rival.map(|line| self.user.start(line));
-        let doomed = self.user.start(self.command);
+        let doomed = self.user.start(&self.command);
         self.pause();
         meddle(plane, &mut expected);
-        if is_migration {
+        if moves_pods {
             plane.delete("/api/v1/namespaces/default/pods?labelSelector=app%3Dvictim");
         }
         self.pause();
@@ -60,14 +70,14 @@ impl<'a> CommandRound<'a> {
         // A restart breaks off the recording, so that has its own turn.
         if has_restart {
             pods.iter().for_each(|pods| self.check_availability(pods));
-            let interrupted = self.user.start(self.command);
+            let interrupted = self.user.start(&self.command);
             self.pause();
             plane.restart_api_server(|| {});
             if interrupted.wait().status == Some(0) {
                 self.check_finished();
             }
         }
-        self.user.insist(self.command);
+        self.user.insist(&self.command);
         self.check_finished();
         if let Some((line, run)) = rival.zip(rival_run)
             && run.wait().status != Some(0)
@@ -79,7 +89,11 @@ impl<'a> CommandRound<'a> {
         assert_eq!(plane.undoable_state(), expected, "round {}", self.seed);
     }
 
-    fn populate(&mut self, is_migration: bool) {
+    fn moves_pods(&self) -> bool {
+        !self.command.starts_with("cordon") && !self.command.starts_with("node")
+    }
+
+    fn populate(&mut self, moves_pods: bool) {
         let plane = self.plane;
         let tainted =
             json!({ "spec": { "taints": [{ "key": "a", "value": "1", "effect": "NoSchedule" }] } });
@@ -92,7 +106,7 @@ impl<'a> CommandRound<'a> {
         plane.create_all(
             pool("old", 3).chain(odd).chain(self.rng.bool().then(|| priorities(RULES))),
         );
-        if is_migration {
+        if moves_pods {
             let apps = [("web", 5), ("plain", 3), ("solo", 1), ("victim", 2)];
             plane.create_all(apps.map(|(name, replicas)| {
                 labelled(deployment(name, replicas), READY_AFTER_MS, "60")
@@ -113,7 +127,7 @@ impl<'a> CommandRound<'a> {
     }
 
     fn pause(&mut self) {
-        let longest = if self.command.starts_with("migrate") { 900 } else { 150 };
+        let longest = if self.moves_pods() { 900 } else { 150 };
         sleep(Duration::from_millis(self.rng.u64(..longest)));
     }
 
@@ -123,9 +137,10 @@ impl<'a> CommandRound<'a> {
             Some("node") => nodes.iter().all(|node| {
                 ["\"2\"", "\"b\""].iter().all(|it| node["spec"]["taints"].to_string().contains(it))
             }),
-            _ => {
+            verb => {
                 nodes.iter().all(|node| node["spec"]["unschedulable"] == true)
-                    && self.plane.priorities().contains(".*new.*")
+                    && nodes.iter().all(|node| !node["spec"].to_string().contains("awaiting-drain"))
+                    && (verb == Some("drain") || self.plane.priorities().contains(".*new.*"))
                     && self.plane.apps_on("old").is_empty()
                     && self.plane.placeholders().is_empty()
             }

@@ -93,14 +93,11 @@ pub(super) fn solve(
         }
         packings.push(packing);
     }
-    let rank = |packing: &Packing| {
-        let mix = packing.mix();
-        (
-            packing.stuck.len(),
-            !set.role.spot && !rules.spreads_risk(&mix),
-            mixes::cost(choices, &mix).to_bits(),
-        )
-    };
+    let is_risky = |packing: &Packing| !set.role.spot && !rules.spreads_risk(&packing.mix());
+    let is_sound = |packing: &Packing| packing.stuck.is_empty() && !is_risky(packing);
+    let hourly = |packing: &Packing| mixes::cost(choices, &packing.mix());
+    let rank =
+        |packing: &Packing| (packing.stuck.len(), is_risky(packing), hourly(packing).to_bits());
     packings.sort_by_cached_key(rank);
 
     let mut best =
@@ -111,9 +108,13 @@ pub(super) fn solve(
         let (most_mixes, shuffles) = (attempts / 2, (attempts / 6).max(1));
         for packing in worth_rehearsing(&packings, choices).into_iter().take(most_mixes) {
             if rehearsed.as_ref().is_none_or(|known| rank(packing) < rank(&known.packing)) {
-                let solution = rehearse(&mut packer, packing, &order, shuffles);
+                let most_hourly = rehearsed
+                    .as_ref()
+                    .filter(|known| is_sound(&known.packing))
+                    .map_or(f64::MAX, |known| hourly(&known.packing));
+                let solution = rehearse(&mut packer, packing, &order, shuffles, most_hourly);
                 rehearsed =
-                    rehearsed.into_iter().chain([solution]).min_by_key(|it| rank(&it.packing));
+                    rehearsed.into_iter().chain(solution).min_by_key(|it| rank(&it.packing));
             }
         }
         best = rehearsed.unwrap_or(best);
@@ -182,12 +183,48 @@ fn worth_rehearsing<'p>(packings: &'p [Packing], choices: &[Choice]) -> Vec<&'p 
 
 /// The real scheduler spreads pods, in whatever order they come, and a large one that comes late may
 /// then fit nowhere. So this adds nodes until its scoring places every pod in several orders.
+/// It gives up once they cost more than `most_hourly`.
 fn rehearse(
     packer: &mut Packer<'_, '_>,
     packing: &Packing,
     order: &[usize],
     shuffles: usize,
-) -> Solution {
+    most_hourly: f64,
+) -> Option<Solution> {
+    let mut arrivals = arrival_orders(packer, shuffles);
+    let mut mix = packing.mix();
+    for round in 0..MOST_REHEARSALS {
+        let rehearsals = arrivals.iter().map(|arrival| {
+            Vec::from_iter(packer.pack(&mix, arrival, Preference::Scheduler).late_choices(&mix))
+        });
+        let Some((failed, late)) = rehearsals.enumerate().find(|(_, late)| !late.is_empty()) else {
+            break;
+        };
+        // The order that has failed is the likeliest to fail again, so it goes first.
+        arrivals.rotate_left(failed);
+        // A node that is there from the start gets small pods too, so later rounds take longer steps.
+        let least = count(&mix) * round / 100;
+        for &choice in late.iter().cycle().take(late.len().max(least)) {
+            match mix.iter_mut().find(|(known, _)| *known == choice) {
+                Some((_, count)) => *count += 1,
+                None => mix.push((choice, 1)),
+            }
+        }
+        if mixes::cost(packer.choices, &mix) > most_hourly {
+            return None;
+        }
+    }
+    let spare_nodes = count(&mix) - count(&packing.mix());
+    let packing = if spare_nodes == 0 {
+        packing.clone()
+    } else {
+        packer.pack(&mix, order, Preference::LeastWaste).with_empty_nodes()
+    };
+    Some(Solution { packing, spare_nodes })
+}
+
+/// The orders in which pods may come: the smallest first, those with rules last, and some shuffles.
+fn arrival_orders(packer: &Packer<'_, '_>, shuffles: usize) -> Vec<Vec<usize>> {
     let items = packer.items;
     let demand = total(items.iter().map(|item| &item.size));
     let sorted_by = |key: &dyn Fn(usize) -> u64| {
@@ -209,29 +246,7 @@ fn rehearse(
             scrambled(seed, if seed % 2 == 0 { at } else { profile_of(at) })
         }));
     }
-
-    let mut mix = packing.mix();
-    for round in 0..MOST_REHEARSALS {
-        let mut rehearsals = arrivals.iter().map(|arrival| {
-            Vec::from_iter(packer.pack(&mix, arrival, Preference::Scheduler).late_choices(&mix))
-        });
-        let Some(late) = rehearsals.find(|late| !late.is_empty()) else { break };
-        // A node that is there from the start gets small pods too, so later rounds take longer steps.
-        let least = count(&mix) * round / 100;
-        for &choice in late.iter().cycle().take(late.len().max(least)) {
-            match mix.iter_mut().find(|(known, _)| *known == choice) {
-                Some((_, count)) => *count += 1,
-                None => mix.push((choice, 1)),
-            }
-        }
-    }
-    let spare_nodes = count(&mix) - count(&packing.mix());
-    let packing = if spare_nodes == 0 {
-        packing.clone()
-    } else {
-        packer.pack(&mix, order, Preference::LeastWaste).with_empty_nodes()
-    };
-    Solution { packing, spare_nodes }
+    arrivals
 }
 
 fn count(mix: &Mix) -> usize {

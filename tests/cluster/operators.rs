@@ -2,7 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright, wait_until};
+use poolwright_harness::{
+    Action, ControlPlane, admission_policy_version, fixtures::*, poolwright, wait_until,
+};
 use serde_json::{Value, json};
 
 use crate::{on, two_pools};
@@ -64,20 +66,14 @@ fn a_policys_refusal_shows_at_once_and_holds_up_no_sibling() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [stateful_set("db", 3)]);
     let rule = json!({ "apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/eviction"] });
-    let named = |kind, spec| json!({ "apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": { "name": "guard" }, "spec": spec });
+    let named = |kind, spec| json!({ "apiVersion": admission_policy_version(), "kind": kind, "metadata": { "name": "guard" }, "spec": spec });
     let validations =
         json!([{ "expression": "request.name != 'db-0'", "message": "db-0 is the leader" }]);
     let policy = named(
         "ValidatingAdmissionPolicy",
         json!({ "matchConstraints": { "resourceRules": [rule] }, "validations": validations }),
     );
-    plane
-        .try_send(
-            "POST",
-            "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies",
-            &policy,
-        )
-        .unwrap();
+    plane.create(policy);
     plane.create(named(
         "ValidatingAdmissionPolicyBinding",
         json!({ "policyName": "guard", "validationActions": ["Deny"] }),

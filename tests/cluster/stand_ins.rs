@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use poolwright_harness::{
     Api, Autoscaler, CRASH_AFTER_MS, CRASH_LOOP, ControlPlane, IMAGE_PULL_BACK_OFF, NEVER_READY,
-    NodeGroup, READY_AFTER_MS, fixtures::*, wait_until,
+    NodeGroup, READY_AFTER_MS, admission_policy_version, fixtures::*, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -186,6 +186,7 @@ fn a_recording_counts_what_was_down_and_leaves_placeholders_out() {
 #[test]
 fn wiping_removes_what_would_refuse_the_next_tests_pods() {
     const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+    let policies = admission_policy_version();
     let plane = ControlPlane::lease();
     let object = |api_version: &str, kind: &str| json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": "left" } });
     let rule = json!({ "apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["secrets"] });
@@ -194,8 +195,8 @@ fn wiping_removes_what_would_refuse_the_next_tests_pods() {
         priority_class("left", 1),
         object("v1", "ResourceQuota").with(json!({ "metadata": { "namespace": "default" } })),
         object(ADMISSION, "ValidatingWebhookConfiguration"),
-        object(ADMISSION, "ValidatingAdmissionPolicy").with(json!({ "spec": policy })),
-        object(ADMISSION, "ValidatingAdmissionPolicyBinding")
+        object(policies, "ValidatingAdmissionPolicy").with(json!({ "spec": policy })),
+        object(policies, "ValidatingAdmissionPolicyBinding")
             .with(json!({ "spec": { "policyName": "left", "validationActions": ["Deny"] } })),
     ]);
     let default = "/api/v1/namespaces/default";
@@ -205,8 +206,8 @@ fn wiping_removes_what_would_refuse_the_next_tests_pods() {
         "/apis/scheduling.k8s.io/v1/priorityclasses".into(),
         format!("{default}/resourcequotas"),
         format!("/apis/{ADMISSION}/validatingwebhookconfigurations"),
-        format!("/apis/{ADMISSION}/validatingadmissionpolicies"),
-        format!("/apis/{ADMISSION}/validatingadmissionpolicybindings"),
+        format!("/apis/{policies}/validatingadmissionpolicies"),
+        format!("/apis/{policies}/validatingadmissionpolicybindings"),
     ] {
         assert_eq!(plane.find(&format!("{collection}/left")), None);
     }

@@ -3,6 +3,7 @@
 //! It runs etcd, the API server, the scheduler and the controller manager, with stand-ins for the
 //! kubelets and the cluster autoscaler. Every call blocks, and panics on trouble.
 
+mod admission_policies;
 mod api;
 mod autoscaler;
 mod availability;
@@ -31,6 +32,7 @@ use std::{
 #[cfg(unix)]
 pub use crate::terminal::Terminal;
 pub use crate::{
+    admission_policies::admission_policy_version,
     api::{Api, Recording},
     autoscaler::{Autoscaler, NodeGroup},
     certificates::TlsProxy,

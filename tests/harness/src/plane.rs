@@ -12,7 +12,10 @@ use ring::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::{Api, certificates::Authority, free_port, kubelet, process::Process, wait_until};
+use crate::{
+    Api, admission_policies, admission_policy_version, certificates::Authority, free_port, kubelet,
+    process::Process, wait_until,
+};
 
 const CONTROLLERS: &str =
     "deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector";
@@ -32,13 +35,6 @@ const WIPED_IN_NAMESPACES: &[(&str, &str)] = &[
     ("api/v1", "configmaps"),
     ("api/v1", "resourcequotas"),
     ("apis/coordination.k8s.io/v1", "leases"),
-];
-
-const WIPED_ADMISSION_RULES: &[&str] = &[
-    "validatingadmissionpolicybindings",
-    "validatingadmissionpolicies",
-    "validatingwebhookconfigurations",
-    "mutatingwebhookconfigurations",
 ];
 
 /// A running control plane. It dereferences to the administrator's [`Api`].
@@ -101,6 +97,7 @@ impl ControlPlane {
             "--data-dir={at}/etcd --unsafe-no-fsync --listen-client-urls={store} \
              --advertise-client-urls={store} --listen-peer-urls={peer}"
         );
+        let policy_flags = admission_policies::server_flags();
         let server_arguments = flags(&format!(
             "--etcd-servers={store} --cert-dir={at} --bind-address=127.0.0.1 --secure-port={port} \
              --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --authorization-mode=RBAC \
@@ -109,7 +106,7 @@ impl ControlPlane {
              --service-account-key-file={at}/accounts.pub --service-cluster-ip-range=10.0.0.0/24 \
              --service-account-signing-key-file={at}/accounts.key --delete-collection-workers=8 \
              --disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection \
-             {server_flags}"
+             {policy_flags} {server_flags}"
         ));
         let etcd = Process::start("etcd", &flags(&etcd), &folder);
         let server = Process::start("kube-apiserver", &server_arguments, &folder);
@@ -197,9 +194,7 @@ impl ControlPlane {
     /// Removes the nodes, workloads, pods, volumes, namespaces and admission rules that a test made.
     pub fn wipe(&self) {
         // These go first, as they could refuse the other deletions.
-        for plural in WIPED_ADMISSION_RULES {
-            self.delete(&format!("/apis/admissionregistration.k8s.io/v1/{plural}"));
-        }
+        self.wipe_admission_rules();
         let is_ours = |object: &Value| {
             let name = object["metadata"]["name"].as_str().unwrap();
             !["kube-", "apiserver-", "extension-apiserver-"]
@@ -243,6 +238,15 @@ impl ControlPlane {
                     self.try_send("DELETE", &path, &Value::Null).is_err()
                 });
             }
+        }
+    }
+
+    fn wipe_admission_rules(&self) {
+        for plural in ["validatingadmissionpolicybindings", "validatingadmissionpolicies"] {
+            self.delete(&format!("/apis/{}/{plural}", admission_policy_version()));
+        }
+        for plural in ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"] {
+            self.delete(&format!("/apis/admissionregistration.k8s.io/v1/{plural}"));
         }
     }
 

@@ -65,7 +65,30 @@ pub enum OptionName {
     Files,
 }
 
+/// An option that takes a list, with one exact value.
+#[derive(Clone, Debug)]
+pub struct OptionValue(OptionName, String);
+
+impl fmt::Display for OptionValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(option, value) = self;
+        let OptionName::Value(field, flag) = option else { return option.fmt(f) };
+        let list = serde_json::json!([value]);
+        match LANGUAGE.read().map(|it| *it).unwrap_or_default() {
+            Language::Rust => write!(f, "`.{field}({list})`"),
+            Language::Python => write!(f, "`{field}={list}`"),
+            Language::JavaScript => write!(f, "`{}: {list}`", camel_case(field)),
+            Language::CommandLine | Language::Page => write!(f, "{flag} {value}"),
+        }
+    }
+}
+
 impl OptionName {
+    /// The option with this value in its list, as in `--allow bare-pod=shop/debug`.
+    pub fn with(self, value: impl Into<String>) -> OptionValue {
+        OptionValue(self, value.into())
+    }
+
     fn spell(self, language: Language) -> String {
         use Language::*;
         match (self, language) {
@@ -114,16 +137,21 @@ macro_rules! options {
 }
 
 options! {
+    ALLOW = Value("allow", "--allow");
     AUTOSCALER_FLAGS = Value("autoscaler_flags", "--autoscaler-flag");
     AUTOSCALER_NAMESPACE = Value("autoscaler_namespace", "--autoscaler-namespace");
     CONTEXT = Value("context", "--context");
+    DEADLINE = Value("deadline", "--deadline");
     DELETE_EMPTYDIR_DATA = Switch("delete_emptydir_data");
+    DELETE_EMPTYDIR_VOLUMES = Value("delete_emptydir_volumes", "--delete-emptydir-volume");
     DELETE_UNHEALTHY_PODS = Switch("delete_unhealthy_pods");
     FILES = Files;
     FORCE = Switch("force");
     GROUPS = Value("groups", "--group");
     KUBECONFIG = Value("kubeconfig", "--kubeconfig");
+    NO_DOWNTIME = Switch("no_downtime");
     NO_RESERVE = Switch("no_reserve");
+    NO_SURGE = Switch("no_surge");
     OVERWRITE = Switch("overwrite");
     POOL_LABEL = Value("pool_label", "--pool-label");
     POOL_SHAPES = Value("pool_shapes", "--pool-shape");

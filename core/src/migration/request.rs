@@ -164,6 +164,7 @@ impl MigrationRequest {
             force: self.force,
             delete_emptydir_data: self.delete_emptydir_data,
             delete_emptydir_volumes: &self.delete_emptydir_volumes,
+            ..Consent::default()
         }
     }
 

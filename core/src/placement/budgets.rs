@@ -117,9 +117,11 @@ impl<'a> Budgets<'a> {
         self.live_pods.get(&owner).map_or(0, |(live, _)| *live)
     }
 
-    /// Whether an owner has several pods, of which only one is healthy.
+    /// Whether an owner has or wants several pods, of which only one is healthy.
     pub fn is_down_to_one(&self, owner: Owner<'a>) -> bool {
-        matches!(self.live_pods.get(&owner), Some((2.., 1)))
+        let is_so =
+            |&(live, healthy): &(i64, i64)| healthy == 1 && live.max(self.replicas(owner)) > 1;
+        self.live_pods.get(&owner).is_some_and(is_so)
     }
 
     pub fn allowance(&self, id: usize) -> Allowance {

@@ -4,6 +4,7 @@ mod budgets;
 mod candidate;
 mod consent;
 mod daemons;
+mod dependencies;
 mod fit;
 mod fit_error;
 mod forecast;
@@ -16,12 +17,14 @@ mod rules;
 mod selector_index;
 mod shortlist;
 mod simulation;
+mod waiver;
 
 pub(crate) use self::{
     budgets::Budgets,
     candidate::Candidate,
     consent::{Consent, objections},
     daemons::Daemons,
+    dependencies::{Dependency, depended_on},
     fit_error::FitError,
     forecast::{
         Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, WITHOUT_PODS,
@@ -43,4 +46,5 @@ pub(crate) use self::{
 pub use self::{
     fit::{FitReport, FitRequest, FitVerdict, NodeRefusal, fit},
     forecast::{Growth, Move, MoveOutcome},
+    waiver::Waiver,
 };

@@ -75,6 +75,11 @@ impl SnapshotBuilder {
             Kind::StorageClass => snapshot.storage_classes.clear(),
             Kind::CSINode => snapshot.csi_nodes.clear(),
             Kind::CSIDriver => snapshot.csi_drivers.clear(),
+            Kind::Service => snapshot.services.clear(),
+            Kind::APIService => snapshot.api_services.clear(),
+            Kind::ValidatingWebhookConfiguration | Kind::MutatingWebhookConfiguration => {
+                drop(snapshot.webhooks.remove(&kind))
+            }
             Kind::NodePool => snapshot.node_pools.clear(),
             Kind::NodeClaim => snapshot.node_claims.clear(),
             Kind::MachineDeployment | Kind::MachineSet => {
@@ -116,6 +121,9 @@ impl SnapshotBuilder {
         sort(&mut snapshot.storage_classes);
         sort(&mut snapshot.csi_nodes);
         sort(&mut snapshot.csi_drivers);
+        sort(&mut snapshot.services);
+        snapshot.webhooks.values_mut().for_each(sort);
+        sort(&mut snapshot.api_services);
         sort(&mut snapshot.node_pools);
         sort(&mut snapshot.node_claims);
         snapshot.machine_groups.values_mut().for_each(sort);
@@ -125,6 +133,8 @@ impl SnapshotBuilder {
         for node in &mut snapshot.nodes {
             if let Some(csi_node) = super::find(&snapshot.csi_nodes, "", node.name()) {
                 node.volume_limits = Some(csi_node.volume_limits());
+                node.csi_drivers =
+                    Some(csi_node.spec.drivers.iter().map(|it| it.name.clone()).collect());
             }
         }
         options.apply(&mut snapshot)?;
@@ -250,6 +260,12 @@ impl SnapshotBuilder {
             Kind::StorageClass => read!(super::StorageClass => storage_classes),
             Kind::CSINode => read!(super::CsiNode => csi_nodes),
             Kind::CSIDriver => read!(super::CsiDriver => csi_drivers),
+            Kind::Service => read!(super::Service => services),
+            Kind::APIService => read!(super::ApiService => api_services),
+            Kind::ValidatingWebhookConfiguration | Kind::MutatingWebhookConfiguration => {
+                let configuration = read!(super::WebhookConfiguration);
+                self.snapshot.webhooks.entry(kind).or_default().push(configuration);
+            }
             Kind::NodePool => read!(super::NodePool => node_pools),
             Kind::NodeClaim => read!(super::NodeClaim => node_claims),
             Kind::MachineDeployment | Kind::MachineSet => {
@@ -272,6 +288,7 @@ impl SnapshotBuilder {
             | Kind::Job
             | Kind::ReplicationController => {
                 let mut workload = read!(Workload);
+                std::sync::Arc::make_mut(&mut workload.spec.template.spec).drop_other_mounts();
                 share(&mut self.specs, &mut workload.spec.template.spec);
                 self.snapshot.workloads.entry(kind).or_default().push(workload);
             }

@@ -58,6 +58,10 @@ kinds! {
     StorageClass: "storage.k8s.io/v1", "storageclasses";
     CSINode: "storage.k8s.io/v1", "csinodes";
     CSIDriver: "storage.k8s.io/v1", "csidrivers";
+    Service: "v1", "services";
+    ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations";
+    MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations";
+    APIService: "apiregistration.k8s.io/v1", "apiservices";
     NodePool: "karpenter.sh/v1", "nodepools";
     NodeClaim: "karpenter.sh/v1", "nodeclaims";
     MachineDeployment: "cluster.x-k8s.io/v1beta1", "machinedeployments";
@@ -82,6 +86,11 @@ impl Kind {
     pub(crate) fn is_namespaced(self) -> bool {
         !matches!(self, Self::Node | Self::Namespace | Self::PersistentVolume)
             && !matches!(self.group(), "storage.k8s.io" | "karpenter.sh")
+            && !self.extends_the_api()
+    }
+
+    fn extends_the_api(self) -> bool {
+        matches!(self.group(), "admissionregistration.k8s.io" | "apiregistration.k8s.io")
     }
 
     /// Whether only some clusters have it.
@@ -92,7 +101,10 @@ impl Kind {
     /// Whether it is read in passing: an answer that needs it says so, and others never miss it.
     #[doc(hidden)]
     pub fn is_optional(self) -> bool {
-        self.is_custom_resource() || self.group() == "storage.k8s.io"
+        self.is_custom_resource()
+            || self.extends_the_api()
+            || self == Self::Service
+            || self.group() == "storage.k8s.io"
     }
 
     /// The kubectl command that dumps every kind that all clusters have, and Karpenter's if asked.

@@ -6,7 +6,10 @@ use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer};
 
 use super::{Kind, lean::lean};
-use crate::{Labels, Timestamp};
+use crate::{Labels, Selector, Timestamp};
+
+/// The label that the API server gives every namespace.
+pub(crate) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 
 /// Other annotations are dropped on reading: they can hold anything, whole manifests with their
 /// secrets included.
@@ -20,6 +23,7 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "batch.kubernetes.io/job-index-failure-count",
     "controller.kubernetes.io/pod-deletion-cost",
     "deployment.kubernetes.io/revision",
+    "descheduler.alpha.kubernetes.io/evict",
     "pv.kubernetes.io/bind-completed",
     "volume.kubernetes.io/selected-node",
     "storageclass.kubernetes.io/is-default-class",
@@ -134,5 +138,13 @@ impl OwnerReference {
     /// The owner's kind, if it is one of Kubernetes' own.
     pub fn known_kind(&self) -> Option<Kind> {
         Kind::find(&self.api_version, &self.kind)
+    }
+}
+
+impl Selector {
+    /// Whether, as a `namespaceSelector`, it goes by more than the namespace's name.
+    pub(crate) fn reads_namespace_labels(&self) -> bool {
+        self.match_labels.iter().any(|(key, _)| key != NAMESPACE_NAME)
+            || self.match_expressions.iter().any(|test| test.key != NAMESPACE_NAME)
     }
 }

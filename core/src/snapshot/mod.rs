@@ -5,6 +5,7 @@
 
 pub(crate) mod autoscaler;
 mod builder;
+mod completion;
 mod config_map;
 mod container_state;
 mod described_pool;
@@ -15,6 +16,7 @@ mod karpenter;
 mod kind;
 pub(crate) mod lean;
 pub(crate) mod live;
+mod local_data;
 mod logs;
 pub(crate) mod metadata;
 mod node;
@@ -31,6 +33,7 @@ mod read;
 mod replacement;
 mod requirements;
 mod save;
+mod services;
 mod short_list;
 mod storage;
 mod workload;
@@ -52,10 +55,10 @@ pub use self::{
 };
 pub(crate) use self::{
     described_pool::*, karpenter::*, metadata::*, node::*, pod::*, pod_spec::*, pools::PoolNaming,
-    requirements::*, storage::*, workload::*,
+    requirements::*, services::*, storage::*, workload::*,
 };
 use crate::{
-    Error, Finding, Result, Timestamp, codes, diagnostics::some_of,
+    Error, Finding, Labels, Result, Selector, Timestamp, codes, diagnostics::some_of,
     snapshot::autoscaler::Autoscaler,
 };
 
@@ -83,6 +86,10 @@ pub struct Snapshot {
     pub(crate) storage_classes: Vec<StorageClass>,
     pub(crate) csi_nodes: Vec<CsiNode>,
     pub(crate) csi_drivers: Vec<CsiDriver>,
+    pub(crate) services: Vec<Service>,
+    /// ValidatingWebhookConfigurations and MutatingWebhookConfigurations.
+    pub(crate) webhooks: BTreeMap<Kind, Vec<WebhookConfiguration>>,
+    pub(crate) api_services: Vec<ApiService>,
     pub(crate) node_pools: Vec<NodePool>,
     pub(crate) node_claims: Vec<NodeClaim>,
     /// MachineDeployments and MachineSets.
@@ -203,6 +210,13 @@ impl Snapshot {
 
     pub(crate) fn node(&self, name: &str) -> Option<&Node> {
         find(&self.nodes, "", name)
+    }
+
+    /// Whether a `namespaceSelector` selects the namespace of this name.
+    pub(crate) fn selects_namespace(&self, selector: &Selector, name: &str) -> bool {
+        let stored = find(&self.namespaces, "", name).map(|it| &it.metadata.labels);
+        let labels = stored.into_iter().flat_map(Labels::iter);
+        selector.is_empty() || selector.matches(&labels.chain([(NAMESPACE_NAME, name)]).collect())
     }
 
     pub(crate) fn workloads(&self, kind: Kind) -> &[Workload] {

@@ -25,6 +25,9 @@ lean! {
         /// How many volumes each CSI driver can attach to it, from its CSINode.
         #[serde(skip)]
         volume_limits: Option<Resources>,
+        /// The CSI drivers that run on it, from its CSINode.
+        #[serde(skip)]
+        csi_drivers: Option<Box<[Str]>>,
         /// Whether it has a label that the user says means spot.
         #[serde(skip)]
         is_marked_spot: bool,
@@ -61,6 +64,7 @@ lean! {
         #[serde(deserialize_with = "crate::parsing::scalar::deserialize")]
         status: Str,
         reason: Str,
+        last_transition_time: Option<Timestamp>,
         #[serde(skip_serializing)]
         message: Str,
     }

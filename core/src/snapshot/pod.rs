@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{
     ConditionStatus, Container, Kind, Metadata, PodSpec, ResourceRequirements,
     container_state::{ContainerState, ContainerTrouble},
-    lean::{is_default, lean},
+    lean::{Present, is_default, lean},
 };
 use crate::{Labels, Quantity, Timestamp, apimachinery::resources::Resources};
 
@@ -59,6 +59,7 @@ lean! {
         /// What the pod as a whole holds, only if a resize has made that differ from its own requests.
         resources: Option<Box<ResourceRequirements>>,
         allocated_resources: Resources,
+        extended_resource_claim_status: Option<Present>,
     }
 
     pub(crate) struct ContainerStatus {
@@ -88,6 +89,7 @@ lean! {
 impl From<StoredPod> for Pod {
     fn from(StoredPod { mut metadata, mut spec, mut status }: StoredPod) -> Self {
         metadata.managed_fields = Box::default();
+        spec.drop_other_mounts();
         let containers =
             status.init_container_statuses.iter_mut().chain(&mut status.container_statuses);
         let troubles = containers.filter_map(ContainerStatus::take_trouble).collect();
@@ -251,6 +253,12 @@ impl Pod {
     /// Whether its `Ready` condition is true.
     pub fn is_ready(&self) -> bool {
         self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.is_true())
+    }
+
+    /// When it last became Ready, if it is Ready and says so.
+    pub(crate) fn ready_since(&self) -> Option<Timestamp> {
+        let ready = self.status.conditions.iter().find(|c| c.r#type == "Ready" && c.is_true())?;
+        ready.last_transition_time
     }
 
     /// Whether the scheduler has tried it, and found no node.

@@ -4,7 +4,7 @@ use compact_str::CompactString as Str;
 use serde::Deserializer;
 
 use super::{
-    ClaimSpec, NodeSelector, NodeSelectorTerm, ResourceRequirements,
+    ClaimSpec, CsiSource, NodeSelector, NodeSelectorTerm, ResourceRequirements,
     lean::{Present, lean},
 };
 use crate::{Labels, Selector, apimachinery::resources::Resources, snapshot::autoscaler};
@@ -35,7 +35,10 @@ lean! {
         restart_policy: Str,
         scheduler_name: Str,
         scheduling_gates: Box<[Present]>,
+        /// Kubernetes 1.35 called it `workloadRef`.
         scheduling_group: Option<Present>,
+        workload_ref: Option<Present>,
+        eviction_responders: Box<[Present]>,
         termination_grace_period_seconds: Option<i64>,
     }
 
@@ -44,6 +47,9 @@ lean! {
         resources: ResourceRequirements,
         #[serde(deserialize_with = "super::short_list::all")]
         ports: Box<[Port]>,
+        /// Only those of claims and of paths on the node.
+        #[serde(deserialize_with = "super::short_list::all")]
+        volume_mounts: Box<[VolumeMount]>,
         restart_policy: Str,
         /// Kept for the cluster autoscaler only, which shows its version there.
         image: Str,
@@ -89,6 +95,12 @@ lean! {
     pub(crate) struct PodAffinity {
         #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
         required: Box<[PodAffinityTerm]>,
+        #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+        preferred: Box<[PodPreference]>,
+    }
+
+    pub(crate) struct PodPreference {
+        pod_affinity_term: PodAffinityTerm,
     }
 
     pub(crate) struct PodAffinityTerm {
@@ -114,7 +126,8 @@ lean! {
     pub(crate) struct Volume {
         name: Str,
         empty_dir: Option<EmptyDir>,
-        host_path: Option<Present>,
+        host_path: Option<HostPath>,
+        csi: Option<CsiSource>,
         persistent_volume_claim: Option<ClaimSource>,
         ephemeral: Option<EphemeralSource>,
         gce_persistent_disk: Option<Present>,
@@ -132,12 +145,23 @@ lean! {
         spec: ClaimSpec,
     }
 
+    pub(crate) struct HostPath {
+        path: Str,
+        r#type: Str,
+    }
+
+    pub(crate) struct VolumeMount {
+        name: Str,
+        read_only: bool,
+    }
+
     pub(crate) struct EmptyDir {
         medium: Str,
     }
 
     pub(crate) struct ClaimSource {
         claim_name: Str,
+        read_only: bool,
     }
 }
 

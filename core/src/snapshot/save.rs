@@ -106,6 +106,11 @@ impl Serialize for Items<'_> {
         append(&mut items, Kind::StorageClass, &snapshot.storage_classes)?;
         append(&mut items, Kind::CSINode, &snapshot.csi_nodes)?;
         append(&mut items, Kind::CSIDriver, &snapshot.csi_drivers)?;
+        append(&mut items, Kind::Service, &snapshot.services)?;
+        for (kind, configurations) in &snapshot.webhooks {
+            append(&mut items, *kind, configurations)?;
+        }
+        append(&mut items, Kind::APIService, &snapshot.api_services)?;
         append(&mut items, Kind::NodePool, &snapshot.node_pools)?;
         append(&mut items, Kind::NodeClaim, &snapshot.node_claims)?;
         for (kind, groups) in &snapshot.machine_groups {

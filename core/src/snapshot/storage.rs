@@ -3,10 +3,10 @@
 use compact_str::CompactString as Str;
 
 use super::{
-    Metadata, NodeSelector, ResourceRequirements,
+    HostPath, Metadata, NodeSelector, ResourceRequirements,
     lean::{Present, lean},
 };
-use crate::{Quantity, Selector, apimachinery::resources::Resources};
+use crate::{Labels, Quantity, Selector, apimachinery::resources::Resources};
 
 lean! {
     pub(crate) struct PersistentVolume {
@@ -23,6 +23,7 @@ lean! {
         volume_mode: Str,
         claim_ref: Option<ClaimReference>,
         csi: Option<CsiSource>,
+        host_path: Option<HostPath>,
         gce_persistent_disk: Option<Present>,
         aws_elastic_block_store: Option<Present>,
         azure_disk: Option<Present>,
@@ -39,6 +40,9 @@ lean! {
 
     pub(crate) struct CsiSource {
         driver: Str,
+        /// Only the disk's type.
+        #[serde(deserialize_with = "disk_type_only")]
+        volume_attributes: Labels,
     }
 
     /// A PersistentVolumeClaim.
@@ -65,6 +69,9 @@ lean! {
     pub(crate) struct StorageClass {
         metadata: Metadata,
         provisioner: Str,
+        /// Only the disk's type.
+        #[serde(deserialize_with = "disk_type_only")]
+        parameters: Labels,
         volume_binding_mode: Str,
         allowed_topologies: Box<[TopologyTerm]>,
     }
@@ -105,6 +112,13 @@ lean! {
     pub(crate) struct CsiDriverSpec {
         storage_capacity: bool,
     }
+}
+
+/// A driver's other parameters may hold secrets.
+fn disk_type_only<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Labels, D::Error> {
+    Labels::deserialize_only(input, |key| {
+        ["type", "skuName", "storageAccountType"].iter().any(|it| it.eq_ignore_ascii_case(key))
+    })
 }
 
 /// A node with no driver has `drivers: null`.

@@ -19,6 +19,7 @@ lean! {
     pub(crate) struct WorkloadSpec {
         replicas: Option<i32>,
         paused: bool,
+        min_ready_seconds: u32,
         strategy: Strategy,
         update_strategy: UpdateStrategy,
         template: PodTemplate,
@@ -29,6 +30,7 @@ lean! {
 
     pub(crate) struct Strategy {
         r#type: Str,
+        rolling_update: RollingUpdate,
     }
 
     /// A StatefulSet's.
@@ -39,6 +41,7 @@ lean! {
 
     pub(crate) struct RollingUpdate {
         partition: u32,
+        max_surge: Option<CountOrPercent>,
     }
 
     pub(crate) struct PodTemplate {
@@ -118,6 +121,14 @@ impl CountOrPercent {
 impl Workload {
     pub(crate) fn desired_replicas(&self) -> usize {
         self.spec.replicas.unwrap_or(1).try_into().unwrap_or_default()
+    }
+
+    /// Whether a Deployment's strategy lets it run a pod more than its replicas, as in a rollout.
+    pub(crate) fn allows_surge(&self) -> bool {
+        let Strategy { r#type, rolling_update } = &self.spec.strategy;
+        let replicas = self.spec.replicas.unwrap_or(1).max(1);
+        r#type != "Recreate"
+            && rolling_update.max_surge.as_ref().is_none_or(|most| most.out_of(replicas) > Some(0))
     }
 
     /// Two replicas of the same revision are only a scale-down that has not finished.

@@ -1,7 +1,8 @@
 //! # Migration plans
 //!
 //! These findings come from planning a cordon or a migration. With `--skip-blocked`, an error about
-//! a pod becomes a warning and the pod stays where it is.
+//! a pod becomes a warning and the pod stays where it is. `--allow CODE[=NAMESPACE/NAME]` waives
+//! a harm, for one workload or all: the finding's help gives the exact flag where there is one.
 
 codes! {
     /// A PodDisruptionBudget would allow no eviction even if every replica were healthy, so a drain
@@ -16,23 +17,49 @@ codes! {
     /// Severity: error, or warning in `blockers`.
     OVERLAPPING_BUDGETS = "overlapping-budgets";
 
-    /// A pod has no controller, so nothing will replace it. With `--force` it is evicted and this
-    /// is a warning.
+    /// A pod has no controller, so nothing will replace it. If that is waived, as by `--force`,
+    /// it is evicted and this is a warning.
     ///
     /// Severity: error or warning.
     BARE_POD = "bare-pod";
 
-    /// An annotation on a pod or its node asks that it not be disrupted. It is a warning with
-    /// `--force`, and in `blockers`.
+    /// An annotation on a pod or its node asks that it not be disrupted. It is a warning if it
+    /// is waived, as by `--force`, and in `blockers`.
     ///
     /// Severity: error or warning.
     DO_NOT_EVICT = "do-not-evict";
 
-    /// Evicting a pod deletes the data in its emptyDir volumes. With `--delete-emptydir-data` it is
-    /// evicted and this is info.
+    /// Evicting a pod deletes the data in its emptyDir volumes. Those of well-known sidecars, and
+    /// those in its annotation `safe-to-evict-local-volumes`, do not count. If it is waived, as by
+    /// `--delete-emptydir-data`, the pod is evicted and this is info.
     ///
     /// Severity: error or info.
     EMPTYDIR_DATA = "emptydir-data";
+
+    /// A pod may have written data to a hostPath volume, or to a hostPath PersistentVolume with no
+    /// node affinity, and its replacement would start without it. Sockets, devices, logs, the
+    /// node's own files and read-only mounts do not count.
+    ///
+    /// Severity: error, or warning if it is waived.
+    HOSTPATH_DATA = "hostpath-data";
+
+    /// A member of a StatefulSet or of an operator's group has no PodDisruptionBudget, and another
+    /// member is down. It is not evicted until that one is back, unless this is waived.
+    ///
+    /// Severity: warning, or error if the other is still down when the run ends.
+    QUORUM = "quorum";
+
+    /// A pod is the last backend of a fail-closed admission webhook or of an aggregated API, and is
+    /// not surged. It is an error if that webhook would have to admit the pod's own replacement.
+    ///
+    /// Severity: error or warning.
+    LAST_BACKEND = "last-backend";
+
+    /// A DaemonSet runs on the old nodes and would run on no target. It is an error if it serves a
+    /// Service or the host's network, is not the platform's own, and would be left with no pod.
+    ///
+    /// Severity: error, warning, or info if it is the platform's own.
+    DAEMONSET_LEFT = "daemonset-left";
 
     /// Pods stay on the cordoned nodes, because their namespace is excluded.
     ///
@@ -90,15 +117,16 @@ codes! {
     /// Severity: warning.
     BUDGET_SELECTS_NOTHING = "budget-selects-nothing";
 
-    /// A workload has only one replica, or only one that is Ready, so it may be down until that pod
-    /// is replaced.
+    /// A workload has only one replica, or only one that is Ready, and it is not surged, so it
+    /// is down until that pod is replaced.
     ///
-    /// Severity: warning.
+    /// Severity: warning, or error with `--no-downtime`.
     SINGLE_REPLICA = "single-replica";
 
-    /// Evicting a Job's pod loses its running work, and may count against the Job's `backoffLimit`.
+    /// A pod that runs to completion is evicted, and loses its work. That happens only if this is
+    /// waived, as by `--force`, or if the pod says that it may be evicted.
     ///
-    /// Severity: warning.
+    /// Severity: warning, or info if the pod says so.
     JOB_INTERRUPTED = "job-interrupted";
 
     /// A pod's controller no longer exists, so nothing will replace the pod.
@@ -149,6 +177,11 @@ codes! {
     /// Severity: warning.
     NAMESPACE_TERMINATING = "namespace-terminating";
 
+    /// A pod names `evictionResponders`, which a plain eviction passes over.
+    ///
+    /// Severity: warning.
+    EVICTION_RESPONDERS = "eviction-responders";
+
     /// A pod's termination grace period is longer than ten minutes.
     ///
     /// Severity: warning.
@@ -194,14 +227,14 @@ codes! {
     /// Severity: warning.
     OPERATOR_BUDGET = "operator-budget";
 
-    /// Evicting a Job's pod would fail the Job for good, so the migration waits for it to finish,
-    /// unless `--force` is given.
+    /// A pod runs to completion, as a Job's or a workflow's does, so the migration waits for it to
+    /// finish, unless `job-interrupted` is waived.
     ///
     /// Severity: warning, or error if it is still running when the run ends.
     JOB_AWAITED = "job-awaited";
 
     /// A pod is the last Ready replica of its workload, and is not evicted while the others are
-    /// down, unless `--force` is given.
+    /// down, unless this is waived, as by `--force`.
     ///
     /// Severity: warning, or error if they are still down when the run ends.
     LAST_READY_REPLICA = "last-ready-replica";

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{ForecastRequest, PodToMove, ProtectedUnhealthy};
 use crate::{
     Finding, Snapshot, codes,
-    diagnostics::options::{DELETE_UNHEALTHY_PODS, SURGE},
+    diagnostics::options::{DELETE_UNHEALTHY_PODS, NO_SURGE},
     placement::budgets::{Allowance, Budgets},
     snapshot::{
         Budget, Kind, Owner,
@@ -47,8 +47,7 @@ impl<'a, 'r> BudgetCheck<'a, 'r> {
     /// What stops or delays the eviction of a live pod, following the API server's order.
     pub fn check(&self, moving: &PodToMove<'a>, owner: Owner<'_>) -> Option<Finding> {
         let PodToMove { pod, is_surged, .. } = *moving;
-        // A surged pod leaves as its Deployment scales down, which no budget has a say in.
-        if is_surged || pod.status.phase == "Pending" {
+        if pod.status.phase == "Pending" {
             return None;
         }
         let id = match self.budgets.covering(pod)[..] {
@@ -58,6 +57,11 @@ impl<'a, 'r> BudgetCheck<'a, 'r> {
         };
         let budget = self.budgets.get(id);
         let allowance = self.budgets.allowance(id);
+        // A surge adds one healthy pod, which is enough unless the budget wants more than there are.
+        let yields_to_surge = !allowance.is_uncountable && allowance.desired <= allowance.expected;
+        if is_surged && yields_to_surge {
+            return None;
+        }
         let is_waived = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
             || allowance.healthy >= allowance.desired && allowance.desired > 0;
         if !pod.is_healthy() && is_waived {
@@ -78,7 +82,7 @@ impl<'a, 'r> BudgetCheck<'a, 'r> {
                 "the migration keeps asking, and waits; if that lasts, see the operator's logs",
             )
         } else if !allowance.ever {
-            never(budget, allowance, owner, (self.request.can_surge)(pod))
+            never(budget, allowance, owner, yields_to_surge && (self.request.can_surge)(pod))
         } else if budget.is_stale() {
             let message = format!(
                 "the disruption controller has not seen this budget's latest spec, and evictions \
@@ -154,8 +158,8 @@ fn never(budget: &Budget, allowance: Allowance, owner: Owner<'_>, can_surge: boo
             "switch over to a replica outside the pool, and run the same command again".into(),
         ),
         _ if can_surge => (
-            "its only replica must stay up",
-            format!("pass {SURGE}, or change the budget to `maxUnavailable: 1`"),
+            "every replica must stay up",
+            format!("leave out {NO_SURGE}, or change the budget to `maxUnavailable: 1`"),
         ),
         // `maxUnavailable` needs a workload with a number of replicas.
         _ if matches!(owner.kind, "Pod" | "Job" | "CronJob") => {

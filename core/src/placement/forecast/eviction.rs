@@ -1,15 +1,21 @@
 //! Whether each pod can be evicted, and what is lost if it is.
 
-use std::{cell::OnceCell, collections::BTreeSet};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use rustc_hash::FxHashMap;
 
-use super::{ForecastRequest, MoveOutcome, PodToMove, disruption::BudgetCheck, findings::Findings};
+use super::{
+    ForecastRequest, MoveOutcome, PodToMove, disruption::BudgetCheck, downtime::DowntimeCheck,
+    findings::Findings,
+};
 use crate::{
-    Finding, Snapshot, Timestamp, codes,
-    diagnostics::options::{FORCE, SURGE, TIMEOUT},
+    Finding, Severity, Snapshot, Timestamp, codes,
+    diagnostics::options::{ALLOW, TIMEOUT},
     placement::{consent::Consent, rules::taints},
-    snapshot::{Kind, Node, Owner, Pod, find, in_namespace, protection::DO_NOT_DISRUPT},
+    snapshot::{HostPath, Kind, Node, Pod, Volume, find, in_namespace, protection::DO_NOT_DISRUPT},
 };
 
 const LONG_GRACE_SECONDS: i64 = 600;
@@ -18,9 +24,7 @@ pub(super) struct EvictionCheck<'a, 'r> {
     snapshot: &'a Snapshot,
     consent: Consent<'r>,
     budget_check: BudgetCheck<'a, 'r>,
-    can_surge: &'r dyn Fn(&Pod) -> bool,
-    /// How many pods of each Job are to move.
-    job_pods: FxHashMap<Owner<'a>, usize>,
+    downtime: DowntimeCheck<'a, 'r>,
     now: OnceCell<Timestamp>,
     /// How many running pods use each claim, for the namespaces looked at so far.
     claim_users: FxHashMap<&'a str, FxHashMap<&'a str, usize>>,
@@ -32,16 +36,11 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
         request: &'r ForecastRequest<'r>,
         pods: &[PodToMove<'a>],
     ) -> Self {
-        let mut job_pods = FxHashMap::default();
-        for moving in pods.iter().filter(|moving| moving.pod.is_jobs() && moving.pod.is_live()) {
-            *job_pods.entry(moving.pod.owner()).or_default() += 1;
-        }
         Self {
             snapshot,
             consent: request.consent,
             budget_check: BudgetCheck::new(snapshot, request, pods),
-            can_surge: request.can_surge,
-            job_pods,
+            downtime: DowntimeCheck::new(snapshot, request, pods),
             now: OnceCell::new(),
             claim_users: FxHashMap::default(),
         }
@@ -49,49 +48,33 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
 
     /// Marks the pods that are blocked, and those that will not be replaced.
     pub fn check(mut self, pods: &mut [PodToMove<'a>], findings: &mut Findings<'a>) {
-        let mut source_nodes = BTreeSet::new();
+        // Each node that has pods to lose, and, if it asks to keep them, whether that blocks one.
+        let mut source_nodes = BTreeMap::new();
         for moving in pods.iter_mut() {
             let pod = moving.pod;
             if !pod.is_finished() {
-                source_nodes.insert(moving.from);
+                source_nodes.entry(moving.from).or_insert(None);
             }
-            if pod.is_finished() || pod.is_terminating() || self.is_namespace_ending(pod, findings)
-            {
+            if !pod.is_live() || self.is_namespace_ending(pod, findings) {
                 moving.outcome = MoveOutcome::NotReplaced;
                 continue;
             }
-            if let Some(finding) = self.awaited_job(pod) {
+            if let Some(finding) = self.downtime.awaited(pod) {
                 findings.about(pod, finding);
-                moving.outcome = MoveOutcome::NotReplaced;
+                (moving.outcome, moving.is_awaited) = (MoveOutcome::NotReplaced, true);
                 continue;
             }
-            let owner = self.snapshot.owner_of(pod);
-            let unreplaced = self.consent.bare(pod).or_else(|| self.orphaned(pod));
-            let is_replaced = unreplaced.is_none();
-            let obstacles = [
-                unreplaced,
-                self.consent.protection(pod, &|| *self.now.get_or_init(|| self.snapshot.time())),
-                self.consent.local_data(pod),
-                self.pinning(pod),
-                self.budget_check.check(moving, owner),
-            ];
-            let is_blocked = obstacles.iter().flatten().any(Finding::is_error)
-                || !self.consent.force
-                    && self.snapshot.nodes[moving.from].has_karpenter_protection();
-            for finding in obstacles.into_iter().flatten() {
-                findings.about(pod, finding);
+            let mut is_blocked = false;
+            if self.snapshot.nodes[moving.from].has_karpenter_protection() {
+                is_blocked = !self.consent.allows(codes::DO_NOT_EVICT, pod);
+                *source_nodes.entry(moving.from).or_default().get_or_insert(false) |= is_blocked;
             }
-            if is_blocked {
-                moving.outcome = MoveOutcome::Blocked;
-            } else if is_replaced {
-                self.report_side_effects(moving, owner, findings);
-            } else {
-                moving.outcome = MoveOutcome::NotReplaced;
-            }
+            self.check_pod(moving, is_blocked, findings);
         }
-        for node_id in source_nodes {
-            self.check_node(&self.snapshot.nodes[node_id], findings);
+        for (node_id, is_refused) in source_nodes {
+            check_node(&self.snapshot.nodes[node_id], is_refused, findings);
         }
+        findings.extend(self.downtime.gap());
         let namespaces = pods.iter().map(|t| t.pod.metadata.namespace()).collect();
         findings.extend(self.budget_check.idle(&namespaces));
     }
@@ -108,33 +91,50 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
         ending.is_some()
     }
 
-    fn check_node(&self, node: &Node, findings: &mut Findings<'a>) {
-        let object = || node.metadata.describe(Kind::Node);
-        if node.has_karpenter_protection() {
-            let message = format!("the node has the annotation `{DO_NOT_DISRUPT}: \"true\"`");
-            let finding = Finding::error(codes::DO_NOT_EVICT, message);
-            findings.add(self.consent.unless_forced(finding, "remove the annotation").on(object()));
+    fn check_pod(
+        &mut self,
+        moving: &mut PodToMove<'a>,
+        mut is_blocked: bool,
+        findings: &mut Findings<'a>,
+    ) {
+        let pod = moving.pod;
+        let owner = self.snapshot.owner_of(pod);
+        let unreplaced = self.consent.bare(pod).or_else(|| self.orphaned(pod));
+        let is_replaced = unreplaced.is_none();
+        let obstacles = [
+            unreplaced,
+            self.consent.protection(pod, &|| *self.now.get_or_init(|| self.snapshot.time())),
+            self.consent.empty_dirs(pod),
+            self.consent.host_paths(pod, |volume| self.host_path(pod, volume)),
+            self.pinning(pod),
+            self.budget_check.check(moving, owner),
+        ];
+        let mut harms = self.downtime.check(moving, owner, &self.budget_check.budgets);
+        // That nothing replaces it has been said.
+        harms.retain(|it| is_replaced || it.code != codes::SINGLE_REPLICA);
+        is_blocked |= obstacles.iter().flatten().chain(&harms).any(Finding::is_error);
+        // A pod that stays does no harm, but one run shows every error.
+        harms.retain(|it| !is_blocked || it.is_error());
+        for finding in obstacles.into_iter().flatten().chain(harms) {
+            findings.about(pod, finding);
         }
-        if node.is_down() {
-            let message = "it is not Ready, so its evicted pods stay Terminating until it is back";
-            let help = "if the machine is gone for good, delete the node";
-            findings
-                .add(Finding::warning(codes::NODE_NOT_READY, message).with_help(help).on(object()));
+        if is_blocked {
+            moving.outcome = MoveOutcome::Blocked;
+        } else if is_replaced {
+            self.report_side_effects(pod, findings);
+        } else {
+            moving.outcome = MoveOutcome::NotReplaced;
         }
     }
 
-    fn awaited_job(&self, pod: &'a Pod) -> Option<Finding> {
-        if self.consent.force || !pod.is_jobs() {
-            return None;
-        }
-        let job = self.snapshot.controller_of(&pod.metadata)?;
-        job.fails_if_evicted(pod, *self.job_pods.get(&pod.owner())?).then(|| {
-            let message =
-                "an eviction would fail the Job for good, so the migration waits for it to finish";
-            Finding::warning(codes::JOB_AWAITED, message).with_help(format!(
-                "allow for that in {TIMEOUT}, or pass {FORCE} to evict it regardless"
-            ))
-        })
+    /// A PersistentVolume with a node affinity keeps its pod near the data, as a scheduler rule.
+    fn host_path(&self, pod: &Pod, volume: &'a Volume) -> Option<&'a HostPath> {
+        let Some(source) = &volume.persistent_volume_claim else {
+            return volume.host_path.as_ref();
+        };
+        let claim = find(&self.snapshot.claims, pod.namespace(), &source.claim_name)?;
+        let bound = &find(&self.snapshot.volumes, "", &claim.spec.volume_name)?.spec;
+        bound.host_path.as_ref().filter(|_| bound.node_affinity.required.is_none())
     }
 
     fn orphaned(&self, pod: &Pod) -> Option<Finding> {
@@ -164,39 +164,17 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
     }
 
     /// What happens to a pod that does get evicted and replaced.
-    fn report_side_effects(
-        &mut self,
-        moving: &PodToMove<'a>,
-        owner: Owner<'a>,
-        findings: &mut Findings<'a>,
-    ) {
-        let pod = moving.pod;
-        if pod.metadata.controller().is_some_and(|controller| controller.kind == "Job") {
-            let message = "its running work is lost, and the eviction counts against the Job's \
-                           backoffLimit unless a podFailurePolicy says otherwise";
-            let help = "cordon the pool now, and migrate once the Job has finished";
-            findings.about(pod, Finding::warning(codes::JOB_INTERRUPTED, message).with_help(help));
-        } else if pod.is_healthy()
-            && !moving.is_surged
-            && self.budget_check.budgets.replicas(owner) == 1
-        {
-            let message = "it has one replica, so it will be down briefly, until that is replaced";
-            let help = if (self.can_surge)(pod) {
-                format!("pass {SURGE} to start the replacement first, or run two replicas")
-            } else {
-                "run two replicas, or migrate at a quiet time".into()
-            };
-            findings.about(pod, Finding::warning(codes::SINGLE_REPLICA, message).with_help(help));
-        } else if pod.is_healthy()
-            && !moving.is_surged
-            && self.budget_check.budgets.is_down_to_one(owner)
-        {
-            findings.about(pod, self.last_ready_replica());
-        }
+    fn report_side_effects(&mut self, pod: &'a Pod, findings: &mut Findings<'a>) {
         if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
             let help = format!("narrow its tolerations so that none covers {}", taints::CORDON);
             findings.about(pod, Finding::warning(codes::TOLERATES_CORDON, message).with_help(help));
+        }
+        if !pod.spec.eviction_responders.is_empty() {
+            let message = "it has eviction responders, and a plain eviction gives them no turn";
+            let help = "if they must run, move this pod with an EvictionRequest first";
+            let finding = Finding::warning(codes::EVICTION_RESPONDERS, message);
+            findings.about(pod, finding.with_help(help));
         }
         let grace = pod.spec.termination_grace_period_seconds;
         if let Some(seconds) = grace.filter(|seconds| *seconds > LONG_GRACE_SECONDS) {
@@ -212,17 +190,6 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
             let help = "scale those pods down and up again together, once the pool is cordoned";
             findings.about(pod, Finding::warning(codes::SHARED_VOLUME, message).with_help(help));
         }
-    }
-
-    fn last_ready_replica(&self) -> Finding {
-        if self.consent.force {
-            let message = "only one of its replicas is Ready, so it may be down briefly";
-            return Finding::warning(codes::SINGLE_REPLICA, message)
-                .with_help("get the others Ready first");
-        }
-        let message = "only one of its replicas is Ready, and that one stays until another is";
-        Finding::warning(codes::LAST_READY_REPLICA, message)
-            .with_help(format!("get the others Ready, or pass {FORCE} to evict it regardless"))
     }
 
     fn is_shared_disk(&mut self, pod: &'a Pod, name: &str) -> bool {
@@ -244,5 +211,25 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
             users
         });
         users.get(name).is_some_and(|users| *users > 1)
+    }
+}
+
+/// `is_refused` is there if the node asks to keep pods that would be evicted.
+fn check_node(node: &Node, is_refused: Option<bool>, findings: &mut Findings<'_>) {
+    let object = || node.metadata.describe(Kind::Node);
+    if let Some(is_refused) = is_refused {
+        let message = format!("the node has the annotation `{DO_NOT_DISRUPT}: \"true\"`");
+        let finding = Finding::error(codes::DO_NOT_EVICT, message).on(object());
+        let waiver = ALLOW.with(codes::DO_NOT_EVICT);
+        findings.add(if is_refused {
+            finding.with_help(format!("remove the annotation, or pass {waiver} to accept that"))
+        } else {
+            Finding { severity: Severity::Warning, ..finding }
+        });
+    }
+    if node.is_down() {
+        let message = "it is not Ready, so its evicted pods stay Terminating until it is back";
+        let help = "if the machine is gone for good, delete the node";
+        findings.add(Finding::warning(codes::NODE_NOT_READY, message).with_help(help).on(object()));
     }
 }

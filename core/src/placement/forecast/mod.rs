@@ -1,8 +1,10 @@
 //! How emptying some pools would go: where each pod lands, and what stands in the way.
 
 mod disruption;
+mod downtime;
 mod eviction;
 pub(super) mod findings;
+mod quorum;
 mod scale_up;
 mod scheduler;
 mod templates;
@@ -42,9 +44,9 @@ pub(crate) struct ForecastRequest<'a> {
     /// The pods to evict: no DaemonSet or mirror pods.
     pub pods: &'a [&'a Pod],
     pub consent: Consent<'a>,
-    /// The `namespace/name` of each pod whose Deployment is scaled up by one first.
+    /// The `namespace/name` of each pod whose replacement is Ready before it is evicted.
     pub surged: &'a BTreeSet<String>,
-    /// Whether a surge would be safe for this pod, so that advice may suggest one.
+    /// Whether a surge would be safe for this pod, so that advice may say what keeps it from one.
     pub can_surge: &'a dyn Fn(&Pod) -> bool,
     /// What a rollback does about pods that are not Ready, and that their budgets protect.
     pub protected_unhealthy: ProtectedUnhealthy,
@@ -79,6 +81,8 @@ pub(crate) struct Forecast {
     pub growth: Vec<Growth>,
     /// One for each pod that will be replaced.
     pub expectations: Vec<Expectation>,
+    /// The `namespace/name` of each pod that is left to finish. Its outcome is `NotReplaced`.
+    pub awaited: Vec<String>,
     /// The nodes that would be added.
     pub added: Vec<NodeTemplate>,
     pub findings: Vec<Finding>,
@@ -111,8 +115,8 @@ pub enum MoveOutcome {
     NewNode,
     /// Whether its replacement fits cannot be told. A warning says why.
     Unknown,
-    /// It needs no new node: it has finished, is terminating, has no controller, or is a Job's pod
-    /// that is left to finish.
+    /// It needs no new node: it has finished, is terminating, has no controller, or runs to
+    /// completion and is waited for.
     NotReplaced,
     /// It cannot be evicted, or its replacement fits nowhere. An error says why.
     Blocked,
@@ -147,6 +151,7 @@ struct PodToMove<'a> {
     is_reservable: bool,
     from: NodeId,
     is_surged: bool,
+    is_awaited: bool,
     outcome: MoveOutcome,
     /// Where the simulation has put its replacement.
     to: Option<NodeId>,
@@ -176,7 +181,9 @@ pub(crate) fn forecast(snapshot: &Snapshot, request: &ForecastRequest<'_>) -> Fo
     let (growth, added) = scheduler.growth(&mut findings);
     let moves = pods.iter().map(|moving| moving.describe(snapshot, &scheduler)).collect();
     let expectations = pods.iter().filter_map(|moving| scheduler.expectation(moving)).collect();
-    Forecast { moves, growth, expectations, added, findings: findings.finish() }
+    let awaited = pods.iter().filter(|moving| moving.is_awaited);
+    let awaited = awaited.map(|moving| moving.pod.metadata.full_name()).collect();
+    Forecast { moves, growth, expectations, awaited, added, findings: findings.finish() }
 }
 
 impl<'a> PodToMove<'a> {
@@ -193,6 +200,7 @@ impl<'a> PodToMove<'a> {
             is_reservable: true,
             from,
             is_surged,
+            is_awaited: false,
             outcome: MoveOutcome::Unknown,
             to: None,
         })

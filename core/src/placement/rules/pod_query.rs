@@ -4,14 +4,11 @@ use compact_str::CompactString as Str;
 
 use super::{node_affinity::NodeRequirements, taints};
 use crate::{
-    Labels, Selector, Snapshot,
+    Selector, Snapshot,
     apimachinery::selector::{Operator, Requirement},
     placement::presence::Presence,
-    snapshot::{Node, Pod, PodAffinityTerm, PodSpec, SpreadConstraint, Toleration, find},
+    snapshot::{Node, Pod, PodAffinityTerm, PodSpec, SpreadConstraint, Toleration},
 };
-
-/// The label that the API server gives every namespace.
-pub(super) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 
 /// A set of pods, by labels and namespace.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,14 +46,10 @@ impl PodQuery<'_> {
 
     pub fn matches(&self, snapshot: &Snapshot, pod: &Pod) -> bool {
         let namespace = pod.metadata.namespace();
-        let is_selected = |selector: &Selector| {
-            let stored = find(&snapshot.namespaces, "", namespace).map(|n| &n.metadata.labels);
-            let labels = stored.into_iter().flat_map(Labels::iter);
-            selector.matches(&labels.chain([(NAMESPACE_NAME, namespace)]).collect())
-        };
+        let is_selected = |selector| snapshot.selects_namespace(selector, namespace);
         self.selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels))
             && (self.namespaces.contains(&namespace)
-                || self.namespace_selector.is_some_and(|it| it.is_empty() || is_selected(it)))
+                || self.namespace_selector.is_some_and(is_selected))
     }
 }
 

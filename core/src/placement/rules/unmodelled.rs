@@ -1,6 +1,5 @@
 //! What a pod can use that the simulation does not follow.
 
-use super::pod_query::NAMESPACE_NAME;
 use crate::{
     Selector, Snapshot,
     snapshot::{Kind, Pod},
@@ -28,7 +27,7 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
     if spec.tolerations.iter().any(|toleration| matches!(&*toleration.operator, "Gt" | "Lt")) {
         found.push("a toleration that compares numbers".into());
     }
-    if spec.scheduling_group.is_some() {
+    if spec.scheduling_group.is_some() || spec.workload_ref.is_some() {
         found.push("its scheduling group, whose pods are placed together".into());
     }
     for volume in spec.volumes.iter().filter(|volume| volume.is_inline_disk()) {
@@ -37,13 +36,8 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
     let terms = spec.affinity.pod_affinity.required.iter();
     let terms = terms.chain(&spec.affinity.pod_anti_affinity.required);
     let mut selectors = terms.filter_map(|term| term.namespace_selector.as_ref());
-    if selectors.any(reads_namespace_labels) && !snapshot.has(Kind::Namespace) {
+    if selectors.any(Selector::reads_namespace_labels) && !snapshot.has(Kind::Namespace) {
         found.push("the labels of namespaces, which are not in the input".into());
     }
     found
-}
-
-fn reads_namespace_labels(selector: &Selector) -> bool {
-    selector.match_labels.iter().any(|(key, _)| key != NAMESPACE_NAME)
-        || selector.match_expressions.iter().any(|test| test.key != NAMESPACE_NAME)
 }

@@ -14,6 +14,7 @@ mod faults;
 mod fleet;
 mod karpenter;
 mod kubeconfigs;
+mod meter;
 mod migrate;
 mod nodes;
 mod operation_log;

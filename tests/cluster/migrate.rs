@@ -14,10 +14,6 @@ const MIGRATE: &str = "migrate old --to new --yes --soak 0";
 /// To a pool that never gets a node.
 const TO_NOWHERE: &str = "migrate old --to spot --yes --soak 0 --no-reserve";
 
-pub fn labelled(workload: Value, label: &str, value: &str) -> Value {
-    workload.with_template(json!({ "metadata": { "labels": { label: value } } }))
-}
-
 /// Its replicas take a moment to start, so that a second eviction too soon would show.
 pub fn slow(workload: Value) -> Value {
     labelled(workload, READY_AFTER_MS, "250")

@@ -5,10 +5,7 @@ use poolwright_harness::{
 };
 use serde_json::{Value, json};
 
-use crate::{
-    migrate::{labelled, slow},
-    on, two_pools,
-};
+use crate::{migrate::slow, on, two_pools};
 
 const SURGE: &str = "migrate old --to new --yes --surge --soak 0 --no-reserve";
 const SOLO: &str = "/apis/apps/v1/namespaces/default/deployments/solo";

@@ -10,7 +10,7 @@ use super::{
     others::{RULES, meddle, vanishing_node},
     user::User,
 };
-use crate::{migrate::labelled, on};
+use crate::on;
 
 /// An eviction that is cut short can count against its budget for two minutes.
 pub const COMMANDS: [&str; 7] = [

@@ -8,7 +8,6 @@ use poolwright_harness::{
 use serde_json::json;
 
 use super::{kill::Phase, others::vanishing_node};
-use crate::migrate::labelled;
 
 /// How many pods each cluster runs.
 pub const PODS: usize = 7;

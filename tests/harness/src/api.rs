@@ -5,12 +5,15 @@ use std::{
     time::Instant,
 };
 
-use futures::{AsyncBufReadExt, StreamExt, TryStreamExt, stream};
+use futures::{
+    AsyncBufReadExt, StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
 use http::{Method, header::CONTENT_TYPE};
 use serde_json::{Value, json};
 use tokio::{runtime::Handle, task::JoinHandle};
 
-use crate::wait_until;
+use crate::{fixtures::BYSTANDER_LABEL, wait_until};
 
 /// The administrator's access to a control plane. Paths are URLs, such as `/api/v1/nodes/a`.
 #[derive(Clone)]
@@ -94,10 +97,11 @@ impl Api {
     }
 
     /// Waits until every workload has all its replicas Ready, and every budget has counted them.
+    /// It does not wait for [bystanders](crate::fixtures::bystanders).
     #[track_caller]
     pub fn settle(&self) {
-        let all = |path, is_settled: fn(&Value, &Value) -> bool| {
-            self.list(path).iter().all(|object| {
+        let all = |path: &str, is_settled: fn(&Value, &Value) -> bool| {
+            self.list(&format!("{path}?labelSelector=!{BYSTANDER_LABEL}")).iter().all(|object| {
                 object["status"]["observedGeneration"] == object["metadata"]["generation"]
                     && is_settled(&object["spec"], &object["status"])
             })
@@ -124,21 +128,26 @@ impl Api {
 
     /// Starts noting every change to a collection.
     pub fn record(&self, path: &str) -> Recording {
+        let (initial, changes) = self.watch(path);
+        let events = Arc::new(Mutex::new(Vec::new()));
+        let noted = Arc::clone(&events);
+        let task = self.runtime.spawn(changes.for_each(move |event| {
+            noted.lock().unwrap().push((Instant::now(), event));
+            async {}
+        }));
+        Recording { initial, events, task }
+    }
+
+    /// A collection's objects, and the watch events that follow.
+    pub(crate) fn watch(&self, path: &str) -> (Vec<Value>, BoxStream<'static, Value>) {
         let mut list = self.get(path);
         let version = list["metadata"]["resourceVersion"].as_str().unwrap().to_owned();
         let joint = if path.contains('?') { '&' } else { '?' };
         let request = http::Request::get(format!("{path}{joint}watch=1&resourceVersion={version}"));
-        let lines =
-            self.block_on(self.client.request_stream(request.body(Vec::new()).unwrap())).unwrap();
-        let events = Arc::new(Mutex::new(Vec::new()));
-        let noted = Arc::clone(&events);
-        let task = self.runtime.spawn(lines.lines().for_each(move |line| {
-            let event = line.ok().and_then(|line| serde_json::from_str::<Value>(&line).ok());
-            noted.lock().unwrap().extend(event.map(|event| (Instant::now(), event)));
-            async {}
-        }));
-        let initial = serde_json::from_value(list["items"].take()).unwrap();
-        Recording { initial, events, task }
+        let body = self.block_on(self.client.request_stream(request.body(Vec::new()).unwrap()));
+        let events =
+            body.unwrap().lines().filter_map(async |line| serde_json::from_str(&line.ok()?).ok());
+        (serde_json::from_value(list["items"].take()).unwrap(), events.boxed())
     }
 }
 
@@ -168,7 +177,8 @@ impl Drop for Recording {
     }
 }
 
-fn collection(object: &Value) -> String {
+/// The URL of the collection that an object belongs in.
+pub(crate) fn collection(object: &Value) -> String {
     let (api_version, kind) =
         (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
     let root = if api_version == "v1" { "api" } else { "apis" };

@@ -41,17 +41,20 @@ impl Authority {
         (params.signed_by(&key, &self.0).unwrap(), key)
     }
 
-    /// Serves as 127.0.0.1, to clients with a valid certificate only.
-    fn acceptor(&self) -> TlsAcceptor {
-        let (certificate, key) = self.issue(CertificateParams::new(["127.0.0.1".into()]).unwrap());
+    /// Serves as `host`. If it `checks_clients`, it refuses those that have no valid certificate.
+    pub fn acceptor(&self, host: &str, checks_clients: bool) -> TlsAcceptor {
+        let (certificate, key) = self.issue(CertificateParams::new([host.into()]).unwrap());
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
         let mut roots = RootCertStore::empty();
         roots.add(self.0.der().clone()).unwrap();
         #[expect(deprecated, reason = "kube uses ring, and tests need no post-quantum ciphers")]
         let provider = Arc::new(tokio_rustls::rustls::crypto::ring::default_provider());
-        let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
-            .build()
-            .unwrap();
+        let verifier = match checks_clients {
+            true => WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
+                .build()
+                .unwrap(),
+            false => WebPkiClientVerifier::no_client_auth(),
+        };
         let config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .unwrap()
@@ -104,7 +107,8 @@ impl ControlPlane {
             json!(self.folder().join("clients.crt"));
         fs::write(&kubeconfig, config.to_string()).unwrap();
 
-        let (acceptor, upstream) = (self.authority.acceptor(), self.client.clone());
+        let (acceptor, upstream) =
+            (self.authority.acceptor("127.0.0.1", true), self.client.clone());
         let task = self.runtime.spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
                 let (handshake, upstream) = (acceptor.accept(socket), upstream.clone());

@@ -24,12 +24,14 @@ macro_rules! poolwright {
 }
 
 /// Variables that would change what the program does or prints.
-const INHERITED_SETTINGS: [&str; 5] = [
+const INHERITED_SETTINGS: [&str; 7] = [
     "KUBERNETES_SERVICE_HOST",
     "CLICOLOR_FORCE",
     "GOOGLE_API_KEY",
     "GOOGLE_OAUTH_ACCESS_TOKEN",
     "MY_POD_NAMESPACE",
+    "POD_NAME",
+    "POD_NAMESPACE",
 ];
 
 /// A command to run.

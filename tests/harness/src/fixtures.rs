@@ -2,10 +2,14 @@
 
 use serde_json::{Value, json};
 
+use crate::CRASH_LOOP;
+
 pub const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 /// The label on the pods that reserve room for a migration, and on their PriorityClass.
 pub const PLACEHOLDER_LABEL: &str = "poolwright/placeholder";
+/// The label on the Deployments of [`bystanders`].
+pub const BYSTANDER_LABEL: &str = "harness.test/bystander";
 /// The URL of the autoscaler's status ConfigMap.
 pub const AUTOSCALER_STATUS: &str =
     "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
@@ -111,6 +115,38 @@ pub fn requesting(mut workload: Value, cpu: &str, memory: &str) -> Value {
 pub fn budget(name: &str, rule: Value) -> Value {
     let spec = json!({ "selector": { "matchLabels": { "app": name } } }).with(rule);
     object("policy/v1", "PodDisruptionBudget", name).with(json!({ "spec": spec }))
+}
+
+/// This object, in another namespace.
+pub fn within(object: Value, namespace: &str) -> Value {
+    object.with(json!({ "metadata": { "namespace": namespace } }))
+}
+
+/// This workload, with one more label on its pods.
+pub fn labelled(workload: Value, label: &str, value: &str) -> Value {
+    workload.with_template(json!({ "metadata": { "labels": { label: value } } }))
+}
+
+/// A Service for the pods with `app=NAME`.
+pub fn service(name: &str) -> Value {
+    let spec = json!({ "selector": { "app": name }, "ports": [{ "port": 80 }] });
+    object("v1", "Service", name).with(json!({ "spec": spec }))
+}
+
+/// A HorizontalPodAutoscaler for the Deployment of that name.
+pub fn pod_autoscaler(name: &str, min: usize, max: usize) -> Value {
+    let target = json!({ "apiVersion": "apps/v1", "kind": "Deployment", "name": name });
+    let spec = json!({ "scaleTargetRef": target, "minReplicas": min, "maxReplicas": max });
+    object("autoscaling/v2", "HorizontalPodAutoscaler", name).with(json!({ "spec": spec }))
+}
+
+/// Two Deployments that never become Ready: `NAME-pending` fits on no node, and `NAME-crashing`
+/// crashes wherever it runs.
+pub fn bystanders(name: &str) -> [Value; 2] {
+    let pending = requesting(deployment(&format!("{name}-pending"), 1), "500", "64Mi");
+    let crashing = labelled(deployment(&format!("{name}-crashing"), 1), CRASH_LOOP, "");
+    [pending, crashing]
+        .map(|it| it.with(json!({ "metadata": { "labels": { BYSTANDER_LABEL: "" } } })))
 }
 
 /// 54 pods of 400m each, which need six nodes like [`node`]. The Deployments `web-0` to `web-7` have

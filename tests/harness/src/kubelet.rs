@@ -21,6 +21,8 @@ use crate::Api;
 pub const NEVER_READY: &str = "kubelet.test/never-ready";
 /// The pod stays Terminating. This label works only on the pod.
 pub const NEVER_STOPS: &str = "kubelet.test/never-stops";
+/// The pod takes that many milliseconds to stop. This label works only on the pod.
+pub const STOP_AFTER_MS: &str = "kubelet.test/stop-after-ms";
 /// The pod starts that many milliseconds after it is bound, and is in ContainerCreating till then.
 pub const READY_AFTER_MS: &str = "kubelet.test/ready-after-ms";
 /// The pod crashes as it starts, and is never Ready.
@@ -114,6 +116,9 @@ impl Kubelet {
     }
 
     async fn stop(self, pod: Pod) {
+        if let Some(millis) = pod.labels().get(STOP_AFTER_MS) {
+            sleep(Duration::from_millis(millis.parse().unwrap())).await;
+        }
         if !pod.labels().contains_key(NEVER_STOPS) {
             let options = json!({ "gracePeriodSeconds": 0, "preconditions": { "uid": pod.uid() } });
             self.send(Method::DELETE, &path(&json!({ "metadata": pod.metadata })), &options).await;

@@ -1,7 +1,8 @@
 //! A real Kubernetes control plane on loopback, for tests and benchmarks.
 //!
 //! It runs etcd, the API server, the scheduler and the controller manager, with stand-ins for the
-//! kubelets and the cluster autoscaler. Every call blocks, and panics on trouble.
+//! kubelets and the cluster autoscaler. [`Company`] fills it with a busy cluster, and a [`Meter`]
+//! counts the harm that a command does there. Every call blocks, and panics on trouble.
 
 mod admission_policies;
 mod api;
@@ -11,8 +12,11 @@ pub mod case;
 pub mod catalog;
 mod certificates;
 mod command;
+pub mod company;
 pub mod fixtures;
+mod git_ops;
 mod kubelet;
+mod meter;
 mod observe;
 mod plane;
 mod process;
@@ -22,6 +26,8 @@ pub mod shop;
 pub mod snapshot;
 #[cfg(unix)]
 mod terminal;
+mod webhook;
+mod wipe;
 
 use std::{
     path::{Path, PathBuf},
@@ -37,12 +43,17 @@ pub use crate::{
     autoscaler::{Autoscaler, NodeGroup},
     certificates::TlsProxy,
     command::{Finished, Program, Running},
+    company::Company,
+    git_ops::GitOps,
     kubelet::{
         CRASH_AFTER_MS, CRASH_LOOP, IMAGE_PULL_BACK_OFF, NEVER_READY, NEVER_STOPS, READY_AFTER_MS,
+        STOP_AFTER_MS,
     },
+    meter::{Harm, Meter, Outage},
     plane::{ControlPlane, Lease},
     process::{free_port, tool},
     proxy::{Action, Proxy, Request},
+    webhook::Webhook,
 };
 
 /// The root of the repository.

@@ -22,6 +22,20 @@ pub(crate) fn is_ready(pod: &Value) -> bool {
         && conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
 }
 
+/// `NAMESPACE/NAME`.
+pub(crate) fn full_name(object: &Value) -> String {
+    format!("{}/{}", text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]))
+}
+
+/// Whether the pod's containers have ended for good.
+pub(crate) fn has_ended(pod: &Value) -> bool {
+    matches!(pod["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
+}
+
+pub(crate) fn is_owned_by(pod: &Value, kind: &str) -> bool {
+    items(&pod["metadata"]["ownerReferences"]).iter().any(|owner| owner["kind"] == kind)
+}
+
 /// Whether the name of the pod's node starts so.
 pub(crate) fn is_on(pod: &Value, start: &str) -> bool {
     text(&pod["spec"]["nodeName"]).starts_with(start)
@@ -68,13 +82,18 @@ impl Api {
         apps
     }
 
+    /// The pods with `app=NAME`, in any namespace.
+    pub fn pods_of(&self, app: &str) -> Vec<Value> {
+        self.list(&format!("/api/v1/pods?labelSelector=app%3D{app}"))
+    }
+
     /// The placeholders, as `pod/NAMESPACE/NAME` and `priorityclass/NAME`.
     pub fn placeholders(&self) -> Vec<String> {
         let list = |path| self.list(&format!("{path}?labelSelector={PLACEHOLDER_LABEL}"));
         let name = |object: &Value| text(&object["metadata"]["name"]);
         let mut names = Vec::new();
         for pod in list("/api/v1/pods") {
-            names.push(format!("pod/{}/{}", text(&pod["metadata"]["namespace"]), name(&pod)));
+            names.push(format!("pod/{}", full_name(&pod)));
         }
         for class in list("/apis/scheduling.k8s.io/v1/priorityclasses") {
             names.push(format!("priorityclass/{}", name(&class)));

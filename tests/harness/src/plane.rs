@@ -1,4 +1,4 @@
-//! Starting, sharing and wiping control planes.
+//! Starting and sharing control planes.
 
 use std::{
     fs,
@@ -13,29 +13,15 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::{
-    Api, admission_policies, admission_policy_version, certificates::Authority, free_port, kubelet,
-    process::Process, wait_until,
+    Api, admission_policies, certificates::Authority, free_port, kubelet, process::Process,
+    wait_until,
 };
 
-const CONTROLLERS: &str =
-    "deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector";
-
-/// Owners first, so that nothing is made again.
-const WIPED_IN_NAMESPACES: &[(&str, &str)] = &[
-    ("apis/apps/v1", "deployments"),
-    ("apis/apps/v1", "statefulsets"),
-    ("apis/apps/v1", "daemonsets"),
-    ("apis/apps/v1", "replicasets"),
-    ("apis/batch/v1", "jobs"),
-    ("apis/policy/v1", "poddisruptionbudgets"),
-    ("apis/autoscaling/v2", "horizontalpodautoscalers"),
-    ("api/v1", "pods"),
-    ("api/v1", "persistentvolumeclaims"),
-    ("api/v1", "serviceaccounts"),
-    ("api/v1", "configmaps"),
-    ("api/v1", "resourcequotas"),
-    ("apis/coordination.k8s.io/v1", "leases"),
-];
+/// With no metrics to go by, the HPA controller only enforces each autoscaler's bounds.
+const CONTROLLER_FLAGS: &str = "--horizontal-pod-autoscaler-sync-period=1s --controllers=deployment,\
+    replicaset,statefulset,daemonset,job,cronjob,horizontalpodautoscaling,disruption,garbagecollector";
+/// On loopback, so that the API server can call a webhook through its Service.
+const SERVICE_RANGE: &str = "127.1.0.0/24";
 
 /// A running control plane. It dereferences to the administrator's [`Api`].
 pub struct ControlPlane {
@@ -65,7 +51,7 @@ impl ControlPlane {
             "--kubeconfig={} --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000",
             plane.kubeconfig().display()
         );
-        let controllers = format!("{common} --controllers={CONTROLLERS}");
+        let controllers = format!("{common} {CONTROLLER_FLAGS}");
         plane._others.insert(0, Process::start("kube-scheduler", &flags(&common), &plane.folder));
         plane._others.insert(
             0,
@@ -103,7 +89,7 @@ impl ControlPlane {
              --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --authorization-mode=RBAC \
              --client-ca-file={at}/clients.crt \
              --token-auth-file={at}/tokens --service-account-issuer=https://localhost \
-             --service-account-key-file={at}/accounts.pub --service-cluster-ip-range=10.0.0.0/24 \
+             --service-account-key-file={at}/accounts.pub --service-cluster-ip-range={SERVICE_RANGE} \
              --service-account-signing-key-file={at}/accounts.key --delete-collection-workers=8 \
              --disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection \
              {policy_flags} {server_flags}"
@@ -191,81 +177,6 @@ impl ControlPlane {
         self.wait_until_ready();
     }
 
-    /// Removes the nodes, workloads, pods, volumes, namespaces and admission rules that a test made.
-    pub fn wipe(&self) {
-        // These go first, as they could refuse the other deletions.
-        self.wipe_admission_rules();
-        let is_ours = |object: &Value| {
-            let name = object["metadata"]["name"].as_str().unwrap();
-            !["kube-", "apiserver-", "extension-apiserver-"]
-                .iter()
-                .any(|start| name.starts_with(start))
-                || object["spec"].get("template").is_some()
-                || object["spec"].get("containers").is_some()
-        };
-        let wipe = |(root, plural): &(&str, &str)| {
-            let mut left = self.list(&format!("/{root}/{plural}"));
-            left.retain(is_ours);
-            let mut paths: Vec<_> =
-                left.iter().map(|object| wipe_path(root, plural, object)).collect();
-            paths.dedup();
-            for path in &paths {
-                let _ = self.try_send(
-                    "DELETE",
-                    path,
-                    &json!({ "gracePeriodSeconds": 0, "propagationPolicy": "Background" }),
-                );
-            }
-            paths.len()
-        };
-        wait_until("the plane is empty", || {
-            WIPED_IN_NAMESPACES.iter().map(wipe).sum::<usize>() == 0
-        });
-        self.delete("/api/v1/nodes");
-        self.delete("/api/v1/persistentvolumes");
-        self.wipe_priority_classes();
-        self.wipe_default_namespace_labels();
-        for namespace in
-            self.list("/api/v1/namespaces").iter().filter(|namespace| is_ours(namespace))
-        {
-            let name = namespace["metadata"]["name"].as_str().unwrap();
-            if name != "default" {
-                // No namespace controller runs, so its finalizer is taken off by hand.
-                let path = format!("/api/v1/namespaces/{name}");
-                let bare = json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name } });
-                self.try_send("PUT", &format!("{path}/finalize"), &bare).unwrap();
-                wait_until("the namespace is gone", || {
-                    self.try_send("DELETE", &path, &Value::Null).is_err()
-                });
-            }
-        }
-    }
-
-    fn wipe_admission_rules(&self) {
-        for plural in ["validatingadmissionpolicybindings", "validatingadmissionpolicies"] {
-            self.delete(&format!("/apis/{}/{plural}", admission_policy_version()));
-        }
-        for plural in ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"] {
-            self.delete(&format!("/apis/admissionregistration.k8s.io/v1/{plural}"));
-        }
-    }
-
-    fn wipe_priority_classes(&self) {
-        const CLASSES: &str = "/apis/scheduling.k8s.io/v1/priorityclasses";
-        for class in self.list(CLASSES) {
-            let name = class["metadata"]["name"].as_str().unwrap();
-            if !name.starts_with("system-") {
-                // The garbage collector may get there first.
-                let _ = self.try_send("DELETE", &format!("{CLASSES}/{name}"), &Value::Null);
-            }
-        }
-    }
-
-    fn wipe_default_namespace_labels(&self) {
-        // The server puts its own label back.
-        self.patch("/api/v1/namespaces/default", json!({ "metadata": { "labels": null } }));
-    }
-
     pub(crate) fn write_kubeconfig(&self, url: &str, user: Value) -> PathBuf {
         let path = self.folder.join(format!("kubeconfig-{}", fastrand::u64(..)));
         fs::write(&path, kubeconfig(url, &self.folder, user).to_string()).unwrap();
@@ -314,16 +225,6 @@ impl Drop for Lease {
             plane.wipe();
             IDLE.lock().unwrap().push(plane);
         }
-    }
-}
-
-/// Kubernetes keeps ConfigMaps and Leases of its own, so those go one by one.
-fn wipe_path(root: &str, plural: &str, object: &Value) -> String {
-    let field = |key: &str| object["metadata"][key].as_str().unwrap();
-    let collection = format!("/{root}/namespaces/{}/{plural}", field("namespace"));
-    match plural {
-        "configmaps" | "leases" => format!("{collection}/{}", field("name")),
-        _ => collection,
     }
 }
 

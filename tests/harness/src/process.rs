@@ -33,6 +33,8 @@ impl Process {
         let log = File::options().create(true).append(true).open(logs.join(format!("{name}.log")));
         let mut command = Self::until_stdin_closes(r#""$@" & read -r _; kill -9 $!; wait"#);
         command.arg(tool(name)).args(arguments).stderr(log.unwrap());
+        // The API server calls a webhook by its Service's name, which no proxy of the machine knows.
+        command.env("NO_PROXY", "*");
         Self(command.spawn().unwrap())
     }
 

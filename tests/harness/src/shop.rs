@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Api,
-    fixtures::{self, With},
+    fixtures::{self, With, within},
 };
 
 const PRIORITIES: &str = "\
@@ -162,10 +162,6 @@ fn on_demand() -> Vec<Value> {
         system(fixtures::deployment("cluster-autoscaler", 1))
             .with_template(autoscaler.with(for_data)),
     ]
-}
-
-fn within(object: Value, namespace: &str) -> Value {
-    object.with(json!({ "metadata": { "namespace": namespace } }))
 }
 
 fn sized(workload: Value, namespace: &str, cpu: &str, memory: &str) -> Value {

@@ -18,6 +18,7 @@ type Benchmark = fn(&mut Report);
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cordon", moving::cordon),
     ("drain", moving::drain),
+    ("cpu", moving::cpu),
     ("realistic", autoscaled::realistic),
     ("scale-up", autoscaled::scale_up),
     ("live", large_cluster::run),

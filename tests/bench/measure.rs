@@ -40,6 +40,20 @@ pub fn measure(program: Program) -> Usage {
     Usage { seconds, mib }
 }
 
+/// The seconds of processor time that a program uses, in user space and in the kernel.
+pub fn cpu_seconds(program: Program) -> f64 {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    // The fields `cutime` and `cstime` grow by a child's times as it is waited for.
+    let of_ended_children = || {
+        let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+        let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+        fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+    };
+    let before = of_ended_children();
+    measure(program);
+    (of_ended_children() - before) / TICKS_PER_SECOND
+}
+
 pub fn timed(work: impl FnOnce()) -> Usage {
     let start = Instant::now();
     work();

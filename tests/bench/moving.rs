@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Report,
-    measure::{measure, median, timed, timed_until_ready},
+    measure::{cpu_seconds, measure, median, timed, timed_until_ready},
     report::ratio,
 };
 
@@ -102,6 +102,34 @@ pub fn drain(report: &mut Report) {
         &format!("{us:.1} s, with no budget exceeded"),
         &format!("`kubectl drain -l`: {kubectl:.1} s; plain eviction requests: {bare:.1} s"),
         &format!("{} than kubectl; {:.2}x the time of plain requests", ratio(us, kubectl), us / bare),
+    );
+}
+
+/// How a live migration's own processor time grows with the number of pods.
+pub fn cpu(report: &mut Report) {
+    let migrate = |pods: usize| {
+        let plane = ControlPlane::start();
+        plane.create_all(pool("old", pods / 30));
+        for name in (0..pods / 5).map(|index| format!("app-{index}")) {
+            plane.create_all([deployment(&name, 5), budget(&name, json!({ "maxUnavailable": 1 }))]);
+        }
+        plane.settle();
+        plane.create_all(pool("new", pods / 30));
+        let seconds =
+            cpu_seconds(poolwright!("migrate old --to new --yes --soak 0").on(plane.kubeconfig()));
+        assert_eq!(plane.ready_apps_on("new").len(), pods);
+        seconds
+    };
+    let [full, tenth] = [3000, 300].map(|pods| {
+        let mut runs = [(); 3].map(|()| migrate(pods));
+        runs.sort_by(f64::total_cmp);
+        runs[1]
+    });
+    report.growth(
+        "A live migration of 3,000 pods, in Deployments of 5 with `maxUnavailable: 1`",
+        &format!("{full:.2} CPU seconds"),
+        &format!("{tenth:.2} CPU seconds"),
+        &format!("{:.1}x the CPU time", full / tenth),
     );
 }
 

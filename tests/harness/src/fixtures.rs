@@ -1,8 +1,8 @@
 //! Small valid objects to start from. Change them with [`With::with`].
+//!
+//! The core's tests include this file by its path, so it uses nothing else of the harness.
 
 use serde_json::{Value, json};
-
-use crate::CRASH_LOOP;
 
 pub const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
@@ -13,6 +13,8 @@ pub const BYSTANDER_LABEL: &str = "harness.test/bystander";
 /// The URL of the autoscaler's status ConfigMap.
 pub const AUTOSCALER_STATUS: &str =
     "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
+/// The label that makes a pod crash as it starts, so that it is never Ready.
+pub const CRASH_LOOP: &str = "kubelet.test/crash-loop";
 /// The URL of the priority ConfigMap.
 pub const PRIORITIES: &str =
     "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-priority-expander";

@@ -16,6 +16,7 @@ use tokio::{sync::Semaphore, task::JoinHandle, time::sleep};
 
 use self::status::State;
 use crate::Api;
+pub use crate::fixtures::CRASH_LOOP;
 
 /// The pod runs, but never becomes Ready.
 pub const NEVER_READY: &str = "kubelet.test/never-ready";
@@ -25,8 +26,6 @@ pub const NEVER_STOPS: &str = "kubelet.test/never-stops";
 pub const STOP_AFTER_MS: &str = "kubelet.test/stop-after-ms";
 /// The pod starts that many milliseconds after it is bound, and is in ContainerCreating till then.
 pub const READY_AFTER_MS: &str = "kubelet.test/ready-after-ms";
-/// The pod crashes as it starts, and is never Ready.
-pub const CRASH_LOOP: &str = "kubelet.test/crash-loop";
 /// The pod becomes Ready, and crashes that many milliseconds later.
 pub const CRASH_AFTER_MS: &str = "kubelet.test/crash-after-ms";
 /// The pod stays Pending, in ImagePullBackOff.

@@ -180,3 +180,67 @@ fn the_real_autoscaler_finds_the_same_nodes_unneeded() {
         }
     }
 }
+
+#[test]
+fn patches_mark_only_sidecars_volumes_and_only_if_that_frees_a_node() {
+    let with = |volumes: &[&str]| {
+        let volumes =
+            Vec::from_iter(volumes.iter().map(|it| json!({ "name": it, "emptyDir": {} })));
+        json!({ "spec": { "volumes": volumes } })
+    };
+    let patched = |objects: &[Vec<Value>]| {
+        let busy = running("big", 1, "busy", &asking(json!({ "cpu": "3" })));
+        let all = [vec![node("a", "p"), node("b", "p"), node("busy", "p")], busy, objects.concat()];
+        let report = blockers(&snapshot(all.concat()), &request(json!({ "patch_files": true })));
+        let files = report.unwrap().patch_files;
+        assert!(files.iter().all(|file| !file.text.contains("spool")));
+        Vec::from_iter(files.into_iter().map(|file| file.name))
+    };
+    let meshed = |name, node| running(name, 1, node, &with(&["istio-data"]));
+    let mailer = |node| running("mailer", 1, node, &with(&["istio-data", "spool"]));
+
+    assert_eq!(
+        patched(&[meshed("web", "a"), mailer("b"), meshed("api", "busy")]),
+        ["deployment_default_api.yaml", "deployment_default_web.yaml", "kustomization.yaml"]
+    );
+    assert_eq!(patched(&[meshed("web", "a"), mailer("a")]), [""; 0]);
+
+    // Neither of the two would free the node alone.
+    let pinned =
+        running("kept", 1, "a", &json!({ "metadata": { "annotations": { SAFE: "false" } } }));
+    assert_eq!(patched(&[meshed("web", "a"), pinned]).len(), 3);
+}
+
+/// The report on a cluster in `cases/`.
+fn of_case(name: &str, question: Value) -> BlockersReport {
+    let question = question.with(json!({ "now": "2026-06-01T00:00:00Z" }));
+    let path = format!("{}/tests/cases/{name}.json", env!("CARGO_MANIFEST_DIR"));
+    blockers(&std::fs::read_to_string(path).unwrap().parse().unwrap(), &request(question)).unwrap()
+}
+
+fn states(report: &BlockersReport) -> Value {
+    report.nodes.iter().map(|node| json!(node.state)).collect()
+}
+
+#[test]
+fn karpenter_keeps_to_preferences_unless_it_is_told_to_ignore_them() {
+    let case = "karpenter-preferred-anti-affinity";
+    let report = of_case(case, json!({}));
+    assert_eq!(states(&report), json!(["held", "held", "held"]));
+    assert_eq!(report.causes[0].held_by, "the scheduling preferences of Deployment app/web");
+    let report = of_case(case, json!({ "flags": { "preference-policy": "Ignore" } }));
+    assert_eq!(report.nodes.iter().filter(|node| node.removable).count(), 2);
+}
+
+#[test]
+fn no_replacement_is_offered_that_would_never_be_launched() {
+    assert_eq!(states(&of_case("bandwidth-requirement", json!({}))), json!(["unknown"]));
+    assert_eq!(states(&of_case("auto-mode-false-replacement", json!({}))), json!(["busy"]));
+}
+
+#[test]
+fn a_node_that_its_daemon_sets_fill_is_held_and_not_busy() {
+    let report = of_case("daemons-above-threshold", json!({}));
+    assert_eq!(states(&report), json!(["busy", "held", "held"]));
+    assert!(report.causes[0].help.as_ref().unwrap().contains("--ignore-daemonsets-utilization"));
+}

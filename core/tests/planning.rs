@@ -10,6 +10,8 @@ fn plan(objects: Vec<Value>, flags: Value) -> Migration {
     let base = [
         node("old-0", "old"),
         node("new-0", "new"),
+        json!({ "kind": "Service", "metadata": { "name": "kubernetes" } }),
+        json!({ "kind": "APIService", "metadata": { "name": "v1.apps" } }),
         budget("elsewhere", json!({})).with(json!({ "metadata": { "namespace": "x" } })),
     ];
     let question = json!({ "pools": ["old"], "to": ["new"] }).with(flags);

@@ -33,6 +33,56 @@ emptydir-data:
     - {pod: web-0, spec: {volumes: [{name: cache, emptyDir: {}}]}}
   expect: {severity: error, status: 3}
 
+hostpath-data:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: web-0, spec: {volumes: [{name: data, hostPath: {path: /var/lib/web}}]}}
+  expect: {severity: error, status: 3}
+
+quorum:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {stateful_set: db, spec: {replicas: 3}}
+    - {pod: db-0, owner: StatefulSet}
+    - {pod: db-1, owner: StatefulSet}
+    - {pod: db-2, owner: StatefulSet, status: {conditions: [{type: Ready, status: 'False'}]}}
+  expect: {severity: warning}
+
+last-backend:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: policy-0, owner: StatefulSet}
+    - {object: {kind: Service, metadata: {name: policy}, spec: {selector: {app: policy}}}}
+    - object:
+        kind: ValidatingWebhookConfiguration
+        metadata: {name: policy}
+        webhooks:
+          - name: pods.policy.example
+            clientConfig: {service: {namespace: default, name: policy}}
+            rules: [{apiGroups: [''], operations: [CREATE], resources: [pods]}]
+  expect: {severity: error, status: 3}
+
+daemonset-left:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: ingress-0, owner: DaemonSet, spec: {hostNetwork: true, nodeSelector: {cloud.google.com/gke-nodepool: old}}}
+  expect: {severity: error, status: 3}
+
+volume-unattachable:
+  run: migrate old --to new -f cluster.json
+  nodes: [old-0, new-0, new-1]
+  objects:
+    - {pod: web-0, spec: {volumes: [{name: keys, csi: {driver: keys.example}}]}}
+    - {object: {kind: CSINode, metadata: {name: new-0}, spec: {drivers: [{name: keys.example}]}}}
+    - {object: {kind: CSINode, metadata: {name: new-1}, spec: {drivers: []}}}
+  expect: {severity: error, status: 3}
+
+eviction-responders:
+  run: migrate old --to new -f cluster.json
+  objects:
+    - {pod: web-0, spec: {evictionResponders: [{name: example.com/handover}]}}
+  expect: {severity: warning}
+
 unschedulable:
   run: migrate old --to new -f cluster.json
   objects:
@@ -99,7 +149,7 @@ single-replica:
   expect: {severity: warning}
 
 job-interrupted:
-  run: migrate old --to new -f cluster.json
+  run: migrate old --to new -f cluster.json --force
   objects:
     - {pod: report-0, owner: Job}
   expect: {severity: warning}

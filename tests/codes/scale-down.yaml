@@ -149,3 +149,9 @@ flag-unreadable:
     - {pod: web-0}
     - {autoscaler: --scale-down-utilization-threshold=$(THRESHOLD)}
   expect: {severity: warning}
+
+daemonset-requests:
+  run: blockers old-0 -f cluster.json
+  objects:
+    - {pod: agent-0, owner: DaemonSet, cpu: '3'}
+  expect: {severity: warning}

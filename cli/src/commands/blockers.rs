@@ -115,7 +115,7 @@ fn render_cause(page: &mut Page, cause: &BlockerCause) {
         page.toned(
             Tone::Faint,
             format!(
-                "  and {} more; --write-patches saves them all",
+                "  and {} more; -o json lists them all",
                 cause.fixes.len() - FIXES_SHOWN
             ),
         );

@@ -5,16 +5,23 @@ use std::collections::BTreeSet;
 use super::{NodeTemplate, PoolSettings, Surroundings, is_platform_label};
 use crate::{
     Labels, Snapshot,
+    apimachinery::resources::EPHEMERAL_STORAGE,
     cost::{Rates, provider_of},
-    machine_types::{ARCH, INSTANCE_TYPE, MachineType, OS, ZONE},
+    machine_types::{ARCH, INSTANCE_TYPE, MachineType, NodeConfig, OS, Provider, ZONE},
     snapshot::{
         CAPACITY_TYPE_LABEL, NODE_POOL_LABEL, Node, NodePool, NodePoolRequirement, PodSpec,
+        platform::AUTO_MODE,
     },
 };
 
+const AUTO_MODE_PREFIX: &str = "eks.amazonaws.com/instance-";
+/// The size of the data disk in Auto Mode's default NodeClass.
+const AUTO_MODE_DISK_GIB: u32 = 80;
+
 impl NodeTemplate {
     /// Every node that the pool may launch and that has a price, the cheapest first. `chosen` has the
-    /// values of its [`open_labels`]. There are none if the cloud or the region is unknown.
+    /// values of its [`open_labels`]. There are none if the cloud or the region is unknown, or if
+    /// the pool has an [`unmodelled_requirement`].
     pub fn of_node_pool(
         snapshot: &Snapshot,
         pool: &NodePool,
@@ -29,7 +36,7 @@ impl NodeTemplate {
             requirements.iter().all(|it| it.key != key || it.matches(value))
         };
         let is_required = |key: &str| requirements.iter().any(|it| it.key == key);
-        if !allows(OS, Some("linux")) {
+        if !allows(OS, Some("linux")) || unmodelled_requirement(pool).is_some() {
             return Vec::new();
         }
 
@@ -45,11 +52,23 @@ impl NodeTemplate {
         });
         let real_nodes: Vec<_> = snapshot.nodes_in(pool.name()).collect();
         let is_auto_mode = pool.spec.template.spec.node_class_ref.group == "eks.amazonaws.com";
-        let prefix =
-            if is_auto_mode { "eks.amazonaws.com/instance-" } else { provider.karpenter_prefix() };
+        let prefix = if is_auto_mode { AUTO_MODE_PREFIX } else { provider.karpenter_prefix() };
+
+        let is_launched = |machine: &&MachineType| {
+            let is_small =
+                [".nano", ".micro", ".small"].iter().any(|size| machine.name.ends_with(size));
+            !((is_auto_mode || provider == Provider::Azure) && machine.vcpus < 2.0
+                || is_auto_mode && is_small)
+        };
+        // The disk is the node class's, which only the pool's own nodes show.
+        let own_disk =
+            real_nodes.iter().filter_map(|node| node.status.capacity.get(EPHEMERAL_STORAGE)).min();
+        let own_disk = own_disk.and_then(|bytes| u32::try_from(bytes.units() >> 30).ok());
+        let disk_gib = own_disk.or(is_auto_mode.then_some(AUTO_MODE_DISK_GIB));
 
         let mut templates = Vec::new();
         for machine in MachineType::all(provider)
+            .filter(is_launched)
             .filter(|it| allows(ARCH, Some(it.arch)) && allows(INSTANCE_TYPE, Some(&it.name)))
         {
             let labels = machine
@@ -73,13 +92,17 @@ impl NodeTemplate {
                     name: pool.name().into(),
                     labels: own
                         .chain(of_pool)
+                        .chain(is_auto_mode.then_some(AUTO_MODE))
                         .chain(chosen.iter())
                         .chain(pool.spec.template.metadata.labels.iter())
                         .collect(),
                     taints: pool.spec.template.spec.taints.to_vec(),
                     spot,
                     is_karpenter: true,
-                    ..PoolSettings::default()
+                    config: NodeConfig {
+                        disk_gib: Some(disk_gib.unwrap_or(machine.default_disk_gib())),
+                        ..NodeConfig::default()
+                    },
                 };
                 let in_zone = |zone: &Option<&str>| {
                     Self::of_machine_type(machine, &settings, *zone, surroundings, rates)
@@ -88,6 +111,10 @@ impl NodeTemplate {
                 templates.extend(zones.iter().map(in_zone));
             }
         }
+        // The pool's DaemonSets bring the same drivers to a node of any type.
+        let drivers = real_nodes.iter().filter_map(|node| node.csi_drivers.as_ref());
+        let drivers = drivers.max_by_key(|drivers| drivers.len());
+        templates.iter_mut().for_each(|it| it.node.csi_drivers = drivers.cloned());
         templates
             .sort_by(|a, b| a.hourly.unwrap_or_default().total_cmp(&b.hourly.unwrap_or_default()));
         templates
@@ -101,6 +128,22 @@ impl NodeTemplate {
         }
         self
     }
+}
+
+/// The key of a requirement that picks machine types by something that is not known of them, such
+/// as their network bandwidth. One that only excludes some is taken to exclude none.
+pub(crate) fn unmodelled_requirement(pool: &NodePool) -> Option<&str> {
+    let prefixes = Provider::ALL.map(|provider| (provider.karpenter_prefix(), provider));
+    let is_unmodelled = |key: &&str| {
+        prefixes.iter().chain(&[(AUTO_MODE_PREFIX, Provider::Aws)]).any(|(prefix, provider)| {
+            let Some(name) = key.strip_prefix(prefix) else { return false };
+            let mut labels =
+                MachineType::all(*provider).take(1).flat_map(MachineType::karpenter_labels);
+            labels.all(|(known, _)| known != name)
+        })
+    };
+    let requirements = pool.spec.template.spec.requirements.iter();
+    requirements.filter(|it| !it.matches(None)).map(|it| it.key.as_str()).find(is_unmodelled)
 }
 
 /// The values that Karpenter would choose, for such a pod, of the user's labels that a pool's requirements leave open.

@@ -7,7 +7,7 @@ use compact_str::CompactString as Str;
 
 pub(crate) use self::{
     estimate::{PoolSettings, Surroundings, default_taints},
-    karpenter::open_labels,
+    karpenter::{open_labels, unmodelled_requirement},
 };
 use crate::{
     Snapshot,
@@ -155,8 +155,10 @@ pub(crate) fn is_platform_label(key: &str) -> bool {
 
 /// Whether a label follows from a node's own machine type or place, and so is not its pool's to choose.
 pub(crate) fn follows_from_machine(key: &str) -> bool {
-    const WORDS: [&str; 12] = [
+    const WORDS: [&str; 14] = [
         "instance-",
+        "compute-type",
+        "disk-type",
         "sku-",
         "family",
         "/arch",

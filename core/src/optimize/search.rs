@@ -53,7 +53,7 @@ pub(super) fn items(
         Item {
             pod,
             size: size_of(&profile.requests),
-            is_free: profile.is_independent() && !is_particular,
+            is_free: simulation.is_independent(pod) && !is_particular,
             zone: zones
                 .filter(|zones| zones.len() == 1 && choices[0].templates.len() > 1)
                 .map(|zones| zones[0]),

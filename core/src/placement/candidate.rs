@@ -3,19 +3,14 @@
 use std::{borrow::Cow, cell::OnceCell};
 
 use super::{
-    fit_error::{Diagnosis, FitError},
+    fit_error::{Diagnosis, FitError, Verdict},
     node_bucket::{FreeResources, NodeBucket},
     presence::{NodeId, PodId, Presence},
-    rules::{
-        host_ports,
-        node_affinity::NodeRequirements,
-        pod_affinity,
-        resources::{self, Amounts},
-        spread, taints, volume_limits,
-        volumes::ZONE_LABELS,
-    },
+    profile::{Amounts, PodProfile},
+    rule::{Scope, Site},
+    rules::resources,
     shortlist::Shortlist,
-    simulation::{PodProfile, Simulation},
+    simulation::Simulation,
 };
 use crate::snapshot::{Node, Pod};
 
@@ -26,47 +21,41 @@ const MOST_DIAGNOSED_NODES: usize = 16;
 pub(crate) struct Candidate<'s, 'a> {
     simulation: &'s Simulation<'a>,
     profile: &'s PodProfile<'a>,
-    /// For each spread constraint, the most matching pods that a domain may hold.
-    max_counts: Vec<i64>,
     shortlist: OnceCell<Option<Shortlist<'s>>>,
 }
 
 impl<'s, 'a> Candidate<'s, 'a> {
     pub fn new(simulation: &'s Simulation<'a>, pod: PodId) -> Self {
-        let profile = simulation.profile(pod);
-        let max_counts =
-            spread::max_counts(&simulation.topology, &profile.links, &profile.pod.spec);
-        Self { simulation, profile, max_counts, shortlist: OnceCell::new() }
+        Self { simulation, profile: simulation.profile(pod), shortlist: OnceCell::new() }
     }
 
     /// Runs the rules in the scheduler's order.
-    pub fn check(&self, id: NodeId) -> Result<(), FitError<'s>> {
+    pub fn check(&self, id: NodeId) -> Verdict<'s> {
+        self.check_only(id, |_| true)
+    }
+
+    pub(super) fn check_only(&self, id: NodeId, wanted: impl FnMut(Scope) -> bool) -> Verdict<'s> {
         let info = &self.simulation.nodes[id];
-        self.check_taints_and_labels(&info.node)?;
-        host_ports::check(&self.profile.ports, &info.ports)?;
-        resources::check(&self.profile.requests, &info.free)?;
-        volume_limits::check(&self.profile.volumes.attachments, &info.attachments, &info.node)?;
-        self.check_topology(&info.node)
+        let site = Site { id: Some(id), node: &info.node, free: &info.free };
+        self.simulation.rules.check(self.profile, &site, wanted)
     }
 
     /// The same for a node that is not in the simulation, and that has this much free.
-    pub fn check_new<'n>(&self, node: &'n Node, free: &Amounts) -> Result<(), FitError<'n>>
+    pub fn check_new<'n>(&self, node: &'n Node, free: &Amounts) -> Verdict<'n>
     where
         's: 'n,
     {
-        self.check_taints_and_labels(node)?;
-        resources::check(&self.profile.requests, free)?;
-        volume_limits::check(&self.profile.volumes.attachments, &[], node)?;
-        self.check_topology(node)
+        self.simulation.rules.check(self.profile, &Site { id: None, node, free }, |_| true)
     }
 
     pub fn has_room_in(&self, free: &Amounts) -> bool {
         resources::check(&self.profile.requests, free).is_ok()
     }
 
-    /// Whether the node's taints, labels and zone suit the pod, whatever else runs in the cluster.
+    /// Whether the node itself suits the pod, whatever else runs in the cluster.
     pub fn accepts(&self, node: &Node) -> bool {
-        self.check_taints_and_labels(node).is_ok() && self.profile.volumes.check(node).is_ok()
+        let site = Site { id: None, node, free: &Amounts::default() };
+        self.simulation.rules.check(self.profile, &site, |scope| scope == Scope::Node).is_ok()
     }
 
     pub fn pod(&self) -> &'a Pod {
@@ -74,7 +63,9 @@ impl<'s, 'a> Candidate<'s, 'a> {
     }
 
     fn shortlist(&self) -> Option<&Shortlist<'s>> {
-        self.shortlist.get_or_init(|| Shortlist::of(self.simulation, self.profile)).as_ref()
+        let (Simulation { pins, label_index, rules, .. }, id) = (self.simulation, self.profile.id);
+        let make = || Shortlist::of(&pins[id], label_index, rules.pod_affinity.tenant_nodes(id));
+        self.shortlist.get_or_init(make).as_ref()
     }
 
     /// The bucket of a node that may be given pods now.
@@ -84,26 +75,9 @@ impl<'s, 'a> Candidate<'s, 'a> {
     }
 
     /// Whether nothing but the requests and ports of the node's other pods could be in the way.
-    pub(super) fn fits_if_empty(&self, id: NodeId) -> bool {
+    pub fn fits_if_empty(&self, id: NodeId) -> bool {
         let node = self.simulation.node(id);
-        let allocatable = Amounts::of(&node.status.allocatable);
-        self.check_taints_and_labels(node).is_ok()
-            && resources::check(&self.profile.requests, &allocatable).is_ok()
-            && self.check_topology(node).is_ok()
-    }
-
-    fn check_taints_and_labels<'n>(&self, node: &'n Node) -> Result<(), FitError<'n>> {
-        let spec = &self.profile.pod.spec;
-        taints::check(&spec.tolerations, node)?;
-        if NodeRequirements::of(spec).accepts(node) { Ok(()) } else { Err(FitError::NodeAffinity) }
-    }
-
-    /// The rules about where the node is: near the pod's volumes, and near or far from other pods.
-    fn check_topology(&self, node: &Node) -> Result<(), FitError<'s>> {
-        let topology = &self.simulation.topology;
-        self.profile.volumes.check(node)?;
-        spread::check(topology, &self.profile.links, &self.max_counts, node)?;
-        pod_affinity::check(topology, &self.profile.links, node)
+        self.check_new(node, &Amounts::of(&node.status.allocatable)).is_ok()
     }
 
     /// The first destination in `tier` that takes the pod.
@@ -135,25 +109,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
 
     /// Whether one node's refusal means that every node in its bucket refuses.
     fn rules_out(&self, bucket: &NodeBucket, error: FitError<'_>) -> bool {
-        let varies = |key: &str| bucket.varies(key);
-        match error {
-            FitError::Cordoned | FitError::Taint(_) | FitError::Claim(_) => true,
-            FitError::VolumeLimit
-            | FitError::VolumeBinding
-            | FitError::HostPort
-            | FitError::TooManyPods
-            | FitError::Insufficient(_) => false,
-            FitError::NodeAffinity => !NodeRequirements::of(&self.profile.pod.spec).reads(&varies),
-            FitError::VolumeAffinity => {
-                !self.profile.volumes.affinities().any(|affinity| affinity.reads(&varies))
-            }
-            FitError::VolumeZone => !ZONE_LABELS.iter().any(|(key, _)| varies(key)),
-            FitError::NoTopologyLabel(key)
-            | FitError::Spread(key)
-            | FitError::Affinity(key)
-            | FitError::AntiAffinity(key)
-            | FitError::ExistingAntiAffinity(key) => !varies(key),
-        }
+        (error.reason.is_shared)(self.profile, error.subjects[0], &|key| bucket.varies(key))
     }
 
     /// Why the destinations in `tiers` refuse the pod.
@@ -166,8 +122,14 @@ impl<'s, 'a> Candidate<'s, 'a> {
             .enumerate()
             .filter(|(_, bucket)| tiers.contains(&bucket.tier))
         {
+            // After a rule about room, each node may have another first refusal.
+            let mut is_early = true;
+            let early = |scope| {
+                is_early &= scope == Scope::Node;
+                is_early
+            };
             if let Some(&first) = bucket.nodes.first()
-                && let Err(error) = self.check_taints_and_labels(self.simulation.node(first))
+                && let Err(error) = self.check_only(first, early)
                 && self.rules_out(bucket, error)
             {
                 diagnosis.add(error, bucket.nodes.len());
@@ -207,18 +169,9 @@ impl<'s, 'a> Candidate<'s, 'a> {
 }
 
 impl Simulation<'_> {
-    pub(super) fn requests_of(&self, pods: &[PodId]) -> Amounts {
-        let mut requests = Amounts::default();
-        pods.iter().for_each(|&pod| requests.add(&self.profile(pod).requests, 1));
-        requests
-    }
-
     /// Whether pods that share a node could share this one instead, which has so much free.
     pub fn would_hold(&self, node: &Node, free: &Amounts, pods: &[PodId]) -> bool {
-        let attachments: Vec<_> =
-            pods.iter().flat_map(|&pod| &self.profile(pod).volumes.attachments).copied().collect();
-        resources::all_fit(&self.requests_of(pods), free)
-            && volume_limits::check(&attachments, &[], node).is_ok()
-            && pods.iter().all(|&pod| Candidate::new(self, pod).accepts(node))
+        let profiles: Vec<_> = pods.iter().map(|&pod| self.profile(pod)).collect();
+        self.rules.holds(&profiles, &Site { id: None, node, free })
     }
 }

@@ -4,7 +4,8 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{
     presence::{NodeId, PodId, Presence},
-    rules::{node_affinity::NodeRequirements, resources::Amounts, taints},
+    profile::Amounts,
+    rules::{node_affinity::NodeRequirements, taints},
     simulation::Simulation,
 };
 use crate::{
@@ -72,6 +73,23 @@ impl<'a> Daemons<'a> {
     /// What chooses the nodes of each DaemonSet.
     pub fn specs(&self) -> impl Iterator<Item = &PodSpec> {
         self.sets.values().map(|set| &*set.spec)
+    }
+
+    /// Whether the DaemonSet of this pod would put one on the node.
+    pub fn runs_on(&self, pod: &Pod, node: &Node) -> bool {
+        self.sets.get(&set_of(pod)).is_some_and(|set| set.runs_on(node))
+    }
+
+    /// The same for a node of which some labels may be unknown.
+    pub fn may_run_on(&self, pod: &Pod, template: &NodeTemplate) -> bool {
+        let node = &template.node;
+        let may_pass = |key: &str, test: &dyn Fn(Option<&str>) -> bool| {
+            !template.knows_label(key) || test(node.label(key))
+        };
+        self.sets.get(&set_of(pod)).is_some_and(|set| {
+            NodeRequirements::of(&set.spec).could_accept_if(&may_pass)
+                && taints::untolerated(&set.spec.tolerations, node).is_none()
+        })
     }
 
     /// What an estimated node has left for other pods.

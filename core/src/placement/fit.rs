@@ -118,7 +118,7 @@ pub fn fit(snapshot: &Snapshot, request: &FitRequest) -> Result<FitReport> {
                 counts.add(fit_error, 1);
                 refusals.push(NodeRefusal {
                     node,
-                    rule: fit_error.rule(),
+                    rule: fit_error.reason.name,
                     reason: fit_error.to_string(),
                 });
             }

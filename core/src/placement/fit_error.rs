@@ -2,158 +2,85 @@
 
 use std::fmt;
 
-use crate::snapshot::NodeTaint;
+use super::profile::PodProfile;
 
-/// The first rule that fails. The rules between pods carry their topology key.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum FitError<'a> {
-    Cordoned,
-    Taint(&'a NodeTaint),
-    NodeAffinity,
-    HostPort,
-    TooManyPods,
-    Insufficient(&'a str),
-    Claim(&'a str),
-    VolumeLimit,
-    VolumeBinding,
-    VolumeAffinity,
-    VolumeZone,
-    NoTopologyLabel(&'a str),
-    Spread(&'a str),
-    Affinity(&'a str),
-    AntiAffinity(&'a str),
-    /// By the anti-affinity of a pod that is there already.
-    ExistingAntiAffinity(&'a str),
+/// One way in which a rule refuses a node. In its texts, `$1` and `$2` are the error's subjects.
+pub(crate) struct Reason {
+    /// The stable name that `fit` reports.
+    pub name: &'static str,
+    /// The words of the scheduler's own events, which operators search for.
+    pub wording: &'static str,
+    /// What would get the pod onto a migration's target.
+    pub remedy: &'static str,
+    /// What `blockers` says holds the pod's node, and what would free it.
+    pub blame: &'static str,
+    pub relief: &'static str,
+    /// Whether taking other pods off the node might get the pod past it.
+    pub yields_to_preemption: bool,
+    /// Whether all the nodes of a pool and zone that have the same taints refuse alike. It is given
+    /// the first subject, and a test for the labels in which they differ.
+    pub is_shared: fn(&PodProfile<'_>, &str, Varies<'_>) -> bool,
 }
 
-impl FitError<'_> {
-    /// The rule's stable name.
-    pub fn rule(self) -> &'static str {
-        match self {
-            Self::Cordoned => "cordon",
-            Self::Taint(_) => "taint",
-            Self::NodeAffinity => "node-affinity",
-            Self::HostPort => "host-port",
-            Self::TooManyPods => "pod-count",
-            Self::Insufficient(_) => "resources",
-            Self::VolumeLimit => "volume-limit",
-            Self::VolumeBinding => "volume-binding",
-            Self::Claim(_) => "claim",
-            Self::VolumeAffinity => "volume-affinity",
-            Self::VolumeZone => "volume-zone",
-            Self::NoTopologyLabel(_) | Self::Spread(_) => "topology-spread",
-            Self::Affinity(_) => "pod-affinity",
-            Self::AntiAffinity(_) => "pod-anti-affinity",
-            Self::ExistingAntiAffinity(_) => "existing-anti-affinity",
-        }
+pub(crate) type Varies<'a> = &'a dyn Fn(&str) -> bool;
+pub(crate) type Verdict<'a> = Result<(), FitError<'a>>;
+
+/// The refusal of the first rule that fails.
+#[derive(Clone, Copy)]
+pub(crate) struct FitError<'a> {
+    pub reason: &'static Reason,
+    /// What it is about, such as a resource, a topology key, or a taint's key and value.
+    pub subjects: [&'a str; 2],
+    pub(super) stage: u8,
+}
+
+impl Reason {
+    pub fn about<'a>(&'static self, subject: &'a str) -> FitError<'a> {
+        FitError { reason: self, subjects: [subject, ""], stage: 0 }
     }
 
-    /// How far through the scheduler's filters the pod got.
+    pub fn error(&'static self) -> FitError<'static> {
+        self.about("")
+    }
+}
+
+impl<'a> FitError<'a> {
+    pub fn and(self, second: &'a str) -> Self {
+        Self { subjects: [self.subjects[0], second], ..self }
+    }
+
+    pub fn is(self, reason: &'static Reason) -> bool {
+        std::ptr::eq(self.reason, reason)
+    }
+
+    /// How far through the rules the pod got.
     pub fn stage(self) -> u8 {
-        match self {
-            Self::Cordoned | Self::Taint(_) => 0,
-            Self::NodeAffinity => 1,
-            Self::HostPort => 2,
-            Self::TooManyPods | Self::Insufficient(_) => 3,
-            Self::VolumeLimit
-            | Self::VolumeBinding
-            | Self::Claim(_)
-            | Self::VolumeAffinity
-            | Self::VolumeZone => 4,
-            Self::NoTopologyLabel(_) | Self::Spread(_) => 5,
-            Self::Affinity(_) | Self::AntiAffinity(_) | Self::ExistingAntiAffinity(_) => 6,
-        }
+        self.stage
     }
 
-    /// Whether taking other pods off the node might get the pod past this rule.
-    pub fn may_yield_to_preemption(self) -> bool {
-        matches!(
-            self,
-            Self::HostPort
-                | Self::TooManyPods
-                | Self::Insufficient(_)
-                | Self::VolumeLimit
-                | Self::Spread(_)
-                | Self::AntiAffinity(_)
-                | Self::ExistingAntiAffinity(_)
-        )
-    }
-
-    /// What would get the pod past this rule.
     pub fn remedy(self) -> String {
-        match self {
-            Self::Cordoned => "uncordon a node outside the pools being emptied".into(),
-            Self::Taint(taint) => {
-                format!(
-                    "add a toleration for {} to the pod template, or remove the taint",
-                    taint.key
-                )
-            }
-            Self::NodeAffinity => {
-                "change the pod template's nodeSelector or node affinity, or label the target"
-                    .into()
-            }
-            Self::HostPort => "drop the hostPort, or free that port on the target's nodes".into(),
-            Self::TooManyPods => "move to a pool that allows more pods a node".into(),
-            Self::Insufficient(name) => {
-                format!("request less {name}, or move to a pool whose nodes have more")
-            }
-            Self::VolumeLimit => {
-                "move to a pool whose nodes attach more volumes, or that has more nodes".into()
-            }
-            Self::VolumeBinding => {
-                "give the target a node where its StorageClass has or can make a volume".into()
-            }
-            Self::Claim(_) => "restore the claim and its volume first".into(),
-            Self::VolumeAffinity | Self::VolumeZone => {
-                "give the target a node where the volume is, or move the data first".into()
-            }
-            Self::NoTopologyLabel(key) => format!("give the target's nodes the label {key}"),
-            Self::Spread(key) => format!(
-                "give the target nodes in every {key}, or set `nodeTaintsPolicy: Honor` on the \
-                 constraint so that cordoned nodes stop counting"
-            ),
-            Self::Affinity(_) => {
-                "move the pods that it must be near as well, or make the affinity preferred".into()
-            }
-            Self::AntiAffinity(key) | Self::ExistingAntiAffinity(key) => {
-                format!("give the target another {key}, or make the anti-affinity preferred")
-            }
-        }
+        self.fill(self.reason.remedy)
+    }
+
+    fn fill(self, text: &str) -> String {
+        text.replace("$2", self.subjects[1]).replace("$1", self.subjects[0])
     }
 }
 
-/// In the words of the scheduler's own events, which operators search for.
+impl PartialEq for FitError<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(other.reason) && self.subjects == other.subjects
+    }
+}
+
 impl fmt::Display for FitError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let predicate = match self {
-            Self::TooManyPods => return f.write_str("Too many pods"),
-            Self::Insufficient(name) => return write!(f, "Insufficient {name}"),
-            Self::Claim(fault) => return write!(f, "node(s) can't be used, as {fault}"),
-            Self::Taint(NodeTaint { key, value, .. }) => {
-                return write!(f, "node(s) had untolerated taint {{{key}: {value}}}");
-            }
-            Self::Cordoned => "were unschedulable",
-            Self::NodeAffinity => "didn't match Pod's node affinity/selector",
-            Self::HostPort => "didn't have free ports for the requested pod ports",
-            Self::VolumeLimit => "exceed max volume count",
-            Self::VolumeBinding => "didn't find available persistent volumes to bind",
-            Self::VolumeAffinity => "had volume node affinity conflict",
-            Self::VolumeZone => "had no available volume zone",
-            Self::NoTopologyLabel(_) => {
-                "didn't match pod topology spread constraints (missing required label)"
-            }
-            Self::Spread(_) => "didn't match pod topology spread constraints",
-            Self::Affinity(_) => "didn't match pod affinity rules",
-            Self::AntiAffinity(_) => "didn't match pod anti-affinity rules",
-            Self::ExistingAntiAffinity(_) => "didn't satisfy existing pods anti-affinity rules",
-        };
-        write!(f, "node(s) {predicate}")
+        f.write_str(&self.fill(self.reason.wording))
     }
 }
 
 /// How many nodes refuse a pod for each reason.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Diagnosis<'a>(Vec<(FitError<'a>, usize)>);
 
 impl<'a> Diagnosis<'a> {

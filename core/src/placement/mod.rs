@@ -10,9 +10,10 @@ mod fit_error;
 mod forecast;
 mod node_bucket;
 mod node_pool_offers;
-mod pins;
 mod preemption;
 mod presence;
+mod profile;
+mod rule;
 mod rules;
 mod selector_index;
 mod shortlist;
@@ -25,20 +26,20 @@ pub(crate) use self::{
     consent::{Consent, objections},
     daemons::Daemons,
     dependencies::{Dependency, depended_on},
-    fit_error::FitError,
+    fit_error::{FitError, Reason},
     forecast::{
         Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, WITHOUT_PODS,
         findings::Findings, forecast,
     },
     node_pool_offers::{Offer, Offers},
     presence::{NodeId, PodId, Presence},
+    profile::{Amounts, PodVolumes},
     rules::{
         host_ports,
         node_affinity::{HOSTNAME, NodeRequirements},
         pod_query::hard_constraints,
-        resources::Amounts,
+        resources::{INSUFFICIENT, TOO_MANY_PODS},
         taints::{CORDON, tolerates_cordon, tolerates_key},
-        volumes::PodVolumes,
     },
     selector_index::SelectorIndex,
     simulation::Simulation,

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use compact_str::CompactString as Str;
 
-use super::{presence::NodeId, rules::resources::Amounts};
+use super::{presence::NodeId, profile::Amounts};
 use crate::{Labels, snapshot::Node};
 
 const CHUNK_SIZE: usize = 16;

@@ -5,10 +5,7 @@ use std::{collections::BTreeSet, rc::Rc};
 use rustc_hash::FxHashMap;
 
 use super::{
-    daemons::Daemons,
-    presence::PodId,
-    rules::resources::{self, Amounts},
-    simulation::Simulation,
+    daemons::Daemons, presence::PodId, profile::Amounts, rules::resources, simulation::Simulation,
 };
 use crate::{
     Labels, Snapshot,
@@ -74,7 +71,7 @@ impl Offer {
         simulation: &Simulation<'_>,
         pods: &[PodId],
     ) -> Option<&'o Self> {
-        let requests = simulation.requests_of(pods);
+        let requests = pods.iter().map(|&pod| &simulation.profile(pod).requests).sum();
         let has_room = |offer: &&Self| resources::all_fit(&requests, &offer.room);
         offers
             .into_iter()

@@ -24,7 +24,7 @@ impl Simulation<'_> {
         Candidate::new(self, pod)
             .check(node)
             .err()
-            .filter(|error| error.may_yield_to_preemption())?;
+            .filter(|error| error.reason.yields_to_preemption)?;
 
         let fits = |simulation: &Self| Candidate::new(simulation, pod).check(node).is_ok();
         for &id in &lower {

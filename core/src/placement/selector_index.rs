@@ -53,6 +53,9 @@ impl SelectorIndex {
     /// Every selector that matches the pod, and some that do not, in the order of their ids.
     pub fn candidates(&self, pod: &Metadata) -> Vec<usize> {
         let mut ids = Vec::new();
+        if self.slots.is_empty() {
+            return ids;
+        }
         let any_namespace = self.spans_namespaces.then_some(None);
         for namespace in [Some(pod.namespace())].into_iter().chain(any_namespace) {
             let exact = pod.labels.iter().map(|(key, value)| (key, Some(value)));

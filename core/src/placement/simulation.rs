@@ -7,17 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::{
     node_bucket::{FreeResources, NodeBucket},
-    pins::{LabelIndex, Pin},
     presence::{NodeId, PodId, Presence},
-    rules::{
-        host_ports::{self, HostPort},
-        node_affinity::HOSTNAME,
-        resources::Amounts,
-        topology::{AntiAffinity, Topology, TopologyLinks},
-        unmodelled,
-        volume_limits::Attachment,
-        volumes::PodVolumes,
-    },
+    profile::{Amounts, PodProfile, PodVolumes},
+    rule::Binding,
+    rules::{Rules, unmodelled},
+    shortlist::{LabelIndex, Pin},
 };
 use crate::{
     Snapshot,
@@ -25,37 +19,13 @@ use crate::{
 };
 
 /// A node, and what its pods take up.
-#[derive(Debug)]
 pub(super) struct NodeInfo<'a> {
     pub node: Cow<'a, Node>,
     pub presence: Presence,
     pub free: Amounts,
-    pub ports: Vec<HostPort<'a>>,
-    pub attachments: Vec<Attachment<'a>>,
     pods: Vec<PodId>,
     /// Its bucket and its position there, once it is a destination.
     pub bucket: Option<(usize, usize)>,
-}
-
-/// What replicas have in common, worked out once.
-#[derive(Debug)]
-pub(crate) struct PodProfile<'a> {
-    pub pod: &'a Pod,
-    pub requests: Amounts,
-    pub volumes: PodVolumes<'a>,
-    pub links: TopologyLinks,
-    pub ports: Vec<HostPort<'a>>,
-    pub pins: Vec<Pin<'a>>,
-}
-
-impl PodProfile<'_> {
-    /// Whether nothing but its requests, and the node's own taints and labels, decides where it fits.
-    pub fn is_independent(&self) -> bool {
-        self.links.is_empty()
-            && self.ports.is_empty()
-            && self.volumes.is_empty()
-            && self.requests.other_names().next().is_none()
-    }
 }
 
 /// What the nodes of one bucket share.
@@ -68,14 +38,15 @@ struct BucketKey {
     taints: Vec<NodeTaint>,
 }
 
-#[derive(Debug)]
 pub(crate) struct Simulation<'a> {
     snapshot: &'a Snapshot,
     /// Each pod, with the id of its profile.
     pods: Vec<(&'a Pod, usize)>,
     profiles: Vec<PodProfile<'a>>,
     pub(super) nodes: Vec<NodeInfo<'a>>,
-    pub(super) topology: Topology<'a>,
+    pub(super) rules: Rules<'a>,
+    /// For each profile.
+    pub(super) pins: Vec<Vec<Pin<'a>>>,
     pub(super) buckets: Vec<NodeBucket>,
     bucket_ids: FxHashMap<BucketKey, usize>,
     pub(super) label_index: LabelIndex<'a>,
@@ -99,26 +70,23 @@ impl<'a> Simulation<'a> {
             }
             pods.push((pod, samples.len() - 1));
         }
-        let (topology, links) = Topology::new(snapshot, &samples);
-        let profile = |(pod, links): (&'a Pod, _)| {
-            let volumes = PodVolumes::of(snapshot, pod);
-            PodProfile {
-                pod,
-                requests: Amounts::of_pod(&pod.spec.effective_requests()),
-                pins: Pin::all(pod, &volumes),
-                volumes,
-                links,
-                ports: host_ports::of(&pod.spec),
-            }
+        let profile = |(id, pod): (usize, &'a Pod)| {
+            let mut requests = Amounts::of_pod(&pod.spec.effective_requests());
+            requests.other.retain(|(name, _)| !unmodelled::is_served_by_claim(snapshot, pod, name));
+            PodProfile { id, pod, requests, volumes: PodVolumes::of(snapshot, pod) }
         };
-        let profiles: Vec<_> = samples.into_iter().zip(links).map(profile).collect();
+        let profiles: Vec<_> = samples.into_iter().enumerate().map(profile).collect();
+        let pins: Vec<_> = profiles.iter().map(Pin::all).collect();
+        let mut rules = Rules::default();
+        rules.prepare(snapshot, &profiles);
         let mut simulation = Self {
             snapshot,
             pods,
-            label_index: LabelIndex::new(profiles.iter().flat_map(|profile| &profile.pins)),
+            label_index: LabelIndex::new(pins.iter().flatten()),
             profiles,
             nodes: Vec::new(),
-            topology,
+            rules,
+            pins,
             buckets: Vec::new(),
             bucket_ids: FxHashMap::default(),
         };
@@ -178,17 +146,9 @@ impl<'a> Simulation<'a> {
     /// Adds an empty node.
     pub(super) fn add_node(&mut self, node: Cow<'a, Node>, presence: Presence) -> NodeId {
         let id = self.nodes.len();
-        self.topology.update_node(id, &node, presence);
+        self.rules.update_node(id, &node, presence);
         let free = Amounts::of(&node.status.allocatable);
-        self.nodes.push(NodeInfo {
-            node,
-            presence,
-            free,
-            ports: Vec::new(),
-            attachments: Vec::new(),
-            pods: Vec::new(),
-            bucket: None,
-        });
+        self.nodes.push(NodeInfo { node, presence, free, pods: Vec::new(), bucket: None });
         id
     }
 
@@ -219,47 +179,43 @@ impl<'a> Simulation<'a> {
     pub fn set_presence(&mut self, id: NodeId, presence: Presence) {
         self.count_pods_on(id, -1);
         self.nodes[id].presence = presence;
-        self.topology.update_node(id, &self.nodes[id].node, presence);
+        self.rules.update_node(id, &self.nodes[id].node, presence);
         self.count_pods_on(id, 1);
         self.update_bucket(id);
     }
 
     /// Puts a pod on a node, whether or not it fits.
     pub fn bind(&mut self, pod: PodId, node: NodeId) {
-        let profile = &self.profiles[self.profile_id(pod)];
         self.nodes[node].pods.push(pod);
-        self.nodes[node].ports.extend(&profile.ports);
-        self.nodes[node].attachments.extend(&profile.volumes.attachments);
         self.count(pod, node, 1);
     }
 
     /// Takes a pod off a node, if it is there.
     pub fn unbind(&mut self, pod: PodId, node: NodeId) {
-        let profile = &self.profiles[self.profile_id(pod)];
-        let NodeInfo { pods, ports, attachments, .. } = &mut self.nodes[node];
+        let pods = &mut self.nodes[node].pods;
         let Some(position) = pods.iter().rposition(|&bound| bound == pod) else { return };
         pods.remove(position);
-        remove_each(ports, &profile.ports);
-        remove_each(attachments, &profile.volumes.attachments);
         self.count(pod, node, -1);
+    }
+
+    /// Leaves out the one rule that the scheduler does not know, and so no autoscaler either.
+    pub fn ignore_disks(&mut self) {
+        self.rules.disks = Default::default();
+    }
+
+    /// Whether nothing but its CPU and memory, and the node's taints and labels, decides where it fits.
+    pub fn is_independent(&self, id: PodId) -> bool {
+        !self.rules.singles_out(self.profile(id))
     }
 
     /// Whether the pod must be near other pods, or others must be near it.
     pub fn is_bound_by_affinity(&self, id: PodId) -> bool {
-        let links = &self.profile(id).links;
-        !links.affinity.is_empty()
-            || links.counted_in.iter().any(|&group| self.topology.group(group).is_sought)
+        self.rules.pod_affinity.binds(self.profile_id(id))
     }
 
     /// A number that the pod shares with the pods that can never be on one node with it or each other.
     pub fn exclusive_group(&self, id: PodId) -> Option<usize> {
-        let links = &self.profile(id).links;
-        let is_exclusive = |term: &&AntiAffinity| {
-            term.exception.is_none()
-                && links.counted_in.contains(&term.group)
-                && self.topology.group(term.group).key == HOSTNAME
-        };
-        links.anti_affinity.iter().find(is_exclusive).map(|term| term.group)
+        self.rules.pod_affinity.exclusive_group(self.profile_id(id))
     }
 
     pub fn node_count(&self) -> usize {
@@ -271,7 +227,7 @@ impl<'a> Simulation<'a> {
         while self.nodes.len() > count {
             let id = self.nodes.len() - 1;
             self.count_pods_on(id, -1);
-            self.topology.update_node(id, &self.nodes[id].node, Presence::Absent);
+            self.rules.update_node(id, &self.nodes[id].node, Presence::Absent);
             self.nodes.pop();
         }
     }
@@ -280,11 +236,11 @@ impl<'a> Simulation<'a> {
     pub(super) fn replace_node(&mut self, id: NodeId, node: Node) {
         self.count_pods_on(id, -1);
         let info = &mut self.nodes[id];
-        self.topology.update_node(id, &info.node, Presence::Absent);
+        self.rules.update_node(id, &info.node, Presence::Absent);
         info.free.add(&Amounts::of(&info.node.status.allocatable), -1);
         info.free.add(&Amounts::of(&node.status.allocatable), 1);
         info.node = Cow::Owned(node);
-        self.topology.update_node(id, &info.node, info.presence);
+        self.rules.update_node(id, &info.node, info.presence);
         if let Some((bucket, _)) = info.bucket {
             self.buckets[bucket].note_labels(&info.node);
             self.label_index.add(id, &info.node);
@@ -299,12 +255,13 @@ impl<'a> Simulation<'a> {
         self.update_bucket(node);
     }
 
-    /// Counts a node's pods into the topology (1) or out of it (-1).
+    /// Counts a node's pods into the rules' state (1) or out of it (-1).
     fn count_pods_on(&mut self, id: NodeId, change: i32) {
         let info = &self.nodes[id];
         for &pod_id in &info.pods {
             let (pod, profile) = self.pods[pod_id];
-            self.topology.count(pod, &self.profiles[profile].links, id, &info.node, change);
+            let profile = &self.profiles[profile];
+            self.rules.count(&Binding { pod, profile, id, node: &info.node }, change);
         }
     }
 
@@ -318,7 +275,7 @@ impl<'a> Simulation<'a> {
         } else {
             info.free.add(&profile.requests, (-change).into());
         }
-        self.topology.count(pod, &profile.links, node_id, &info.node, change);
+        self.rules.count(&Binding { pod, profile, id: node_id, node: &info.node }, change);
         self.update_bucket(node_id);
     }
 
@@ -330,14 +287,5 @@ impl<'a> Simulation<'a> {
             _ => FreeResources::NONE,
         };
         self.buckets[bucket].set_free(position, free);
-    }
-}
-
-/// Removes one of each of `items`.
-fn remove_each<T: PartialEq>(list: &mut Vec<T>, items: &[T]) {
-    for item in items {
-        if let Some(position) = list.iter().position(|listed| listed == item) {
-            list.swap_remove(position);
-        }
     }
 }

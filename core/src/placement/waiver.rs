@@ -44,10 +44,12 @@ impl Waiver {
         codes::EMPTYDIR_DATA,
         codes::HOSTPATH_DATA,
         codes::JOB_INTERRUPTED,
+        codes::LANDS_ON_SPOT,
         codes::LAST_BACKEND,
         codes::LAST_READY_REPLICA,
         codes::QUORUM,
         codes::SINGLE_REPLICA,
+        codes::VOLUME_UNATTACHABLE,
     ];
 
     /// The code of the finding that it waives.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{BlockerCause, BlockerFix, ScaleDownNode, ScaleDownState};
 use crate::{
@@ -126,6 +126,14 @@ impl<'a> Reasons<'a> {
             .filter(move |blocker| !remarks.contains(&blocker.finding.code))
     }
 
+    /// Whether patch files could lift all that holds the node, and nothing is in doubt.
+    pub fn can_be_patched(&self) -> bool {
+        let has_patch = |it: &Blocker| it.fix.as_ref().is_some_and(|fix| fix.manifest.is_some());
+        self.certain().next().is_some()
+            && self.certain().all(has_patch)
+            && !self.has(codes::PLACEMENT_UNKNOWN)
+    }
+
     /// What holds the node, if that is one cause and nothing is in doubt.
     pub fn only_cause(&self) -> Option<&Blocker> {
         let first = self.certain().next()?;
@@ -141,24 +149,20 @@ pub(super) struct Verdict<'a> {
     pub reasons: Reasons<'a>,
     /// If lifting its only cause would free it: what that would save a month, where it has a price.
     pub freed: Option<Option<f64>>,
+    /// Whether patch files would free it.
+    pub is_freed_by_patches: bool,
 }
 
 /// Groups the held nodes by cause, the most costly first. Busy nodes are left out, because they
 /// would stay even without their blockers.
 pub(super) fn group(nodes: &[Verdict<'_>]) -> Vec<BlockerCause> {
     let mut causes: FxHashMap<&str, (BlockerCause, usize)> = FxHashMap::default();
-    for Verdict { node, reasons, freed } in
+    for Verdict { node, reasons, freed, .. } in
         nodes.iter().filter(|it| it.node.state == ScaleDownState::Held)
     {
         for blocker in reasons.certain() {
             let (cause, unpriced_frees) =
                 causes.entry(&blocker.held_by).or_insert_with(|| (blocker.as_cause(), 0));
-            cause.fixes.extend(
-                blocker
-                    .fix
-                    .clone()
-                    .filter(|fix| cause.fixes.iter().all(|known| known.object != fix.object)),
-            );
             cause.object.take_if(|object| Some(&*object) != blocker.finding.object.as_ref());
             if cause.nodes.last() == Some(&node.name) {
                 continue;
@@ -172,6 +176,16 @@ pub(super) fn group(nodes: &[Verdict<'_>]) -> Vec<BlockerCause> {
                 cause.frees_monthly += saving.unwrap_or_default();
                 *unpriced_frees += usize::from(saving.is_none());
             }
+        }
+    }
+    let mut fixed = FxHashSet::default();
+    // A cause is lifted for good only if it is lifted for the pods on busy nodes too, as they move.
+    for blocker in nodes.iter().flat_map(|verdict| verdict.reasons.certain()) {
+        if let Some((cause, _)) = causes.get_mut(&*blocker.held_by)
+            && let Some(fix) = &blocker.fix
+            && fixed.insert((&blocker.held_by, &fix.object))
+        {
+            cause.fixes.push(fix.clone());
         }
     }
     let mut causes: Vec<_> =

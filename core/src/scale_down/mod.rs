@@ -29,7 +29,7 @@ pub use self::report::{
 use self::{
     causes::{Blocker, Reasons, Verdict},
     drainability::DrainabilityIndex,
-    karpenter::{KarpenterRules, Replacements},
+    karpenter::{KarpenterRules, Replacements, StrictPods},
     minimums::Minimums,
     pod_rules::PodRules,
     removal::{Outcome, Removal},
@@ -115,7 +115,12 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         pod.spec.priority.is_none_or(|p| i64::from(p) >= settings.expendable_below)
             || snapshot.node(&pod.node_name).is_some_and(Node::is_karpenter)
     };
-    let simulation = Simulation::new(snapshot, &[], &is_counted);
+    let strict = if settings.respects_preferences {
+        StrictPods::of(snapshot)
+    } else {
+        StrictPods::default()
+    };
+    let simulation = Simulation::new(snapshot, &strict.pods, &is_counted);
     let budgets = Budgets::new(snapshot);
     let rules = PodRules { snapshot, settings: &settings, budgets: &budgets, now };
     let drainability = DrainabilityIndex::new(&rules, &simulation);
@@ -141,6 +146,8 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         budgets: &budgets,
         minimums,
         keeps_departing_node: settings.keeps_departing_node(),
+        strict_ids: &strict.ids,
+        tries_patches: request.patch_files,
         replacements: Replacements::new(snapshot, &rates),
         outcome: Outcome::default(),
     };
@@ -173,12 +180,16 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
             node,
             reasons,
             freed: outcome.freed.contains(&node_id).then_some(saving.or(monthly)),
+            is_freed_by_patches: outcome.freed_by_patches.contains(&node_id),
         });
     }
 
     let causes = causes::group(&selected);
+    let (patch_files, left_out) =
+        if request.patch_files { patch_files::of(&causes, &selected) } else { Default::default() };
     let nodes: Vec<_> = selected.into_iter().map(|verdict| verdict.node).collect();
     let mut notes = rates.notes(snapshot.nodes.iter().map(|node| (node, snapshot.pool_of(node))));
+    notes.extend(left_out);
     notes.extend(summary::rules(&autoscaler, snapshot));
     let report = BlockersReport {
         autoscaler,
@@ -187,7 +198,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         replaceable_monthly: causes::to_cents(replaceable_monthly),
         headline: String::new(),
         notes,
-        patch_files: if request.patch_files { patch_files::of(&causes) } else { Vec::new() },
+        patch_files,
         nodes,
         causes,
         findings,

@@ -76,14 +76,32 @@ pub(super) fn check(
         used.share > used.threshold
             || used.share == used.threshold && !settings.removes_at_threshold()
     };
-    if let Some(Utilization { resource, share, threshold }) = utilization.filter(is_busy) {
+    if let Some(Utilization { resource, share, threshold, is_daemons_only }) =
+        utilization.filter(is_busy)
+    {
         let message = format!(
             "{:.1}% of its {resource} is requested, and the threshold is {:.1}%",
             share * 100.0,
             threshold * 100.0
         );
-        keep(Finding::info(codes::NOT_UNDERUSED, message), "its utilization");
+        if is_daemons_only && share > 0.0 {
+            let message = format!("it runs only DaemonSets, but {message}");
+            let finding = Finding::warning(codes::DAEMONSET_REQUESTS, message);
+            keep(finding.with_help(daemons_help(settings)), "the requests of DaemonSets");
+        } else {
+            keep(Finding::info(codes::NOT_UNDERUSED, message), "its utilization");
+        }
     }
+}
+
+fn daemons_help(settings: &Settings) -> String {
+    let setting = match settings.provider {
+        None => "run the autoscaler with --ignore-daemonsets-utilization",
+        Some("AKS") => "set ignore-daemonsets-utilization=true in the cluster autoscaler profile",
+        // GKE has no such setting.
+        Some(_) => "use larger nodes",
+    };
+    format!("lower the DaemonSets' requests, or {setting}")
 }
 
 pub(super) fn being_deleted() -> Blocker {

@@ -256,18 +256,25 @@ impl<'a> PodRules<'_, 'a> {
             format!("the {sort} `{}`", volume.name)
         };
         let blocking = local.clone().filter(|v| !exempt.split(',').any(|name| name == v.name));
-        let sidecar = self.sidecar_of(pod, blocking.clone());
-        let blocking = blocking.map(describe).collect::<Vec<_>>().join(" and ");
-        if blocking.is_empty() || !self.settings.skips_local_storage {
+        if blocking.clone().next().is_none() || !self.settings.skips_local_storage {
             return None;
         }
+        let sidecar = self.sidecar_of(pod, blocking.clone());
+        let (scratch, data): (Vec<_>, Vec<_>) =
+            blocking.partition(|volume| Operator::injecting(&volume.name).is_some());
+        let named = if data.is_empty() { &scratch } else { &data };
+        let named = named.iter().copied().map(describe).collect::<Vec<_>>().join(" and ");
         let names = local.map(|volume| volume.name.as_str()).collect::<Vec<_>>().join(",");
-        let message = format!("eviction would lose the data in {blocking}");
+        let message = format!("eviction would lose the data in {named}");
         let finding = Finding::warning(codes::LOCAL_STORAGE, message).with_help(format!(
             "if that data can be lost, annotate the pod template `{LOCAL_VOLUMES}: {names:?}`"
         ));
-        let fix = fixes::annotate(self.snapshot, pod, LOCAL_VOLUMES, Some(&names));
-        let held_by = format!("{blocking} of {}", sidecar.unwrap_or(owner.to_string()));
+        let mut fix = fixes::annotate(self.snapshot, pod, LOCAL_VOLUMES, Some(&names));
+        // Only its owner can say that an application's data may be lost.
+        if let Some(fix) = fix.as_mut().filter(|_| !data.is_empty()) {
+            fix.manifest = None;
+        }
+        let held_by = format!("{named} of {}", sidecar.unwrap_or(owner.to_string()));
         Some(Blocker::new(finding.on(owner), held_by).fixed_by(fix))
     }
 

@@ -7,13 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     causes::{Blocker, Reasons},
     drainability::DrainabilityIndex,
-    karpenter::{Replacement, Replacements},
+    karpenter::{Replacement, Replacements, unmet_preferences},
     keys::TO_BE_DELETED,
     minimums::Minimums,
 };
 use crate::{
     Finding, Snapshot, codes,
-    placement::{Budgets, Candidate, FitError, NodeId, PodId, Presence, Simulation},
+    placement::{
+        Budgets, Candidate, FitError, INSUFFICIENT, NodeId, PodId, Presence, Reason, Simulation,
+        TOO_MANY_PODS,
+    },
     snapshot::{Kind, Owner},
 };
 
@@ -28,6 +31,9 @@ pub(super) struct Removal<'s, 'a> {
     pub budgets: &'s Budgets<'a>,
     pub minimums: Minimums<'a>,
     pub keeps_departing_node: bool,
+    pub tries_patches: bool,
+    /// For a pod whose preferences count as rules, its copy that requires them.
+    pub strict_ids: &'s FxHashMap<PodId, PodId>,
     pub replacements: Option<Replacements<'a>>,
     pub outcome: Outcome,
 }
@@ -39,6 +45,8 @@ pub(super) struct Outcome {
     pub savings: FxHashMap<NodeId, f64>,
     /// The held nodes that could go, or be replaced, if their only cause were lifted.
     pub freed: FxHashSet<NodeId>,
+    /// Those that could if every fix were applied that a patch file can hold.
+    pub freed_by_patches: FxHashSet<NodeId>,
 }
 
 /// A node that has been emptied, as far as its pods have found room.
@@ -53,6 +61,7 @@ struct Emptied {
 impl<'a> Removal<'_, 'a> {
     /// Tries the `underused` nodes in that order, and adds to the reasons of those that must stay.
     pub fn run(mut self, underused: &[NodeId], reasons: &mut [Reasons<'a>]) -> Outcome {
+        self.simulation.ignore_disks();
         let (candidates, blocked): (Vec<NodeId>, Vec<NodeId>) =
             underused.iter().partition(|&&node_id| reasons[node_id].is_empty());
         let is_up = |node_id: &NodeId| !self.snapshot.nodes[*node_id].is_down();
@@ -90,19 +99,29 @@ impl<'a> Removal<'_, 'a> {
             }
         }
         for (cause, nodes) in by_cause.into_values() {
-            self.lift(cause, &nodes);
+            let freed = self.lift(Some(cause), &nodes);
+            self.outcome.freed.extend(freed);
+        }
+        if self.tries_patches {
+            let patched = underused.iter().copied().filter(|&id| reasons[id].can_be_patched());
+            let patched: Vec<_> = patched.collect();
+            self.outcome.freed_by_patches = self.lift(None, &patched).into_iter().collect();
+            let alone = patched.into_iter().filter(|id| self.outcome.freed.contains(id));
+            self.outcome.freed_by_patches.extend(alone);
         }
         self.outcome
     }
 
-    /// Finds which of the nodes that only this cause holds could go together, after the removable ones.
-    fn lift(&mut self, cause: &Blocker, nodes: &[NodeId]) {
-        let is_a_minimum = [codes::GROUP_MINIMUM, codes::CLUSTER_MINIMUM, codes::NOT_AUTOSCALED]
-            .contains(&cause.finding.code);
+    /// Finds which of these nodes could go together, after the removable ones, if nothing held
+    /// them. `cause` is what does, if that is one thing.
+    fn lift(&mut self, cause: Option<&Blocker>, nodes: &[NodeId]) -> Vec<NodeId> {
+        let minimums = [codes::GROUP_MINIMUM, codes::CLUSTER_MINIMUM, codes::NOT_AUTOSCALED];
+        let is_a_minimum = cause.is_some_and(|cause| minimums.contains(&cause.finding.code));
+        let mut freed = Vec::new();
         let mut removed = Vec::new();
         for &node_id in nodes {
             if self.outcome.savings.contains_key(&node_id) {
-                self.outcome.freed.insert(node_id);
+                freed.push(node_id);
                 continue;
             }
             if !is_a_minimum
@@ -113,11 +132,12 @@ impl<'a> Removal<'_, 'a> {
             }
             let emptied = self.empty(node_id);
             let is_lifted = |(_, why): &(PodId, Blocker)| {
-                why.finding.code == codes::NO_PLACE && why.held_by == cause.held_by
+                why.finding.code == codes::NO_PLACE
+                    && cause.is_some_and(|it| it.held_by == why.held_by)
             };
             if emptied.stuck.iter().all(is_lifted) {
                 self.simulation.set_presence(node_id, Presence::Absent);
-                self.outcome.freed.insert(node_id);
+                freed.push(node_id);
                 if !is_a_minimum {
                     self.minimums.remove(node_id);
                 }
@@ -132,6 +152,7 @@ impl<'a> Removal<'_, 'a> {
                 self.minimums.restore(emptied.node);
             }
         }
+        freed
     }
 
     /// The pods that removing the node would evict, without those that the simulation moved there.
@@ -168,6 +189,7 @@ impl<'a> Removal<'_, 'a> {
             self.replacements.as_mut().and_then(|it| it.check(node, &stuck, &self.simulation));
         match replacement.as_ref().and_then(|it| it.saving) {
             Some(saving) => drop(self.outcome.savings.insert(node_id, saving)),
+            None if replacement.as_ref().is_some_and(Replacement::is_unknown) => {}
             None => emptied
                 .stuck
                 .drain(..)
@@ -203,22 +225,31 @@ impl<'a> Removal<'_, 'a> {
 
         let (mut moved, mut stuck) = (Vec::new(), Vec::new());
         for &id in residents.iter().filter(|&&pod| self.drainability.of(pod).needs_rescheduling) {
-            let candidate = Candidate::new(&self.simulation, id);
-            match candidate.find(STAYING).or_else(|| candidate.find(CANDIDATE)) {
-                Some(destination) => {
+            match self.destination(id, node) {
+                Ok(destination) => {
                     self.simulation.bind(id, destination);
                     moved.push((id, destination));
                 }
-                None => stuck.push((
-                    id,
-                    unschedulable(
-                        self.snapshot.owner_of(self.simulation.pod(id)),
-                        &candidate.fit_errors(),
-                    ),
-                )),
+                Err(why) => stuck.push((id, *why)),
             }
         }
         Emptied { node, residents, moved, stuck }
+    }
+
+    fn destination(&self, id: PodId, from: NodeId) -> Result<NodeId, Box<Blocker>> {
+        let find = |it: &Candidate<'_, '_>| it.find(STAYING).or_else(|| it.find(CANDIDATE));
+        let owner = || self.snapshot.owner_of(self.simulation.pod(id));
+        let candidate = Candidate::new(&self.simulation, id);
+        let anywhere =
+            find(&candidate).ok_or_else(|| unschedulable(owner(), &candidate.fit_errors()))?;
+        let Some(&strict) = self.strict_ids.get(&id) else { return Ok(anywhere) };
+        let strict = Candidate::new(&self.simulation, strict);
+        match find(&strict) {
+            Some(preferred) => Ok(preferred),
+            // The emptied node stands for a new one.
+            None if strict.fits_if_empty(from) => Err(unmet_preferences(owner()).into()),
+            None => Ok(anywhere),
+        }
     }
 
     fn put_back(&mut self, emptied: &Emptied) {
@@ -235,38 +266,19 @@ impl<'a> Removal<'_, 'a> {
 /// Blames the rule that stopped the pod on the nodes where it came nearest to fitting.
 fn unschedulable(owner: Owner<'_>, fit_errors: &[FitError<'_>]) -> Blocker {
     let nearest = fit_errors.iter().copied().max_by_key(|fit_error| fit_error.stage());
-    let (limit, help) = match nearest {
-        None | Some(FitError::TooManyPods | FitError::Insufficient(_)) => {
-            let detail = nearest.map(|fit_error| format!(": {fit_error}")).unwrap_or_default();
-            let message = format!("the nodes that stay have no room for its pods{detail}");
-            let finding = Finding::info(codes::NO_ROOM_ELSEWHERE, message)
-                .with_help("lower the pods' requests, or use smaller nodes");
-            return Blocker::new(finding, "the lack of room on other nodes");
-        }
-        Some(FitError::Cordoned | FitError::Taint(_)) => {
-            ("the tolerations", "let it tolerate other nodes' taints, or uncordon them")
-        }
-        Some(FitError::NodeAffinity) => ("the node affinity", "widen its nodeSelector or affinity"),
-        Some(FitError::HostPort) => ("the hostPort", "use a Service in place of the hostPort"),
-        Some(
-            FitError::Claim(_)
-            | FitError::VolumeAffinity
-            | FitError::VolumeZone
-            | FitError::VolumeLimit
-            | FitError::VolumeBinding,
-        ) => ("the volumes", "keep room on another node that can attach them, or move the data"),
-        Some(FitError::NoTopologyLabel(_) | FitError::Spread(_)) => (
-            "the spread constraints",
-            "raise maxSkew, set `nodeTaintsPolicy: Honor`, or use `ScheduleAnyway`",
-        ),
-        Some(
-            FitError::Affinity(_) | FitError::AntiAffinity(_) | FitError::ExistingAntiAffinity(_),
-        ) => ("the pod affinity rules", "make the affinity or anti-affinity preferred"),
-    };
+    let Reason { blame, relief, .. } = *nearest.map_or(&INSUFFICIENT, |it| it.reason);
+    if nearest.is_none_or(|it| it.is(&INSUFFICIENT) || it.is(&TOO_MANY_PODS)) {
+        let detail = nearest.map(|fit_error| format!(": {fit_error}")).unwrap_or_default();
+        let message = format!("the nodes that stay have no room for its pods{detail}");
+        return Blocker::new(
+            Finding::info(codes::NO_ROOM_ELSEWHERE, message).with_help(relief),
+            blame,
+        );
+    }
     let fit_errors: Vec<_> = fit_errors.iter().map(FitError::to_string).collect();
     let message = format!("no node that stays would take its pod: {}", fit_errors.join(", "));
-    let finding = Finding::warning(codes::NO_PLACE, message).with_help(help);
-    Blocker::new(finding.on(owner), format!("{limit} of {owner}"))
+    let finding = Finding::warning(codes::NO_PLACE, message).with_help(relief);
+    Blocker::new(finding.on(owner), format!("{blame} of {owner}"))
 }
 
 fn placement_unknown(owner: Owner<'_>, unmodelled: Vec<String>) -> Blocker {

@@ -32,6 +32,10 @@ pub(super) struct Settings {
     pub min_memory_gib: i64,
     pub max_unready_percent: f64,
     pub tolerated_unready: i64,
+    /// Whether Karpenter runs, and treats scheduling preferences as rules.
+    pub respects_preferences: bool,
+    /// The platform that runs the autoscaler, if its user does not.
+    pub provider: Option<&'static str>,
 }
 
 impl Settings {
@@ -83,10 +87,13 @@ impl Settings {
             min_memory_gib: flags.get("memory-total", "0:6400000", minimum)?,
             max_unready_percent: flags.get("max-total-unready-percentage", "45", number)?,
             tolerated_unready: flags.get("ok-total-unready-count", "3", integer)?,
+            respects_preferences: snapshot.nodes.iter().any(|node| node.is_karpenter())
+                && flags.get("preference-policy", "Respect", is_respect)?,
+            provider: platform.map(|platform| platform.name),
         };
         let account = AutoscalerSettings {
             object: autoscaler.object.clone(),
-            provider: platform.map(|platform| platform.name),
+            provider: settings.provider,
             version: version.to_string(),
             version_assumed: autoscaler.version.is_none(),
             flags: flags.finish()?,
@@ -171,6 +178,10 @@ impl Flags<'_> {
 
 fn number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+fn is_respect(policy: &str) -> Option<bool> {
+    ["Ignore", "Respect"].contains(&policy).then_some(policy == "Respect")
 }
 
 fn integer(text: &str) -> Option<i64> {

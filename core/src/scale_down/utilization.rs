@@ -30,6 +30,8 @@ pub(super) struct Utilization {
     /// Requests over allocatable.
     pub share: f64,
     pub threshold: f64,
+    /// Whether the node has no pods but those of DaemonSets and static ones.
+    pub is_daemons_only: bool,
 }
 
 /// `None` for a node that reports no CPU or no memory.
@@ -40,6 +42,11 @@ pub(super) fn of(
     now: Timestamp,
 ) -> Option<Utilization> {
     let node = simulation.node(node_id);
+    let is_daemons_only = simulation
+        .pods_on(node_id)
+        .iter()
+        .map(|&id| simulation.pod(id))
+        .all(|pod| pod_rules::is_daemon(pod) || pod.is_mirror());
     let measure = |resource, threshold| {
         let amount = node.status.allocatable.amount(resource);
         let mut allocatable = if resource == CPU { amount.millis() } else { amount.units() };
@@ -58,10 +65,20 @@ pub(super) fn of(
                 used = used.saturating_add(request);
             }
         }
-        Some(Utilization { resource, share: used as f64 / allocatable.max(1) as f64, threshold })
+        Some(Utilization {
+            resource,
+            share: used as f64 / allocatable.max(1) as f64,
+            threshold,
+            is_daemons_only,
+        })
     };
     if let Some(resource) = gpu_of(node) {
-        let idle = Utilization { resource, share: 0.0, threshold: settings.gpu_threshold };
+        let idle = Utilization {
+            resource,
+            share: 0.0,
+            threshold: settings.gpu_threshold,
+            is_daemons_only,
+        };
         return measure(resource, settings.gpu_threshold).or(Some(idle));
     }
     let cpu = measure(CPU, settings.threshold)?;

@@ -38,6 +38,9 @@ pub(crate) struct Platform {
 
 use self::{Field::*, GroupIdForm::*};
 
+/// The label, and its value, on the nodes of EKS Auto Mode.
+pub(crate) const AUTO_MODE: (&str, &str) = ("eks.amazonaws.com/compute-type", "auto");
+
 const KARPENTER: &str = "Karpenter";
 const OKE_POOL_ID: Field = Annotation("oci.oraclecloud.com/node-pool-id");
 /// It names the node's MachineSet or MachinePool.
@@ -233,6 +236,10 @@ impl Node {
     /// Whether Karpenter, rather than the cluster autoscaler, adds and removes it.
     pub(crate) fn is_karpenter(&self) -> bool {
         PLATFORMS.iter().take_while(|it| it.name == KARPENTER).any(|it| it.pool.of(self).is_some())
+    }
+
+    pub(crate) fn is_auto_mode(&self) -> bool {
+        self.has_marker(AUTO_MODE.0, AUTO_MODE.1)
     }
 
     /// Whether it belongs to a GKE Autopilot cluster.

@@ -4,7 +4,7 @@ use compact_str::CompactString as Str;
 use serde::Deserializer;
 
 use super::{
-    ClaimSpec, CsiSource, NodeSelector, NodeSelectorTerm, ResourceRequirements,
+    ClaimSpec, CsiSource, HostPath, NodeSelector, NodeSelectorTerm, ResourceRequirements,
     lean::{Present, lean},
 };
 use crate::{Labels, Selector, apimachinery::resources::Resources, snapshot::autoscaler};
@@ -143,11 +143,6 @@ lean! {
 
     pub(crate) struct ClaimTemplate {
         spec: ClaimSpec,
-    }
-
-    pub(crate) struct HostPath {
-        path: Str,
-        r#type: Str,
     }
 
     pub(crate) struct VolumeMount {

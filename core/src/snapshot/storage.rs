@@ -3,10 +3,12 @@
 use compact_str::CompactString as Str;
 
 use super::{
-    HostPath, Metadata, NodeSelector, ResourceRequirements,
+    Metadata, NodeSelector, ResourceRequirements, Snapshot, find,
     lean::{Present, lean},
 };
-use crate::{Labels, Quantity, Selector, apimachinery::resources::Resources};
+use crate::{
+    Labels, Quantity, Selector, apimachinery::resources::Resources, machine_types::Provider,
+};
 
 lean! {
     pub(crate) struct PersistentVolume {
@@ -31,6 +33,11 @@ lean! {
 
     pub(crate) struct VolumeAffinity {
         required: Option<NodeSelector>,
+    }
+
+    pub(crate) struct HostPath {
+        path: Str,
+        r#type: Str,
     }
 
     pub(crate) struct ClaimReference {
@@ -128,6 +135,9 @@ fn null_as_empty<'de, D: serde::Deserializer<'de>>(
     serde::Deserialize::deserialize(input).map(Option::unwrap_or_default)
 }
 
+/// The CSI driver of EKS Auto Mode, whose nodes have it in place of `ebs.csi.aws.com`.
+pub(crate) const AUTO_MODE_DRIVER: &str = "ebs.csi.eks.amazonaws.com";
+
 /// The CSI driver that has taken over from one of Kubernetes' own volume plugins.
 fn migrated(plugin: &str) -> &str {
     match plugin {
@@ -139,6 +149,14 @@ fn migrated(plugin: &str) -> &str {
 }
 
 impl PersistentVolume {
+    /// Its own word on the type of its disk, or else its StorageClass's.
+    pub fn disk_type<'a>(&'a self, snapshot: &'a Snapshot) -> Option<&'a str> {
+        let own = self.spec.csi.as_ref().and_then(|csi| csi.volume_attributes.iter().next());
+        own.map(|(_, disk_type)| disk_type).or_else(|| {
+            find(&snapshot.storage_classes, "", &self.spec.storage_class_name)?.disk_type()
+        })
+    }
+
     /// The CSI driver against whose limit it counts.
     pub fn driver(&self) -> Option<&str> {
         let spec = &self.spec;
@@ -157,6 +175,12 @@ impl StorageClass {
     pub fn driver(&self) -> Option<&str> {
         let is_manual = matches!(&*self.provisioner, "" | "kubernetes.io/no-provisioner");
         (!is_manual).then(|| migrated(&self.provisioner))
+    }
+
+    /// The type of the disks that it makes, such as `pd-balanced` or `Premium_LRS`.
+    pub fn disk_type(&self) -> Option<&str> {
+        let default = (self.driver() == Some(Provider::Gcp.disk_driver())).then_some("pd-standard");
+        self.parameters.iter().next().map(|(_, disk_type)| disk_type).or(default)
     }
 
     pub fn is_default(&self) -> bool {

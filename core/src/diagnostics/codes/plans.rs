@@ -61,6 +61,18 @@ codes! {
     /// Severity: error, warning, or info if it is the platform's own.
     DAEMONSET_LEFT = "daemonset-left";
 
+    /// The scheduler may put a pod on a node that lacks the CSI driver of its volume, or whose
+    /// machine does not take that type of disk. The pod would never start there.
+    ///
+    /// Severity: error, or warning if it is waived.
+    VOLUME_UNATTACHABLE = "volume-unattachable";
+
+    /// Pods that run on demand could land in a spot pool that is not a target. They are kept out of
+    /// it for the run, unless this is waived.
+    ///
+    /// Severity: error, warning or info.
+    LANDS_ON_SPOT = "lands-on-spot";
+
     /// Pods stay on the cordoned nodes, because their namespace is excluded.
     ///
     /// Severity: info.

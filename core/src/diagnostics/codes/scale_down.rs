@@ -10,6 +10,12 @@ codes! {
     /// Severity: info.
     NOT_UNDERUSED = "not-underused";
 
+    /// A node runs only DaemonSets, and their requests alone are above the autoscaler's utilization
+    /// threshold, so it is never removed.
+    ///
+    /// Severity: warning.
+    DAEMONSET_REQUESTS = "daemonset-requests";
+
     /// A node reports no allocatable CPU or memory, so its utilization cannot be worked out.
     ///
     /// Severity: warning.

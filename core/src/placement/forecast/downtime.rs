@@ -93,7 +93,12 @@ impl<'a, 'r> DowntimeCheck<'a, 'r> {
 
     /// The warning that a last backend could not be told from any other pod, if that matters.
     pub fn gap(&self) -> Option<Finding> {
-        let missing = DEPENDENCY_KINDS.iter().filter(|kind| !self.snapshot.has(**kind));
+        // A plain dump cannot say that a cluster has no webhooks, but every cluster has APIServices.
+        let snapshot = self.snapshot;
+        let is_whole_dump = !snapshot.is_complete(Kind::Pod) && snapshot.has(Kind::APIService);
+        let is_missing =
+            |kind: &&Kind| !snapshot.has(**kind) && (**kind == Kind::Service || !is_whole_dump);
+        let missing = DEPENDENCY_KINDS.iter().filter(is_missing);
         let missing: Vec<_> = missing.map(|kind| kind.plural()).collect();
         (self.has_met_only_replica && !missing.is_empty()).then(|| {
             let message = "whether a pod is the last backend of an admission webhook or of an \
@@ -130,7 +135,7 @@ impl<'a, 'r> DowntimeCheck<'a, 'r> {
             (message, "migrate at a quiet time".into())
         } else {
             let message = "it has one replica, so it will be down briefly, until that is replaced";
-            (message, self.surge_or("run two replicas", pod))
+            (message, self.surge_or("run two replicas, or migrate at a quiet time", pod))
         };
         self.restart(pod, message, remedy)
     }

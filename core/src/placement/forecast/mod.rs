@@ -22,9 +22,9 @@ use super::{
 use crate::{
     Finding, Snapshot, codes,
     cost::Rates,
-    machine_types::MachineType,
+    machine_types::{MachineType, Provider},
     node_template::NodeTemplate,
-    snapshot::{DescribedPool, Kind, Node, Pod},
+    snapshot::{DescribedPool, Kind, Node, PersistentVolume, Pod},
 };
 
 /// What a dump with no pods means for a plan.
@@ -176,7 +176,8 @@ pub(crate) fn forecast(snapshot: &Snapshot, request: &ForecastRequest<'_>) -> Fo
     report_gaps(snapshot, &pods, &mut findings);
     EvictionCheck::new(snapshot, request, &pods).check(&mut pods, &mut findings);
     let mut scheduler = Scheduler::new(snapshot, request, &replacements);
-    scheduler.place_all(&mut pods, &mut findings);
+    scheduler.place_all(&mut pods, request.consent, &mut findings);
+    scheduler.report_daemons_left(request, &mut findings);
 
     let (growth, added) = scheduler.growth(&mut findings);
     let moves = pods.iter().map(|moving| moving.describe(snapshot, &scheduler)).collect();
@@ -206,6 +207,11 @@ impl<'a> PodToMove<'a> {
         })
     }
 
+    /// Whether a replacement is to come.
+    fn is_expected(&self) -> bool {
+        !matches!(self.outcome, MoveOutcome::NotReplaced | MoveOutcome::Blocked)
+    }
+
     fn describe(&self, snapshot: &Snapshot, scheduler: &Scheduler<'_>) -> Move {
         let destination = match self.outcome {
             MoveOutcome::ExistingNode | MoveOutcome::NewNode => self.to,
@@ -231,6 +237,14 @@ fn report_gaps(snapshot: &Snapshot, pods: &[PodToMove<'_>], findings: &mut Findi
     if has_claims {
         let kinds = [Kind::PersistentVolumeClaim, Kind::PersistentVolume];
         gaps.extend(kinds.map(|kind| (kind, "where volumes can be attached is not checked")));
+        let has_types = |volume: &PersistentVolume| {
+            [Provider::Gcp, Provider::Azure]
+                .iter()
+                .any(|it| volume.driver() == Some(it.disk_driver()))
+        };
+        if snapshot.volumes.iter().any(has_types) {
+            gaps.push((Kind::StorageClass, "which machines take their disks is not checked"));
+        }
     }
     let owners = pods.iter().filter_map(|moving| moving.pod.metadata.controller()?.known_kind());
     for kind in BTreeSet::from_iter(owners) {

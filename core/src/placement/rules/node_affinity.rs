@@ -4,10 +4,33 @@ pub(crate) use crate::node_template::HOSTNAME;
 use crate::{
     Labels,
     apimachinery::selector::{Operator, Requirement},
+    placement::rule::*,
     snapshot::{Node, NodeSelector, NodeSelectorTerm, PodSpec},
 };
 
 pub(crate) const NAME_FIELD: &str = "metadata.name";
+
+pub(crate) static MISMATCH: Reason = Reason {
+    name: "node-affinity",
+    wording: "node(s) didn't match Pod's node affinity/selector",
+    remedy: "change the pod template's nodeSelector or node affinity, or label the target",
+    blame: "the node affinity",
+    relief: "widen its nodeSelector or affinity",
+    yields_to_preemption: false,
+    is_shared: |pod, _, varies| !NodeRequirements::of(&pod.pod.spec).reads(varies),
+};
+
+#[derive(Default)]
+pub(crate) struct NodeAffinity;
+
+impl<'a> Rule<'a> for NodeAffinity {
+    const SCOPE: Scope = Scope::Node;
+
+    fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s> {
+        let is_accepted = NodeRequirements::of(&pod.pod.spec).accepts(site.node);
+        if is_accepted { Ok(()) } else { Err(MISMATCH.error()) }
+    }
+}
 
 /// Whether a node may have a value of this label, or lack it, so as to pass this test.
 pub(crate) type MayPass<'a> = &'a dyn Fn(&str, &dyn Fn(Option<&str>) -> bool) -> bool;

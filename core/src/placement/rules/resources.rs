@@ -1,89 +1,56 @@
 //! Requests and the pod count, against what a node has left.
 
-use compact_str::CompactString as Str;
-
 use crate::{
-    apimachinery::resources::{CPU, MEMORY, PODS, Resources},
-    placement::fit_error::FitError,
+    apimachinery::resources::{CPU, MEMORY},
+    placement::rule::*,
 };
 
-/// Resources as the scheduler counts them: CPU in millicores, and the rest in whole units.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Amounts {
-    pub cpu: i64,
-    pub memory: i64,
-    pub pods: i64,
-    other: Vec<(Str, i64)>,
-}
+pub(crate) static INSUFFICIENT: Reason = Reason {
+    name: "resources",
+    wording: "Insufficient $1",
+    remedy: "request less $1, or move to a pool whose nodes have more",
+    blame: "the lack of room on other nodes",
+    relief: "lower the pods' requests, or use smaller nodes",
+    yields_to_preemption: true,
+    is_shared: |_, _, _| false,
+};
+pub(crate) static TOO_MANY_PODS: Reason = Reason {
+    name: "pod-count",
+    wording: "Too many pods",
+    remedy: "move to a pool that allows more pods a node",
+    ..INSUFFICIENT
+};
 
-impl Amounts {
-    pub fn of(resources: &Resources) -> Self {
-        let mut amounts = Self::default();
-        for (name, amount) in resources.iter().filter(|(_, amount)| !amount.is_negative()) {
-            match name {
-                CPU => amounts.cpu = amount.millis(),
-                MEMORY => amounts.memory = amount.units(),
-                PODS => amounts.pods = amount.units(),
-                _ => amounts.other.push((name.into(), amount.units())),
-            }
-        }
-        amounts
+#[derive(Default)]
+pub(crate) struct Requests;
+
+impl<'a> Rule<'a> for Requests {
+    const SCOPE: Scope = Scope::Room;
+
+    fn singles_out(&self, pod: &PodProfile<'a>) -> bool {
+        pod.requests.other_names().next().is_some()
     }
 
-    /// What one pod with these requests takes.
-    pub fn of_pod(requests: &Resources) -> Self {
-        Self { pods: 1, ..Self::of(requests) }
+    fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s> {
+        check(&pod.requests, site.free)
     }
 
-    /// Adds `other`, or takes it away if `sign` is -1.
-    pub fn add(&mut self, other: &Self, sign: i64) {
-        let add = |total: &mut i64, more: i64| *total = total.saturating_add(more * sign);
-        add(&mut self.cpu, other.cpu);
-        add(&mut self.memory, other.memory);
-        add(&mut self.pods, other.pods);
-        for (name, more) in &other.other {
-            match self.other.iter_mut().find(|(known, _)| known == name) {
-                Some((_, total)) => add(total, *more),
-                None => self.other.push((name.clone(), more * sign)),
-            }
-        }
-    }
-
-    /// The names of what it has any of, besides CPU, memory and pods.
-    pub fn other_names(&self) -> impl Iterator<Item = &str> {
-        self.other.iter().filter(|(_, amount)| *amount > 0).map(|(name, _)| name.as_str())
-    }
-
-    /// GPUs and other extended resources, all added up.
-    pub fn devices(&self) -> i64 {
-        let devices = self.other.iter().filter(|(name, _)| name.contains('/'));
-        devices.fold(0, |total, (_, amount)| total.saturating_add(*amount.max(&0)))
-    }
-
-    pub fn get(&self, name: &str) -> i64 {
-        match name {
-            CPU => self.cpu,
-            MEMORY => self.memory,
-            _ => self.other(name),
-        }
-    }
-
-    fn other(&self, name: &str) -> i64 {
-        self.other.iter().find(|(known, _)| known == name).map_or(0, |(_, amount)| *amount)
+    fn holds(&self, pods: &[&PodProfile<'a>], site: &Site<'_, '_>) -> bool {
+        all_fit(&pods.iter().map(|pod| &pod.requests).sum(), site.free)
     }
 }
 
 /// A resource that the pod does not ask for is not checked, even on an overcommitted node.
-pub(crate) fn check<'a>(demand: &'a Amounts, free: &Amounts) -> Result<(), FitError<'a>> {
+pub(crate) fn check<'a>(demand: &'a Amounts, free: &Amounts) -> Verdict<'a> {
     if free.pods < 1 {
-        return Err(FitError::TooManyPods);
+        return Err(TOO_MANY_PODS.error());
     }
     let other = demand.other.iter().map(|(name, asked)| (name.as_str(), *asked, free.other(name)));
     [(CPU, demand.cpu, free.cpu), (MEMORY, demand.memory, free.memory)]
         .into_iter()
         .chain(other)
         .find(|&(_, asked, left)| asked > left.max(0))
-        .map_or(Ok(()), |(name, ..)| Err(FitError::Insufficient(name)))
+        .map_or(Ok(()), |(name, ..)| Err(INSUFFICIENT.about(name)))
 }
 
 /// Whether the requests of several pods, added up, fit.

@@ -1,7 +1,7 @@
 //! Cordons, taints and tolerations.
 
 use crate::{
-    placement::fit_error::FitError,
+    placement::rule::*,
     snapshot::{Node, NodeTaint, Toleration},
 };
 
@@ -9,11 +9,36 @@ use crate::{
 pub(crate) const CORDON: &str = "node.kubernetes.io/unschedulable";
 const NO_SCHEDULE: &str = "NoSchedule";
 
-pub(crate) fn check<'a>(tolerations: &[Toleration], node: &'a Node) -> Result<(), FitError<'a>> {
-    if node.spec.unschedulable && !tolerates_cordon(tolerations) {
-        return Err(FitError::Cordoned);
+pub(crate) static CORDONED: Reason = Reason {
+    name: "cordon",
+    wording: "node(s) were unschedulable",
+    remedy: "uncordon a node outside the pools being emptied",
+    blame: "the tolerations",
+    relief: "let it tolerate other nodes' taints, or uncordon them",
+    yields_to_preemption: false,
+    is_shared: |_, _, _| true,
+};
+pub(crate) static TAINTED: Reason = Reason {
+    name: "taint",
+    wording: "node(s) had untolerated taint {$1: $2}",
+    remedy: "add a toleration for $1 to the pod template, or remove the taint",
+    ..CORDONED
+};
+
+#[derive(Default)]
+pub(crate) struct Taints;
+
+impl<'a> Rule<'a> for Taints {
+    const SCOPE: Scope = Scope::Node;
+
+    fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s> {
+        let tolerations = &pod.pod.spec.tolerations;
+        if site.node.spec.unschedulable && !tolerates_cordon(tolerations) {
+            return Err(CORDONED.error());
+        }
+        untolerated(tolerations, site.node)
+            .map_or(Ok(()), |it| Err(TAINTED.about(&it.key).and(&it.value)))
     }
-    untolerated(tolerations, node).map_or(Ok(()), |taint| Err(FitError::Taint(taint)))
 }
 
 /// The first taint that keeps the pod off the node.

@@ -2,7 +2,7 @@
 
 use crate::{
     Selector, Snapshot,
-    snapshot::{Kind, Pod},
+    snapshot::{Kind, Pod, find},
 };
 
 /// These differ from the default scheduler only in how they score nodes.
@@ -24,6 +24,10 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
     if !spec.resource_claims.is_empty() {
         found.push("resource claims".into());
     }
+    let mut requests = spec.containers.iter().flat_map(|it| it.resources.requests.iter());
+    if let Some((name, _)) = requests.find(|(name, _)| is_served_by_claim(snapshot, pod, name)) {
+        found.push(format!("the DeviceClass that serves {name}"));
+    }
     if spec.tolerations.iter().any(|toleration| matches!(&*toleration.operator, "Gt" | "Lt")) {
         found.push("a toleration that compares numbers".into());
     }
@@ -40,4 +44,14 @@ pub(crate) fn of(snapshot: &Snapshot, pod: &Pod) -> Vec<String> {
         found.push("the labels of namespaces, which are not in the input".into());
     }
     found
+}
+
+/// Whether a DeviceClass serves the pod's request for this resource, which its node does not report.
+pub(crate) fn is_served_by_claim(snapshot: &Snapshot, pod: &Pod, resource: &str) -> bool {
+    let has_claim = |running: &Pod| {
+        running.status.extended_resource_claim_status.is_some()
+            && snapshot.node(&running.node_name).is_none_or(|it| it.allocatable(resource).is_zero())
+    };
+    resource.contains('/')
+        && find(&snapshot.pods, pod.namespace(), pod.name()).is_some_and(has_claim)
 }

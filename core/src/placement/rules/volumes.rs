@@ -1,164 +1,70 @@
 //! Where a pod's volumes can be attached, or made.
 
-use super::{
-    volume_limits::Attachment,
-    waiting_claims::{self, WaitingClaim, class_of},
-};
 use crate::{
-    Snapshot,
-    placement::fit_error::FitError,
-    snapshot::{
-        Claim, ClaimSpec, Kind, Node, NodeSelector, PersistentVolume, Pod, StorageClass, find,
-    },
+    placement::{profile::can_bind, rule::*},
+    snapshot::{Node, PersistentVolume},
 };
 
 /// Each label that ties a volume to zones, and the label that a node may have in its place.
-pub(crate) const ZONE_LABELS: [(&str, &str); 4] = [
+const ZONE_LABELS: [(&str, &str); 4] = [
     ("topology.kubernetes.io/zone", "topology.kubernetes.io/zone"),
     ("topology.kubernetes.io/region", "topology.kubernetes.io/region"),
     ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
     ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
 ];
 
-/// What a pod's claims lead to.
-#[derive(Debug, Default)]
-pub(crate) struct PodVolumes<'a> {
-    pub bound: Vec<&'a PersistentVolume>,
-    /// The claims that get their volumes once the pod has a node.
-    pub waiting: Vec<WaitingClaim<'a>>,
-    /// What counts against a node's limits.
-    pub attachments: Vec<Attachment<'a>>,
-    /// What keeps the pod off every node.
-    pub fault: Option<String>,
-    /// What the snapshot does not tell.
-    pub unknown: Vec<String>,
-}
+/// What the refusals of all the rules about volumes have in common.
+pub(super) const ELSEWHERE: Reason = Reason {
+    name: "volume-binding",
+    wording: "node(s) didn't find available persistent volumes to bind",
+    remedy: "give the target a node where its StorageClass has or can make a volume",
+    blame: "the volumes",
+    relief: "keep room on another node that can attach them, or move the data",
+    yields_to_preemption: false,
+    is_shared: |_, _, _| false,
+};
+static UNBINDABLE: Reason = ELSEWHERE;
+pub(crate) static BAD_CLAIM: Reason = Reason {
+    name: "claim",
+    wording: "node(s) can't be used, as $1",
+    remedy: "restore the claim and its volume first",
+    is_shared: |_, _, _| true,
+    ..ELSEWHERE
+};
+pub(crate) static CONFLICT: Reason = Reason {
+    name: "volume-affinity",
+    wording: "node(s) had volume node affinity conflict",
+    remedy: "give the target a node where the volume is, or move the data first",
+    is_shared: |pod, _, varies| !pod.volumes.affinities().any(|affinity| affinity.reads(varies)),
+    ..ELSEWHERE
+};
+static WRONG_ZONE: Reason = Reason {
+    name: "volume-zone",
+    wording: "node(s) had no available volume zone",
+    is_shared: |_, _, varies| !ZONE_LABELS.iter().any(|(key, _)| varies(key)),
+    ..CONFLICT
+};
 
-impl<'a> PodVolumes<'a> {
-    pub fn of(snapshot: &'a Snapshot, pod: &'a Pod) -> Self {
-        let mut found = Self::default();
-        for name in pod.claim_names() {
-            match find(&snapshot.claims, &pod.metadata.namespace, name) {
-                Some(claim) => found.follow(snapshot, claim),
-                None => found.miss(snapshot, Kind::PersistentVolumeClaim, name),
-            }
-        }
-        for volume in &pod.spec.volumes {
-            if let Some(source) = &volume.ephemeral {
-                found.provision(
-                    snapshot,
-                    &volume.name,
-                    source.volume_claim_template.as_ref().map(|it| &it.spec),
-                );
-            }
-        }
-        found
+#[derive(Default)]
+pub(crate) struct Volumes;
+
+impl<'a> Rule<'a> for Volumes {
+    const SCOPE: Scope = Scope::Node;
+
+    fn singles_out(&self, pod: &PodProfile<'a>) -> bool {
+        !pod.volumes.is_empty()
     }
 
-    /// An ephemeral volume is made anew for each pod.
-    fn provision(&mut self, snapshot: &'a Snapshot, name: &str, claim: Option<&ClaimSpec>) {
-        let class = claim.and_then(|claim| class_of(snapshot, claim));
-        self.attachments.extend(
-            class.and_then(StorageClass::driver).map(|driver| Attachment { driver, volume: None }),
-        );
-        match class.filter(|class| class.waits_for_consumer() && class.driver().is_some()) {
-            Some(class) => self.wait(snapshot, name, WaitingClaim::new_volume(class)),
-            None => {
-                self.unknown.push(format!("the ephemeral volume {name}, which is provisioned anew"))
-            }
-        }
-    }
-
-    fn wait(&mut self, snapshot: &Snapshot, name: &str, claim: WaitingClaim<'a>) {
-        if claim.depends_on_capacity(snapshot) {
-            self.unknown.push(format!("the storage capacity that is left for the volume {name}"));
-        }
-        self.waiting.push(claim);
-    }
-
-    fn follow(&mut self, snapshot: &'a Snapshot, claim: &'a Claim) {
-        let class = class_of(snapshot, &claim.spec);
-        let (name, volume) = (&claim.metadata.name, &claim.spec.volume_name);
-        // The scheduler goes by this annotation, which is written before the phase.
-        let is_bound = claim.metadata.annotations.get("pv.kubernetes.io/bind-completed").is_some();
-        if claim.status.phase == "Lost" {
-            self.fault = Some(format!("the claim {name} has lost its volume"));
-        } else if claim.metadata.deletion_timestamp.is_some() {
-            self.fault = Some(format!("the claim {name} is being deleted"));
-        } else if let Some(class) =
-            class.filter(|class| volume.is_empty() && class.waits_for_consumer())
-        {
-            self.attachments.extend(
-                class
-                    .driver()
-                    .map(|driver| Attachment { driver, volume: Some(claim.metadata.key()) }),
-            );
-            self.wait(snapshot, name, WaitingClaim::new(snapshot, claim, class));
-            if class.driver().is_none() && !snapshot.has(Kind::PersistentVolume) {
-                self.miss(snapshot, Kind::PersistentVolume, &format!("for the claim {name}"));
-            }
-        } else if volume.is_empty()
-            && claim.spec.storage_class_name.as_ref().is_some_and(|it| !it.is_empty())
-        {
-            self.unknown.push(format!("the claim {name}, whose volume is yet to be provisioned"));
-        } else if volume.is_empty() || claim.status.phase == "Pending" && !is_bound {
-            self.fault = Some(format!("the claim {name} is not bound"));
-        } else {
-            match find(&snapshot.volumes, "", volume) {
-                Some(volume) => {
-                    self.bound.push(volume);
-                    self.attachments.extend(
-                        volume.driver().map(|driver| Attachment {
-                            driver,
-                            volume: Some(volume.metadata.key()),
-                        }),
-                    );
-                }
-                None => self.miss(snapshot, Kind::PersistentVolume, volume),
-            }
-        }
-    }
-
-    fn miss(&mut self, snapshot: &Snapshot, kind: Kind, name: &str) {
-        if snapshot.is_complete(kind) {
-            self.fault = Some(format!("the {kind} {name} does not exist"));
-        } else {
-            self.unknown.push(format!("the {kind} {name}, which is not in the input"));
-        }
-    }
-
-    pub fn check(&self, node: &Node) -> Result<(), FitError<'_>> {
-        if let Some(fault) = &self.fault {
-            return Err(FitError::Claim(fault));
-        }
-        if !self.affinities().all(|required| required.accepts(node, None)) {
-            return Err(FitError::VolumeAffinity);
-        }
-        waiting_claims::check(&self.waiting, node)?;
-        let is_in_zone = self.bound.iter().all(|volume| is_in_zone(volume, node));
-        if is_in_zone { Ok(()) } else { Err(FitError::VolumeZone) }
-    }
-
-    /// Whether the pod has no volume that could keep it off a node.
-    pub fn is_empty(&self) -> bool {
-        self.bound.is_empty()
-            && self.waiting.is_empty()
-            && self.attachments.is_empty()
-            && self.fault.is_none()
-    }
-
-    /// Whether a volume can be attached in some zones only.
-    pub fn is_zonal(&self) -> bool {
-        let has_zone_label = |volume: &&PersistentVolume| {
-            volume.metadata.labels.iter().any(|(key, _)| key.ends_with("/zone"))
-        };
-        self.waiting.iter().any(WaitingClaim::is_restricted)
-            || self.bound.iter().any(has_zone_label)
-            || self.affinities().any(|required| required.reads(&|key| key.ends_with("/zone")))
-    }
-
-    pub fn affinities(&self) -> impl Iterator<Item = &NodeSelector> {
-        self.bound.iter().filter_map(|volume| volume.spec.node_affinity.required.as_ref())
+    fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s> {
+        let (volumes, node) = (&pod.volumes, site.node);
+        Err(match &volumes.fault {
+            Some(fault) => BAD_CLAIM.about(fault),
+            None if volumes.is_empty() => return Ok(()),
+            None if !volumes.affinities().all(|it| it.accepts(node, None)) => CONFLICT.error(),
+            None if !can_bind(&volumes.waiting, node) => UNBINDABLE.error(),
+            None if !volumes.bound.iter().all(|it| is_in_zone(it, node)) => WRONG_ZONE.error(),
+            None => return Ok(()),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Why Karpenter does not consolidate a node, by its rules in their order.
 
 mod node_budgets;
+mod preferences;
 mod replacement;
 
 use std::{rc::Rc, time::Duration};
@@ -8,7 +9,10 @@ use std::{rc::Rc, time::Duration};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-pub(super) use self::replacement::{Replacement, Replacements};
+pub(super) use self::{
+    preferences::{StrictPods, unmet_preferences},
+    replacement::{Replacement, Replacements},
+};
 use super::{
     causes::{Blocker, Reasons},
     fixes, node_rules,

@@ -4,6 +4,7 @@ use crate::{
     Finding, Snapshot, codes,
     cost::{Rates, monthly},
     diagnostics::money,
+    node_template::unmodelled_requirement,
     placement::{Candidate, Daemons, Offer, Offers, PodId, Simulation},
     scale_down::causes::Blocker,
     snapshot::Node,
@@ -14,6 +15,12 @@ pub(in crate::scale_down) struct Replacement {
     pub reason: Blocker,
     /// What the cheaper node would save an hour, if there is one.
     pub saving: Option<f64>,
+}
+
+impl Replacement {
+    pub fn is_unknown(&self) -> bool {
+        self.reason.finding.code == codes::PLACEMENT_UNKNOWN
+    }
 }
 
 pub(in crate::scale_down) struct Replacements<'a> {
@@ -44,6 +51,16 @@ impl<'a> Replacements<'a> {
         let pool = self.snapshot.node_pool_of(node)?;
         let hourly = self.rates.hourly_in_pool(node, pool.name())?;
         let offers = self.offers.of(pool, &simulation.pod(*pods.first()?).spec, &self.daemons);
+        if let Some(key) = unmodelled_requirement(pool) {
+            let message = format!(
+                "whether a cheaper type meets its NodePool's requirement on {key} is unknown"
+            );
+            let reason = Blocker::new(
+                Finding::warning(codes::PLACEMENT_UNKNOWN, message),
+                "what is unknown",
+            );
+            return Some(Replacement { reason, saving: None });
+        }
         offers.first()?;
 
         // The node's own pods are off it, so these may share a new one as they shared the old.

@@ -20,9 +20,10 @@ use crate::{
         fit_error::FitError,
         node_pool_offers::Offers,
         presence::{NodeId, Presence},
+        rules::taints,
         simulation::Simulation,
     },
-    snapshot::{Kind, Node, Pod},
+    snapshot::{AWAITING_DRAIN, Kind, NodeTaint, Pod},
 };
 
 /// One sort of node that could be added.
@@ -77,6 +78,8 @@ pub(super) struct ScaleUp<'a> {
     pool_headroom: BTreeMap<&'a str, u32>,
     total_headroom: Option<u32>,
     expendable_below: i32,
+    /// The pools that the run keeps pods out of, with the taint that it gives their nodes.
+    fenced: BTreeMap<&'a str, &'a NodeTaint>,
 }
 
 impl<'a> ScaleUp<'a> {
@@ -101,7 +104,15 @@ impl<'a> ScaleUp<'a> {
         });
         let most =
             snapshot.autoscaler.flag("max-nodes-total").and_then(|most| most.parse::<u32>().ok());
+        let is_fence = |taint: &&NodeTaint| {
+            taint.key.starts_with("poolwright/") && taint.key != AWAITING_DRAIN
+        };
+        let fenced = snapshot.nodes.iter().filter_map(|node| {
+            let fence = node.spec.taints.iter().find(is_fence)?;
+            Some((snapshot.pool_of(node)?, fence))
+        });
         let mut scale_up = Self {
+            fenced: fenced.collect(),
             snapshot,
             headroom: headroom.collect(),
             groups,
@@ -192,6 +203,8 @@ impl<'a> ScaleUp<'a> {
         };
         let fitting = self.open_options().filter(|(_, option)| {
             option.rank.is_some() == (pools == Pools::Targets)
+                && (pools == Pools::Targets
+                    || !self.is_fenced(&option.sort.template, candidate.pod()))
                 && (limits == Limits::Ignored || is_allowed(option))
                 && candidate.check(option.next_node).is_ok()
         });
@@ -202,6 +215,13 @@ impl<'a> ScaleUp<'a> {
                 (rank, *provisioner, &sort.template.pool, *in_zone, Reverse(sort.existing_nodes))
             });
         best.map(|(id, _)| id)
+    }
+
+    /// A pod that tolerates the fence gets through it.
+    fn is_fenced(&self, template: &NodeTemplate, pod: &Pod) -> bool {
+        self.fenced.get(template.pool.as_str()).is_some_and(|fence| {
+            taints::untolerated_among(&pod.spec.tolerations, std::slice::from_ref(fence)).is_some()
+        })
     }
 
     pub fn is_karpenters(&self, option: usize) -> bool {
@@ -248,11 +268,25 @@ impl<'a> ScaleUp<'a> {
     }
 
     /// Every node that the targets have been found able to add.
-    pub fn target_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.options
-            .iter()
-            .filter(|option| option.rank.is_some())
-            .map(|option| &option.sort.template.node)
+    pub fn target_templates(&self) -> impl Iterator<Item = &NodeTemplate> {
+        self.target_options().map(|option| &option.sort.template)
+    }
+
+    /// The same nodes, as they stand ready in the simulation.
+    pub fn next_target_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.target_options().map(|option| option.next_node)
+    }
+
+    pub fn pool_of_next(&self, node: NodeId) -> Option<&str> {
+        Some(&self.options.iter().find(|option| option.next_node == node)?.sort.template.pool)
+    }
+
+    fn target_options(&self) -> impl Iterator<Item = &ExpansionOption> {
+        self.options.iter().filter(|option| option.rank.is_some())
+    }
+
+    pub fn daemons(&self) -> &Daemons<'a> {
+        &self.daemons
     }
 
     /// Why a target's next node would refuse the pod, for each sort of node that it has.

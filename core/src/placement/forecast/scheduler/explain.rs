@@ -2,7 +2,9 @@
 
 use super::{OTHER, Scheduler, TARGET, Target};
 use crate::{
-    Finding, codes,
+    Finding,
+    apimachinery::resources::EPHEMERAL_STORAGE,
+    codes,
     diagnostics::{counted, options::POOL_SHAPES},
     node_template::NodeTemplate,
     placement::{
@@ -14,8 +16,11 @@ use crate::{
             scale_up::{Limits, Pools},
         },
         rules::{
-            node_affinity::{MayPass, NodeRequirements},
-            taints::untolerated_among,
+            node_affinity::{MISMATCH, MayPass, NodeRequirements},
+            resources::INSUFFICIENT,
+            spread::NO_LABEL,
+            taints::{CORDONED, TAINTED, untolerated_among},
+            volumes::{BAD_CLAIM, CONFLICT},
         },
     },
     snapshot::platform::Platform,
@@ -34,13 +39,16 @@ impl<'a> Scheduler<'a> {
                 && NodeRequirements::of(&profile.pod.spec).could_accept_if(may_pass)
                 && profile.volumes.affinities().all(|required| required.could_accept_if(may_pass))
         };
-        let lacks_unknown_label = |(template, error): &(&NodeTemplate, FitError<'_>)| match error {
-            FitError::NoTopologyLabel(key) => !template.knows_label(key),
-            FitError::NodeAffinity | FitError::VolumeAffinity => {
+        let rests_on_a_guess = |(template, error): &(&NodeTemplate, FitError<'_>)| match error {
+            _ if error.is(&NO_LABEL) => !template.knows_label(error.subjects[0]),
+            _ if error.is(&MISMATCH) || error.is(&CONFLICT) => {
                 template.is_estimate()
                     && could_accept(&|key, test| {
                         !template.knows_label(key) || test(template.node.label(key))
                     })
+            }
+            _ if error.is(&INSUFFICIENT) => {
+                template.is_estimate() && self.may_have_more(template, error.subjects[0])
             }
             _ => false,
         };
@@ -48,7 +56,7 @@ impl<'a> Scheduler<'a> {
             let refusals = self.scale_up.refusals(candidate, &target.name);
             // Whatever else differs among a pool's nodes, their taints do not.
             let node_pool = self.snapshot.node_pool(&target.name);
-            let is_tainted = refusals.iter().any(|(_, error)| matches!(error, FitError::Taint(_)))
+            let is_tainted = refusals.iter().any(|(_, error)| error.is(&TAINTED))
                 || node_pool.is_some_and(|pool| {
                     untolerated_among(
                         &profile.pod.spec.tolerations,
@@ -56,12 +64,26 @@ impl<'a> Scheduler<'a> {
                     )
                     .is_some()
                 });
-            refusals.iter().any(lacks_unknown_label)
+            refusals.iter().any(rests_on_a_guess)
                 || !is_tainted
                     && self.has_unknown_nodes(target)
                     && could_accept(&|key, test| self.may_pass(target, key, test))
         };
         self.targets.iter().find(may_add_one).map(|target| target.name.as_str())
+    }
+
+    /// Whether the real node may have more of a resource than its estimate.
+    fn may_have_more(
+        &self,
+        NodeTemplate { pool, node, .. }: &NodeTemplate,
+        resource: &str,
+    ) -> bool {
+        match resource {
+            // The node class, which sizes the disk, is not read.
+            EPHEMERAL_STORAGE => node.is_karpenter() && !self.snapshot.has_nodes_in(pool),
+            // AWS gives each type its own number of pod interfaces and the like.
+            _ => resource.starts_with("vpc.amazonaws.com/"),
+        }
     }
 
     fn has_unknown_nodes(&self, target: &Target<'_>) -> bool {
@@ -126,7 +148,7 @@ impl<'a> Scheduler<'a> {
             {
                 (", which are at their maximum".into(), "raise the target's maximum".into())
             }
-            None => (String::new(), FitError::NodeAffinity.remedy()),
+            None => (String::new(), MISMATCH.remedy.into()),
         };
         let message = format!("it can only land outside the target pools{reason}");
         Finding::warning(codes::OUTSIDE_TARGETS, message).with_help(help)
@@ -142,9 +164,12 @@ impl<'a> Scheduler<'a> {
             let message = format!(
                 "whether it fits depends on the nodes that pool {pool} adds, which are unknown"
             );
-            let help = format!(
-                "describe {pool} in full with {POOL_SHAPES}, or add one node to it and plan again"
-            );
+            let help = match self.snapshot.node_pool(pool) {
+                Some(_) => format!("move one such pod to {pool} by hand, and plan again"),
+                None => format!(
+                    "describe {pool} in full with {POOL_SHAPES}, or add one node to it and plan again"
+                ),
+            };
             return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
         }
         let sources = [Pools::Targets, Pools::Others];
@@ -152,7 +177,7 @@ impl<'a> Scheduler<'a> {
             return None;
         }
         let profile = self.simulation.profile(moving.replacement);
-        if !profile.links.affinity.is_empty()
+        if !profile.pod.spec.affinity.pod_affinity.required.is_empty()
             && self.used_nodes.iter().any(|&at| candidate.fits_if_empty(at))
         {
             let message = "it must be near pods that move too, and fits only if the scheduler \
@@ -161,7 +186,7 @@ impl<'a> Scheduler<'a> {
             return Some(Finding::warning(codes::PLACEMENT_UNKNOWN, message).with_help(help));
         }
         let mut refusals = candidate.diagnose(&[TARGET, OTHER]);
-        refusals.add(FitError::Cordoned, self.unschedulable_nodes);
+        refusals.add(CORDONED.error(), self.unschedulable_nodes);
         let when = if moving.is_surged { " while the old pod still runs" } else { "" };
         let summary = refusals.summary(self.snapshot.nodes.len());
         let mut message = format!("no node could take its replacement{when}: {summary}");
@@ -170,7 +195,7 @@ impl<'a> Scheduler<'a> {
                 message += &format!("; nor could a new node of pool {pool}: {fit_error}");
                 Some(fit_error)
             }
-            (None, Some(fault)) => Some(FitError::Claim(fault)),
+            (None, Some(fault)) => Some(BAD_CLAIM.about(fault)),
             (None, None) => self.reason_without_nodes(moving),
         };
         let otherwise = match self.targets[..] {
@@ -190,11 +215,11 @@ impl<'a> Scheduler<'a> {
             self.snapshot.node_pool(&target.name).map(|pool| &pool.spec.template.spec.taints);
         if let Some(taint) = taints.and_then(|taints| untolerated_among(&spec.tolerations, taints))
         {
-            return Some(FitError::Taint(taint));
+            return Some(TAINTED.about(&taint.key).and(&taint.value));
         }
         let is_accepted = NodeRequirements::of(spec)
             .could_accept_if(&|key, test| self.may_pass(target, key, test));
-        Some(if is_accepted { FitError::VolumeAffinity } else { FitError::NodeAffinity })
+        Some(if is_accepted { CONFLICT.error() } else { MISMATCH.error() })
     }
 
     pub(super) fn report_targets(&self, findings: &mut Findings<'a>) {

@@ -1,8 +1,10 @@
 //! Finds each replacement a node, one pod after another, as the drain moves them.
 
+mod daemons_left;
 mod explain;
 mod fallback;
 mod platforms;
+mod unattachable;
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
@@ -16,8 +18,10 @@ use crate::{
     node_template::NodeTemplate,
     placement::{
         candidate::Candidate,
+        consent::Consent,
         presence::{NodeId, Presence},
-        rules::{node_affinity::NodeRequirements, resources::Amounts, taints::CORDON},
+        profile::Amounts,
+        rules::{node_affinity::NodeRequirements, taints::CORDON},
         simulation::Simulation,
     },
     snapshot::{Node, Pod},
@@ -127,7 +131,7 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn expectation(&self, moving: &PodToMove<'_>) -> Option<Expectation> {
-        if matches!(moving.outcome, MoveOutcome::NotReplaced | MoveOutcome::Blocked) {
+        if !moving.is_expected() {
             return None;
         }
         let is_target =
@@ -146,7 +150,12 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Decides the outcome of every pod that is to be replaced.
-    pub fn place_all(&mut self, pods: &mut [PodToMove<'a>], findings: &mut Findings<'a>) {
+    pub fn place_all(
+        &mut self,
+        pods: &mut [PodToMove<'a>],
+        consent: Consent<'_>,
+        findings: &mut Findings<'a>,
+    ) {
         let mut waiting = Vec::new();
         let mut unplaced = Vec::new();
         for moving in pods.iter_mut() {
@@ -172,6 +181,7 @@ impl<'a> Scheduler<'a> {
         unplaced.append(&mut waiting);
         self.explain_unplaced(unplaced, findings);
         self.scale_up.shrink(&mut self.simulation);
+        self.report_unattachable(pods, consent, findings);
         self.report_platforms(pods, findings);
         self.report_targets(findings);
     }
@@ -183,9 +193,10 @@ impl<'a> Scheduler<'a> {
         let is_expendable = self.scale_up.is_expendable(profile.pod);
         let is_free =
             profile.volumes.bound.is_empty() && NodeRequirements::of(&profile.pod.spec).is_empty();
+        let follows_others = !profile.pod.spec.affinity.pod_affinity.required.is_empty();
         // A core counts as 4 GB, the ratio of general-purpose machines.
         let size = profile.requests.cpu.max(profile.requests.memory / 4_000_000);
-        (is_expendable, !profile.links.affinity.is_empty(), is_free, Reverse(size))
+        (is_expendable, follows_others, is_free, Reverse(size))
     }
 
     /// Has the NodePools offer nodes for a pod, unless it has room without them.

@@ -8,7 +8,7 @@ use crate::{
     machine_types::{ARCH, OS},
     placement::{
         candidate::Candidate,
-        forecast::{MoveOutcome, PodToMove, findings::Findings},
+        forecast::{PodToMove, findings::Findings},
         rules::node_affinity::NodeRequirements,
     },
     snapshot::Node,
@@ -18,7 +18,8 @@ impl<'a> Scheduler<'a> {
     pub(super) fn report_platforms(&self, pods: &[PodToMove<'a>], findings: &mut Findings<'a>) {
         let existing =
             self.open_nodes.iter().chain(&self.used_nodes).map(|&id| self.simulation.node(id));
-        let mut destinations: Vec<&Node> = existing.chain(self.scale_up.target_nodes()).collect();
+        let mut destinations: Vec<&Node> =
+            existing.chain(self.scale_up.target_templates().map(|it| &it.node)).collect();
         let mut sorts = FxHashSet::default();
         destinations.retain(|node| {
             sorts.insert((
@@ -38,10 +39,7 @@ impl<'a> Scheduler<'a> {
                 by_value.entry(value).or_default().push(node);
             }
             let mut verdicts = FxHashMap::default();
-            for moving in pods
-                .iter()
-                .filter(|it| !matches!(it.outcome, MoveOutcome::NotReplaced | MoveOutcome::Blocked))
-            {
+            for moving in pods.iter().filter(|it| it.is_expected()) {
                 let Some(own) = self.snapshot.nodes[moving.from].label(key) else { continue };
                 let other = *verdicts
                     .entry((self.simulation.profile_id(moving.replacement), own))

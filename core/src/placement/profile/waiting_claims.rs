@@ -2,7 +2,6 @@
 
 use crate::{
     Snapshot,
-    placement::fit_error::FitError,
     snapshot::{Claim, ClaimSpec, Node, PersistentVolume, StorageClass, TopologyTerm, find},
 };
 
@@ -90,7 +89,7 @@ fn suits(volume: &PersistentVolume, claim: &Claim, class: &StorageClass) -> bool
 }
 
 /// As the scheduler does, this gives the smallest claim its volume first.
-pub(super) fn check(claims: &[WaitingClaim<'_>], node: &Node) -> Result<(), FitError<'static>> {
+pub(crate) fn can_bind(claims: &[WaitingClaim<'_>], node: &Node) -> bool {
     let mut claims = Vec::from_iter(claims);
     claims.sort_by_key(|claim| claim.bytes);
     let mut taken = Vec::new();
@@ -103,8 +102,8 @@ pub(super) fn check(claims: &[WaitingClaim<'_>], node: &Node) -> Result<(), FitE
         match claim.available.iter().find(is_usable) {
             Some(volume) => taken.push(&volume.metadata.name),
             None if claim.can_be_provisioned_for(node) => {}
-            None => return Err(FitError::VolumeBinding),
+            None => return false,
         }
     }
-    Ok(())
+    true
 }

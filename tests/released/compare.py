@@ -20,6 +20,13 @@ LISTERS: dict[str, Callable[[], Listing]] = {
     "stored": stored.listing,
 }
 
+# The part of an interface that a release promises, where that is not all of it.
+PROMISED: dict[str, Callable[[Listing], Listing]] = {
+    "rust": rust.promised,
+    "python": python.promised,
+    "typescript": typescript.promised,
+}
+
 
 def breaks(released: Listing, today: Listing) -> list[str]:
     """A promise may be added but not removed. A requirement may be removed but not added."""
@@ -51,7 +58,7 @@ def write(path: Path, listing: Listing) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tests/run released", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(LISTERS)}")
-    parser.add_argument("--renew", action="store_true", help="make today's code the baseline")
+    parser.add_argument("--renew", metavar="RELEASE", help="make today's code the baseline")
     args = parser.parse_args()
     if unknown := set(args.names) - set(LISTERS):
         parser.error(f"there is no interface {min(unknown)}")
@@ -61,8 +68,8 @@ def main() -> int:
         path = FOLDER / "baselines" / f"{name}.json"
         if args.renew:
             if name == "stored":
-                stored.write_samples()
-            write(path, LISTERS[name]())
+                stored.write_samples(args.renew)
+            write(path, PROMISED.get(name, dict)(LISTERS[name]()))
             print(f"{name}: renewed")
             continue
         released = read(path)

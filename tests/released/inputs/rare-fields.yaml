@@ -148,3 +148,152 @@ metadata:
     resources.gardener.cloud/origin: rare
 immutable: true
 data: {priorities: "1: [a]"}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: rarer
+  annotations: {machine.openshift.io/machine: a/b, oci.oraclecloud.com/node-pool-id: rare}
+spec: {providerID: "aws:///us-east-1a/i-1"}
+status: {nodeInfo: {kubeletVersion: v1.34.3}}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: rarer
+  namespace: rare
+  annotations: {batch.kubernetes.io/job-index-failure-count: "1"}
+spec:
+  preemptionPolicy: Never
+  schedulingGroup: {podGroupName: rare}
+  volumes:
+  - {name: scratch, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}
+status:
+  containerStatuses:
+  - name: main
+    restartCount: 3
+    state: {waiting: {reason: CrashLoopBackOff}}
+    lastState: {terminated: {reason: OOMKilled, exitCode: 137, finishedAt: 2026-01-02T03:04:05Z}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: rarer, namespace: rare}
+spec: {updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}}
+status: {updateRevision: rarer-1}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: rarer, namespace: rare}
+spec:
+  backoffLimit: 2
+  backoffLimitPerIndex: 1
+  podFailurePolicy:
+    rules:
+    - {action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}
+    - {action: FailJob, onExitCodes: {operator: In, values: [42]}}
+status: {failed: 1}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: rarer, namespace: rare}
+spec: {scaleTargetRef: {kind: StatefulSet, name: rarer}, minReplicas: 2, maxReplicas: 5}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: rarer}
+spec:
+  storageClassName: fast
+  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce]
+  volumeMode: Block
+  claimRef: {namespace: rare, name: rarer}
+  csi: {driver: ebs.csi.aws.com}
+  gcePersistentDisk: {pdName: a}
+  awsElasticBlockStore: {volumeID: a}
+  azureDisk: {diskName: a}
+status: {phase: Available}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: rarer
+  namespace: rare
+  annotations: {volume.kubernetes.io/selected-node: rarer}
+spec: {volumeMode: Block, resources: {requests: {storage: 1Gi}}, selector: {matchLabels: {a: b}}}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: fast
+  annotations: {storageclass.kubernetes.io/is-default-class: "true"}
+provisioner: ebs.csi.aws.com
+volumeBindingMode: WaitForFirstConsumer
+allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a]}]}]
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: rarer}
+spec: {drivers: [{name: ebs.csi.aws.com, allocatable: {count: 25}}]}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: ebs.csi.aws.com}
+spec: {storageCapacity: true}
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: rare}
+spec:
+  template:
+    metadata: {labels: {a: b}}
+    spec:
+      requirements: [{key: a, operator: In, values: [b, c], minValues: 2}]
+      taints: [{key: a, effect: NoSchedule}]
+      startupTaints: [{key: b, effect: NoSchedule}]
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: rare}
+      expireAfter: 720h
+      terminationGracePeriod: 1h
+  limits: {cpu: 100}
+  weight: 10
+  replicas: 1
+  disruption:
+    consolidationPolicy: WhenEmpty
+    consolidateAfter: 1m
+    budgets: [{nodes: "0", reasons: [Empty], schedule: "0 9 * * *", duration: 8h}]
+status:
+  resources: {cpu: 4}
+  conditions: [{type: Ready, status: "False", reason: A, lastTransitionTime: 2026-01-02T03:04:05Z}]
+---
+apiVersion: karpenter.sh/v1
+kind: NodeClaim
+metadata: {name: rare, labels: {karpenter.sh/nodepool: rare}}
+spec: {expireAfter: 720h, terminationGracePeriod: 1h}
+status:
+  nodeName: rarer
+  providerID: "aws:///us-east-1a/i-1"
+  capacity: {cpu: 4}
+  allocatable: {cpu: 3}
+  lastPodEventTime: 2026-01-02T03:04:05Z
+  conditions: [{type: Consolidatable, status: "True", lastTransitionTime: 2026-01-02T03:04:05Z}]
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineDeployment
+metadata:
+  name: rare-machines
+  namespace: rare
+  annotations:
+    capacity.cluster-autoscaler.kubernetes.io/cpu: "4"
+    capacity.cluster-autoscaler.kubernetes.io/memory: 16Gi
+spec: {template: {spec: {failureDomain: a}}}
+---
+nodegroup:
+  nodegroupName: described
+  nodegroupArn: arn:aws:eks:us-east-1:123456789012:nodegroup/rare/described/1
+  version: "1.34"
+  instanceTypes: [m7i.large]
+  diskSize: 50
+  capacityType: SPOT
+  labels: {a: b}
+  taints: [{key: a, value: b, effect: NO_SCHEDULE}]
+  scalingConfig: {minSize: 1, maxSize: 5}
+  resources: {autoScalingGroups: [{name: eks-described-1}]}

@@ -11,7 +11,8 @@ from typing import Any
 
 from .common import PROBE, answer, run
 
-RESOURCES = "nodes,configmaps,deployments"
+RESOURCES = "nodes,configmaps,deployments,horizontalpodautoscalers"
+LOG = "poolwright-operations"
 PRIORITIES = "cluster-autoscaler-priority-expander"
 # What the server adds to an object, and would refuse or replace in a new one.
 SERVER_FIELDS = ["uid", "resourceVersion", "creationTimestamp", "generation"]
@@ -27,22 +28,25 @@ class Cluster:
 
     def kubectl(self, *arguments: str, stdin: str = "") -> str:
         program = shutil.which("kubectl", path=os.environ.get("KUBEBUILDER_ASSETS")) or "kubectl"
-        options = [self.kubeconfig, self.cache, "--namespace=kube-system"]
+        options = [self.kubeconfig, self.cache]
         return run(program, *options, *arguments, stdin=stdin)
 
     def reset(self, objects: list[Any]) -> None:
         """Leaves the cluster with these objects and no others."""
-        self.kubectl("delete", RESOURCES, "--all", "--wait=false")
+        everything = ["--all", "--all-namespaces", "--wait=false"]
+        self.kubectl("delete", f"{RESOURCES},replicasets,pods", *everything)
         items = {"apiVersion": "v1", "kind": "List", "items": objects}
         # Undo leaves a cordon alone if the field's manager is somebody else.
         options = ["--field-manager=poolwright", "--validate=false", "--filename=-"]
         self.kubectl("create", *options, stdin=json.dumps(items))
 
-    def objects(self) -> list[Any]:
-        """The nodes, the Deployments and the priority ConfigMap, in a form that `reset` takes."""
+    def objects(self, *, with_log: bool = False) -> list[Any]:
+        """The objects that hold records, in a form that `reset` takes."""
+        config_maps = [PRIORITIES, LOG] if with_log else [PRIORITIES]
         found = []
-        for item in json.loads(self.kubectl("get", RESOURCES, "--output=json"))["items"]:
-            if item["kind"] == "ConfigMap" and item["metadata"]["name"] != PRIORITIES:
+        listed = self.kubectl("get", RESOURCES, "--all-namespaces", "--output=json")
+        for item in json.loads(listed)["items"]:
+            if item["kind"] == "ConfigMap" and item["metadata"]["name"] not in config_maps:
                 continue
             item.pop("status", None)
             for name in SERVER_FIELDS:
@@ -79,6 +83,21 @@ def nodes() -> list[Any]:
 def node(name: str, pool: str, spec: dict[str, Any]) -> Any:
     metadata = {"name": name, "labels": {"cloud.google.com/gke-nodepool": pool}}
     return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec}
+
+
+def ready_nodes() -> list[Any]:
+    room = {"cpu": "4", "memory": "16Gi", "pods": "110"}
+    status = {"capacity": room, "conditions": [{"type": "Ready", "status": "True"}]}
+    names = ["old-0", "old-1", "new-0", "spare-0"]
+    return [node(name, name.split("-")[0], {}) | {"status": status} for name in names]
+
+
+def pod(name: str, **spec: Any) -> Any:
+    """A pod on `old-0`, which needs no kubelet to be deleted."""
+    metadata = {"name": name, "namespace": "default", "labels": {"app": name}}
+    spec |= {"nodeName": "old-0", "terminationGracePeriodSeconds": 0}
+    spec["containers"] = [{"name": "main", "image": "pause"}]
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
 def config_map(data: dict[str, str]) -> Any:

@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from .common import EXAMPLE, POOLWRIGHT, PROBE, REQUIRES, Listing, answer, leaves, run
@@ -20,14 +21,19 @@ COMMANDS = [
     "priorities show",
     "priorities lint",
     "priorities rank",
+    "drain --pool default-pool",
+    "optimize",
+    "fleet",
 ]
 
 
 def listing() -> Listing:
     facts: Listing = defaultdict(set)
     for side, schemas in json.loads(run(PROBE, "schemas")).items():
-        for name, schema in schemas.items():
-            add_schema(facts, f"{side} {name}", schema, is_answer=side == "answer")
+        # The names of types are capitalised, and are no promise. Callbacks are given a Progress.
+        for name in (name for name in schemas if name[0].islower() or name == "Progress"):
+            lister = Lister(facts, schemas, is_answer=side == "answer")
+            lister.add(f"{side} {name}", "", schemas[name])
     for command in COMMANDS:
         facts[f"poolwright {command}"].update(answer(*shlex.split(command), "-f", EXAMPLE))
 
@@ -40,56 +46,65 @@ def listing() -> Listing:
     return dict(facts)
 
 
-def add_schema(facts: Listing, subject: str, schema: Any, *, is_answer: bool) -> None:
-    facts[subject].update(alternatives(schema))
-    if not isinstance(schema, dict):
-        return
-    required = schema.get("required", [])
-    for name, field in schema.get("properties", {}).items():
-        path = f"{subject}.{name}"
-        add_schema(facts, path, field, is_answer=is_answer)
-        if name in required and is_answer:
-            facts[path].add("present" if "null" in facts[path] else "present and not null")
-        elif name in required:
-            facts[subject].add(REQUIRES + name)
-    # An object's default is that of its fields, and would change with each new one.
-    default = schema.get("default")
-    if not is_answer and isinstance(default, bool | int | float | str):
-        facts[subject].add(f"default {default!r}")
-    for variant in variants(schema):
-        if "properties" in variant:
-            add_schema(facts, f"{subject}({tag(variant)})", variant, is_answer=is_answer)
+@dataclass
+class Lister:
+    """Gives each object a subject, by its path from the operation, with facts about its fields."""
 
+    facts: Listing
+    definitions: dict[str, Any]
+    is_answer: bool
 
-def alternatives(schema: Any) -> list[str]:
-    """One text for each thing that a value may be, so that a union can grow without losing any."""
-    if not isinstance(schema, dict):
-        return ["any"]
-    if "$ref" in schema:
-        return [schema["$ref"].removeprefix("#/$defs/")]
-    if "const" in schema:
-        return [repr(schema["const"])]
-    if "enum" in schema:
-        return [repr(value) for value in schema["enum"]]
-    if variants(schema):
-        return [text for variant in variants(schema) for text in alternatives(variant)]
-    kinds = schema.get("type", "any")
-    kinds = [kinds] if isinstance(kinds, str) else kinds
-    return [text for kind in kinds for text in of_kind(kind, schema)]
+    def add(self, subject: str, field: str, schema: Any) -> None:
+        path = f"{subject}.{field}" if field else subject
+        for kind in self.kinds(path, schema):
+            self.facts[subject].add(f"{field or 'it'}: {kind}")
 
+    def kinds(self, path: str, schema: Any) -> list[str]:
+        """One text for each thing that a value may be, so that a union can grow."""
+        if not isinstance(schema, dict):
+            return ["any"]
+        if "$ref" in schema:
+            return self.kinds(path, self.definitions[schema["$ref"].removeprefix("#/$defs/")])
+        if "const" in schema:
+            return [repr(schema["const"])]
+        if "enum" in schema:
+            return [repr(value) for value in schema["enum"]]
+        self.add_fields(path, schema)
+        found = []
+        for variant in variants(schema):
+            label = f"({tag(variant)})" if "properties" in variant else ""
+            found += self.kinds(path + label, variant)
+        kinds = schema.get("type", [] if found else "any")
+        for kind in [kinds] if isinstance(kinds, str) else kinds:
+            found += self.of_kind(path, kind, schema)
+        return found
 
-def of_kind(kind: str, schema: dict[str, Any]) -> list[str]:
-    if kind == "array" and "prefixItems" in schema:
-        items = [" or ".join(alternatives(item)) for item in schema["prefixItems"]]
-        return [f"[{', '.join(items)}]"]
-    if kind == "array":
-        return [f"array of {item}" for item in alternatives(schema.get("items"))]
-    # A map whose keys are numbers has a pattern for them.
-    patterned = next(iter(schema.get("patternProperties", {}).values()), None)
-    values = patterned or schema.get("additionalProperties")
-    if kind == "object" and values:
-        return [f"map of {value}" for value in alternatives(values)]
-    return [kind]
+    def add_fields(self, path: str, schema: dict[str, Any]) -> None:
+        for name, field in schema.get("properties", {}).items():
+            self.add(path, name, field)
+            facts = self.facts[path]
+            if name in schema.get("required", []) and self.is_answer:
+                is_nullable = f"{name}: null" in facts
+                facts.add(f"{name} is present" if is_nullable else f"{name} is never null")
+            elif name in schema.get("required", []):
+                facts.add(REQUIRES + name)
+            # An object's default is that of its fields, and would change with each new one.
+            default = field.get("default") if isinstance(field, dict) else None
+            if not self.is_answer and isinstance(default, bool | int | float | str):
+                facts.add(f"{name} is {default!r} by default")
+
+    def of_kind(self, path: str, kind: str, schema: dict[str, Any]) -> list[str]:
+        if kind == "array" and "prefixItems" in schema:
+            items = [" or ".join(self.kinds(f"{path}[]", it)) for it in schema["prefixItems"]]
+            return [f"[{', '.join(items)}]"]
+        if kind == "array":
+            return [f"array of {item}" for item in self.kinds(f"{path}[]", schema.get("items"))]
+        # A map whose keys are numbers has a pattern for them.
+        patterned = next(iter(schema.get("patternProperties", {}).values()), None)
+        values = patterned or schema.get("additionalProperties")
+        if kind == "object" and values:
+            return [f"map of {value}" for value in self.kinds(f"{path}[]", values)]
+        return [kind]
 
 
 def variants(schema: dict[str, Any]) -> list[Any]:

@@ -18,6 +18,7 @@ from typing import (
 )
 from unittest.mock import MagicMock
 
+from . import manual
 from .common import REQUIRES, ROOT, Listing
 
 
@@ -32,6 +33,11 @@ def listing() -> Listing:
     for name in package.types.__all__:
         lister.add_type(f"types.{name}", getattr(package.types, name))
     return dict(lister.facts)
+
+
+def promised(whole: Listing) -> Listing:
+    types = {subject.split(".")[1] for subject in whole if subject.startswith("types.")}
+    return manual.without_types(whole, types)
 
 
 def import_package() -> ModuleType:

@@ -1,13 +1,16 @@
 """Undo records and surge labels: writing samples of them, and undoing those of any release."""
 
 import json
+import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
 from . import cluster
 from .cluster import Cluster
-from .common import Listing
+from .common import POOLWRIGHT, Listing, leaves
 
+RECORDS = ("poolwright/undo.", "poolwright/surge")
 RULES = "# ours\n5: []\n10: # keep\n  - '.*old.*' # why\n20: [a, .*spare.*]\n"
 
 # Each sample has the data of its priority ConfigMap, if it has one, and then some commands.
@@ -24,7 +27,17 @@ SAMPLES: dict[str, tuple[dict[str, str] | None, list[str]]] = {
     ),
     "new-config-map": (None, ["migrate old --to new --yes"]),
     "new-key": ({}, ["priorities add new"]),
+    "drain": (None, ["drain old-0 spare-0 --batch 1 --yes"]),
 }
+# These leave an entry of each ordinary kind in the operation log.
+LOGGED = [
+    "cordon spare",
+    "undo",
+    "migrate old --to new --yes",
+    "rollback --yes",
+    "drain spare-0 --yes",
+    "node taint new-0 c:NoSchedule",
+]
 
 
 def write_samples(folder: Path) -> None:
@@ -34,8 +47,74 @@ def write_samples(folder: Path) -> None:
             server.reset(cluster.nodes() + config_maps)
             for line in commands:
                 server.poolwright(line)
-            text = json.dumps(server.objects(), indent=1)
-            (folder / f"records-{name}.json").write_text(text + "\n", encoding="utf-8")
+            save(server.objects(), folder / f"records-{name}.json")
+        server.reset(cluster.nodes())
+        for line in LOGGED:
+            server.poolwright(line)
+        save(server.objects(with_log=True), folder / "log.json")
+        kill_during_surge(server)
+        save(server.objects(), folder / "records-surge.json")
+
+
+def save(objects: list[Any], path: Path) -> None:
+    path.write_text(json.dumps(objects, indent=1) + "\n", encoding="utf-8")
+
+
+def kill_during_surge(server: Cluster) -> None:
+    """No controller runs, so the second replica never comes, and the surge stays."""
+    pod = cluster.pod("web")
+    template = {"metadata": {"labels": {"app": "web"}}}
+    template["spec"] = {"containers": pod["spec"]["containers"]}
+    spec = {"replicas": 1, "selector": {"matchLabels": {"app": "web"}}, "template": template}
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    bounds = {"scaleTargetRef": target, "minReplicas": 1, "maxReplicas": 1}
+    server.reset(cluster.ready_nodes())
+    metadata: dict[str, Any] = {"name": "web", "namespace": "default"}
+    scaler = {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "spec": bounds}
+    server.kubectl("create", "--filename=-", stdin=json.dumps(scaler | {"metadata": metadata}))
+
+    counts = ["replicas", "readyReplicas", "availableReplicas", "observedGeneration"]
+    ready = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    for kind, name in [("Deployment", "web"), ("ReplicaSet", "web-1"), ("Pod", "web-1-a")]:
+        item = pod if kind == "Pod" else {"apiVersion": "apps/v1", "kind": kind, "spec": spec}
+        item["metadata"] = metadata | {
+            "name": name,
+            "labels": {"app": "web", "pod-template-hash": "1"},
+        }
+        made = server.kubectl("create", "--filename=-", "--output=json", stdin=json.dumps(item))
+        status = ready if kind == "Pod" else dict.fromkeys([*counts, "updatedReplicas"], 1)
+        patch = [
+            "--subresource=status",
+            "--type=merge",
+            f"--patch={json.dumps({'status': status})}",
+        ]
+        server.kubectl("patch", kind, name, *patch)
+        owner = {"kind": kind, "uid": json.loads(made)["metadata"]["uid"], "controller": True}
+        metadata["ownerReferences"] = [target | owner | {"name": name}]
+
+    words = ["migrate", "old", "--to", "new", "--surge", "--no-reserve", "--yes"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        [POOLWRIGHT, server.kubeconfig, *words], stdout=quiet, stderr=quiet
+    ) as run:
+        while "surge" not in server.kubectl("get", "deployment", "web", "--show-labels"):
+            if run.poll() is not None:
+                raise SystemExit("the migration ended without a surge")
+            time.sleep(0.1)
+        run.kill()
+
+
+def log_listing(server: Cluster, path: Path) -> Listing:
+    """A field of an entry is read if `status` prints it."""
+    objects = json.loads(path.read_text(encoding="utf-8"))
+    server.reset(objects)
+    [log] = [item for item in objects if item["metadata"]["name"] == cluster.LOG]
+    facts: Listing = {}
+    for operation in {key.split(".")[1] for key in log["data"]}:
+        status = server.poolwright(f"status {operation}")
+        facts[operation] = {f"{name} = {value}" for name, value in leaves(status)}
+    facts["undone"] = {server.poolwright("undo")["id"]}
+    return facts
 
 
 def listing(server: Cluster, path: Path) -> Listing:
@@ -74,9 +153,11 @@ def undo_all(server: Cluster) -> set[str]:
 def describe(item: Any) -> str:
     metadata = item["metadata"]
     keys = [*metadata.get("annotations", {}), *metadata.get("labels", {})]
-    records = sorted(key for key in keys if key.startswith("poolwright/"))
+    records = sorted(key for key in keys if key.startswith(RECORDS))
     if item["kind"] == "Deployment":
         state = {"replicas": item["spec"]["replicas"]}
+    elif item["kind"] == "HorizontalPodAutoscaler":
+        state = {bound: item["spec"][bound] for bound in ("minReplicas", "maxReplicas")}
     else:
         state = item.get("spec", item.get("data"))
     return f"{metadata['name']} is {state} with {records}"

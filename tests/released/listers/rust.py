@@ -1,16 +1,19 @@
 """The public API of the two library crates, from rustdoc's JSON, which omits hidden items."""
 
 import json
+import re
 import tomllib
 from collections import defaultdict
 from typing import Any
 
+from . import manual
 from .common import FOLDER, REQUIRES, ROOT, TARGET, Listing, run
 from .rust_types import Speller, variant_of
 
 CRATES = {"poolwright_core": "core", "poolwright_client": "client"}
-# The compiler implements these, and no program on stable Rust can name them.
-UNSTABLE_TRAITS = {"Freeze", "StructuralPartialEq", "TrivialClone", "UnsafeUnpin"}
+# The other traits that a type happens to implement are no promise.
+TRAITS = {"Clone", "Debug", "Default", "Display", "Error", "From", "FromStr", "PartialEq"}
+TRAITS |= {"Copy", "Send", "Sync", "Serialize", "Deserialize"}
 
 
 def listing() -> Listing:
@@ -21,11 +24,43 @@ def listing() -> Listing:
 
     facts: Listing = defaultdict(set)
     for name, folder in CRATES.items():
-        crate = json.loads((TARGET / f"doc/{name}.json").read_text(encoding="utf-8"))
+        crate = rustdoc_of(name)
         Lister(crate, facts).add_item(name, crate["index"][str(crate["root"])])
         manifest = tomllib.loads((ROOT / folder / "Cargo.toml").read_text(encoding="utf-8"))
-        facts[name].update(f"feature {feature}" for feature in manifest["features"])
+        features = (it for it in manifest["features"] if not it.startswith("_"))
+        facts[name].update(f"feature {feature}" for feature in features)
     return dict(facts)
+
+
+def rustdoc_of(crate: str) -> Any:
+    return json.loads((TARGET / f"doc/{crate}.json").read_text(encoding="utf-8"))
+
+
+def promised(whole: Listing) -> Listing:
+    """What the Rust guide and the reference's examples show, the operations that any page names,
+    the types that those lead to, their constructors and setters, and the codes."""
+    shown = manual.words_in([ROOT / "docs/rust.md", *ROOT.glob("docs/examples/*.rs")])
+    for item in (item for crate in CRATES for item in rustdoc_of(crate)["index"].values()):
+        shown |= manual.words(" ".join(re.findall(r"```.*?```", item["docs"] or "", re.DOTALL)))
+    operations = shown | manual.all_words()
+
+    def is_promised(subject: str, reached: set[str]) -> bool:
+        *_, owner, name = ["", *re.split(r"::|\.", subject)]
+        facts = whole[subject]
+        if not owner[:1].isupper():
+            return name in shown | reached or owner == "codes"
+        is_setter = any(re.fullmatch(rf"fn\(.*\) -> {owner}", fact) for fact in facts)
+        is_part = name in (operations if owner == "Cluster" else shown) or "variant" in facts
+        return owner in shown | reached and (is_part or is_setter)
+
+    kept: Listing = {}
+    while True:
+        reached = manual.words(" ".join(fact for facts in kept.values() for fact in facts))
+        types = {word for word in reached if word[0].isupper()}
+        more = {it: whole[it] for it in whole.keys() - kept.keys() if is_promised(it, types)}
+        if not more:
+            return kept
+        kept |= more
 
 
 class Lister:
@@ -133,7 +168,7 @@ class Lister:
             if block["trait"] is None:
                 for member in self.items(block["items"]):
                     self.add_item(f"{path}::{member['name']}", member, speller)
-            elif block["trait"]["path"].split("::")[-1] not in UNSTABLE_TRAITS:
+            elif block["trait"]["path"].split("::")[-1] in TRAITS:
                 self.facts[path].add(self.trait_impl(block, speller))
 
     def trait_impl(self, block: Any, speller: Speller) -> str:

@@ -5,20 +5,28 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from . import cluster, records
+from . import cluster, plans, records
 from .common import EXAMPLE, FOLDER, POOLWRIGHT, PROBE, Listing, answer, leaves, run
 
 SAMPLES = FOLDER / "stored"
 INPUTS = FOLDER / "inputs"
+SNAPSHOT_OPTIONS = (
+    "--pool-label team --spot-label a=b --autoscaler-namespace kube-system "
+    "--autoscaler-version 1.34"
+)
 
 
-def write_samples() -> None:
+def write_samples(release: str) -> None:
     """Adds what this version stores. The samples of earlier versions stay."""
-    folder = SAMPLES / run(POOLWRIGHT, "--version").split()[-1]
+    folder = SAMPLES / release
+    if (folder / "snapshot.json").exists():
+        raise SystemExit(f"{folder} has a release's samples already")
     folder.mkdir(parents=True, exist_ok=True)
-    snapshot = run(POOLWRIGHT, "snapshot", "-f", EXAMPLE, "-f", INPUTS / "rare-fields.yaml")
+    files: list[str | Path] = ["-f", EXAMPLE, "-f", INPUTS / "rare-fields.yaml"]
+    snapshot = run(POOLWRIGHT, "snapshot", *files, *SNAPSHOT_OPTIONS.split())
     (folder / "snapshot.json").write_text(snapshot, encoding="utf-8")
     records.write_samples(folder)
+    plans.write_samples(folder)
 
 
 def listing() -> Listing:
@@ -28,6 +36,10 @@ def listing() -> Listing:
             match path.stem.split("-")[0]:
                 case "records":
                     found = records.listing(server, path)
+                case "log":
+                    found = records.log_listing(server, path)
+                case "plan":
+                    found = plans.listing(server, path)
                 case "snapshot":
                     found = snapshot(path)
                 case "controllers":

@@ -4,7 +4,7 @@
 
 pub use crate::{
     annotator::decision::{AnnotateAction, AnnotationPatch, Annotator},
-    apimachinery::{timeout::Timeout, write::Write},
+    apimachinery::{backoff::Backoff, timeout::Timeout, write::Write},
     controllers::{
         config::listen_address,
         lease::{Election, LeaseRecord, LeaseTimes},

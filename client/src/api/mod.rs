@@ -217,9 +217,7 @@ impl Api {
     }
 }
 
-/// The pause after so many failures in a row: doubling from 25 ms to 5 s, less up to half at random.
+/// The pause after so many failures in a row, less up to half at random so that clients spread out.
 pub(crate) fn backoff(failures: u32) -> Duration {
-    let longest =
-        Duration::from_millis(25 << failures.saturating_sub(1).min(8)).min(Duration::from_secs(5));
-    longest.mul_f64(0.5 + fastrand::f64() / 2.0)
+    poolwright_core::steps::Backoff::REQUEST.after(failures).mul_f64(0.5 + fastrand::f64() / 2.0)
 }

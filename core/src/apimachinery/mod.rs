@@ -1,5 +1,6 @@
 //! The values that Kubernetes objects are made of, as in Go's `k8s.io/apimachinery`.
 
+pub(crate) mod backoff;
 pub(crate) mod hash;
 pub(crate) mod labels;
 pub(crate) mod names;

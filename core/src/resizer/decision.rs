@@ -1,5 +1,7 @@
 //! Whether to resize now: the ranges, the delays and the back-off, as a state machine.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,12 +9,12 @@ use super::{
     ResizePolicy, ResourceAmounts, ResourceEstimate, ScalingMode,
     policy::{Formula, Rules},
 };
-use crate::{Error, ErrorKind, Result, codes};
+use crate::{Error, ErrorKind, Result, apimachinery::backoff::Backoff, codes};
 
-const FIRST_BACKOFF_MS: u64 = 60_000;
-const MAX_BACKOFF_MS: u64 = 60 * FIRST_BACKOFF_MS;
+const AFTER_REVERTS: Backoff =
+    Backoff { first: Duration::from_secs(60), longest: Duration::from_secs(3600) };
 /// A revert of a write that has lasted this long counts as the first in a row.
-const SETTLED_MS: u64 = 2 * MAX_BACKOFF_MS;
+const SETTLED_MS: u64 = 2 * AFTER_REVERTS.longest.as_millis() as u64;
 
 /// A container's `resources`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -264,9 +266,9 @@ impl ResizerState {
     fn count_revert(&mut self, now: u64) {
         let had_settled = now.saturating_sub(self.last_change_ms) > SETTLED_MS;
         self.reverts = if had_settled { 1 } else { self.reverts.saturating_add(1) };
-        if let Some(doublings) = self.reverts.checked_sub(2) {
-            let backoff = FIRST_BACKOFF_MS.saturating_mul(2_u64.saturating_pow(doublings));
-            self.backoff_until_ms = now.saturating_add(backoff.min(MAX_BACKOFF_MS));
+        if self.reverts > 1 {
+            let pause = AFTER_REVERTS.after(self.reverts - 1);
+            self.backoff_until_ms = now.saturating_add(pause.as_millis() as u64);
         }
     }
 }

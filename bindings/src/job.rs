@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::instrument::WithSubscriber;
 
 use crate::{
-    Call, Handle, log,
+    Call, Handle, Spelling, log,
     message::{encode, internal, reply},
     operations::is_followed,
     token_callback::TokenCallback,
@@ -41,7 +41,8 @@ impl Job {
         let (progress, logs, questions) = (outbox.clone(), outbox.clone(), outbox.clone());
         let ask = move || questions.send(json!({ "token": null }));
         let tokens = TokenCallback::new(ask, job.tokens.subscribe());
-        let control = job.control.clone();
+        let spelling = call.spelling;
+        let control = job.control.clone().spelling(spelling);
         let control = control.on_progress(move |event| progress.send(json!({ "progress": event })));
         let abandon = job.abandon.clone();
         let work = async move {
@@ -61,9 +62,11 @@ impl Job {
                 // In a task of its own, so that even a panic ends in a reply.
                 let work =
                     runtime.spawn(work.with_subscriber(log::to(move |line| logs.send(line))));
-                runtime.spawn(async move { outbox.close(work.await.map_err(internal).flatten()) });
+                runtime.spawn(async move {
+                    outbox.close(work.await.map_err(internal).flatten(), spelling)
+                });
             }
-            Err(error) => outbox.close(Err(error)),
+            Err(error) => outbox.close(Err(error), spelling),
         }
         job
     }
@@ -98,11 +101,11 @@ impl Outbox {
         }
     }
 
-    fn close(self, outcome: Result<Output>) {
+    fn close(self, outcome: Result<Output>, spelling: Spelling) {
         let last = match outcome {
-            Ok(Output::Json(answer)) => (reply(Ok(answer)), None),
-            Ok(Output::Handle(handle)) => (reply(encode(&())), Some(handle)),
-            Err(error) => (reply(Err(error)), None),
+            Ok(Output::Json(answer)) => (reply(Ok(answer), spelling), None),
+            Ok(Output::Handle(handle)) => (reply(encode(&(), spelling), spelling), Some(handle)),
+            Err(error) => (reply(Err(error), spelling), None),
         };
         if let Some(listener) = self.0.lock().unwrap_or_else(PoisonError::into_inner).take() {
             listener(last);

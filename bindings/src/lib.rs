@@ -23,13 +23,14 @@ mod log;
 mod message;
 mod operations;
 mod primitives;
+mod spelling;
 mod table;
 #[cfg(feature = "client")]
 mod token_callback;
 #[cfg(feature = "client")]
 mod work;
 
-pub use poolwright_core::steps::options::Language;
+pub use poolwright_core::steps::{Form, Mention, Spelling};
 
 #[cfg(feature = "client")]
 pub use crate::description::Description;
@@ -48,4 +49,5 @@ pub use crate::work::Handle;
 pub use crate::{
     message::{decode, reply},
     operations::{call_priorities, call_pure, call_snapshot},
+    spelling::{in_javascript, in_python},
 };

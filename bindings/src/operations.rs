@@ -19,6 +19,7 @@ use crate::Description;
 #[cfg(feature = "client")]
 use crate::Receiver;
 use crate::{
+    Spelling,
     message::{decode, encode, unknown_operation},
     primitives,
     table::{Nothing, operations},

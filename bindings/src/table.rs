@@ -42,10 +42,14 @@ macro_rules! operations {
     ) => {
         /// Runs an operation on a text of priorities, if `name` is one. A program that calls only
         /// this links none of the other operations.
-        pub fn call_priorities(name: &str, request: &str) -> Option<Result<String>> {
+        pub fn call_priorities(
+            name: &str,
+            request: &str,
+            spelling: Spelling,
+        ) -> Option<Result<String>> {
             match name {
                 $(stringify!($t_name) => {
-                    let run = |$t_request: &$t_type| encode(&$t_call?);
+                    let run = |$t_request: &$t_type| encode(&$t_call?, spelling);
                     Some(decode(request).and_then(|request| run(&request)))
                 })*
                 _ => None,
@@ -53,23 +57,29 @@ macro_rules! operations {
         }
 
         /// Runs an operation that needs only its request, and gives its answer as JSON.
-        pub fn call_pure(name: &str, request: &str) -> Result<String> {
+        pub fn call_pure(name: &str, request: &str, spelling: Spelling) -> Result<String> {
             match name {
                 $(stringify!($p_name) => {
                     let $p_request: &$p_type = &decode(request)?;
-                    encode(&$p_call?)
+                    encode(&$p_call?, spelling)
                 })*
-                _ => call_priorities(name, request).unwrap_or_else(|| Err(unknown_operation(name))),
+                _ => call_priorities(name, request, spelling)
+                    .unwrap_or_else(|| Err(unknown_operation(name))),
             }
         }
 
         /// Runs an operation on a snapshot, and gives its answer as JSON.
         #[allow(unused_variables)]
-        pub fn call_snapshot($s_snapshot: &Snapshot, name: &str, request: &str) -> Result<String> {
+        pub fn call_snapshot(
+            $s_snapshot: &Snapshot,
+            name: &str,
+            request: &str,
+            spelling: Spelling,
+        ) -> Result<String> {
             match name {
                 $(stringify!($s_name) => {
                     let $s_request: &$s_type = &decode(request)?;
-                    encode(&$s_call?)
+                    encode(&$s_call?, spelling)
                 })*
                 _ => Err(unknown_operation(name)),
             }
@@ -101,17 +111,18 @@ macro_rules! operations {
             name: &str,
             request: &str,
             $f_control: &Control,
+            spelling: Spelling,
         ) -> Result<String> {
             let $c_cluster = cluster;
             let $f_cluster = cluster;
             match name {
                 $(stringify!($c_name) => {
                     let $c_request: &$c_type = &decode(request)?;
-                    encode(&Box::pin($c_call).await?)
+                    encode(&Box::pin($c_call).await?, spelling)
                 })*
                 $(stringify!($f_name) => {
                     let $f_request: &$f_type = &decode(request)?;
-                    encode(&Box::pin($f_call).await?)
+                    encode(&Box::pin($f_call).await?, spelling)
                 })*
                 _ => Err(unknown_operation(name)),
             }

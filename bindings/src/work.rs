@@ -10,6 +10,7 @@ use poolwright_core::{
 use serde::Deserialize;
 
 use crate::{
+    Spelling,
     connection::Connection,
     message::{decode, encode, internal, unknown_operation},
     operations::{call_cluster, call_snapshot, scope_of},
@@ -35,6 +36,8 @@ pub struct Call {
     pub request: String,
     /// The dumps for `parse`, which are too large to pass as JSON.
     pub sources: Vec<Vec<u8>>,
+    /// How its caller writes options.
+    pub spelling: Spelling,
 }
 
 pub(crate) enum Output {
@@ -76,7 +79,7 @@ impl Call {
                 return Ok(Output::Handle(Handle::Cluster(connection.into())));
             }
             (Some(Handle::Cluster(connection)), "address") => {
-                return encode(&connection.address()).map(Output::Json);
+                return encode(&connection.address(), self.spelling).map(Output::Json);
             }
             (Some(Handle::Cluster(connection)), "snapshot") => {
                 let Read { scope } = decode(&self.request)?;
@@ -85,7 +88,8 @@ impl Call {
             (Some(Handle::Cluster(connection)), name) => {
                 let cluster = &connection.cluster(tokens).await?;
                 let Some(scope) = scope_of(name, &self.request)? else {
-                    let answer = call_cluster(cluster, name, &self.request, control).await?;
+                    let answer =
+                        call_cluster(cluster, name, &self.request, control, self.spelling).await?;
                     return Ok(Output::Json(answer));
                 };
                 self.receiver = Some(Handle::Snapshot(cluster.snapshot(scope).await?.into()));
@@ -111,10 +115,10 @@ impl Call {
             (Some(Handle::Snapshot(snapshot)), "save") => {
                 let Save { path } = decode(&self.request)?;
                 files::replace(&path, crate::primitives::dump(snapshot)?.as_bytes())?;
-                encode(&()).map(Output::Json)
+                encode(&(), self.spelling).map(Output::Json)
             }
             (Some(Handle::Snapshot(snapshot)), name) => {
-                call_snapshot(snapshot, name, &self.request).map(Output::Json)
+                call_snapshot(snapshot, name, &self.request, self.spelling).map(Output::Json)
             }
             (_, name) => Err(unknown_operation(name)),
         }

@@ -5,7 +5,7 @@
 
 use std::{env, fs};
 
-use poolwright_bindings::{Receiver, call_pure, call_snapshot, describe, reply};
+use poolwright_bindings::{Mention, Receiver, call_pure, call_snapshot, describe, reply};
 use poolwright_core::Snapshot;
 use serde_json::{Map, Value};
 
@@ -29,10 +29,10 @@ fn run(case: &Value, snapshot: &Snapshot) -> String {
     let name = case["call"].as_str().unwrap();
     let request = Value::from(arguments).to_string();
     let outcome = match case["snapshot"] == true {
-        true => call_snapshot(snapshot, name, &request),
-        false => call_pure(name, &request),
+        true => call_snapshot(snapshot, name, &request, Mention::in_rust),
+        false => call_pure(name, &request, Mention::in_rust),
     };
-    reply(outcome)
+    reply(outcome, Mention::in_rust)
 }
 
 /// Spreads compact JSON over lines. Parsing it to do so could change a number's last digit.

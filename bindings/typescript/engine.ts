@@ -64,7 +64,8 @@ export function unwrap<Answer>(message: { answer: Answer } | { error: Failure },
   if (message.error.code !== "invalid-request") {
     throw new PoolwrightError(message.error, cause === undefined ? {} : { cause });
   }
-  const camel = (text: string) => text.replace(/_([a-z])/g, (_, it: string) => it.toUpperCase());
-  const text = message.error.message;
-  throw wrongArgument(/^\w+: unknown field/.test(text) ? camel(text) : text.replace(/^\w+/, camel));
+  // The subject is a path, whose first name is an argument's. The rest is data.
+  const { subject = "", message: text, help } = message.error;
+  const path = subject.replace(/^\w+/, (name) => name.replace(/_([a-z])/g, (_, it: string) => it.toUpperCase()));
+  throw wrongArgument(`${path}${text.slice(subject.length)}${help ? `, ${help}` : ""}`);
 }

@@ -5,6 +5,7 @@ export interface Failure {
   kind: ErrorKind;
   code: string;
   message: string;
+  subject?: string;
   help?: string | null;
   line?: number | null;
   column?: number | null;
@@ -21,6 +22,8 @@ export class PoolwrightError extends Error {
   readonly code: Code;
   /** What sort of failure it is. */
   readonly kind: ErrorKind;
+  /** What the message starts by naming, such as a field. */
+  readonly subject: string | null;
   /** What can be done about it. */
   readonly help: string | null;
   /** The line at fault in a text, counted from 1. */
@@ -37,6 +40,7 @@ export class PoolwrightError extends Error {
     this.name = failure.kind === "cancelled" ? "AbortError" : "PoolwrightError";
     this.code = failure.code as Code;
     this.kind = failure.kind;
+    this.subject = failure.subject ?? null;
     this.help = failure.help ?? null;
     this.line = failure.line ?? null;
     this.column = failure.column ?? null;

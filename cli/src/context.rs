@@ -133,7 +133,7 @@ impl Context {
 
     /// A control that Ctrl-C, SIGTERM and SIGHUP cancel. From this call on they no longer kill the process.
     pub fn control(&self) -> Control {
-        let control = Control::default();
+        let control = Control::default().spelling(output::as_flag);
         let (signalled, cancelled) = (stop_signal(), control.clone());
         tokio::spawn(async move {
             signalled.await;

@@ -16,7 +16,7 @@ pub fn report(error: &Error, context: &Context) {
         page.findings(error.findings());
     }
     page.labelled(Tone::Bad, &format!("error[{}]", error.code()), &error.to_string());
-    page.help(error.help());
+    page.help(error.help_text());
     if let Some(operation) = error.operation() {
         render_operation(&mut page, operation, context);
         print_for_scripts(error, context);

@@ -16,22 +16,19 @@ mod status;
 use std::{env, path::Path, process::ExitCode};
 
 use clap::{FromArgMatches, error::ContextValue};
-use poolwright_core::{
-    Error, ErrorKind, Result, codes,
-    steps::{options::Language, secrecy},
-};
+use poolwright_core::{Error, ErrorKind, Result, codes, steps::secrecy};
 
 use crate::{cli::Cli, context::Context, status::Status};
 
 fn main() -> ExitCode {
-    Language::CommandLine.select();
     let cli = parse_arguments();
     let context = Context::new(cli.global);
     let log_style = cli.command.log_style();
     let status = run(cli.command, &context).unwrap_or_else(|error| {
         match log_style {
             logging::Style::Json => {
-                tracing::error!(code = error.code(), help = error.help(), "{error}")
+                let help = error.help_text().map(output::with_flags);
+                tracing::error!(code = error.code(), help, "{error}")
             }
             _ => failure::report(&error, &context),
         }

@@ -6,7 +6,7 @@ use std::{
     fs, thread,
 };
 
-use poolwright_bindings::{call_pure, call_snapshot};
+use poolwright_bindings::{call_pure, call_snapshot, in_python};
 use poolwright_core::{Snapshot, Timestamp};
 use poolwright_harness::{Program, case, fixtures::*, repository, snapshot::assert_snapshot};
 use serde::Deserialize;
@@ -92,12 +92,15 @@ fn the_library_gives_the_codes_that_no_command_can() {
     assert_eq!("noon".parse::<Timestamp>().unwrap_err().code(), "invalid-time");
 
     let snapshot: Snapshot = json!([node("a", "old"), pod("web")]).to_string().parse().unwrap();
-    let no_pod = call_snapshot(&snapshot, "fit", r#"{"pod": "default/wbe"}"#);
+    let no_pod = call_snapshot(&snapshot, "fit", r#"{"pod": "default/wbe"}"#, in_python);
     assert_eq!(no_pod.unwrap_err().code(), "unknown-pod");
 
-    let wrong_type = call_pure("parse_quantity", r#"{"text": []}"#);
+    let wrong_type = call_pure("parse_quantity", r#"{"text": []}"#, in_python);
     assert_eq!(wrong_type.unwrap_err().code(), "invalid-request");
-    assert_eq!(call_pure("no_such_operation", "{}").unwrap_err().code(), "internal-error");
+    assert_eq!(
+        call_pure("no_such_operation", "{}", in_python).unwrap_err().code(),
+        "internal-error"
+    );
 }
 
 #[test]

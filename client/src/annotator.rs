@@ -1,6 +1,9 @@
 //! One pass that marks pods as safe to evict. `controllers` does the same from a watch.
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+};
 
 use poolwright_core::{
     Result,
@@ -100,12 +103,14 @@ impl Cluster {
         if !request.dry_run {
             report.changed.clear();
             let mut jobs = Vec::new();
+            let pods: HashMap<_, _> =
+                pending.iter().map(|(pod, _)| (format!("Pod {pod}"), pod)).collect();
             for (pod, patch) in &pending {
                 jobs.push((format!("Pod {pod}"), Box::pin(self.patch_pod(&annotator, pod, patch))));
             }
             self.each("annotate", jobs, |object, edited, count| {
                 if edited == Edited::Written {
-                    report.changed.push(object.trim_start_matches("Pod ").into());
+                    report.changed.extend(pods.get(&object).map(ToString::to_string));
                     control.report_change(object, count);
                 } else {
                     report.unchanged += 1;

@@ -2,7 +2,11 @@
 
 use std::{fmt, sync::Arc};
 
-use poolwright_core::{Error, ErrorKind, Result, codes, migration::PodCounts};
+use poolwright_core::{
+    Error, ErrorKind, Result, Text, codes,
+    migration::PodCounts,
+    steps::{Mention, Spelling},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -71,12 +75,23 @@ pub struct Progress {
 pub struct Control {
     token: CancellationToken,
     listener: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    spelling: Option<Spelling>,
 }
 
 impl Control {
     /// Calls `listener` at each event. The operation waits for it, so it should be quick.
     pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Spells the options in events and logs for another front end than Rust.
+    #[doc(hidden)]
+    pub fn spelling(self, spelling: Spelling) -> Self {
+        Self { spelling: Some(spelling), ..self }
+    }
+
+    pub(crate) fn spell(&self, text: &Text) -> String {
+        text.spelt(self.spelling.unwrap_or(Mention::in_rust))
     }
 
     /// Stops the operation at once. What it did is recorded, and running it again carries on.
@@ -121,9 +136,10 @@ impl Control {
         self.send(Progress { step, object, message, done: count.0, total: count.1, pods: None });
     }
 
+    /// The message may mention options, as a [`Text`] does.
     pub(crate) fn send(&self, progress: Progress) {
         if let Some(listener) = &self.listener {
-            listener(progress);
+            listener(Progress { message: self.spell(&progress.message.into()), ..progress });
         }
     }
 }

@@ -258,8 +258,8 @@ impl<'a> Fetcher<'a> {
             message = message.replace(secret, "…").replace(&escape(secret).to_string(), "…");
         }
         let redacted = Error::new(error.kind(), error.code(), message);
-        match error.help() {
-            Some(help) => redacted.with_help(help),
+        match error.help_text() {
+            Some(help) => redacted.with_help(help.clone()),
             None => redacted,
         }
     }

@@ -68,6 +68,7 @@ pub use crate::{
         codes,
         error::{Error, ErrorKind, OperationState, Result},
         finding::{Finding, Severity},
+        text::Text,
     },
     nodes::{conditions, kubelet, taints, topology},
     snapshot::Snapshot,

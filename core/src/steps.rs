@@ -10,7 +10,11 @@ pub use crate::{
         lease::{Election, LeaseRecord, LeaseTimes},
     },
     cost::catalog::Catalog,
-    diagnostics::{options, secrecy},
+    diagnostics::{
+        options, secrecy,
+        spelt::Spelt,
+        text::{Form, Mention, Spelling},
+    },
     migration::{
         cordon::CordonWork,
         drain::DrainWork,

@@ -6,13 +6,12 @@ use napi::{
     threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
-use poolwright_bindings::{self as bindings, Call, Language};
+use poolwright_bindings::{self as bindings, Call, in_javascript};
 
 /// Runs an operation that needs only its request.
 #[napi(catch_unwind)]
 pub fn call(name: String, request: String) -> String {
-    Language::JavaScript.select();
-    bindings::reply(bindings::call_pure(&name, &request))
+    bindings::reply(bindings::call_pure(&name, &request, in_javascript), in_javascript)
 }
 
 /// A snapshot or a connection.
@@ -60,11 +59,10 @@ pub fn start(
     sources: Vec<Uint8Array>,
     listener: Function<FnArgs<(String, Option<Handle>)>, ()>,
 ) -> Result<Job> {
-    Language::JavaScript.select();
     let listener = listener.build_threadsafe_function().build()?;
     let receiver = receiver.and_then(|handle| handle.inner.clone());
     let sources = sources.iter().map(|source| source.to_vec()).collect();
-    let call = Call { receiver, name, request, sources };
+    let call = Call { receiver, name, request, sources, spelling: in_javascript };
     let inner = bindings::Job::start(call, move |(message, handle)| {
         let event = (message, handle.map(|handle| Handle { inner: Some(handle) }));
         listener.call(FnArgs::from(event), ThreadsafeFunctionCallMode::NonBlocking);

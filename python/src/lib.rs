@@ -9,7 +9,7 @@ mod _native {
         time::Duration,
     };
 
-    use poolwright_bindings::{self as bindings, Call, Event};
+    use poolwright_bindings::{self as bindings, Call, Event, in_python};
     use pyo3::{prelude::*, pybacked::PyBackedBytes};
 
     /// How long a wait lasts before Python gets the chance to handle a signal.
@@ -18,16 +18,10 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    #[pymodule_init]
-    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-        bindings::Language::Python.select();
-        Ok(())
-    }
-
     /// Runs an operation that needs only its request.
     #[pyfunction]
     fn call(py: Python<'_>, name: &str, request: &str) -> String {
-        py.detach(|| bindings::reply(bindings::call_pure(name, request)))
+        py.detach(|| bindings::reply(bindings::call_pure(name, request, in_python), in_python))
     }
 
     /// A snapshot or a connection.
@@ -53,7 +47,7 @@ mod _native {
             let receiver = receiver.map(|handle| handle.0.clone());
             let sources = sources.iter().map(|source| source.to_vec()).collect();
             let (sender, events) = mpsc::channel();
-            let call = Call { receiver, name, request, sources };
+            let call = Call { receiver, name, request, sources, spelling: in_python };
             let job = bindings::Job::start(call, move |event| drop(sender.send(event)));
             Self { job, events: Mutex::new(events) }
         }

@@ -1,25 +1,35 @@
 //! Passes JSON text between the `poolwright-wasm` package and `poolwright-bindings`.
 
-use poolwright_bindings::{Language, call_pure, call_snapshot, decode, reply};
-use poolwright_core::{Snapshot, snapshot::SnapshotBuilder};
+use std::{collections::BTreeMap, sync::OnceLock};
+
+use poolwright_bindings::{Form, Mention, call_pure, call_snapshot, decode, in_javascript};
+use poolwright_core::{Result, Snapshot, snapshot::SnapshotBuilder};
 use wasm_bindgen::prelude::wasm_bindgen;
 
-/// Runs when the module is loaded.
-#[wasm_bindgen(start)]
-pub fn start() {
-    Language::JavaScript.select();
+/// What the preview page calls its controls, by field. The package's other users have none.
+static CONTROLS: OnceLock<BTreeMap<String, String>> = OnceLock::new();
+
+/// Makes help name the controls of the preview page, which alone calls this, with a JSON object.
+#[wasm_bindgen(js_name = nameControls)]
+pub fn name_controls(controls: &str) {
+    CONTROLS.get_or_init(|| decode(controls).unwrap_or_default());
 }
 
-/// Makes help name the controls of the preview page, which alone calls this.
-#[wasm_bindgen(js_name = selectPageLanguage)]
-pub fn select_page_language() {
-    Language::Page.select();
+fn spell(option: &Mention) -> String {
+    let Some(controls) = CONTROLS.get() else { return in_javascript(option) };
+    let item = if let Form::Item(item) = &option.form { format!(" {item}") } else { String::new() };
+    let lacking = || format!("{}{item} (on the command line only)", option.flag);
+    controls.get(&option.field).cloned().unwrap_or_else(lacking)
+}
+
+fn reply(outcome: Result<String>) -> String {
+    poolwright_bindings::reply(outcome, spell)
 }
 
 /// Runs an operation that needs only its request.
 #[wasm_bindgen]
 pub fn call(name: &str, request: &str) -> String {
-    reply(call_pure(name, request))
+    reply(call_pure(name, request, spell))
 }
 
 /// A snapshot: `read` each dump, `finish`, then `call` operations. Each gives a message.
@@ -54,6 +64,6 @@ impl Handle {
 
     /// Runs an operation on the snapshot.
     pub fn call(&self, name: &str, request: &str) -> String {
-        reply(call_snapshot(&self.snapshot, name, request))
+        reply(call_snapshot(&self.snapshot, name, request, spell))
     }
 }

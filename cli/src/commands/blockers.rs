@@ -106,7 +106,7 @@ fn table(nodes: &[ScaleDownNode]) -> Table {
 fn render_cause(page: &mut Page, cause: &BlockerCause) {
     page.heading(&cause.headline);
     page.line(format!("  {}", cause.frees_text));
-    page.help(cause.help.as_deref());
+    page.help(cause.help.as_ref());
     for fix in cause.fixes.iter().take(FIXES_SHOWN) {
         let by_hand = || format!("merge into the manifest of {}: {}", fix.object, fix.patch);
         page.labelled(Tone::Good, "  fix", &fix.command.clone().unwrap_or_else(by_hand));

@@ -4,18 +4,20 @@ mod escape;
 mod money;
 mod page;
 mod snippet;
+mod spelling;
 mod spreadsheet;
 mod table;
 
 use std::io::{self, BufWriter, Write};
 
-use poolwright_core::{Error, ErrorKind, Result, codes};
+use poolwright_core::{Error, ErrorKind, Result, codes, steps::Spelt};
 use serde::Serialize;
 
 pub use self::{
     escape::clean,
     money::{hourly_and_monthly, hourly_money, money},
     page::{Page, Tone},
+    spelling::{as_flag, with_flags},
     spreadsheet::{cell, csv},
     table::{Table, bar, group_name, or_dash},
 };
@@ -38,13 +40,17 @@ pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 
 pub fn json<T: Serialize>(answer: &T) -> Result<()> {
     write(|out| {
-        serde_json::to_writer_pretty(&mut *out, answer)?;
+        serde_json::to_writer_pretty(&mut *out, &Spelt(answer, as_flag))?;
         writeln!(out)
     })
 }
 
 pub fn yaml<T: Serialize>(answer: &T) -> Result<()> {
-    write(|out| out.write_all(serde_yaml::to_string(answer).map_err(io::Error::other)?.as_bytes()))
+    write(|out| {
+        out.write_all(
+            serde_yaml::to_string(&Spelt(answer, as_flag)).map_err(io::Error::other)?.as_bytes(),
+        )
+    })
 }
 
 fn check(outcome: io::Result<()>) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use poolwright_core::{Finding, Result, Severity};
+use poolwright_core::{Finding, Result, Severity, Text};
 
-use super::{Table, clean};
+use super::{Table, clean, with_flags};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -44,8 +44,8 @@ impl Page {
     }
 
     /// What an answer rests on.
-    pub fn notes(&mut self, notes: &[String]) {
-        notes.iter().for_each(|note| self.toned(Tone::Faint, note));
+    pub fn notes(&mut self, notes: &[impl Clone + Into<Text>]) {
+        notes.iter().for_each(|note| self.toned(Tone::Faint, with_flags(&note.clone().into())));
     }
 
     pub fn table(&mut self, table: &Table) {
@@ -85,7 +85,7 @@ impl Page {
             }
             parts.push(finding.message.clone());
             self.labelled(tone, &format!("{severity}[{}]", finding.code), &parts.join(": "));
-            self.help(finding.help.as_deref());
+            self.help(finding.help.as_ref());
         }
     }
 
@@ -95,8 +95,9 @@ impl Page {
         self.line(format!(": {text}"));
     }
 
-    pub fn help(&mut self, help: Option<&str>) {
-        let mut lines = help.unwrap_or_default().lines();
+    pub fn help(&mut self, help: Option<&Text>) {
+        let help = help.map(with_flags).unwrap_or_default();
+        let mut lines = help.lines();
         if let Some(first) = lines.next() {
             self.labelled(Tone::Faint, "  help", first);
         }
@@ -129,6 +130,6 @@ impl Page {
             Tone::Doubtful => AnsiColor::Yellow.on_default(),
             Tone::Bad => AnsiColor::Red.on_default(),
         };
-        self.0 += &format!("{style}{}{style:#}", clean(text));
+        self.0 += &format!("{style}{}{style:#}", clean(&with_flags(&text.into())));
     }
 }

@@ -6,6 +6,7 @@ use poolwright_core::{Finding, Severity, steps::secrecy::may_be_credential};
 use super::{
     Page,
     escape::{clean, is_terminal_control},
+    with_flags,
 };
 
 impl Page {
@@ -28,10 +29,10 @@ impl Page {
             };
             let snippet = Snippet::source(&line).line_start(number).path(clean(name));
             let title = level.primary_title(clean(&finding.message)).id(finding.code);
-            let help = finding.help.iter().flat_map(|help| help.lines());
+            let help = finding.help.as_ref().map(with_flags).unwrap_or_default();
             let group = title
                 .element(snippet.annotation(AnnotationKind::Primary.span(span)))
-                .elements(help.map(|help| Level::HELP.message(clean(help))));
+                .elements(help.lines().map(|help| Level::HELP.message(clean(help))));
             self.styled(&Renderer::styled().render(&[group]));
             self.gap();
         }

@@ -45,7 +45,8 @@ impl Cluster {
                 Ok(report) => {
                     let findings = &report.decision.estimate.findings;
                     for finding in findings.iter().filter(|it| !warned.contains(*it)) {
-                        let (deployment, help) = (&report.deployment, &finding.help);
+                        let (deployment, help) =
+                            (&report.deployment, status.spell(finding.help.as_ref()));
                         tracing::warn!(
                             deployment,
                             code = finding.code,

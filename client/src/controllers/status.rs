@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use poolwright_core::{
-    Error,
+    Error, Text,
     resizer::{ContainerResources, ResizeWait},
 };
 use prometheus_client::{
@@ -148,8 +148,13 @@ impl Status {
         self.passes.get_or_create(&labels).inc();
     }
 
+    pub fn spell(&self, help: Option<&Text>) -> Option<String> {
+        help.map(|help| self.control.spell(help))
+    }
+
     pub fn failed(&self, controller: &'static str, error: &Error) {
-        tracing::error!(controller, code = error.code(), help = error.help(), "{error}");
+        let help = self.spell(error.help_text());
+        tracing::error!(controller, code = error.code(), help, "{error}");
         self.errors.get_or_create(&vec![("controller", controller.into())]).inc();
     }
 

@@ -109,7 +109,7 @@ impl Cluster {
         if let Err(cause) = &reverted {
             let mut finding =
                 Finding::error(codes::NOT_DONE, format!("it could not all be put back: {cause}"));
-            finding.help = cause.help().map(String::from);
+            finding.help = cause.help_text().cloned();
             findings.push(finding);
             findings.extend_from_slice(cause.findings());
         }

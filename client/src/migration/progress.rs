@@ -127,7 +127,7 @@ fn describe(finding: &Finding) -> String {
     let object = finding.object.iter().filter(|object| !finding.message.contains(*object));
     let subject: Vec<_> = object.chain([&finding.message]).map(String::as_str).collect();
     match &finding.help {
-        Some(help) => format!("{}; {help}", subject.join(": ")),
+        Some(help) => format!("{}; {help:#}", subject.join(": ")),
         None => subject.join(": "),
     }
 }

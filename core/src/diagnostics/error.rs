@@ -1,11 +1,11 @@
 //! The one error type of every poolwright crate.
 
-use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+use std::{fmt, ops::Deref, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{finding::Finding, secrecy::without_credentials};
+use super::{finding::Finding, secrecy::without_credentials, text::Text};
 
 /// A `Result` whose error is poolwright's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -51,15 +51,20 @@ pub struct OperationState {
 /// let error = "1,5".parse::<poolwright_core::Quantity>().unwrap_err();
 /// assert_eq!(error.code(), "invalid-quantity");
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[error(transparent)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[error("{}{message}", self.place())]
 struct Details {
     kind: ErrorKind,
     code: &'static str,
     message: String,
-    help: Option<String>,
+    /// What the message starts by naming, such as a field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
+    help: Option<Text>,
     file: Option<String>,
     line: Option<usize>,
     column: Option<usize>,
@@ -67,16 +72,19 @@ struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     operation: Option<OperationState>,
     #[serde(skip)]
-    source: Source,
+    source: Option<Source>,
 }
 
 /// The failure underneath. It is only ever read, and it plays no part in comparing errors.
-#[derive(Debug, Default)]
-struct Source(Option<AssertUnwindSafe<Arc<dyn std::error::Error + Send + Sync>>>);
+#[derive(Clone, Debug)]
+struct Source(Arc<dyn std::error::Error + Send + Sync>);
 
-impl Clone for Source {
-    fn clone(&self) -> Self {
-        Self(self.0.as_deref().cloned().map(AssertUnwindSafe))
+/// So that `source` gives the failure itself, which callers can downcast, and not the `Arc`.
+impl Deref for Source {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
     }
 }
 
@@ -94,14 +102,15 @@ impl Error {
         Self(Box::new(Details {
             kind,
             code,
-            message: without_credentials(&message.into()),
+            message: without_credentials(&Text::from(message.into())),
+            subject: None,
             help: None,
             file: None,
             line: None,
             column: None,
             findings: Vec::new(),
             operation: None,
-            source: Source::default(),
+            source: None,
         }))
     }
 
@@ -111,7 +120,7 @@ impl Error {
     }
 
     /// Adds what the user can do about it.
-    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+    pub fn with_help(mut self, help: impl Into<Text>) -> Self {
         self.0.help = Some(help.into());
         self
     }
@@ -132,7 +141,7 @@ impl Error {
     /// assert!(error.source().is_some_and(|source| source.is::<io::Error>()));
     /// ```
     pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
-        self.0.source = Source(Some(AssertUnwindSafe(Arc::new(source))));
+        self.0.source = Some(Source(Arc::new(source)));
         self
     }
 
@@ -157,6 +166,7 @@ impl Error {
     /// Puts `subject`, such as a flag or a field, in front of the message.
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
+        self.0.subject = Some(subject.to_string());
         self
     }
 
@@ -180,6 +190,12 @@ impl Error {
         self.0.help.as_deref()
     }
 
+    /// The same, with its options still known to be options.
+    #[doc(hidden)]
+    pub fn help_text(&self) -> Option<&Text> {
+        self.0.help.as_ref()
+    }
+
     /// The line and column at fault.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.0.line.zip(self.0.column)
@@ -196,27 +212,13 @@ impl Error {
     }
 }
 
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        let AssertUnwindSafe(source) = self.0.source.0.as_ref()?;
-        Some(source.as_ref())
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl fmt::Display for Details {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Details {
+    fn place(&self) -> String {
         match (&self.file, self.line.zip(self.column)) {
-            (Some(file), Some((line, column))) => write!(f, "{file}:{line}:{column}: ")?,
-            (Some(file), None) => write!(f, "{file}: ")?,
-            (None, Some((line, column))) => write!(f, "line {line}, column {column}: ")?,
-            (None, None) => {}
+            (Some(file), Some((line, column))) => format!("{file}:{line}:{column}: "),
+            (Some(file), None) => format!("{file}: "),
+            (None, Some((line, column))) => format!("line {line}, column {column}: "),
+            (None, None) => String::new(),
         }
-        f.write_str(&self.message)
     }
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::text::Text;
+
 /// How much a [`Finding`] matters. The gravest sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -28,7 +30,7 @@ pub struct Finding {
     /// What was found.
     pub message: String,
     /// What the user can do about it.
-    pub help: Option<String>,
+    pub help: Option<Text>,
     /// The object concerned, such as `Pod shop/web-0` or `Node a`.
     pub object: Option<String>,
     /// The line in the user's own text, counted from 1.
@@ -45,7 +47,7 @@ impl Finding {
         Self {
             code,
             severity,
-            message: message.into(),
+            message: Text::from(message.into()).into(),
             help: None,
             object: None,
             line: None,
@@ -70,7 +72,7 @@ impl Finding {
     }
 
     /// Adds what the user can do about it.
-    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+    pub fn with_help(mut self, help: impl Into<Text>) -> Self {
         self.help = Some(help.into());
         self
     }

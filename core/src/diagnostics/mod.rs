@@ -7,7 +7,9 @@ mod money;
 pub mod options;
 pub mod secrecy;
 mod shell;
+pub(crate) mod spelt;
 mod suggestion;
+pub(crate) mod text;
 mod wording;
 
 pub(crate) use self::{money::money_for, suggestion::nearest};

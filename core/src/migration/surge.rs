@@ -113,7 +113,7 @@ impl SurgePlan {
                 let help = format!(
                     "it cannot be evicted either: mend the other error about it and then pass {FORCE}, or pass {SKIP_BLOCKED} to leave it"
                 );
-                self.findings[index].help = Some(help);
+                self.findings[index].help = Some(help.into());
             }
             step.outcome = MoveOutcome::Blocked;
             step.to = None;

@@ -106,7 +106,7 @@ fn select_nodes(snapshot: &Snapshot, pools: &[String]) -> Result<Vec<NodeId>> {
     let help = match snapshot.nodes.iter().any(Node::is_autopilot) {
         true => "Autopilot chooses its own nodes, and bills by pod".into(),
         false if snapshot.pool_names().is_empty() => {
-            snapshot.unknown_pool("").help().unwrap_or_default().to_owned()
+            snapshot.unknown_pool("").help_text().cloned().unwrap_or_default()
         }
         false => "name the pools; `poolwright pools` lists them".into(),
     };

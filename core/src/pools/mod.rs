@@ -123,7 +123,7 @@ pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "requests are unknown"));
     findings.extend(snapshot.missing_nodes());
     if pools.keys().eq([&None]) {
-        let help = snapshot.unknown_pool("").help().unwrap_or_default().to_owned();
+        let help = snapshot.unknown_pool("").help_text().cloned().unwrap_or_default();
         findings.push(Finding::warning(codes::NO_POOLS, "no node is in a pool").with_help(help));
     }
     let without_nodes = snapshot

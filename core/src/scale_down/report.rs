@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Finding;
+use crate::{Finding, Text};
 
 /// Which nodes the autoscaler could remove, and what holds the others.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -144,7 +144,7 @@ pub struct BlockerCause {
     /// How many have no price.
     pub unpriced: usize,
     /// What the user can do about it.
-    pub help: Option<String>,
+    pub help: Option<Text>,
     /// The narrowest change that lifts it, where there is one.
     pub fix: Option<BlockerFix>,
     /// Every change that it takes, `fix` first. A sidecar's volumes take one for each workload.

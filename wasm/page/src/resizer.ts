@@ -1,6 +1,6 @@
 // The resizer view.
 
-import type { Estimator, ResizePolicyInput, ResourceEstimate } from "../../lib/index.js";
+import type { Estimator, PoolwrightError, ResizePolicyInput, ResourceEstimate } from "../../lib/index.js";
 import { type Ask, latest } from "./ask.js";
 import { byId, type Child, counted, el, failure, fill, findings, help, row, snippet, table } from "./dom.js";
 import { Form, labelOf } from "./form.js";
@@ -33,8 +33,9 @@ export function showResizer(ask: Ask): void {
       fill(byId("ranges"), ...Object.entries(series).map(([resource, points]) => plot(resource, sizes, points, nodes)));
     } catch (thrown) {
       // The core names a field as a program would.
-      const error = thrown as Error;
-      const message = error.message.replace(/^\w+(?=:)/, (name) => (form.field(name) ? `“${labelOf(form.field(name))}”` : name));
+      const error = thrown as PoolwrightError;
+      const field = error.subject ? form.field(error.subject) : null;
+      const message = field ? `“${labelOf(field)}”${error.message.slice(field.name.length)}` : error.message;
       fill(byId("estimate"), failure({ ...error, message }));
       fill(byId("ranges"));
     }

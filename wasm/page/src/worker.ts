@@ -1,8 +1,9 @@
 // All of poolwright's work, off the page's thread.
 
 import bytes from "poolwright-wasm/poolwright.wasm";
-import { selectPageLanguage } from "../../glue/poolwright.js";
+import { nameControls } from "../../glue/poolwright.js";
 import * as poolwright from "../../lib/index.js";
+import { CONTROLS } from "./controls.js";
 
 let snapshot: poolwright.Snapshot | undefined;
 
@@ -72,7 +73,7 @@ const operations = {
 export type Operations = typeof operations;
 
 // One at a time, so that no question meets a snapshot that is half read.
-let queue: Promise<unknown> = poolwright.init(bytes).then(selectPageLanguage).catch(() => {});
+let queue: Promise<unknown> = poolwright.init(bytes).then(() => nameControls(JSON.stringify(CONTROLS))).catch(() => {});
 
 addEventListener("message", ({ data, ports: [port] }: MessageEvent<[keyof Operations, never[]]>) => {
   const operation = operations[data[0]] as (...given: never[]) => unknown;

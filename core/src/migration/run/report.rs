@@ -113,7 +113,7 @@ impl Run {
             {
                 finding.help = Some(format!(
                     "its budget protects it though it is not Ready; pass {DELETE_UNHEALTHY_PODS}"
-                ));
+                ).into());
             }
             obstacles
                 .push((pod.metadata.full_name(), finding.on(pod.metadata.describe(Kind::Pod))));

@@ -33,6 +33,7 @@ export type Code =
   | "consolidation-off"
   | "controller-not-found"
   | "cordoned-pool-wins"
+  | "daemonset-left"
   | "do-not-evict"
   | "empty-input"
   | "empty-pattern"
@@ -40,6 +41,7 @@ export type Code =
   | "emptydir-data"
   | "eviction-deferred"
   | "eviction-refused"
+  | "eviction-responders"
   | "expander-not-first"
   | "expander-not-priority"
   | "expendable-pods"
@@ -50,6 +52,7 @@ export type Code =
   | "glob-like-pattern"
   | "group-minimum"
   | "guessed-groups"
+  | "hostpath-data"
   | "ignored-document"
   | "immutable-config-map"
   | "input-too-large"
@@ -89,6 +92,7 @@ export type Code =
   | "keeps-returning"
   | "kubectl-table"
   | "kubelet-condition"
+  | "last-backend"
   | "last-ready-replica"
   | "local-storage"
   | "managed-config-map"
@@ -166,6 +170,7 @@ export type Code =
   | "preempts-pods"
   | "price-unused"
   | "priorities-not-text"
+  | "quorum"
   | "quoted-priority"
   | "ranking-replaced"
   | "rate-left-out"
@@ -900,6 +905,8 @@ export interface PriceList {
 export interface Pricing {
   /** A percentage to take off every rate, from 0 to below 100. */
   discount?: number | undefined;
+  /** Leave out Google's sustained-use discount, which invoiced accounts do not get. */
+  no_sustained_use?: boolean | undefined;
   /**
    * The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
    * one, and any file over the built-in rates.
@@ -944,6 +951,8 @@ export interface Machine {
   gpu_model: string | null;
   /** US dollars an hour on demand, if known. */
   hourly: number | null;
+  /** The same less Google's sustained-use discount for a whole month. Null if none applies. */
+  sustained_hourly: number | null;
   /** US dollars an hour as a spot machine, if known. */
   spot_hourly: number | null;
   /** What its kubelet would report. Memory and disk are estimates, on the low side. */
@@ -1112,12 +1121,20 @@ export interface Approval {
   nodes: string[];
 }
 
+/** What a change saves once some commitments have expired. */
+export interface LaterSaving {
+  /** The last day of those commitments, as `2027-06-30`. */
+  date: string;
+  /** US dollars a month after that day, if they are not renewed. Negative if it costs more. */
+  monthly_saving: number;
+}
+
 /** What all of a cluster's nodes cost before and after a change, in US dollars. */
 export interface CostChange {
-  /** A month of the priced nodes, as they are. */
-  monthly_before: number;
-  /** A month of the priced nodes, once the change is made. */
-  monthly_after: number;
+  /** A month of the priced nodes, as they are. Null if no node has a price. */
+  monthly_before: number | null;
+  /** A month of the priced nodes, once the change is made. Null if the difference is unknown. */
+  monthly_after: number | null;
   /** Whether a node has no price, and is left out of these amounts. */
   partial: boolean;
   /**
@@ -1130,6 +1147,8 @@ export interface CostChange {
    * estimate.
    */
   estimated: boolean;
+  /** What the change saves after each day on which commitments end. */
+  later_savings: LaterSaving[];
   /** All of that in a sentence, which says what is unknown. */
   headline: string;
   /** The date of the oldest rate used. */
@@ -1167,7 +1186,7 @@ export interface Growth {
  * - `new_node`: Its replacement fits on a node that has to be added.
  * - `unknown`: Whether its replacement fits cannot be told. A warning says why.
  * - `not_replaced`: It needs no new node: it has finished, is terminating, has no controller,
- * or is a Job's pod that is left to finish.
+ * or runs to completion and is waited for.
  * - `blocked`: It cannot be evicted, or its replacement fits nowhere. An error says why.
  */
 export type MoveOutcome = "existing_node" | "new_node" | "unknown" | "not_replaced" | "blocked";
@@ -1575,7 +1594,7 @@ export interface NodeCost {
   accelerator: string | null;
   /** How many GPUs it has. */
   gpus: number;
-  /** An hour of it. Null if it is unpriced. */
+  /** An hour of it, with its share of the commitments that it uses. Null if it is unpriced. */
   hourly: number | null;
   /** The same for 730 hours. */
   monthly: number | null;
@@ -1619,18 +1638,18 @@ export interface CostRow {
 
 /** What a cluster's nodes cost, in US dollars. Unpriced nodes are in none of the sums. */
 export interface CostReport {
-  /** All the priced nodes, for an hour. */
-  total_hourly: number;
+  /** All the priced nodes and the commitments, for an hour. Null if no node has a price. */
+  total_hourly: number | null;
   /** The same for 730 hours. */
-  total_monthly: number;
-  /** The part of an hour that no pod asks for. Null if the input holds no pods. */
+  total_monthly: number | null;
+  /** The part of an hour that is paid for commitments which no node uses. It counts as idle. */
+  unused_commitments_hourly: number;
+  /** The part of an hour that no pod asks for. Null if the pods or the total are unknown. */
   idle_hourly: number | null;
   /** That part, from 0 to 1. */
   idle_share: number | null;
   /** Whether a node is unpriced, so that the real total is higher. */
   partial: boolean;
-  /** False if no node has a price, so that the totals are unknown and not zero. */
-  total_known: boolean;
   /** The total, in a sentence. */
   headline: string;
   /** What the figures rest on, in sentences. */
@@ -1807,24 +1826,22 @@ export interface AutopilotTotal {
 
 /** What a cluster's pods would cost on GKE Autopilot, in US dollars an hour. */
 export interface AutopilotReport {
-  /** The priced pods and the cluster fee. */
-  total_hourly: number;
+  /** The priced pods and the cluster fee. Null, like its parts, if no pod to bill has a price. */
+  total_hourly: number | null;
   /** The same for 730 hours. */
-  total_monthly: number;
+  total_monthly: number | null;
   /** The total with a flexible commitment for one year. */
-  one_year_hourly: number;
+  one_year_hourly: number | null;
   /** The total with one for three years. */
-  three_year_hourly: number;
+  three_year_hourly: number | null;
   /** The part of the total that is Spot pods' CPU, memory and machines. */
-  spot_hourly: number;
+  spot_hourly: number | null;
   /** The part that is ephemeral storage. */
-  storage_hourly: number;
+  storage_hourly: number | null;
   /** The part that is the cluster fee. */
   cluster_fee_hourly: number;
   /** Whether a pod is unpriced or rejected, so that the real total is higher. */
   partial: boolean;
-  /** False if there are pods to bill and none has a price, so that the totals are unknown. */
-  total_known: boolean;
   /** Today's priced nodes and the same fee. Null if no node is priced. */
   standard_hourly: number | null;
   /** Whether one of today's nodes is unpriced. */

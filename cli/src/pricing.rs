@@ -16,17 +16,22 @@ pub struct PricingArgs {
     /// Take this percentage off every rate
     #[arg(long, value_name = "PERCENT", value_parser = percentage, global = true)]
     discount: Option<f64>,
+    /// Leave out Google's sustained-use discount, which invoiced accounts do not get
+    #[arg(long, global = true)]
+    no_sustained_use: bool,
 }
 
 impl PricingArgs {
     /// Reads and checks the files, so that a bad one is named before any cluster is read.
     pub fn load(&self) -> Result<Pricing> {
-        let mut pricing = Pricing::default().discount(self.discount.unwrap_or_default());
+        let mut pricing = Pricing::default()
+            .discount(self.discount.unwrap_or_default())
+            .no_sustained_use(self.no_sustained_use);
         Rates::new(&pricing)?;
         for path in &self.prices {
-            let mut alone = Pricing::default().prices([files::read_text(path)?]);
-            Rates::new(&alone).map_err(|error| error.in_file(files::display_name(path)))?;
-            pricing.prices.append(&mut alone.prices);
+            // With the earlier files, whose rates a commitment's discount may come off.
+            pricing.prices.push(files::read_text(path)?);
+            Rates::new(&pricing).map_err(|error| error.in_file(files::display_name(path)))?;
         }
         Ok(pricing)
     }

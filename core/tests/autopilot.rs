@@ -32,9 +32,9 @@ fn close(ours: f64, right: f64) {
 fn googles_worked_example() {
     // 97.5 vCPU and 121 GiB in all.
     let report = report(json!({}), pods(4, "24375m", "30976Mi", json!({})), json!({}));
-    let rest = report.cluster_fee_hourly + report.storage_hourly;
-    close(report.total_hourly - rest, 4.9344);
-    close(report.one_year_hourly - rest, 3.5528);
+    let rest = report.cluster_fee_hourly + report.storage_hourly.unwrap();
+    close(report.total_hourly.unwrap() - rest, 4.9344);
+    close(report.one_year_hourly.unwrap() - rest, 3.5528);
     close(rest, 0.1 + 4.0 * 0.0001389);
 }
 
@@ -79,7 +79,8 @@ fn a_pod_with_no_selector_needs_the_class_of_where_it_runs() {
 #[test]
 fn pods_that_share_a_machine_pay_for_it_once() {
     let total = |selector| {
-        report(json!({}), pods(3, "1", "2Gi", selecting(selector)), json!({})).total_hourly - 0.1
+        report(json!({}), pods(3, "1", "2Gi", selecting(selector)), json!({})).total_hourly.unwrap()
+            - 0.1
     };
     let family = json!({ "cloud.google.com/machine-family": "c2" });
     let one_machine = 0.208808 + 4.0 * 0.004 + 16.0 * 0.0005;
@@ -97,7 +98,7 @@ fn a_machine_has_room_for_the_systems_daemons_and_only_the_gpus_that_are_shared(
     let machine = |objects: Vec<Value>, node: Value| {
         let cluster = snapshot(objects.into_iter().chain([node]));
         let report = autopilot(&cluster, &request(json!({ "region": "us-central1" }))).unwrap();
-        (report.pods[0].machine.clone().unwrap(), report.total_hourly - 0.1)
+        (report.pods[0].machine.clone().unwrap(), report.total_hourly.unwrap() - 0.1)
     };
     let kind = |name| {
         node("a", "p")

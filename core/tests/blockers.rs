@@ -77,7 +77,7 @@ fn a_cause_has_its_money_and_the_narrowest_fix() {
     let cause = held.causes.iter().find(|cause| cause.code == "local-storage").unwrap();
     assert_eq!(
         (&*cause.held_by, cause.monthly),
-        ("the emptyDir `cache` of Deployment default/web", 100.0)
+        ("the emptyDir `cache` of Deployment default/web", Some(100.0))
     );
     let patch: Value = serde_json::from_str(&cause.fix.as_ref().unwrap().patch).unwrap();
     let fixed = cache("", json!({})).with(patch["spec"]["template"].clone());

@@ -17,7 +17,8 @@ fn report(objects: Vec<Value>, question: Value) -> poolwright_core::Result<CostR
 
 fn hourly(node: Value, prices: &str) -> Option<f64> {
     let prices = Vec::from_iter((!prices.is_empty()).then_some(prices));
-    report(vec![node], json!({ "pricing": { "prices": prices } })).unwrap().nodes[0].hourly
+    let pricing = json!({ "prices": prices, "no_sustained_use": true });
+    report(vec![node], json!({ "pricing": pricing })).unwrap().nodes[0].hourly
 }
 
 #[test]
@@ -52,7 +53,7 @@ fn what_is_unknown_is_unpriced_and_the_total_partial() {
         machine("type", "m99.xlarge", "us-east-1", json!({})),
     ];
     let report = report(nodes, json!({})).unwrap();
-    assert_eq!((report.total_hourly, report.partial), (0.2016, true));
+    assert_eq!((report.total_hourly, report.partial), (Some(0.2016), true));
     assert_eq!(report.unpriced, ["region", "spot", "type"]);
 }
 
@@ -66,7 +67,7 @@ fn rows_and_idle_add_up_to_the_total_even_on_an_overcommitted_node() {
         let sum = report.rows.iter().map(|row| row.hourly.unwrap()).sum::<f64>()
             + report.idle_hourly.unwrap();
         assert!(
-            (sum - report.total_hourly).abs() < 1e-8 && report.idle_share > Some(0.5),
+            (sum - report.total_hourly.unwrap()).abs() < 1e-8 && report.idle_share > Some(0.5),
             "{report:?}"
         );
     }

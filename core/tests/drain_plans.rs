@@ -79,7 +79,9 @@ fn no_advice_leads_to_another_refusal() {
 fn nodes_that_a_minimum_keeps_stay_in_the_cost() {
     let snapshot = case("old-pool-keeps-growing");
     let plan = plan_migration(&snapshot, &migrate()).unwrap();
-    assert!(plan.cost.monthly_before > 0.0 && plan.cost.monthly_after == plan.cost.monthly_before);
+    assert!(
+        plan.cost.monthly_before > Some(0.0) && plan.cost.monthly_after == plan.cost.monthly_before
+    );
     assert!(
         help(&plan, "old-pool-stays").contains("--nodegroup-name old --scaling-config minSize=0")
     );

@@ -190,7 +190,7 @@ fn moving_to_a_pool_with_no_nodes_is_not_taken_for_a_saving() {
     let known = cost("new");
     assert_eq!(
         (known.monthly_before, known.monthly_after, known.difference_known),
-        (130.0, 30.0, true)
+        (Some(130.0), Some(30.0), true)
     );
     assert!(!cost("unborn").difference_known);
 }

@@ -209,7 +209,11 @@ fn an_amount_in_an_unlikely_unit_gets_a_warning() {
         let mut policy = json!({ "cpu": "0", "memory": "0", "storage": "0" });
         policy[field] = amount.into();
         let findings = estimate(policy, 3).unwrap().findings;
-        findings.into_iter().filter_map(|finding| finding.help).collect::<String>()
+        findings
+            .into_iter()
+            .filter_map(|finding| finding.help)
+            .map(String::from)
+            .collect::<String>()
     };
     for (field, amount, meant) in [
         ("memory", "40m", "40Mi"),

@@ -16,8 +16,8 @@ def objection(snapshot: poolwright.Snapshot, source: str, target: str) -> str | 
     errors = [it["message"] for it in preview["findings"] if it["severity"] == "error"]
     if errors:
         return "; ".join(errors)
-    cost = preview["cost"]
-    if not cost["difference_known"] or cost["monthly_after"] >= cost["monthly_before"]:
+    before, after = preview["cost"]["monthly_before"], preview["cost"]["monthly_after"]
+    if before is None or after is None or after >= before:
         return "it is not known to save anything"
     return None
 

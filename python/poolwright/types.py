@@ -52,6 +52,7 @@ __all__ = [
     "KubeletReport",
     "KubeletValue",
     "KubernetesModel",
+    "LaterSaving",
     "LeaderElectionConfig",
     "Load",
     "LogEntry",
@@ -824,6 +825,8 @@ class Pricing(TypedDict):
 
     discount: NotRequired[float]
     """A percentage to take off every rate, from 0 to below 100."""
+    no_sustained_use: NotRequired[bool]
+    """Leave out Google's sustained-use discount, which invoiced accounts do not get."""
     prices: NotRequired[Sequence[str]]
     """The text of price files, each CSV or YAML. For one item, a later file wins over an earlier
     one, and any file over the built-in rates.
@@ -869,6 +872,8 @@ class Machine(TypedDict):
     """Their model."""
     hourly: float | None
     """US dollars an hour on demand, if known."""
+    sustained_hourly: float | None
+    """The same less Google's sustained-use discount for a whole month. Null if none applies."""
     spot_hourly: float | None
     """US dollars an hour as a spot machine, if known."""
     capacity: NodeResources
@@ -1046,13 +1051,22 @@ class Approval(TypedDict):
     """The nodes that a drain empties. A migration empties its pools, whichever nodes they have."""
 
 
+class LaterSaving(TypedDict):
+    """What a change saves once some commitments have expired."""
+
+    date: str
+    """The last day of those commitments, as `2027-06-30`."""
+    monthly_saving: float
+    """US dollars a month after that day, if they are not renewed. Negative if it costs more."""
+
+
 class CostChange(TypedDict):
     """What all of a cluster's nodes cost before and after a change, in US dollars."""
 
-    monthly_before: float
-    """A month of the priced nodes, as they are."""
-    monthly_after: float
-    """A month of the priced nodes, once the change is made."""
+    monthly_before: float | None
+    """A month of the priced nodes, as they are. Null if no node has a price."""
+    monthly_after: float | None
+    """A month of the priced nodes, once the change is made. Null if the difference is unknown."""
     partial: bool
     """Whether a node has no price, and is left out of these amounts."""
     difference_known: bool
@@ -1063,6 +1077,8 @@ class CostChange(TypedDict):
     """Whether the added nodes are known only by their machine type, so that their number is an
     estimate.
     """
+    later_savings: list[LaterSaving]
+    """What the change saves after each day on which commitments end."""
     headline: str
     """All of that in a sentence, which says what is unknown."""
     rates_date: str
@@ -1097,7 +1113,7 @@ MoveOutcome: TypeAlias = Literal["existing_node", "new_node", "unknown", "not_re
 - `new_node`: Its replacement fits on a node that has to be added.
 - `unknown`: Whether its replacement fits cannot be told. A warning says why.
 - `not_replaced`: It needs no new node: it has finished, is terminating, has no controller, or
-is a Job's pod that is left to finish.
+runs to completion and is waited for.
 - `blocked`: It cannot be evicted, or its replacement fits nowhere. An error says why.
 """
 
@@ -1514,7 +1530,7 @@ class NodeCost(TypedDict):
     gpus: int
     """How many GPUs it has."""
     hourly: float | None
-    """An hour of it. Null if it is unpriced."""
+    """An hour of it, with its share of the commitments that it uses. Null if it is unpriced."""
     monthly: float | None
     """The same for 730 hours."""
     idle_hourly: float | None
@@ -1560,18 +1576,18 @@ class CostRow(TypedDict):
 class CostReport(TypedDict):
     """What a cluster's nodes cost, in US dollars. Unpriced nodes are in none of the sums."""
 
-    total_hourly: float
-    """All the priced nodes, for an hour."""
-    total_monthly: float
+    total_hourly: float | None
+    """All the priced nodes and the commitments, for an hour. Null if no node has a price."""
+    total_monthly: float | None
     """The same for 730 hours."""
+    unused_commitments_hourly: float
+    """The part of an hour that is paid for commitments which no node uses. It counts as idle."""
     idle_hourly: float | None
-    """The part of an hour that no pod asks for. Null if the input holds no pods."""
+    """The part of an hour that no pod asks for. Null if the pods or the total are unknown."""
     idle_share: float | None
     """That part, from 0 to 1."""
     partial: bool
     """Whether a node is unpriced, so that the real total is higher."""
-    total_known: bool
-    """False if no node has a price, so that the totals are unknown and not zero."""
     headline: str
     """The total, in a sentence."""
     notes: list[str]
@@ -1750,24 +1766,22 @@ class AutopilotTotal(TypedDict):
 class AutopilotReport(TypedDict):
     """What a cluster's pods would cost on GKE Autopilot, in US dollars an hour."""
 
-    total_hourly: float
-    """The priced pods and the cluster fee."""
-    total_monthly: float
+    total_hourly: float | None
+    """The priced pods and the cluster fee. Null, like its parts, if no pod to bill has a price."""
+    total_monthly: float | None
     """The same for 730 hours."""
-    one_year_hourly: float
+    one_year_hourly: float | None
     """The total with a flexible commitment for one year."""
-    three_year_hourly: float
+    three_year_hourly: float | None
     """The total with one for three years."""
-    spot_hourly: float
+    spot_hourly: float | None
     """The part of the total that is Spot pods' CPU, memory and machines."""
-    storage_hourly: float
+    storage_hourly: float | None
     """The part that is ephemeral storage."""
     cluster_fee_hourly: float
     """The part that is the cluster fee."""
     partial: bool
     """Whether a pod is unpriced or rejected, so that the real total is higher."""
-    total_known: bool
-    """False if there are pods to bill and none has a price, so that the totals are unknown."""
     standard_hourly: float | None
     """Today's priced nodes and the same fee. Null if no node is priced."""
     standard_partial: bool

@@ -114,10 +114,7 @@ fn render_cause(page: &mut Page, cause: &BlockerCause) {
     if cause.fixes.len() > FIXES_SHOWN {
         page.toned(
             Tone::Faint,
-            format!(
-                "  and {} more; -o json lists them all",
-                cause.fixes.len() - FIXES_SHOWN
-            ),
+            format!("  and {} more; -o json lists them all", cause.fixes.len() - FIXES_SHOWN),
         );
     }
     if cause.fixes.iter().any(|fix| fix.restarts_pods) {

@@ -19,6 +19,7 @@ use crate::{
 };
 
 const IDLE: &str = "(idle)";
+const UNUSED: &str = "(unused commitments)";
 const GROUPINGS: &[&str] = &["pool", "node", "namespace", "workload", "label:KEY"];
 
 #[derive(clap::Args)]
@@ -107,6 +108,11 @@ fn pool_table(report: &CostReport) -> Table {
         let share = share_bar(report, pool.hourly);
         table.row([pool.name.clone(), pool.nodes.to_string(), hourly, monthly, idle, share]);
     }
+    if let Some(unused) = unused_commitments(report) {
+        let [hourly, monthly] = hourly_and_monthly(Some(unused));
+        let share = share_bar(report, Some(unused));
+        table.row([UNUSED.into(), String::new(), hourly, monthly, "100%".into(), share]);
+    }
     table
 }
 
@@ -127,6 +133,10 @@ fn node_table(report: &CostReport) -> Table {
         let idle = percent(node.idle_hourly, node.hourly);
         table.row(facts.into_iter().chain(hourly_and_monthly(node.hourly)).chain([idle]));
     }
+    if let Some(unused) = unused_commitments(report) {
+        let amounts = hourly_and_monthly(Some(unused));
+        table.row(unused_facts(6).into_iter().chain(amounts).chain(["100%".into()]));
+    }
     table
 }
 
@@ -143,9 +153,24 @@ fn pod_table(report: &CostReport, first_header: &str) -> Table {
             share_bar(report, row.hourly),
         ]);
     }
-    let [hourly, monthly] = hourly_and_monthly(report.idle_hourly.filter(|_| report.total_known));
+    let [hourly, monthly] = hourly_and_monthly(report.idle_hourly);
     table.row([IDLE.into(), String::new(), hourly, monthly, share_bar(report, report.idle_hourly)]);
     table
+}
+
+fn unused_commitments(report: &CostReport) -> Option<f64> {
+    Some(report.unused_commitments_hourly).filter(|unused| *unused > 0.0)
+}
+
+/// The first so many cells of the row for unused commitments.
+fn unused_facts(cells: usize) -> Vec<String> {
+    let mut facts = vec![String::new(); cells];
+    facts[0] = UNUSED.into();
+    facts
+}
+
+fn monthly(hourly: f64) -> f64 {
+    (hourly * HOURS_PER_MONTH * 1e6).round() / 1e6
 }
 
 fn percent(part: Option<f64>, whole: Option<f64>) -> String {
@@ -156,8 +181,8 @@ fn percent(part: Option<f64>, whole: Option<f64>) -> String {
 }
 
 fn share_bar(report: &CostReport, hourly: Option<f64>) -> String {
-    match hourly {
-        Some(hourly) if report.total_hourly > 0.0 => bar(hourly / report.total_hourly),
+    match hourly.zip(report.total_hourly) {
+        Some((hourly, total)) if total > 0.0 => bar(hourly / total),
         _ => String::new(),
     }
 }
@@ -183,15 +208,23 @@ fn print_csv(report: &CostReport) -> Result<()> {
         let amounts = amounts.iter().map(|amount| cell(*amount));
         facts.iter().cloned().chain(amounts).chain([report.rates_date.clone()]).collect()
     };
+    let unused = |cells| {
+        let amounts = |hourly| [hourly, monthly(hourly), hourly].map(Some);
+        unused_commitments(report).map(|hourly| row(&unused_facts(cells), &amounts(hourly)))
+    };
     match report.by {
         CostGrouping::Pool => output::csv(
             &["pool", "nodes", "unpriced_nodes", "hourly", "monthly", "idle_hourly", "rates_date"],
-            report.pools.iter().map(|it| {
-                row(
-                    &[it.name.clone(), it.nodes.to_string(), it.unpriced.to_string()],
-                    &[it.hourly, it.monthly, it.idle_hourly],
-                )
-            }),
+            report
+                .pools
+                .iter()
+                .map(|it| {
+                    row(
+                        &[it.name.clone(), it.nodes.to_string(), it.unpriced.to_string()],
+                        &[it.hourly, it.monthly, it.idle_hourly],
+                    )
+                })
+                .chain(unused(3)),
         ),
         CostGrouping::Node => output::csv(
             &[
@@ -209,7 +242,8 @@ fn print_csv(report: &CostReport) -> Result<()> {
             report
                 .nodes
                 .iter()
-                .map(|it| row(&inventory(it), &[it.hourly, it.monthly, it.idle_hourly])),
+                .map(|it| row(&inventory(it), &[it.hourly, it.monthly, it.idle_hourly]))
+                .chain(unused(6)),
         ),
         _ => {
             let name = row_header(report);
@@ -219,8 +253,8 @@ fn print_csv(report: &CostReport) -> Result<()> {
                     &[it.hourly, it.monthly],
                 )
             });
-            let idle_hourly = report.idle_hourly.filter(|_| report.total_known);
-            let monthly = idle_hourly.map(|idle| (idle * HOURS_PER_MONTH * 1e6).round() / 1e6);
+            let idle_hourly = report.idle_hourly;
+            let monthly = idle_hourly.map(monthly);
             let idle = row(&[IDLE.into(), String::new(), String::new()], &[idle_hourly, monthly]);
             output::csv(
                 &[name, "pods", "unpriced_pods", "hourly", "monthly", "rates_date"],

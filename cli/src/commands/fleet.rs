@@ -93,6 +93,7 @@ fn render(page: &mut Page, fleet: &Fleet) {
         Tone::Faint,
         "Amounts are in US dollars a month. Idle, held and saved money overlap, and do not add up.",
     );
+    page.notes(&fleet.notes);
 }
 
 fn print_csv(fleet: &Fleet) -> Result<()> {

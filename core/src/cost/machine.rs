@@ -10,7 +10,7 @@ pub(super) use crate::apimachinery::resources::GPU;
 use crate::{
     apimachinery::resources::{CPU, MEMORY},
     machine_types::{MachineType, Provider},
-    snapshot::Node,
+    snapshot::{CAPACITY_TYPE_LABEL, Node},
 };
 pub(super) const ACCELERATOR: &str = "cloud.google.com/gke-accelerator";
 pub(super) const ACCELERATOR_COUNT: &str = "cloud.google.com/gke-accelerator-count";
@@ -22,7 +22,42 @@ pub(super) const BILLED_BY_POD: &str = "GKE Autopilot, which bills by pod and no
 /// A price, or why there is none.
 pub(super) type Priced<'a> = Result<Quote<'a>, String>;
 
+/// What EKS Auto Mode charges for a node, as a share of its type's on-demand list price.
+const AUTO_MODE_FEE: f64 = 0.12;
+
+/// What a node costs an hour if no commitment covers it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Price<'a> {
+    pub quote: Quote<'a>,
+    /// The dollars that sustained use takes off that.
+    pub sustained_use: f64,
+    /// The dollars that its platform adds.
+    pub fee: f64,
+}
+
+impl Price<'_> {
+    pub fn hourly(&self) -> f64 {
+        self.quote.hourly - self.sustained_use + self.fee
+    }
+}
+
+/// The region of a zone that is named as on GCP or AWS.
+pub(super) fn region_of_zone(zone: &str) -> Option<&str> {
+    let region = zone.strip_suffix(|c: char| c.is_ascii_lowercase())?;
+    let region = region.strip_suffix('-').unwrap_or(region);
+    region.ends_with(|c: char| c.is_ascii_digit()).then_some(region)
+}
+
 impl Node {
+    /// Whether Karpenter launched it into a capacity reservation, which is billed even when empty.
+    pub(crate) fn is_reserved(&self) -> bool {
+        self.label(CAPACITY_TYPE_LABEL) == Some("reserved")
+    }
+
+    pub(super) fn is_windows(&self) -> bool {
+        self.label("kubernetes.io/os") == Some("windows")
+    }
+
     pub(crate) fn machine_type(&self) -> Option<&str> {
         self.first_label(&["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"])
     }
@@ -30,11 +65,7 @@ impl Node {
     /// From its region label or, failing that, from a zone named as on GCP or AWS.
     pub(crate) fn region(&self) -> Option<&str> {
         let keys = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
-        self.first_label(&keys).or_else(|| {
-            let region = self.zone()?.strip_suffix(|c: char| c.is_ascii_lowercase())?;
-            let region = region.strip_suffix('-').unwrap_or(region);
-            region.ends_with(|c: char| c.is_ascii_digit()).then_some(region)
-        })
+        self.first_label(&keys).or_else(|| region_of_zone(self.zone()?))
     }
 
     pub(super) fn accelerator(&self) -> Option<&str> {
@@ -93,34 +124,48 @@ impl Node {
 }
 
 impl Rates {
-    pub(super) fn node(&self, node: &Node, pool: Option<&str>) -> Priced<'_> {
-        self.node_in(node.market(), node, pool)
-    }
-
-    pub(super) fn node_in(
-        &self,
-        market: Market<'_>,
-        node: &Node,
-        pool: Option<&str>,
-    ) -> Priced<'_> {
+    /// A node's price, or why there is none.
+    pub(super) fn node(&self, node: &Node, pool: Option<&str>) -> Result<Price<'_>, String> {
+        let market = node.market();
         let of_pool = |pool: &str| self.given(&format!("pool/{}", pool.to_lowercase()), market);
         if let Some(quote) = pool.and_then(of_pool) {
-            return Ok(quote);
+            return Ok(Price { quote, ..Price::default() });
         }
         if node.is_autopilot() {
             return Err(BILLED_BY_POD.into());
         }
-        match self.by_type(node, market) {
-            Ok(quote) => Ok(quote),
-            Err(reason) => self.by_capacity(node, market).unwrap_or(Err(reason)),
+        let quote = self
+            .by_type(node, market)
+            .or_else(|reason| self.by_capacity(node, market).unwrap_or(Err(reason)))?;
+        let name = node.machine_type().unwrap_or_default();
+        let mut price = self.with_sustained_use(quote, name, market);
+        if node.label("eks.amazonaws.com/compute-type") == Some("auto") {
+            let on_demand = self.machine(name, Market { spot: false, ..market });
+            price.fee = on_demand.unwrap_or(quote).hourly * AUTO_MODE_FEE;
         }
+        Ok(price)
+    }
+
+    /// Takes off what Google does for a whole month of a machine type, and of an N1's GPUs.
+    pub(super) fn with_sustained_use<'q>(
+        &self,
+        quote: Quote<'q>,
+        machine_type: &str,
+        market: Market<'_>,
+    ) -> Price<'q> {
+        let share = match machine_type.split_once('-') {
+            _ if market.spot || self.no_sustained_use => 0.0,
+            Some(("n1" | "custom" | "m1" | "m2" | "f1" | "g1", _)) => 0.3,
+            Some(("n2" | "n2d" | "c2", _)) => 0.2,
+            _ => 0.0,
+        };
+        Price { quote, sustained_use: quote.at_list * share, fee: 0.0 }
     }
 
     fn by_type(&self, node: &Node, market: Market<'_>) -> Priced<'_> {
         let label = node.machine_type().ok_or("no instance-type label")?;
         let name = label.to_lowercase();
-        let is_windows = node.label("kubernetes.io/os") == Some("windows");
-        if is_windows && self.given(&format!("machine/{name}"), market).is_none() {
+        if node.is_windows() && self.given(&format!("machine/{name}"), market).is_none() {
             return Err("the built-in rates leave out Windows licences".into());
         }
         let machine = self.machine(&name, market).ok_or_else(|| market.missing_rate(label))?;
@@ -140,7 +185,7 @@ impl Rates {
         (vcpus > 0.0).then(|| Ok(machine + self.attached_gpus(node, market)?))
     }
 
-    fn attached_gpus(&self, node: &Node, market: Market<'_>) -> Priced<'_> {
+    pub(super) fn attached_gpus(&self, node: &Node, market: Market<'_>) -> Priced<'_> {
         match (node.accelerator(), node.gpus()) {
             (None, None) => Ok(Quote::default()),
             (Some(model), None) => Err(format!("the number of {model} GPUs is not reported")),

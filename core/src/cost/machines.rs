@@ -80,6 +80,8 @@ pub struct Machine {
     pub gpu_model: Option<&'static str>,
     /// US dollars an hour on demand, if known.
     pub hourly: Option<f64>,
+    /// The same less Google's sustained-use discount for a whole month. Null if none applies.
+    pub sustained_hourly: Option<f64>,
     /// US dollars an hour as a spot machine, if known.
     pub spot_hourly: Option<f64>,
     /// What its kubelet would report. Memory and disk are estimates, on the low side.
@@ -149,7 +151,11 @@ pub fn machines(request: &MachinesRequest) -> Result<MachineList> {
         let quotes =
             [false, true].map(|spot| rates.offer(machine, Market { region: &region, spot }));
         if quotes != [None, None] {
-            machines.push(Machine::new(machine, quotes, config));
+            let market = Market { region: &region, spot: false };
+            let price = quotes[0].map(|it| rates.with_sustained_use(it, &machine.name, market));
+            let sustained_hourly =
+                price.filter(|it| it.sustained_use > 0.0).map(|it| rounded(it.hourly()));
+            machines.push(Machine { sustained_hourly, ..Machine::new(machine, quotes, config) });
             on_demand.extend(quotes[0]);
             spot.extend(quotes[1]);
         }
@@ -157,7 +163,7 @@ pub fn machines(request: &MachinesRequest) -> Result<MachineList> {
 
     let rates_date = rates.date_of(on_demand.iter().copied().sum());
     let spot_rates_date = (!spot.is_empty()).then(|| rates.date_of(spot.iter().copied().sum()));
-    let notes = vec![
+    let mut notes = vec![
         format!("Prices are in US dollars an hour, at the rates of {rates_date}."),
         match &spot_rates_date {
             Some(date) => super::spot_rates_move(date),
@@ -165,6 +171,9 @@ pub fn machines(request: &MachinesRequest) -> Result<MachineList> {
         },
         "Allocatable memory is an estimate, on the low side.".into(),
     ];
+    if machines.iter().any(|it| it.sustained_hourly.is_some()) {
+        notes.push("Google takes 20% or 30% off some of these for a whole month of use.".into());
+    }
     Ok(MachineList { provider, region, machines, rates_date, spot_rates_date, notes })
 }
 
@@ -180,6 +189,7 @@ impl Machine {
             gpus: machine.gpus.map_or(0, |(_, count)| count as u32),
             gpu_model: machine.gpus.map(|(model, _)| model),
             hourly,
+            sustained_hourly: None,
             spot_hourly,
             capacity: NodeResources::of(&capacity),
             allocatable: NodeResources::of(&machine.allocatable(&capacity, config)),
@@ -231,6 +241,8 @@ impl Rates {
         region: &str,
         spot: bool,
     ) -> Option<f64> {
-        Some(rounded(self.offer(machine, Market { region, spot })?.hourly))
+        let market = Market { region, spot };
+        let quote = self.offer(machine, market)?;
+        Some(rounded(self.with_sustained_use(quote, &machine.name, market).hourly()))
     }
 }

@@ -5,9 +5,11 @@
 
 mod allocation;
 mod autopilot;
+mod bill;
 mod card;
 pub(crate) mod catalog;
 mod change;
+mod commitment;
 mod gke_context;
 mod machine;
 mod machines;
@@ -15,11 +17,14 @@ mod market;
 mod price_file;
 mod rates;
 mod report;
+mod unused;
+mod usage;
 
 pub use self::{
     autopilot::{
         AutopilotPod, AutopilotReport, AutopilotRequest, AutopilotTotal, ComputeClass, autopilot,
     },
+    bill::LaterSaving,
     catalog::{CatalogRequest, PriceList, parse_catalog},
     change::CostChange,
     gke_context::{GkeContext, GkeContextRequest, parse_gke_context},
@@ -28,8 +33,10 @@ pub use self::{
     report::{CostGrouping, CostReport, CostRequest, CostRow, NodeCost, PoolCost, cost},
 };
 pub(crate) use self::{
+    bill::{Account, Bill},
     change::{NodeChange, change},
     machines::provider_of,
+    report::{autopilot_nodes, unpriced_finding},
 };
 pub use crate::machine_types::Provider;
 
@@ -50,5 +57,3 @@ pub(crate) fn monthly(hourly: f64) -> f64 {
 pub(crate) fn spot_rates_move(date: &str) -> String {
     format!("Spot rates are those of {date}, and move from day to day.")
 }
-
-pub(crate) use self::report::{autopilot_nodes, unpriced_finding};

@@ -1,7 +1,6 @@
 //! The rates in force: the user's price files over the built-in card, less a discount.
 
 use std::{
-    collections::BTreeSet,
     iter::Sum,
     ops::{Add, Mul},
 };
@@ -9,8 +8,8 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{card::CARD, market::Market, price_file::PriceFile, rounded};
-use crate::{Error, Finding, Result, Snapshot, codes, diagnostics::nearest, snapshot::Node};
+use super::{card::CARD, commitment::Commitment, market::Market, price_file::PriceFile, rounded};
+use crate::{Error, Result, codes, snapshot::Node};
 
 /// Where prices come from, beyond the built-in list rates.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,12 +21,15 @@ pub struct Pricing {
     pub prices: Vec<String>,
     /// A percentage to take off every rate, from 0 to below 100.
     pub discount: f64,
+    /// Leave out Google's sustained-use discount, which invoiced accounts do not get.
+    pub no_sustained_use: bool,
 }
 
 crate::setters! {
     Pricing {
         prices: texts,
         discount: value(f64),
+        no_sustained_use: switch,
     }
 }
 
@@ -45,15 +47,22 @@ crate::setters! {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Rates {
-    files: Vec<PriceFile>,
-    discount: f64,
+    pub(super) files: Vec<PriceFile>,
+    /// Those of all the files, in their order of precedence.
+    pub(super) commitments: Vec<Commitment>,
+    pub(super) discount: f64,
+    pub(super) no_sustained_use: bool,
 }
 
 /// Dollars an hour, and the date of the oldest dated rate that went into them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Quote<'a> {
     pub hourly: f64,
-    date: Option<&'a str>,
+    /// The part of that which is at list prices. The user's own are what they pay already.
+    pub at_list: f64,
+    /// Whether a price file gave any of it.
+    pub is_given: bool,
+    pub date: Option<&'a str>,
 }
 
 impl Rates {
@@ -67,33 +76,35 @@ impl Rates {
             )
             .with_help("give a percentage from 0 to below 100, such as 15"));
         }
-        let read = |(text, number): (&String, usize)| {
-            PriceFile::read(text).map_err(|error| error.in_file(format!("price file {number}")))
+        let name = |at: usize| format!("price file {}", at + 1);
+        let read = |(at, text): (usize, &String)| {
+            PriceFile::read(text).map_err(|error| error.in_file(name(at)))
         };
-        let files = pricing.prices.iter().zip(1..).map(read).collect::<Result<_>>()?;
-        Ok(Self { files, discount })
+        let files = pricing.prices.iter().enumerate().map(read).collect::<Result<_>>()?;
+        let no_sustained_use = pricing.no_sustained_use;
+        let rates = Self { files, commitments: Vec::new(), discount, no_sustained_use };
+        let mut commitments = Vec::new();
+        for (at, file) in rates.files.iter().enumerate() {
+            for row in &file.commitments {
+                commitments.push(row.read(&rates).map_err(|error| error.in_file(name(at)))?);
+            }
+        }
+        commitments.sort_by(|a, b| {
+            let (a, b) = (a.precedence(), b.precedence());
+            a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
+        });
+        Ok(Self { commitments, ..rates })
     }
 
-    /// What a node costs an hour, or `None` if its type, region or spot rate is unknown.
+    /// What a node costs an hour, or `None` if its type, region or spot rate is unknown. Commitments
+    /// belong to a whole cluster, so only [`cost`](super::cost) counts them.
     pub fn hourly(&self, node: &Node) -> Option<f64> {
-        self.node(node, node.pool(None)).ok().map(|quote| rounded(quote.hourly))
-    }
-
-    /// [`Self::hourly`] for each node, and the date of the oldest rate used. `pool/NAME` prices go
-    /// by the snapshot's own pool label.
-    pub(crate) fn hourly_of_all(&self, snapshot: &Snapshot) -> (Vec<Option<f64>>, String) {
-        let quote = |node| self.node(node, snapshot.pool_of(node)).ok();
-        let quotes: Vec<_> = snapshot.nodes.iter().map(quote).collect();
-        let total = quotes.iter().flatten().copied().sum();
-        (
-            quotes.iter().map(|quote| quote.map(|it| rounded(it.hourly))).collect(),
-            self.date_of(total),
-        )
+        self.node(node, node.pool(None)).ok().map(|price| rounded(price.hourly()))
     }
 
     /// What a node of this pool costs an hour, whatever its labels say of its pool.
     pub(crate) fn hourly_in_pool(&self, node: &Node, pool: &str) -> Option<f64> {
-        self.node(node, Some(pool)).ok().map(|quote| rounded(quote.hourly))
+        self.node(node, Some(pool)).ok().map(|price| rounded(price.hourly()))
     }
 
     /// Sentences that give the dates of these nodes' rates.
@@ -101,8 +112,8 @@ impl Rates {
         &self,
         nodes: impl Iterator<Item = (&'n Node, Option<&'n str>)>,
     ) -> Vec<String> {
-        let priced =
-            nodes.filter_map(|(node, pool)| Some((node.is_spot(), self.node(node, pool).ok()?)));
+        let priced = nodes
+            .filter_map(|(node, pool)| Some((node.is_spot(), self.node(node, pool).ok()?.quote)));
         let priced: Vec<_> = priced.collect();
         let mut notes = Vec::new();
         if !priced.is_empty() {
@@ -139,45 +150,20 @@ impl Rates {
     pub(super) fn given(&self, item: &str, market: Market<'_>) -> Option<Quote<'_>> {
         self.files.iter().rev().find_map(|file| {
             let hourly = file.rate(item, market)?;
-            Some(Quote { hourly, date: file.date.as_deref() } * self.paid_share())
+            let at_list = if file.is_list { hourly } else { 0.0 };
+            Some(
+                Quote { hourly, at_list, is_given: true, date: file.date.as_deref() }
+                    * self.paid_share(),
+            )
         })
-    }
-
-    /// Warns of each price for a pool that was probably meant to apply, and does not.
-    pub(super) fn unused(&self, snapshot: &Snapshot) -> Vec<Finding> {
-        let items: BTreeSet<_> = self.files.iter().flat_map(|file| file.rates.keys()).collect();
-        let pools = snapshot.pool_names();
-        let has_no_price = |pool: &&str| !items.contains(&format!("pool/{}", pool.to_lowercase()));
-        let mut findings = Vec::new();
-        for item in &items {
-            let Some(name) = item.strip_prefix("pool/") else { continue };
-            if let Some(pool) = pools.iter().find(|pool| pool.eq_ignore_ascii_case(name)) {
-                findings.extend(self.uncovered_market(snapshot, pool, item));
-            } else if let Some(nearest) = nearest(name, pools.iter().copied().filter(has_no_price))
-            {
-                let finding =
-                    Finding::warning(codes::PRICE_UNUSED, format!("{item} names no pool"));
-                findings.push(finding.with_help(format!("did you mean {nearest}?")));
-            }
-        }
-        findings
-    }
-
-    /// Warns if a node of `pool` is in a market for which `item` has no rate.
-    fn uncovered_market(&self, snapshot: &Snapshot, pool: &str, item: &str) -> Option<Finding> {
-        let mut markets = snapshot.nodes_of(pool).ok()?.into_iter().map(Node::market);
-        let message =
-            markets.find(|market| self.given(item, *market).is_none())?.missing_rate(item);
-        let help = "spot nodes take spot_hourly or spot_monthly; an empty region means every one";
-        Some(
-            Finding::warning(codes::PRICE_UNUSED, format!("your prices have {message}"))
-                .with_help(help),
-        )
     }
 
     pub(super) fn built_in(&self, item: &str, market: Market<'_>) -> Option<Quote<'_>> {
         let (hourly, date) = CARD.rate(item, market.region, market.spot)?;
-        Some(Quote { hourly, date: Some(date) } * self.paid_share())
+        Some(
+            Quote { hourly, at_list: hourly, is_given: false, date: Some(date) }
+                * self.paid_share(),
+        )
     }
 }
 
@@ -186,7 +172,12 @@ impl Add for Quote<'_> {
 
     fn add(self, other: Self) -> Self {
         let date = self.date.into_iter().chain(other.date).min();
-        Self { hourly: self.hourly + other.hourly, date }
+        Self {
+            hourly: self.hourly + other.hourly,
+            at_list: self.at_list + other.at_list,
+            is_given: self.is_given || other.is_given,
+            date,
+        }
     }
 }
 
@@ -194,7 +185,7 @@ impl Mul<f64> for Quote<'_> {
     type Output = Self;
 
     fn mul(self, count: f64) -> Self {
-        Self { hourly: self.hourly * count, ..self }
+        Self { hourly: self.hourly * count, at_list: self.at_list * count, ..self }
     }
 }
 

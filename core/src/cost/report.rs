@@ -6,11 +6,9 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Pricing, Rates, allocation::shares, machine::BILLED_BY_POD, monthly, rates::Quote, rounded,
-};
+use super::{Bill, Pricing, Rates, allocation::shares, machine::BILLED_BY_POD, monthly, rounded};
 use crate::{
-    Error, Finding, Labels, Result, Snapshot,
+    Error, Finding, Labels, Result, Snapshot, Text,
     apimachinery::labels::check_key,
     codes,
     diagnostics::{counted, hourly_money, money, money_for, options::PRICES, some_of},
@@ -62,22 +60,22 @@ crate::setters! {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CostReport {
-    /// All the priced nodes, for an hour.
-    pub total_hourly: f64,
+    /// All the priced nodes and the commitments, for an hour. Null if no node has a price.
+    pub total_hourly: Option<f64>,
     /// The same for 730 hours.
-    pub total_monthly: f64,
-    /// The part of an hour that no pod asks for. Null if the input holds no pods.
+    pub total_monthly: Option<f64>,
+    /// The part of an hour that is paid for commitments which no node uses. It counts as idle.
+    pub unused_commitments_hourly: f64,
+    /// The part of an hour that no pod asks for. Null if the pods or the total are unknown.
     pub idle_hourly: Option<f64>,
     /// That part, from 0 to 1.
     pub idle_share: Option<f64>,
     /// Whether a node is unpriced, so that the real total is higher.
     pub partial: bool,
-    /// False if no node has a price, so that the totals are unknown and not zero.
-    pub total_known: bool,
     /// The total, in a sentence.
     pub headline: String,
     /// What the figures rest on, in sentences.
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
     /// The date of the oldest rate used.
     pub rates_date: String,
     /// What `rows` go by.
@@ -152,7 +150,7 @@ pub struct NodeCost {
     pub accelerator: Option<String>,
     /// How many GPUs it has.
     pub gpus: u32,
-    /// An hour of it. Null if it is unpriced.
+    /// An hour of it, with its share of the commitments that it uses. Null if it is unpriced.
     pub hourly: Option<f64>,
     /// The same for 730 hours.
     pub monthly: Option<f64>,
@@ -166,7 +164,8 @@ pub struct NodeCost {
 /// let snapshot = "{kind: Node, metadata: {name: a, labels: {
 ///     node.kubernetes.io/instance-type: m7i.xlarge, topology.kubernetes.io/region: us-east-1}}}"
 ///     .parse()?;
-/// assert_eq!(poolwright_core::cost::cost(&snapshot, &Default::default())?.total_hourly, 0.2016);
+/// let report = poolwright_core::cost::cost(&snapshot, &Default::default())?;
+/// assert_eq!(report.total_hourly, Some(0.2016));
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
@@ -176,22 +175,19 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         snapshot.require(Kind::Pod)?;
     }
     let rates = Rates::new(&request.pricing)?;
-    let mut total = Quote::default();
+    let bill = Bill::of(snapshot, &rates);
+    let (total, (prices, unused)) = (bill.known_hourly(), bill.shares(snapshot));
     let mut nodes = Vec::new();
     let mut rows = FxHashMap::<RowKey<'_>, RowSum>::default();
     let mut reasons = BTreeMap::<String, Vec<String>>::new();
-    for (node, pods) in snapshot.nodes.iter().zip(snapshot.pods_by_node()) {
+    for ((node, pods), hourly) in snapshot.nodes.iter().zip(snapshot.pods_by_node()).zip(prices) {
         let pool = snapshot.pool_of(node);
-        let hourly = match rates.node(node, pool) {
-            Ok(quote) => {
-                total = total + quote;
-                Some(quote.hourly)
-            }
-            Err(reason) => {
-                reasons.entry(reason).or_default().push(node.name().into());
-                None
-            }
-        };
+        if hourly.is_none()
+            && !node.is_autopilot()
+            && let Err(reason) = rates.node(node, pool)
+        {
+            reasons.entry(reason).or_default().push(node.name().into());
+        }
         let shares = shares(node, &pods, &rates);
         for (pod, share) in pods.iter().zip(&shares) {
             let key = match request.by {
@@ -218,7 +214,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         b.hourly.unwrap_or(-1.0).total_cmp(&a.hourly.unwrap_or(-1.0)).then(a.name.cmp(&b.name))
     });
     let idle = nodes.iter().filter_map(|node| node.idle_hourly).sum::<f64>();
-    let idle = snapshot.has(Kind::Pod).then_some(idle);
+    let idle = (snapshot.has(Kind::Pod) && total.is_some()).then_some(idle + unused);
     let unpriced: Vec<_> =
         nodes.iter().filter(|n| n.hourly.is_none()).map(|n| n.name.clone()).collect();
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "the idle share is unknown"));
@@ -227,19 +223,27 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         findings.extend(snapshot.gap(Kind::Namespace, "their labels are not used"));
     }
     findings.extend(reasons.iter().map(|(why, names)| unpriced_finding("node", why, names)));
-    findings.extend(rates.unused(snapshot));
-    let idle_share = idle.filter(|_| total.hourly > 0.0).map(|idle| rounded(idle / total.hourly));
+    if snapshot
+        .nodes
+        .iter()
+        .zip(&nodes)
+        .any(|(node, it)| node.is_autopilot() && it.hourly.is_none())
+    {
+        findings.extend(autopilot_nodes(snapshot));
+    }
+    findings.extend(rates.unused(snapshot, &bill));
+    let idle_share = idle.zip(total.filter(|it| *it > 0.0)).map(|(idle, all)| rounded(idle / all));
     Ok(CostReport {
-        total_known: unpriced.len() < nodes.len() || nodes.is_empty(),
-        headline: headline(total.hourly, idle_share, nodes.len(), unpriced.len()),
-        notes: rates.notes(snapshot.nodes.iter().map(|node| (node, snapshot.pool_of(node)))),
+        headline: headline(total, idle_share, unpriced.len()),
+        notes: bill.notes(),
         label: request.label.clone(),
-        total_hourly: rounded(total.hourly),
-        total_monthly: monthly(total.hourly),
+        total_hourly: total,
+        total_monthly: total.map(monthly),
+        unused_commitments_hourly: unused,
         idle_hourly: idle.map(rounded),
         idle_share,
         partial: !unpriced.is_empty(),
-        rates_date: rates.date_of(total),
+        rates_date: bill.rates_date(),
         by: request.by,
         rows,
         pools: pools(&nodes),
@@ -272,14 +276,14 @@ fn label_of<'a>(snapshot: &'a Snapshot, pod: &'a Pod, key: &str) -> &'a str {
     value(pod.labels()).or_else(of_namespace).unwrap_or(UNLABELLED)
 }
 
-fn headline(hourly: f64, idle_share: Option<f64>, nodes: usize, unpriced: usize) -> String {
+fn headline(hourly: Option<f64>, idle_share: Option<f64>, unpriced: usize) -> String {
+    let Some(hourly) = hourly else { return "Total: unknown, as every node is unpriced".into() };
     let idle =
         idle_share.map(|share| format!(", {:.0}% of it idle", share * 100.0)).unwrap_or_default();
     let total =
         format!("{} an hour, {} a month{idle}", hourly_money(hourly), money(monthly(hourly)));
     match unpriced {
         0 => format!("Total: {total}"),
-        _ if unpriced == nodes => "Total: unknown, as every node is unpriced".into(),
         _ => format!("Partial total, without {}: {total}", counted(unpriced, "unpriced node")),
     }
 }
@@ -287,10 +291,7 @@ fn headline(hourly: f64, idle_share: Option<f64>, nodes: usize, unpriced: usize)
 pub(crate) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Finding {
     let message =
         format!("{} unpriced, with {why}: {}", counted(names.len(), noun), some_of(names));
-    let help = match why {
-        BILLED_BY_POD => "`poolwright cost autopilot` prices the pods".into(),
-        _ => format!("give the missing rate with {PRICES}"),
-    };
+    let help = format!("give the missing rate with {PRICES}");
     Finding::warning(codes::UNPRICED, message).with_help(help)
 }
 
@@ -298,7 +299,8 @@ pub(crate) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Findi
 pub(crate) fn autopilot_nodes(snapshot: &Snapshot) -> Option<Finding> {
     let nodes = snapshot.nodes.iter().filter(|node| node.is_autopilot());
     let names: Vec<_> = nodes.map(|node| node.name().to_owned()).collect();
-    (!names.is_empty()).then(|| unpriced_finding("node", BILLED_BY_POD, &names))
+    let help = "`poolwright cost autopilot` prices the pods";
+    (!names.is_empty()).then(|| unpriced_finding("node", BILLED_BY_POD, &names).with_help(help))
 }
 
 fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {

@@ -4,12 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    Error, Finding, Result, Snapshot, Timestamp, codes,
-    cost::{CostRequest, Pricing, cost, monthly},
+    Error, Finding, Result, Snapshot, Text, Timestamp, codes,
+    cost::{Account, Bill, CostRequest, Pricing, Rates, cost, monthly},
     diagnostics::{counted, money},
     optimize::{OptimizeRequest, optimize},
-    scale_down::{BlockersRequest, ScaleDownState, blockers},
-    snapshot::Kind,
+    scale_down::{BlockersRequest, blockers},
 };
 
 /// Many clusters, in US dollars a month.
@@ -20,10 +19,14 @@ pub struct Fleet {
     pub clusters: Vec<ClusterRow>,
     /// What the clusters cost whose cost is known. Null if there are none.
     pub total_monthly: Option<f64>,
+    /// The part of that which is paid for commitments that no cluster uses.
+    pub unused_commitments_monthly: f64,
     /// How many clusters could not be read.
     pub failed: usize,
     /// The total in a sentence, which says what it leaves out.
     pub headline: String,
+    /// What the figures rest on, in sentences.
+    pub notes: Vec<Text>,
 }
 
 /// One cluster. An amount that is unknown is null, and never zero.
@@ -50,6 +53,11 @@ pub struct ClusterRow {
     pub optimize_saving_monthly: Option<f64>,
     /// Why some of those are unknown.
     pub findings: Vec<Finding>,
+    #[serde(skip)]
+    account: Account,
+    /// The share of what its nodes cost that no pod asks for.
+    #[serde(skip)]
+    idle_share: Option<f64>,
 }
 
 impl ClusterRow {
@@ -89,12 +97,10 @@ impl ClusterRow {
             snapshot,
             &BlockersRequest { now, pricing: pricing.clone(), ..BlockersRequest::default() },
         )?;
-        let mut held =
-            blockers.nodes.iter().filter(|node| node.state == ScaleDownState::Held).peekable();
-        let is_held_known = cost.total_known
-            && snapshot.has(Kind::Pod)
-            && (held.peek().is_none() || held.any(|node| node.monthly.is_some()));
-
+        let of_nodes = |it: Option<f64>| Some(it? - cost.unused_commitments_hourly);
+        let idle_share = of_nodes(cost.idle_hourly)
+            .zip(of_nodes(cost.total_hourly))
+            .map(|(idle, all)| if all > 0.0 { idle / all } else { 0.0 });
         let mut findings = cost.findings;
         let saving = match optimize(snapshot, &OptimizeRequest::default().pricing(pricing.clone()))
         {
@@ -113,23 +119,44 @@ impl ClusterRow {
             name: name.into(),
             nodes: Some(cost.nodes.len()),
             unpriced_nodes: Some(cost.unpriced.len()),
-            monthly: cost.total_known.then_some(cost.total_monthly),
-            idle_monthly: cost.idle_hourly.filter(|_| cost.total_known).map(monthly),
-            held_monthly: is_held_known.then_some(blockers.held_monthly),
+            monthly: cost.total_monthly,
+            idle_monthly: cost.idle_hourly.map(monthly),
+            held_monthly: cost.total_monthly.and(blockers.held_monthly),
             optimize_saving_monthly: saving,
             findings,
+            idle_share,
+            account: Bill::of(snapshot, &Rates::new(pricing)?).account(),
             ..Self::default()
         })
     }
 }
 
 impl Fleet {
-    /// Adds the rows up.
-    pub fn new(clusters: Vec<ClusterRow>) -> Self {
+    /// Adds up rows that were made with one [`Pricing`]. The clusters share its commitments.
+    pub fn new(mut clusters: Vec<ClusterRow>) -> Self {
+        let accounts: Vec<_> = clusters.iter().map(|row| &row.account).collect();
+        let mut notes = Vec::from_iter(Account::notes(&accounts));
+        let mut unused = 0.0;
+        if let Some((shares, unused_hourly)) = Account::settle_together(&accounts) {
+            unused = monthly(unused_hourly);
+            for (row, hourly) in clusters.iter_mut().zip(shares) {
+                row.monthly = row.monthly.map(|_| monthly(hourly));
+                row.idle_monthly = row.idle_share.map(|share| monthly(hourly * share));
+            }
+            notes.push(
+                format!(
+                    "The clusters share the commitments, of which {} a month goes unused. What one \
+                 holds or would save is reckoned as if it had them all.",
+                    money(unused)
+                )
+                .into(),
+            );
+        }
         let total_monthly = clusters
             .iter()
             .filter_map(|row| row.monthly)
-            .reduce(|a, b| ((a + b) * 1e6).round() / 1e6);
+            .reduce(|a, b| a + b)
+            .map(|sum| ((sum + unused) * 1e6).round() / 1e6);
         let failed = clusters.iter().filter(|row| row.error.is_some()).count();
         let unpriced: usize = clusters.iter().filter_map(|row| row.unpriced_nodes).sum();
         let gaps = [(failed, "failed cluster"), (unpriced, "unpriced node")];
@@ -145,6 +172,13 @@ impl Fleet {
                 format!("Partial total, without {}: {} a month", gaps.join(" and "), money(total))
             }
         };
-        Self { clusters, total_monthly, failed, headline }
+        Self {
+            clusters,
+            total_monthly,
+            unused_commitments_monthly: unused,
+            failed,
+            headline,
+            notes,
+        }
     }
 }

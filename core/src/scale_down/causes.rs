@@ -17,11 +17,13 @@ pub(super) struct Blocker {
     /// What follows "held by". Blockers with equal words are one cause.
     pub held_by: String,
     pub fix: Option<BlockerFix>,
+    /// Whether the node is of a sort that no autoscaler removes.
+    pub is_unmanaged: bool,
 }
 
 impl Blocker {
     pub fn new(finding: Finding, held_by: impl Into<String>) -> Self {
-        Self { finding, held_by: held_by.into(), fix: None }
+        Self { finding, held_by: held_by.into(), fix: None, is_unmanaged: false }
     }
 
     fn as_cause(&self) -> BlockerCause {
@@ -32,10 +34,10 @@ impl Blocker {
             nodes: Vec::new(),
             only_cause_of: 0,
             frees: Vec::new(),
-            frees_monthly: 0.0,
+            frees_monthly: None,
             headline: String::new(),
             frees_text: String::new(),
-            monthly: 0.0,
+            monthly: None,
             unpriced: 0,
             help: self.finding.help.clone(),
             fix: None,
@@ -80,11 +82,7 @@ impl<'a> Reasons<'a> {
         // Karpenter has no threshold: to it, a node is busy if its pods have nowhere to go.
         let is_busy = self.has(codes::NOT_UNDERUSED)
             || self.has(codes::NO_ROOM_ELSEWHERE) && node.is_karpenter();
-        if self
-            .0
-            .iter()
-            .any(|(it, _)| it.finding.code == codes::NOT_AUTOSCALED && it.finding.help.is_none())
-        {
+        if self.0.iter().any(|(it, _)| it.is_unmanaged) {
             ScaleDownState::Unmanaged
         } else if self.is_empty() {
             ScaleDownState::Removable
@@ -147,35 +145,55 @@ impl<'a> Reasons<'a> {
 pub(super) struct Verdict<'a> {
     pub node: ScaleDownNode,
     pub reasons: Reasons<'a>,
-    /// If lifting its only cause would free it: what that would save a month, where it has a price.
-    pub freed: Option<Option<f64>>,
+    /// What would become of it, if lifting its only cause would free it.
+    pub freed: Option<Freed>,
     /// Whether patch files would free it.
     pub is_freed_by_patches: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Freed {
+    Removed,
+    /// By a node that saves so many dollars a month.
+    Replaced(f64),
+}
+
+/// The nodes that one cause frees.
+#[derive(Default)]
+struct Frees<'a> {
+    removed: Vec<&'a str>,
+    by_replacing: Option<f64>,
+    unpriced: usize,
+}
+
+/// What removing the nodes of these names would save a month, if that is known.
+type Saving<'a> = &'a dyn Fn(&[&str]) -> Option<f64>;
+
 /// Groups the held nodes by cause, the most costly first. Busy nodes are left out, because they
 /// would stay even without their blockers.
-pub(super) fn group(nodes: &[Verdict<'_>]) -> Vec<BlockerCause> {
-    let mut causes: FxHashMap<&str, (BlockerCause, usize)> = FxHashMap::default();
+pub(super) fn group(nodes: &[Verdict<'_>], saving: Saving<'_>) -> Vec<BlockerCause> {
+    let mut causes: FxHashMap<&str, (BlockerCause, Frees<'_>)> = FxHashMap::default();
     for Verdict { node, reasons, freed, .. } in
         nodes.iter().filter(|it| it.node.state == ScaleDownState::Held)
     {
         for blocker in reasons.certain() {
-            let (cause, unpriced_frees) =
-                causes.entry(&blocker.held_by).or_insert_with(|| (blocker.as_cause(), 0));
+            let (cause, frees) = causes
+                .entry(&blocker.held_by)
+                .or_insert_with(|| (blocker.as_cause(), Frees::default()));
             cause.object.take_if(|object| Some(&*object) != blocker.finding.object.as_ref());
             if cause.nodes.last() == Some(&node.name) {
                 continue;
             }
             cause.nodes.push(node.name.clone());
             cause.only_cause_of += usize::from(reasons.only_cause().is_some());
-            cause.monthly += node.monthly.unwrap_or_default();
             cause.unpriced += usize::from(node.monthly.is_none());
-            if let Some(saving) = freed {
-                cause.frees.push(node.name.clone());
-                cause.frees_monthly += saving.unwrap_or_default();
-                *unpriced_frees += usize::from(saving.is_none());
+            match freed {
+                Some(Freed::Removed) => frees.removed.push(&node.name),
+                Some(Freed::Replaced(saving)) => *frees.by_replacing.get_or_insert(0.0) += saving,
+                None => continue,
             }
+            cause.frees.push(node.name.clone());
+            frees.unpriced += usize::from(node.monthly.is_none());
         }
     }
     let mut fixed = FxHashSet::default();
@@ -189,18 +207,23 @@ pub(super) fn group(nodes: &[Verdict<'_>]) -> Vec<BlockerCause> {
         }
     }
     let mut causes: Vec<_> =
-        causes.into_values().map(|(cause, unpriced_frees)| cause.finish(unpriced_frees)).collect();
+        causes.into_values().map(|(cause, frees)| cause.finish(&frees, saving)).collect();
     causes.sort_by(|a, b| {
         let by_size = (b.nodes.len(), b.only_cause_of).cmp(&(a.nodes.len(), a.only_cause_of));
-        b.monthly.total_cmp(&a.monthly).then(by_size).then_with(|| a.held_by.cmp(&b.held_by))
+        b.monthly
+            .unwrap_or_default()
+            .total_cmp(&a.monthly.unwrap_or_default())
+            .then(by_size)
+            .then_with(|| a.held_by.cmp(&b.held_by))
     });
     causes
 }
 
 impl BlockerCause {
-    fn finish(mut self, unpriced_frees: usize) -> Self {
-        self.monthly = to_cents(self.monthly);
-        self.frees_monthly = to_cents(self.frees_monthly);
+    fn finish(mut self, frees: &Frees<'_>, saving: Saving<'_>) -> Self {
+        self.monthly = saving(&Vec::from_iter(self.nodes.iter().map(String::as_str)));
+        let savings = saving(&frees.removed).into_iter().chain(frees.by_replacing);
+        self.frees_monthly = savings.reduce(|a, b| a + b).map(to_cents);
         self.fix = self.fixes.first().cloned();
         let count = self.nodes.len();
         let price = price(self.monthly, count, self.unpriced)
@@ -208,7 +231,7 @@ impl BlockerCause {
             .unwrap_or_default();
         self.headline = format!("{}{price} held by {}", counted(count, "node"), self.held_by);
 
-        let saving = self::price(self.frees_monthly, self.frees.len(), unpriced_frees)
+        let saving = self::price(self.frees_monthly, self.frees.len(), frees.unpriced)
             .map(|price| format!(", and save {price}"));
         let shortfall = match (count - self.only_cause_of, self.only_cause_of - self.frees.len()) {
             (0, 0) => String::new(),
@@ -233,8 +256,9 @@ impl BlockerCause {
 }
 
 /// Such as `at least $140 a month`. `None` if none of the nodes has a price.
-pub(super) fn price(monthly: f64, nodes: usize, unpriced: usize) -> Option<String> {
-    (unpriced < nodes).then(|| format!("{} a month", money_for(monthly, nodes, unpriced)))
+pub(super) fn price(monthly: Option<f64>, nodes: usize, unpriced: usize) -> Option<String> {
+    let monthly = monthly.filter(|_| unpriced < nodes)?;
+    Some(format!("{} a month", money_for(monthly, nodes, unpriced)))
 }
 
 /// Hides the noise of adding floats, and the `-0` that an empty sum gives.

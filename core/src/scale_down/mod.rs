@@ -27,7 +27,7 @@ pub use self::report::{
     PatchFile, ScaleDownNode, ScaleDownState,
 };
 use self::{
-    causes::{Blocker, Reasons, Verdict},
+    causes::{Blocker, Freed, Reasons, Verdict},
     drainability::DrainabilityIndex,
     karpenter::{KarpenterRules, Replacements, StrictPods},
     minimums::Minimums,
@@ -36,8 +36,8 @@ use self::{
     settings::Settings,
 };
 use crate::{
-    Error, Finding, Result, Snapshot, Timestamp, codes,
-    cost::{self, Pricing, Rates},
+    Error, Finding, Result, Snapshot, Text, Timestamp, codes,
+    cost::{self, Bill, Pricing, Rates},
     diagnostics::nearest,
     placement::{Budgets, Simulation},
     snapshot::{Kind, Node, Pod},
@@ -105,6 +105,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         check_name(snapshot, name)?;
     }
     let rates = Rates::new(&request.pricing)?;
+    let bill = Bill::of(snapshot, &rates);
     let mut findings =
         Vec::from_iter(snapshot.gap(Kind::Pod, "whether any node can go is unknown"));
     let (settings, autoscaler) = Settings::read(snapshot, &request.flags, &mut findings)?;
@@ -130,6 +131,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
     findings.extend(karpenter.gaps());
     findings.extend(snapshot.missing_nodes());
     findings.extend(cost::autopilot_nodes(snapshot));
+    findings.extend(rates.unused(snapshot, &bill));
     findings.extend(drainability.gaps(snapshot));
     findings.extend(drainability.refused_evictions(snapshot, &budgets));
     findings.extend(annotation_lint::lint_all(snapshot, &settings, &drainability.samples()));
@@ -148,12 +150,13 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         keeps_departing_node: settings.keeps_departing_node(),
         strict_ids: &strict.ids,
         tries_patches: request.patch_files,
-        replacements: Replacements::new(snapshot, &rates),
+        replacements: Replacements::new(snapshot, &rates, &bill),
         outcome: Outcome::default(),
     };
     let outcome = removal.run(&order, &mut reasons);
 
-    let (hourly, rates_date) = rates.hourly_of_all(snapshot);
+    let (hourly, _) = bill.shares(snapshot);
+    let saving = |names: &[&str]| monthly_saving(snapshot, &bill, names);
     let mut selected = Vec::new();
     let mut replaceable_monthly = 0.0;
     for (node_id, (node, reasons)) in snapshot.nodes.iter().zip(reasons).enumerate() {
@@ -163,9 +166,9 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         let state = reasons.state(node);
         let monthly =
             hourly[node_id].filter(|_| state != ScaleDownState::Unmanaged).map(cost::monthly);
-        let saving = outcome.savings.get(&node_id).map(|saving| cost::monthly(*saving));
+        let replaced = outcome.savings.get(&node_id).map(|saving| cost::monthly(*saving));
         if state == ScaleDownState::Replaceable {
-            replaceable_monthly += saving.unwrap_or_default();
+            replaceable_monthly += replaced.unwrap_or_default();
         }
         let node = ScaleDownNode {
             name: node.name().into(),
@@ -179,37 +182,47 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         selected.push(Verdict {
             node,
             reasons,
-            freed: outcome.freed.contains(&node_id).then_some(saving.or(monthly)),
+            freed: outcome
+                .freed
+                .contains(&node_id)
+                .then(|| replaced.map_or(Freed::Removed, Freed::Replaced)),
             is_freed_by_patches: outcome.freed_by_patches.contains(&node_id),
         });
     }
 
-    let causes = causes::group(&selected);
+    let causes = causes::group(&selected, &saving);
     let (patch_files, left_out) =
         if request.patch_files { patch_files::of(&causes, &selected) } else { Default::default() };
     let nodes: Vec<_> = selected.into_iter().map(|verdict| verdict.node).collect();
-    let mut notes = rates.notes(snapshot.nodes.iter().map(|node| (node, snapshot.pool_of(node))));
-    notes.extend(left_out);
-    notes.extend(summary::rules(&autoscaler, snapshot));
+    let mut notes = bill.notes();
+    notes.extend(left_out.into_iter().chain(summary::rules(&autoscaler, snapshot)).map(Text::from));
+    let of_state = |state| {
+        let in_state = nodes.iter().filter(|node| node.state == state);
+        saving(&Vec::from_iter(in_state.map(|node| &*node.name)))
+    };
     let report = BlockersReport {
         autoscaler,
-        removable_monthly: monthly_cost(&nodes, ScaleDownState::Removable),
-        held_monthly: monthly_cost(&nodes, ScaleDownState::Held),
-        replaceable_monthly: causes::to_cents(replaceable_monthly),
+        removable_monthly: of_state(ScaleDownState::Removable),
+        held_monthly: of_state(ScaleDownState::Held),
+        replaceable_monthly: snapshot.has(Kind::Pod).then(|| causes::to_cents(replaceable_monthly)),
         headline: String::new(),
         notes,
         patch_files,
         nodes,
         causes,
         findings,
-        rates_date,
+        rates_date: bill.rates_date(),
     };
     Ok(BlockersReport { headline: summary::headline(&report, snapshot), ..report })
 }
 
-fn monthly_cost(nodes: &[ScaleDownNode], state: ScaleDownState) -> f64 {
-    let in_state = nodes.iter().filter(|node| node.state == state);
-    causes::to_cents(in_state.filter_map(|node| node.monthly).sum())
+/// What removing these nodes would take off a month's bill. `None` if that is wholly unknown.
+fn monthly_saving(snapshot: &Snapshot, bill: &Bill<'_>, names: &[&str]) -> Option<f64> {
+    let nodes = names.iter().filter_map(|name| snapshot.node(name));
+    let mut nodes = nodes.map(|node| (node, snapshot.pool_of(node)));
+    let saving = causes::to_cents(cost::monthly(bill.saving_without(nodes.clone())));
+    let is_priced = names.is_empty() || nodes.any(|(node, pool)| bill.can_price(node, pool));
+    (snapshot.has(Kind::Pod) && is_priced).then_some(saving)
 }
 
 fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {

@@ -152,8 +152,9 @@ fn count_starting(snapshot: &Snapshot, unready: &[&Node], now: Timestamp) -> usi
 
 /// For a node that no autoscaler adds or removes, so that there is nothing to advise.
 pub(super) fn unmanaged(role: &str) -> Blocker {
-    Blocker::new(
-        Finding::info(codes::NOT_AUTOSCALED, format!("it is {role}, which no autoscaler removes")),
-        role,
-    )
+    let message = format!("it is {role}, which no autoscaler removes");
+    Blocker {
+        is_unmanaged: true,
+        ..Blocker::new(Finding::info(codes::NOT_AUTOSCALED, message), role)
+    }
 }

@@ -17,16 +17,16 @@ pub struct BlockersReport {
     pub causes: Vec<BlockerCause>,
     /// Annotations that have no effect, and what could not be checked.
     pub findings: Vec<Finding>,
-    /// What the removable nodes cost a month, in dollars.
-    pub removable_monthly: f64,
-    /// What the held nodes cost a month, in dollars, counting each once.
-    pub held_monthly: f64,
+    /// What removing the removable nodes would save a month, in dollars. Null if that is unknown.
+    pub removable_monthly: Option<f64>,
+    /// The same for the held nodes, counting each once.
+    pub held_monthly: Option<f64>,
     /// What Karpenter would save a month by replacing the replaceable nodes, in dollars.
-    pub replaceable_monthly: f64,
+    pub replaceable_monthly: Option<f64>,
     /// The verdict in a line, which says what is unknown.
     pub headline: String,
     /// The rules and the rates that it rests on, in sentences.
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
     /// The fixes as files for a GitOps repository, if they were asked for.
     pub patch_files: Vec<PatchFile>,
     /// The date of the oldest rate used.
@@ -133,14 +133,14 @@ pub struct BlockerCause {
     pub only_cause_of: usize,
     /// The nodes that could really go, or be replaced, if this alone were lifted. They are beyond the removable ones.
     pub frees: Vec<String>,
-    /// What that would save a month, in dollars, on those that have a price.
-    pub frees_monthly: f64,
+    /// What that would save a month, in dollars, on those that have a price. Null if none has.
+    pub frees_monthly: Option<f64>,
     /// The nodes, their cost and what holds them, in a line.
     pub headline: String,
     /// What lifting it would free, in a sentence.
     pub frees_text: String,
-    /// What those that have a price cost a month, in dollars.
-    pub monthly: f64,
+    /// What those that have a price add to a month's bill, in dollars. Null if none has.
+    pub monthly: Option<f64>,
     /// How many have no price.
     pub unpriced: usize,
     /// What the user can do about it.

@@ -92,7 +92,11 @@ export function showSource(ask: Ask, onChange: (isAnother: boolean) => void): So
   const source: Source = {
     pools: [],
     settings: new Form("settings", () => {}),
-    pricing: () => ({ prices: prices.map((file) => file.text), discount: source.settings.number("discount") }),
+    pricing: () => ({
+      prices: prices.map((file) => file.text),
+      discount: source.settings.number("discount"),
+      no_sustained_use: source.settings.isOn("no_sustained_use"),
+    }),
     openDump(files) {
       wanted = files;
       open();

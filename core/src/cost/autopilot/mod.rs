@@ -69,27 +69,25 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         rates.rate("autopilot/cluster-fee/autopilot", Market { region: "global", spot: false });
     let fee = fee.unwrap_or_default();
     let total = sum + fee;
-    let today: Vec<_> = snapshot
-        .nodes
-        .iter()
-        .filter_map(|node| rates.node(node, snapshot.pool_of(node)).ok())
-        .collect();
-    let standard = today.iter().copied().sum::<Quote<'_>>();
+    let today = super::Bill::of(snapshot, &rates);
+    let standard = today.known_hourly().filter(|_| !snapshot.nodes.is_empty());
+    let is_known = bills.is_empty() || unpriced.len() + rejected.len() < bills.len();
+    let known = is_known.then_some(total.hourly);
     let [one_year_hourly, three_year_hourly] =
-        COMMITMENTS.map(|off| rounded(total.hourly - committable * off));
+        COMMITMENTS.map(|off| known.map(|total| rounded(total - committable * off)));
+    let rates_date = standard.map(|_| today.rates_date()).into_iter().chain([rates.date_of(total)]);
     Ok(AutopilotReport {
-        total_hourly: rounded(total.hourly),
-        total_monthly: monthly(total.hourly),
+        total_hourly: known.map(rounded),
+        total_monthly: known.map(monthly),
         one_year_hourly,
         three_year_hourly,
-        spot_hourly: rounded(spot),
-        storage_hourly: rounded(storage),
+        spot_hourly: known.map(|_| rounded(spot)),
+        storage_hourly: known.map(|_| rounded(storage)),
         cluster_fee_hourly: rounded(fee.hourly),
-        total_known: bills.is_empty() || unpriced.len() + rejected.len() < bills.len(),
         partial: !(unpriced.is_empty() && rejected.is_empty()),
-        standard_hourly: (!today.is_empty()).then(|| rounded(standard.hourly + fee.hourly)),
-        standard_partial: today.len() < snapshot.nodes.len(),
-        rates_date: rates.date_of(total + standard),
+        standard_hourly: standard.map(|hourly| rounded(hourly + fee.hourly)),
+        standard_partial: today.unpriced() > 0,
+        rates_date: rates_date.min().unwrap_or_default(),
         usage: unmeasured < billable.len(),
         system_pods: system.len(),
         pods: bills.into_iter().map(|bill| bill.describe(snapshot)).collect(),
@@ -97,7 +95,11 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         rejected,
         findings,
         totals: Vec::new(),
-        notes: Vec::new(),
+        notes: today
+            .adjustments()
+            .into_iter()
+            .map(|(_, it)| format!("Standard: {it:#}").into())
+            .collect(),
     }
     .with_words())
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Finding, Quantity,
+    Finding, Quantity, Text,
     cost::{Pricing, monthly},
     diagnostics::{counted, hourly_money, money},
 };
@@ -78,24 +78,22 @@ impl std::fmt::Display for ComputeClass {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AutopilotReport {
-    /// The priced pods and the cluster fee.
-    pub total_hourly: f64,
+    /// The priced pods and the cluster fee. Null, like its parts, if no pod to bill has a price.
+    pub total_hourly: Option<f64>,
     /// The same for 730 hours.
-    pub total_monthly: f64,
+    pub total_monthly: Option<f64>,
     /// The total with a flexible commitment for one year.
-    pub one_year_hourly: f64,
+    pub one_year_hourly: Option<f64>,
     /// The total with one for three years.
-    pub three_year_hourly: f64,
+    pub three_year_hourly: Option<f64>,
     /// The part of the total that is Spot pods' CPU, memory and machines.
-    pub spot_hourly: f64,
+    pub spot_hourly: Option<f64>,
     /// The part that is ephemeral storage.
-    pub storage_hourly: f64,
+    pub storage_hourly: Option<f64>,
     /// The part that is the cluster fee.
     pub cluster_fee_hourly: f64,
     /// Whether a pod is unpriced or rejected, so that the real total is higher.
     pub partial: bool,
-    /// False if there are pods to bill and none has a price, so that the totals are unknown.
-    pub total_known: bool,
     /// Today's priced nodes and the same fee. Null if no node is priced.
     pub standard_hourly: Option<f64>,
     /// Whether one of today's nodes is unpriced.
@@ -117,7 +115,7 @@ pub struct AutopilotReport {
     /// The totals side by side: today's nodes, Autopilot, and Autopilot with each commitment.
     pub totals: Vec<AutopilotTotal>,
     /// What the totals rest on.
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
 }
 
 /// One way to pay for the cluster.
@@ -140,20 +138,24 @@ impl AutopilotReport {
             let text = hourly.map(|hourly| format!("{at_least}{}", money(monthly(hourly))));
             AutopilotTotal { name, hourly, monthly_text: text.unwrap_or("unknown".into()) }
         };
-        let pods = |name, hourly| total(name, self.total_known.then_some(hourly), self.partial);
+        let pods = |name, hourly| total(name, hourly, self.partial);
         self.totals = vec![
             total("Standard", self.standard_hourly, self.standard_partial),
             pods("Autopilot", self.total_hourly),
             pods("1-year commitment", self.one_year_hourly),
             pods("3-year commitment", self.three_year_hourly),
         ];
-        self.notes.push(format!(
-            "By {}, at the rates of {}; each with the {} cluster fee; {} left out.",
-            if self.usage { "the greater of requests and usage" } else { "requests" },
-            self.rates_date,
-            hourly_money(self.cluster_fee_hourly),
-            counted(self.system_pods, "system pod"),
-        ));
+        self.notes.insert(
+            0,
+            format!(
+                "By {}, at the rates of {}; each with the {} cluster fee; {} left out.",
+                if self.usage { "the greater of requests and usage" } else { "requests" },
+                self.rates_date,
+                hourly_money(self.cluster_fee_hourly),
+                counted(self.system_pods, "system pod"),
+            )
+            .into(),
+        );
         if self.pods.iter().any(|pod| pod.class == ComputeClass::Accelerator) {
             let note =
                 "Google has retired the GPU Pod class; its pods are in the Accelerator class now.";

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::price_file::PriceFile;
+use super::price_file::{LIST_MARK, PriceFile};
 use crate::{
     Error, Finding, Result, apimachinery::labels::is_dns_subdomain, codes, diagnostics::some_of,
     parsing::encoding::decode,
@@ -230,7 +230,7 @@ fn write(rows: &Rows<'_>, date: Option<&str>, as_yaml: bool) -> String {
         if as_yaml { ("", "prices:") } else { ("# ", "item,region,hourly,spot_hourly") };
     let date = date.map(|date| format!("{mark}date: {date}\n")).unwrap_or_default();
     let mut text = format!(
-        "# List prices in US dollars from the clouds' own lists.\n{mark}version: 1\n{date}{header}\n"
+        "{LIST_MARK} in US dollars from the clouds' own lists.\n{mark}version: 1\n{date}{header}\n"
     );
     for ((item, region), prices) in rows {
         let cell = |price: Option<f64>, label: &str| {

@@ -7,7 +7,7 @@ pub(super) const DOLLARS_ONLY: &str = "convert it: every price is in US dollars"
 const MAX_DOLLARS: f64 = 1e9;
 
 /// What the rest of a file says about `1,234` and `1.234`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Notation {
     has_decimal_points: bool,
     has_decimal_commas: bool,

@@ -12,6 +12,10 @@ pub(super) enum Column {
     Monthly,
     SpotMonthly,
     Currency,
+    Count,
+    Discount,
+    Expires,
+    Shared,
 }
 
 const NAMES: [(Column, &str); 7] = [
@@ -22,6 +26,14 @@ const NAMES: [(Column, &str); 7] = [
     (Column::Monthly, "monthly"),
     (Column::SpotMonthly, "spot_monthly"),
     (Column::Currency, "currency"),
+];
+
+/// These mean something only in a commitment's row. In any other, they are the user's own notes.
+const TERMS: [(Column, &str); 4] = [
+    (Column::Count, "count"),
+    (Column::Discount, "discount"),
+    (Column::Expires, "expires"),
+    (Column::Shared, "shared"),
 ];
 
 impl Column {
@@ -35,6 +47,10 @@ impl Column {
             }
             "region" | "location" => return Some(Self::Region),
             "currency" => return Some(Self::Currency),
+            "count" | "quantity" | "qty" => return Some(Self::Count),
+            "discount" | "discountpercent" => return Some(Self::Discount),
+            "expires" | "expiry" | "expirydate" | "enddate" => return Some(Self::Expires),
+            "shared" => return Some(Self::Shared),
             "" | "per" => return None,
             _ => {}
         }
@@ -61,7 +77,7 @@ impl Column {
                 None => Ok(None),
             };
         };
-        if taken.any(|other| other == column) {
+        if !column.is_term() && taken.any(|other| other == column) {
             return Err(heading
                 .error(format!("{:?} is a second {} column", heading.text, column.name()))
                 .with_help("remove or rename one of the two"));
@@ -70,10 +86,14 @@ impl Column {
     }
 
     pub fn name(self) -> &'static str {
-        NAMES.iter().find(|(column, _)| *column == self).map_or("", |(_, name)| name)
+        NAMES.iter().chain(&TERMS).find(|(column, _)| *column == self).map_or("", |(_, name)| name)
     }
 
     pub fn is_amount(self) -> bool {
-        !matches!(self, Self::Item | Self::Region | Self::Currency)
+        matches!(self, Self::Hourly | Self::SpotHourly | Self::Monthly | Self::SpotMonthly)
+    }
+
+    pub fn is_term(self) -> bool {
+        TERMS.iter().any(|(column, _)| *column == self)
     }
 }

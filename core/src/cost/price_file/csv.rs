@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, Trim};
 
-use super::{Cell, Column, EXAMPLE, Sheet, invalid};
+use super::{Cell, Column, EXAMPLE, Sheet, commitment::is_commitment, invalid};
 use crate::Result;
 
 /// How far down the header may be, under a title or notes.
@@ -28,11 +28,15 @@ pub(super) fn read(text: &str) -> Result<Sheet> {
     for heading in records.next().unwrap_or_default() {
         columns.push(Column::read(&heading, columns.iter().flatten().copied())?);
     }
-    for record in records.filter(|record| !is_comment(record) && !is_header(record)) {
+    for record in records {
+        refuse_open_quote(&record, separator)?;
+        if is_comment(&record) || is_header(&record) {
+            continue;
+        }
         if let Some(extra) = record.iter().skip(columns.len()).find(|cell| !cell.text.is_empty()) {
             return Err(extra.error("this row has more cells than the header").with_help(QUOTE_IT));
         }
-        if separator == b',' {
+        if separator == b',' && !record.iter().any(is_commitment) {
             refuse_split_amount(&columns, &record)?;
         }
         let cells = columns.iter().zip(record).filter(|(_, cell)| !cell.text.is_empty());
@@ -49,11 +53,28 @@ fn find_header(text: &str) -> Option<(u8, usize)> {
     })
 }
 
+/// A note may span lines, but a cell that holds a row of prices has lost its closing quote.
+fn refuse_open_quote(record: &[Cell], separator: u8) -> Result<()> {
+    let is_row = |line: &str| {
+        let mut cells =
+            line.split(char::from(separator)).map(|it| it.trim_matches([' ', '"', '$']));
+        cells.clone().count() >= record.len().max(2)
+            && cells.any(|it| it.replace(',', ".").parse::<f64>().is_ok())
+    };
+    match record.iter().find(|cell| cell.text.lines().skip(1).any(is_row)) {
+        Some(cell) => Err(cell
+            .error("this cell opens a quote that takes in the rows below it")
+            .with_help("close the quote, or remove it")),
+        None => Ok(()),
+    }
+}
+
 /// A bare `0,31` or `1,200` fills two cells, and its first half would read as the price.
 fn refuse_split_amount(columns: &[Option<Column>], record: &[Cell]) -> Result<()> {
     use Column::*;
     for ([whole, rest], pair) in record.array_windows().zip(columns.array_windows()) {
         let Some(column) = pair[0].filter(|column| column.is_amount()) else { continue };
+        let pair = pair.map(|column| column.filter(|column| !column.is_term()));
         let numbers = whole.text.parse::<u64>().ok().zip(rest.text.parse::<u64>().ok());
         let is_split = numbers.is_some_and(|(first, second)| match pair {
             _ if second > 0 && (first == 0 || rest.text.starts_with('0')) => true,

@@ -4,7 +4,8 @@ use super::Cell;
 use crate::{Result, cost::card::CARD};
 
 const FORMS: &str = "write a machine type, pool/NAME, gpu/MODEL, family/FAMILY/vcpu or memory_gib, \
-    autopilot/CLASS/RESOURCE, or vcpu, memory_gib or gpu alone";
+    autopilot/CLASS/RESOURCE, vcpu, memory_gib or gpu alone, \
+    or a commitment: reservation/TYPE, committed-use/FAMILY/RESOURCE or savings-plan";
 
 /// The item in lower case, with `machine/` in front of a bare machine type.
 pub(super) fn read(cell: &Cell) -> Result<String> {

@@ -2,17 +2,25 @@
 
 mod amount;
 mod column;
+mod commitment;
 mod csv;
+mod date;
 mod item;
 mod yaml;
 
 use std::collections::BTreeMap;
 
-use self::{amount::Notation, column::Column};
+use self::{
+    amount::Notation,
+    column::Column,
+    commitment::{CommitmentRow, is_commitment},
+};
 use super::{HOURS_PER_MONTH, market::Market};
 use crate::{Error, Result, codes, parsing::mistakes::pasted};
 
 const VERSION: &str = "1";
+/// Starts a file whose rates are the clouds' list prices. Files that users keep have it.
+pub(super) const LIST_MARK: &str = "# List prices";
 const MAX_BYTES: usize = 16 << 20;
 const EXAMPLE: &str = "a price file is CSV with a header such as `item,region,hourly,spot_hourly`, \
     or YAML with a list `prices` of maps with those keys";
@@ -20,12 +28,15 @@ const EXAMPLE: &str = "a price file is CSV with a header such as `item,region,ho
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct PriceFile {
     pub date: Option<String>,
+    /// Whether automatic discounts still come off its rates.
+    pub is_list: bool,
+    pub commitments: Vec<CommitmentRow>,
     /// Dollars an hour by item, then by region (empty for any), on demand and then spot.
     pub rates: BTreeMap<String, BTreeMap<String, [Option<f64>; 2]>>,
 }
 
 /// A value as it was written, and where.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Cell {
     text: String,
     line: usize,
@@ -58,14 +69,18 @@ impl PriceFile {
             let message = format!("format version {:?} is not known", version.text);
             return Err(version.error(message).with_help("upgrade poolwright, or write version 1"));
         }
-        let mut file = Self { date: sheet.date.as_ref().map(date).transpose()?, ..Self::default() };
+        let mut file = Self {
+            date: sheet.date.as_ref().map(|cell| date::read(cell, "date")).transpose()?,
+            is_list: text.trim_start_matches('"').starts_with(LIST_MARK),
+            ..Self::default()
+        };
         let cells = sheet.rows.iter().flatten().filter(|(column, _)| column.is_amount());
         let notation = Notation::of(cells.map(|(_, cell)| &*cell.text), sheet.has_semicolons);
         let mut added = Vec::new();
         for row in &sheet.rows {
             added.extend(file.add(row, notation)?);
         }
-        if added.is_empty() {
+        if added.is_empty() && file.commitments.is_empty() {
             return Err(invalid("there are no prices in it").with_help(EXAMPLE));
         }
         for (cell, item, region) in added {
@@ -99,17 +114,18 @@ impl PriceFile {
         if lacks(false) || lacks(true) { item::partner(item) } else { None }
     }
 
-    /// Gives the row's item cell, item and region, unless the row is empty.
+    /// Gives the row's item cell, item and region, unless the row is empty or a commitment.
     fn add<'a>(
         &mut self,
         row: &'a [(Column, Cell)],
         notation: Notation,
     ) -> Result<Option<(&'a Cell, String, String)>> {
-        let Some((_, first)) = row.first() else { return Ok(None) };
+        let Some((_, first)) = row.iter().find(|(column, _)| !column.is_term()) else {
+            return Ok(None);
+        };
         let named = cell_in(row, Column::Item).ok_or_else(|| {
             first.error("item: this row has none").with_help("name a machine type, or pool/NAME")
         })?;
-        let item = item::read(named)?;
         if let Some(other) =
             cell_in(row, Column::Currency).filter(|c| !c.text.eq_ignore_ascii_case("usd"))
         {
@@ -117,6 +133,12 @@ impl PriceFile {
                 .error(format!("currency: {:?} is not USD", other.text))
                 .with_help(amount::DOLLARS_ONLY));
         }
+        if is_commitment(named) {
+            let (item, cells) = (named.clone(), row.to_vec());
+            self.commitments.push(CommitmentRow { item, cells, notation });
+            return Ok(None);
+        }
+        let item = item::read(named)?;
         let prices = [
             hourly_price(row, Column::Hourly, Column::Monthly, notation)?,
             hourly_price(row, Column::SpotHourly, Column::SpotMonthly, notation)?,
@@ -126,9 +148,7 @@ impl PriceFile {
                 .error(format!("hourly: {} has no price", named.text))
                 .with_help("give hourly, monthly or spot_hourly, or remove the row"));
         }
-        let region = cell_in(row, Column::Region).map(|cell| cell.text.to_lowercase());
-        let region = region.filter(|r| !matches!(&**r, "*" | "any" | "all" | "global" | "-"));
-        let region = region.unwrap_or_default();
+        let region = region_in(row);
         let known = self.rates.entry(item.clone()).or_default().entry(region.clone()).or_default();
         for (known, price) in known.iter_mut().zip(prices) {
             if known.zip(price).is_some_and(|(known, price)| known != price) {
@@ -144,6 +164,12 @@ impl PriceFile {
 
 fn cell_in(row: &[(Column, Cell)], wanted: Column) -> Option<&Cell> {
     row.iter().find(|(column, _)| *column == wanted).map(|(_, cell)| cell)
+}
+
+/// In lower case, and empty for every region.
+fn region_in(row: &[(Column, Cell)]) -> String {
+    let region = cell_in(row, Column::Region).map(|cell| cell.text.to_lowercase());
+    region.filter(|r| !matches!(&**r, "*" | "any" | "all" | "global" | "-")).unwrap_or_default()
 }
 
 /// The row's price by the hour or, failing that, its price by the month as one by the hour.
@@ -166,12 +192,4 @@ impl Cell {
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::input(codes::INVALID_PRICES, message)
-}
-
-fn date(cell: &Cell) -> Result<String> {
-    let date = cell.text.get(..10).and_then(|day| day.parse::<jiff::civil::Date>().ok());
-    date.map(|date| date.to_string()).ok_or_else(|| {
-        cell.error(format!("date: {:?} is not a date", cell.text))
-            .with_help("write it as 2026-07-30")
-    })
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Finding, Snapshot, codes,
-    cost::{Rates, monthly},
+    cost::{Bill, Rates, monthly},
     diagnostics::money,
     node_template::unmodelled_requirement,
     placement::{Candidate, Daemons, Offer, Offers, PodId, Simulation},
@@ -26,16 +26,18 @@ impl Replacement {
 pub(in crate::scale_down) struct Replacements<'a> {
     snapshot: &'a Snapshot,
     rates: &'a Rates,
+    bill: &'a Bill<'a>,
     offers: Offers<'a>,
     daemons: Daemons<'a>,
 }
 
 impl<'a> Replacements<'a> {
     /// `None` for a cluster with no NodePools.
-    pub fn new(snapshot: &'a Snapshot, rates: &'a Rates) -> Option<Self> {
+    pub fn new(snapshot: &'a Snapshot, rates: &'a Rates, bill: &'a Bill<'a>) -> Option<Self> {
         (!snapshot.node_pools.is_empty()).then(|| Self {
             snapshot,
             rates,
+            bill,
             offers: Offers::new(snapshot, rates),
             daemons: Daemons::of(snapshot),
         })
@@ -49,7 +51,9 @@ impl<'a> Replacements<'a> {
         simulation: &Simulation<'_>,
     ) -> Option<Replacement> {
         let pool = self.snapshot.node_pool_of(node)?;
+        // Karpenter goes by its own prices, in which a reserved node is all but free.
         let hourly = self.rates.hourly_in_pool(node, pool.name())?;
+        let hourly = if node.is_reserved() { 0.0 } else { hourly };
         let offers = self.offers.of(pool, &simulation.pod(*pods.first()?).spec, &self.daemons);
         if let Some(key) = unmodelled_requirement(pool) {
             let message = format!(
@@ -82,11 +86,15 @@ impl<'a> Replacements<'a> {
             });
         };
 
-        let saving = hourly - best.hourly();
+        let mut after = self.bill.clone();
+        after.remove(node, Some(pool.name()));
+        after.add(&best.template.node, Some(pool.name()), 1);
+        let saving = self.bill.hourly() - after.hourly();
         let offer = format!(
-            "{}, which would save about {} a month",
+            "{}, which would {} about {} a month",
             best.template.node.machine_type().unwrap_or_default(),
-            money(monthly(saving))
+            if saving < 0.0 { "leave a commitment unused and add" } else { "save" },
+            money(monthly(saving.abs()))
         );
         let reason = if node.is_spot() && best.template.node.is_spot() {
             let message = format!(

@@ -7,7 +7,7 @@ use super::{Bill, LaterSaving, Rates, monthly};
 use crate::{Snapshot, diagnostics::money, snapshot::Node};
 
 /// What all of a cluster's nodes cost before and after a change, in US dollars.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CostChange {
     /// A month of the priced nodes, as they are. Null if no node has a price.

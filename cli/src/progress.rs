@@ -44,6 +44,7 @@ fn show(bar: &ProgressBar, event: &Progress) {
     }
     let mut page = Page::default();
     match (step, pods) {
+        (Step::Waiting, None) => page.toned(Tone::Doubtful, message),
         (Step::Waiting, _) => page.labelled(Tone::Doubtful, "waiting", message),
         (Step::Warning, _) => page.labelled(Tone::Doubtful, "warning", message),
         (Step::Ready, Some(pods)) => page.toned(Tone::Faint, format!("{message} ({pods})")),

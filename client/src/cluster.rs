@@ -12,11 +12,12 @@ use crate::{
     api::Api,
     connection::{self, Connection, TokenSource},
     events::EventRecorder,
+    migration::SharedWatches,
 };
 
 const DEFAULT_CONCURRENCY: usize = 16;
 
-/// A cluster to read and change. Clones are cheap, and share their connections.
+/// A cluster to read and change. Clones are cheap, and share their connections and watches.
 ///
 /// ```no_run
 /// # async fn example() -> poolwright_client::Result<()> {
@@ -33,6 +34,7 @@ pub struct Cluster {
     pub(crate) identity: ClusterIdentity,
     pub(crate) server: Option<String>,
     pub(crate) events: Arc<EventRecorder>,
+    pub(crate) watches: SharedWatches,
 }
 
 impl Cluster {
@@ -80,6 +82,7 @@ impl Cluster {
             identity: ClusterIdentity::default(),
             server: None,
             events: Arc::default(),
+            watches: SharedWatches::default(),
         })
     }
 

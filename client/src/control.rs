@@ -22,11 +22,11 @@ pub enum Step {
     Cordoned,
     /// A node was uncordoned.
     Uncordoned,
-    /// A Deployment was given an extra replica.
+    /// A Deployment's replacement was started before its old pod goes.
     Surged,
     /// A pod's eviction was accepted.
     Evicted,
-    /// Nothing has moved for a while; the message says why.
+    /// Nothing has moved for a while, or another run has the turn; the message says why.
     Waiting,
     /// A node has no more pods to move.
     Drained,
@@ -112,10 +112,7 @@ impl Control {
     pub(crate) async fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::select! {
             biased;
-            () = self.cancelled() => Err(
-                Error::new(ErrorKind::Cancelled, codes::CANCELLED, "stopped before the work was done")
-                    .with_help("run the same command again to carry on"),
-            ),
+            () = self.cancelled() => Err(cancelled()),
             outcome = work => outcome,
         }
     }
@@ -142,6 +139,11 @@ impl Control {
             listener(Progress { message: self.spell(&progress.message.into()), ..progress });
         }
     }
+}
+
+pub(crate) fn cancelled() -> Error {
+    Error::new(ErrorKind::Cancelled, codes::CANCELLED, "stopped before the work was done")
+        .with_help("run the same command again to carry on")
 }
 
 impl fmt::Debug for Control {

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use poolwright_core::{
     Result,
-    snapshot::{Kind, Node, Object},
+    snapshot::{Kind, Node},
     steps::FinishWork,
     undo::{FinishRequest, Finished},
 };
@@ -37,13 +37,13 @@ impl Cluster {
         self.api.require(&needs).await?;
         let mut jobs = Vec::new();
         for object in &work.objects {
-            // Only the metadata is read, and that is the same for every kind.
-            let clear = |object: &Node| Ok(work.clear(object.metadata()));
+            let clear = |object: &Node| Ok(work.clear(object));
             let edit =
                 async move { self.api.edit(&path(object), None, CONFLICT_RETRIES, clear).await };
             jobs.push((object.to_string(), edit));
         }
         self.each("clear", jobs, |object, _, count| control.report_change(object, count)).await?;
+        self.delete_checkpoint(&request.id).await?;
         self.add_to_log(&work.entry).await;
         Ok(work.answer)
     }

@@ -20,6 +20,7 @@ mod field_selectors;
 pub mod files;
 mod finish;
 pub mod fleet;
+mod lease;
 mod migration;
 pub mod nodes;
 mod operation_log;

@@ -37,10 +37,6 @@ impl LiveEntry {
         change(&mut self.lock().entry);
     }
 
-    pub fn moved(&self) -> usize {
-        self.lock().entry.moved
-    }
-
     fn lock(&self) -> MutexGuard<'_, StoredEntry> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -53,11 +49,12 @@ struct LogObject {
 }
 
 /// Writes one run's entry, again and again.
-struct LogWriter<'a> {
+pub(crate) struct LogWriter<'a> {
     cluster: &'a Cluster,
     user: Option<String>,
     /// The keys of the entries that were there before, oldest first.
     known: Vec<String>,
+    is_allowed: bool,
 }
 
 impl Cluster {
@@ -90,7 +87,7 @@ impl Cluster {
         Ok(snapshot)
     }
 
-    async fn read_log(&self) -> Result<BTreeMap<String, String>, Failure> {
+    pub(crate) async fn read_log(&self) -> Result<BTreeMap<String, String>, Failure> {
         Ok(self.api.get::<LogObject>(&log_path()).await?.unwrap_or_default().data)
     }
 
@@ -101,24 +98,7 @@ impl Cluster {
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let first = live_entry.lock().clone();
-        let Some(writer) = LogWriter::open(self, &first).await else { return work.await };
-        let heartbeat = async {
-            loop {
-                sleep(HEARTBEAT).await;
-                let entry = live_entry.lock().clone();
-                writer.try_write(&entry).await;
-            }
-        };
-        let outcome = tokio::select! {
-            outcome = work => outcome,
-            never = heartbeat => never,
-        };
-        let mut last = live_entry.lock().clone();
-        last.end(outcome.as_ref().err());
-        if !writer.try_write(&last).await {
-            tracing::warn!("the operation log could not be told how this ended");
-        }
-        outcome
+        LogWriter::open(self, &first).await.keep(live_entry, work).await
     }
 
     /// Adds an entry that does not change.
@@ -136,28 +116,60 @@ impl Cluster {
 }
 
 impl<'a> LogWriter<'a> {
-    /// Writes the entry for the first time. Warns, and gives `None`, if that is not allowed.
-    async fn open(cluster: &'a Cluster, entry: &StoredEntry) -> Option<Self> {
+    /// Writes the entry for the first time. Warns if that is not allowed.
+    pub async fn open(cluster: &'a Cluster, entry: &StoredEntry) -> Self {
         let (user, log) = tokio::join!(
             timeout(PATIENCE, cluster.user_name()),
             timeout(PATIENCE, cluster.read_log())
         );
         let known = log.ok().and_then(Result::ok).unwrap_or_default().into_keys().collect();
-        let writer = Self { cluster, user: user.ok().flatten(), known };
+        let writer = Self { cluster, user: user.ok().flatten(), known, is_allowed: true };
         match timeout(PATIENCE, writer.write(entry)).await {
             Ok(Err(failure)) if failure.is(403) => {
                 tracing::warn!(
                     "not allowed to {}, so the operation log will not show this",
                     failure.action
                 );
-                None
+                Self { is_allowed: false, ..writer }
             }
-            _ => Some(writer),
+            _ => writer,
         }
     }
 
+    /// Runs `work`, with a heartbeat to show that it is alive and then an entry for how it ended.
+    pub async fn keep<T>(
+        &self,
+        live_entry: &LiveEntry,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let heartbeat = async {
+            loop {
+                sleep(HEARTBEAT).await;
+                let entry = live_entry.lock().clone();
+                self.try_write(&entry).await;
+            }
+        };
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            never = heartbeat => never,
+        };
+        let mut last = live_entry.lock().clone();
+        last.end(outcome.as_ref().err());
+        if !self.try_write(&last).await {
+            tracing::warn!("the operation log could not be told how this ended");
+        }
+        outcome
+    }
+
+    /// Takes out the entry of a run that has done nothing.
+    pub async fn withdraw(&self, entry: &StoredEntry) {
+        let patch = Write::Patch(entry.withdrawal());
+        // If this fails, the entry soon counts as dead.
+        let _ = timeout(PATIENCE, self.cluster.api.write(&log_path(), &patch)).await;
+    }
+
     async fn try_write(&self, entry: &StoredEntry) -> bool {
-        matches!(timeout(PATIENCE, self.write(entry)).await, Ok(Ok(())))
+        !self.is_allowed || matches!(timeout(PATIENCE, self.write(entry)).await, Ok(Ok(())))
     }
 
     async fn write(&self, entry: &StoredEntry) -> Result<(), Failure> {

@@ -10,7 +10,7 @@ use poolwright_core::{
     Result, Snapshot,
     priorities::PRIORITIES_NAME,
     snapshot::{Kind, SnapshotBuilder},
-    steps::{AUTOSCALER_LABEL, PLACEHOLDER_LABEL},
+    steps::{AUTOSCALER_LABEL, PLACEHOLDER_LABEL, RELEASED_LABEL},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -77,12 +77,13 @@ impl Cluster {
             let items: Vec<Value> = self.api.list_if_allowed(&Path::of(kind), &query).await?;
             Result::<_>::Ok(json!({ "kind": format!("{kind}List"), "items": items }))
         };
-        let (mut builder, placeholders, autoscalers) = tokio::try_join!(
+        let (mut builder, placeholders, released, autoscalers) = tokio::try_join!(
             self.read_kinds(Scope::Priorities, &[Kind::Node]),
             labelled(Kind::Pod, PLACEHOLDER_LABEL),
+            labelled(Kind::Pod, RELEASED_LABEL),
             labelled(Kind::HorizontalPodAutoscaler, AUTOSCALER_LABEL),
         )?;
-        for list in [placeholders, autoscalers] {
+        for list in [placeholders, released, autoscalers] {
             builder.read_page(list.to_string().as_bytes())?;
         }
         builder.finish(&self.options)

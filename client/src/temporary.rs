@@ -1,20 +1,20 @@
 //! Removes what a migration sets up only for its own duration: placeholders, their PriorityClass,
-//! and the extra replicas and raised minimums of surges. A run's end and `undo` both use this.
+//! the pods that it has released, and its checkpoint. A run's end and `undo` both use this.
 
 use std::time::Duration;
 
 use poolwright_core::{
     Result,
-    snapshot::{Kind, Namespace, Object, Pod, Workload},
+    snapshot::{Kind, Metadata, Namespace, Object, Pod},
     steps::{
-        AUTOSCALER_LABEL, PLACEHOLDER_LABEL, UndoWork, WorkloadKey, priority_class_name, surge,
+        LOG_NAMESPACE, PLACEHOLDER_LABEL, RELEASED_LABEL, checkpoint_name, give_back, mark_surplus,
+        priority_class_name,
     },
 };
-use serde_json::Value;
 
 use crate::{
     Cluster,
-    api::{CONFLICT_RETRIES, Path, Query},
+    api::{Path, Query},
 };
 
 /// The ReplicaSet controller has to see a pod's deletion cost before it is asked to remove one.
@@ -24,8 +24,8 @@ pub(crate) fn priority_classes() -> Path {
     Path::new("scheduling.k8s.io/v1", "priorityclasses")
 }
 
-pub(crate) fn deployment_path(namespace: &str, name: &str) -> Path {
-    Path::of(Kind::Deployment).within(namespace).named(name)
+pub(crate) fn checkpoint_path(id: &str) -> Path {
+    Path::of(Kind::ConfigMap).within(LOG_NAMESPACE).named(&checkpoint_name(id))
 }
 
 /// The metadata of the objects that match a label selector.
@@ -76,75 +76,48 @@ impl Cluster {
         Ok(())
     }
 
-    /// Gives their bounds back to the HorizontalPodAutoscalers that an operation holds: those of
-    /// one Deployment, or all.
-    pub(crate) async fn release_autoscalers(
-        &self,
-        id: &str,
-        deployment: Option<&WorkloadKey>,
-    ) -> Result<()> {
-        const KIND: Kind = Kind::HorizontalPodAutoscaler;
-        let path = Path::of(KIND).within(deployment.map_or("", |key| &key.namespace));
-        let query = Query { labels: Some(format!("{AUTOSCALER_LABEL}={id}")), ..Query::default() };
-        let held: Vec<Value> = self.api.list_if_allowed(&path, &query).await?;
-        let undo = UndoWork::of(id);
-        for autoscaler in held
-            .iter()
-            .filter(|it| deployment.is_none_or(|key| surge::is_autoscaler_of(it, &key.name)))
-        {
-            let [namespace, name] = ["namespace", "name"]
-                .map(|key| autoscaler["metadata"][key].as_str().unwrap_or_default());
-            let revert = |current: &Value| Ok(undo.revert(KIND, current)?.map(|(write, _)| write));
-            self.api
-                .edit(
-                    &Path::of(KIND).within(namespace).named(name),
-                    Some(autoscaler),
-                    CONFLICT_RETRIES,
-                    revert,
-                )
-                .await?;
+    pub(crate) async fn delete_checkpoint(&self, id: &str) -> Result<()> {
+        match self.api.delete_if_present(&checkpoint_path(id)).await {
+            // Whoever may not delete it has not kept it either.
+            Err(failure) if !failure.is(403) => Err(failure.into()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    /// Takes a surge's extra replica away before its time.
-    pub(crate) async fn cancel_surge(
-        &self,
-        key: &WorkloadKey,
-        is_old_node: &(dyn Fn(&str) -> bool + Sync),
-    ) -> Result<()> {
-        self.keep_original_pod(&key.namespace, &key.name, is_old_node).await;
-        let scale_down = |deployment: &Workload| Ok(surge::scale_down(deployment, 0));
-        self.api
-            .edit(&deployment_path(&key.namespace, &key.name), None, CONFLICT_RETRIES, scale_down)
-            .await
-            .map(drop)
+    /// Cancels an operation's surges.
+    pub(crate) async fn give_back_pods(&self, id: &str) -> Result<()> {
+        let query = Query { labels: Some(format!("{RELEASED_LABEL}={id}")), ..Query::default() };
+        let released: Vec<Pod> = self.api.list(&Path::of(Kind::Pod), &query).await?;
+        let mut jobs = Vec::new();
+        for (pod, write) in
+            released.iter().filter_map(|pod| Some((pod.metadata(), give_back(pod)?)))
+        {
+            let job = async move {
+                self.keep_original_pod(pod).await;
+                match self.api.write(&Path::object(Kind::Pod, pod), &write).await {
+                    Err(failure) if !failure.is_not_found() => Err(failure.into()),
+                    _ => Ok(()),
+                }
+            };
+            jobs.push((format!("Pod {}", pod.full_name()), job));
+        }
+        self.each("give back", jobs, |_, (), _| {}).await
     }
 
-    /// Has a surged Deployment remove its new pod when it is scaled back. If this fails the
-    /// ReplicaSet chooses for itself, which is better than leaving the extra replica.
-    pub(crate) async fn keep_original_pod(
-        &self,
-        namespace: &str,
-        deployment: &str,
-        is_old_node: &(dyn Fn(&str) -> bool + Sync),
-    ) {
-        let listed =
-            self.api.list::<Pod>(&Path::of(Kind::Pod).within(namespace), &Query::default()).await;
-        let pods = listed.unwrap_or_default();
-        let writes = surge::keep_original(&pods, deployment, is_old_node);
-        for (pod, write) in &writes {
-            if let Err(failure) =
-                self.api.write(&Path::object(Kind::Pod, pod.metadata()), write).await
-            {
+    /// Has a surge that is cancelled lose its new pod. If this fails the ReplicaSet chooses for
+    /// itself, which is better than leaving a pod too many.
+    pub(crate) async fn keep_original_pod(&self, surged: &Metadata) {
+        let path = Path::of(Kind::Pod).within(surged.namespace());
+        let pods: Vec<Pod> = self.api.list(&path, &Query::default()).await.unwrap_or_default();
+        let Some((pod, write)) = mark_surplus(&pods, surged) else { return };
+        match self.api.write(&path.named(pod.name()), &write).await {
+            Ok(()) => tokio::time::sleep(CONTROLLER_LAG).await,
+            Err(failure) => {
                 tracing::debug!(
                     action = failure.action,
                     "the ReplicaSet chooses which pod to remove"
                 );
             }
-        }
-        if !writes.is_empty() {
-            tokio::time::sleep(CONTROLLER_LAG).await;
         }
     }
 }

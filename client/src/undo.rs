@@ -5,10 +5,11 @@ use std::time::SystemTime;
 use poolwright_core::{
     Finding, Result, codes,
     migration::CordonRequest,
-    snapshot::{Kind, Object},
+    snapshot::{Kind, Metadata, Object},
     steps::{LegacyUndo, ObjectRef, PLACEHOLDER_LABEL, UndoWork},
     undo::{self, History, Restoration, UndoRequest, Undone},
 };
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
@@ -26,13 +27,32 @@ impl Cluster {
     /// Takes back what one operation changed, and only that. Pods do not move back:
     /// [`rollback`](Self::rollback) does that too.
     pub async fn undo(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
-        let read = async { UndoWork::new(&self.read_records().await?, request, SystemTime::now()) };
-        let work = control.run(read).await?;
-        let undone = control.run(self.revert(&work, request, control)).await?;
+        let (undone, work) = control.run(self.undo_records(request, control)).await?;
+        for id in work.checkpoints.iter().filter(|_| !request.dry_run) {
+            self.delete_checkpoint(id).await?;
+        }
+        Ok(undone)
+    }
+
+    /// An operation that has no records left, or never had any, needs no undoing.
+    pub(crate) async fn undo_if_recorded(&self, id: &str, control: &Control) -> Result<()> {
+        match self.undo_records(&UndoRequest::default().id(id), control).await {
+            Err(error) if error.code() != codes::UNKNOWN_OPERATION => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    async fn undo_records(
+        &self,
+        request: &UndoRequest,
+        control: &Control,
+    ) -> Result<(Undone, UndoWork)> {
+        let work = UndoWork::new(&self.read_records().await?, request, SystemTime::now())?;
+        let undone = self.revert(&work, request, control).await?;
         if let Some(entry) = work.log_entry.as_ref().filter(|_| !request.dry_run) {
             self.add_to_log(entry).await;
         }
-        Ok(undone)
+        Ok((undone, work))
     }
 
     async fn revert(
@@ -131,11 +151,10 @@ impl Cluster {
         reference: &ObjectRef,
         object: &Value,
     ) -> Result<Option<Restoration>> {
-        if reference.kind == Kind::Deployment {
-            self.keep_original_pod(&reference.namespace, &reference.name, &|node| {
-                work.has_node(node)
-            })
-            .await;
+        if matches!(reference.kind, Kind::Pod | Kind::Deployment)
+            && let Ok(surged) = Metadata::deserialize(&object["metadata"])
+        {
+            self.keep_original_pod(&surged).await;
         }
         let mut last = None;
         let decide = |object: &Value| {

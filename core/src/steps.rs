@@ -16,20 +16,22 @@ pub use crate::{
         text::{Form, Mention, Spelling},
     },
     migration::{
+        checkpoint::{StoredCheckpoint, checkpoint_name},
         cordon::CordonWork,
-        drain::DrainWork,
         legacy::LegacyUndo,
         limits::timed_out,
         placeholders::{PlaceholderRights, priority_class_name},
-        plan::MigrationWork,
+        pod_scope::OwnPod,
         pool_checks::backoffs,
         priority_edit::PriorityEditWork,
         rollback::RollbackWork,
         rule_edit::RuleEdit,
         run::{
-            Action, AfterFailure, ApiFailure, Event, Eviction, PodRef, Response, Run, WatchEvent,
-            Watched, WorkloadKey,
+            Action, ApiFailure, Event, Eviction, FollowUp, Observation, PodRef, Response, Run,
+            Step, WATCHED_KINDS, WatchEvent, WorkloadKey,
         },
+        spec::{Goal, RunSpec},
+        work::{Preview, RunWork},
     },
     nodes::selection::NodeSelection,
     parsing::json::{OnlyMap, json_error_cause},
@@ -38,18 +40,18 @@ pub use crate::{
         pass::{ResizeOutcome, ResizePass},
         target::ResizeTarget,
     },
-    snapshot::{live::LiveFacts, pod::PLACEHOLDER_LABEL},
+    snapshot::{
+        live::LiveFacts,
+        pod::{PLACEHOLDER_LABEL, RELEASED_LABEL},
+    },
     undo::{
         finish::FinishWork,
-        log::{HEARTBEAT, LOG_NAME, LOG_NAMESPACE, StoredEntry, status},
+        holds::Holds,
+        log::{HEARTBEAT, LOG_NAME, LOG_NAMESPACE, StoredEntry, TURN_LEASE, live_runs, status},
         node_pool::NodePoolEdit,
         operation::{NodeEdit, Operation},
+        release::{give_back, mark_surplus},
         revert::{ObjectRef, UndoWork},
         surge_label::AUTOSCALER_LABEL,
     },
 };
-
-/// The writes of a surge.
-pub mod surge {
-    pub use crate::migration::surge_writes::*;
-}

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use poolwright_core::{
     Snapshot,
-    migration::{Approval, Plan, PlannedRequest, plan_drain, plan_migration},
+    migration::{Approval, Plan},
+    steps::RunSpec,
 };
 use serde_json::{Value, json};
 
@@ -38,8 +39,6 @@ fn check(text: &str) {
     let Ok(plan) = text.parse::<Plan>() else { return };
     let saved = serde_json::to_string(&plan).unwrap();
     assert_eq!(saved.parse::<Plan>().unwrap().approval, plan.approval);
-    let _ = match plan.request().unwrap() {
-        PlannedRequest::Migrate(request) => plan_migration(&CLUSTER, &request),
-        PlannedRequest::Drain(request) => plan_drain(&CLUSTER, &request),
-    };
+    let _ = plan.spec();
+    let _ = RunSpec::from(plan.request().unwrap()).plan(&CLUSTER);
 }

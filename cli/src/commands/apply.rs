@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use poolwright_client::{Cluster, Control, Scope, files};
 use poolwright_core::{
-    Result,
-    migration::{Migration, Plan, PlannedRequest, plan_drain, plan_migration},
+    Finding, Result,
+    migration::{Migration, Plan, PlannedRequest},
+    steps::RunSpec,
     text::counted,
 };
 
@@ -47,33 +48,32 @@ pub(super) async fn plan_and_run(
     if !context.files().is_empty() {
         options.warn_of_file_input();
         let snapshot = context.snapshot(Scope::Everything).await?;
-        let preview = match &request {
-            PlannedRequest::Migrate(request) => plan_migration(snapshot, request)?,
-            PlannedRequest::Drain(request) => plan_drain(snapshot, request)?,
-        };
+        let preview = RunSpec::from(request.clone()).plan(snapshot)?;
         return print_plan(&request, &preview, save_to, context);
     }
     let cluster = context.cluster().await?;
     let only_plans = options.dry_run || save_to.is_some();
     if options.yes && !only_plans {
-        let mut planned = 0;
-        let show = |preview: &Migration| {
-            planned = preview.findings.len();
-            show(preview, context)
+        let mut shown = Migration::default();
+        // The plan is made again if another run comes first, and is shown again if it differs.
+        let show = |preview: &Migration| match std::mem::replace(&mut shown, preview.clone()) {
+            earlier if earlier == *preview => Ok(()),
+            _ => show(preview, context),
         };
-        let done =
-            cluster.run_request(&request, None, &Display::new(context).control, show).await?;
-        return print_result(&request, &done, planned, context);
+        let spec = request.clone().into();
+        let done = cluster.run_spec(&spec, None, &Display::new(context).control, show).await?;
+        return print_result(&request, &done, &shown.findings, context);
     }
     let request = request.dry_run(true);
+    let spec = request.clone().into();
     loop {
-        let preview = cluster.run_request(&request, None, &Control::default(), |_| Ok(())).await?;
+        let preview = cluster.run_spec(&spec, None, &Control::default(), |_| Ok(())).await?;
         if only_plans {
             return print_plan(&request, &preview, save_to, context);
         }
         show(&preview, context)?;
         confirm(context, |page| render_plan(page, &preview, context)).await?;
-        let plan = Plan::new(&request, &preview, &context.snapshot_options())?;
+        let plan = Plan::new(&request, &preview)?;
         let outcome = apply(&cluster, &plan, context, |_| Ok(())).await;
         if !has_changed(&outcome) {
             return outcome;
@@ -87,13 +87,13 @@ async fn apply(
     context: &Context,
     show: impl FnOnce(&Migration) -> Result<()>,
 ) -> Result<Status> {
-    let mut planned = 0;
+    let mut planned = Vec::new();
     let review = |preview: &Migration| {
-        planned = preview.findings.len();
+        planned.clone_from(&preview.findings);
         show(preview)
     };
     let done = cluster.apply_with(plan, &Display::new(context).control, review).await?;
-    print_result(&plan.request()?, &done, planned, context)
+    print_result(&plan.request()?, &done, &planned, context)
 }
 
 fn show(preview: &Migration, context: &Context) -> Result<()> {
@@ -109,7 +109,7 @@ fn print_plan(
     let status = Status::of(&preview.findings);
     let save_to = save_to.filter(|_| preview.require_clear().is_ok());
     if let Some(path) = save_to {
-        let plan = Plan::new(request, preview, &context.snapshot_options())?;
+        let plan = Plan::new(request, preview)?;
         files::replace(path, format!("{:#}\n", serde_json::json!(plan)).as_bytes())?;
     }
     context.print(preview, |page| {
@@ -129,7 +129,7 @@ fn print_plan(
 fn print_result(
     request: &PlannedRequest,
     done: &Migration,
-    planned: usize,
+    planned: &[Finding],
     context: &Context,
 ) -> Result<Status> {
     context.print(done, |page| {

@@ -15,10 +15,7 @@ use poolwright_core::{
     migration::{DrainRequest, OnFailure},
 };
 
-use super::{
-    apply::plan_and_run,
-    run_options::{RunOptions, apply_options},
-};
+use super::{apply::plan_and_run, run_options::RunOptions};
 use crate::{choice::choice, context::Context, pricing::PricingArgs, status::Status};
 
 #[derive(clap::Args)]
@@ -48,6 +45,9 @@ pub struct Args {
     /// A shell command to run for each emptied node, whose name is in $POOLWRIGHT_NODE
     #[arg(long, value_name = "COMMAND")]
     after_node: Option<String>,
+    /// Begin no new batch once so long has passed, as at the end of a maintenance window
+    #[arg(long, value_name = "DURATION")]
+    deadline: Option<String>,
     /// Move only the pods that this label selector matches
     #[arg(long, value_name = "SELECTOR")]
     pod_selector: Option<String>,
@@ -112,12 +112,13 @@ pub async fn run(mut args: Args, context: &Context) -> Result<Status> {
         .zones(args.zone)
         .on_failure(args.on_failure)
         .pricing(args.pricing.load()?);
-    let mut request = apply_options!(request, &args.options);
+    let mut request = request.policy(args.options.policy());
     request.selector = args.selector;
     request.pod_selector = args.pod_selector;
     request.grace_period = args.grace_period.and_then(|seconds| seconds.try_into().ok());
     request.batch = args.batch;
     request.after_node = args.after_node;
+    request.deadline = args.deadline;
     request.check()?;
     plan_and_run(request.into(), &args.options, args.save_plan.as_deref(), context).await
 }

@@ -7,10 +7,7 @@ use poolwright_core::{
     migration::{MigrationRequest, OnFailure},
 };
 
-use super::{
-    apply::plan_and_run,
-    run_options::{RunOptions, apply_options},
-};
+use super::{apply::plan_and_run, run_options::RunOptions};
 use crate::{choice::choice, context::Context, pricing::PricingArgs, status::Status};
 
 #[derive(clap::Args)]
@@ -44,7 +41,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         .on_failure(args.on_failure)
         .pool_shapes(args.pool_shape)
         .pricing(args.pricing.load()?);
-    let mut request = apply_options!(request, &args.options);
+    let mut request = request.policy(args.options.policy());
     request.priority = args.priority;
     request.check()?;
     plan_and_run(request.into(), &args.options, args.save_plan.as_deref(), context).await

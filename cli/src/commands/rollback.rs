@@ -11,7 +11,7 @@ use super::{
     changes::render_ending,
     plan::{render_plan, render_result},
     review::{confirm, has_changed, review},
-    run_options::{RunOptions, apply_options},
+    run_options::RunOptions,
 };
 use crate::{
     context::Context,
@@ -33,7 +33,7 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let request = RollbackRequest::default().delete_unhealthy_pods(args.delete_unhealthy_pods);
-    let mut request = apply_options!(request, &args.options);
+    let mut request = request.policy(args.options.policy());
     request.id = args.id;
     request.check()?;
     if !context.files().is_empty() {
@@ -47,7 +47,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let show = |plan: &Rollback| {
         review(plan, plan.migration.as_ref(), context, |page| render(page, plan, context))
     };
-    let mut planned = 0;
+    let mut planned = Vec::new();
     let done = loop {
         let mut approved = None;
         if !args.options.yes || args.options.dry_run {
@@ -61,7 +61,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
             approved = plan.migration.map(|moves| moves.approval);
         }
         let review = |plan: &Rollback| {
-            planned = plan.migration.as_ref().map_or(0, |moves| moves.findings.len());
+            planned = plan.migration.iter().flat_map(|moves| moves.findings.clone()).collect();
             match approved.zip(plan.migration.as_ref()) {
                 Some((approved, fresh)) => approved.check(&fresh.approval),
                 None if args.options.yes => show(plan),
@@ -81,7 +81,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
                 Tone::Good,
                 format!("Undid {id}, and moved {moved} back to {}.", done.pools.join(", ")),
             );
-            render_result(page, moves, planned);
+            render_result(page, moves, &planned);
         }
         (Some(id), None) => page.toned(Tone::Good, format!("Undid {id}.")),
         (None, _) => render_ending(page, None),
@@ -102,8 +102,8 @@ fn render(page: &mut Page, plan: &Rollback, context: &Context) {
     if let Some(id) = &plan.id {
         page.heading(format!("Undo {id}"));
     }
+    page.findings(&plan.findings);
     if let Some(moves) = &plan.migration {
         render_plan(page, moves, context);
     }
-    page.findings(&plan.findings);
 }

@@ -1,6 +1,6 @@
 //! The flags that `migrate`, `drain` and `rollback` share.
 
-use poolwright_core::migration::MaxUnavailable;
+use poolwright_core::migration::{MaxUnavailable, RunPolicy};
 
 #[derive(clap::Args)]
 pub struct RunOptions {
@@ -28,8 +28,11 @@ pub struct RunOptions {
     /// End when the pods have left, without waiting for the last replacements to be Ready
     #[arg(long)]
     pub no_wait: bool,
-    /// Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
-    /// accept a new pool with nearly another's name
+    /// Accept one harm, for one workload or for all; an error's help gives the exact waiver
+    #[arg(long, value_name = "CODE[=NAMESPACE/NAME]", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    /// Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and
+    /// accept a name that is nearly another's
     #[arg(long)]
     pub force: bool,
     /// Evict pods whose emptyDir data is lost with them
@@ -44,15 +47,44 @@ pub struct RunOptions {
     /// Leave the pods that cannot move, and move the rest
     #[arg(long)]
     pub skip_blocked: bool,
-    /// Start a single-replica Deployment's replacement before its old pod goes
+    /// Refuse a single-replica Deployment that cannot be surged; the others are surged in any case
     #[arg(long)]
     pub surge: bool,
+    /// Evict a Deployment's only pod without starting its replacement first
+    #[arg(long)]
+    pub no_surge: bool,
+    /// Refuse any workload that would be down while its only pod is replaced
+    #[arg(long)]
+    pub no_downtime: bool,
     /// Show the plan, and write nothing
     #[arg(long)]
     pub dry_run: bool,
 }
 
 impl RunOptions {
+    /// Without `--yes`, it is a dry run at first.
+    pub fn policy(&self) -> RunPolicy {
+        let mut policy = RunPolicy::default()
+            .allow(&self.allow)
+            .force(self.force)
+            .delete_emptydir_data(self.delete_emptydir_data)
+            .delete_emptydir_volumes(&self.delete_emptydir_volume)
+            .exclude_namespaces(&self.exclude_namespace)
+            .skip_blocked(self.skip_blocked)
+            .surge(self.surge)
+            .no_surge(self.no_surge)
+            .no_downtime(self.no_downtime)
+            .no_reserve(self.no_reserve)
+            .no_wait(self.no_wait)
+            .dry_run(self.dry_run || !self.yes);
+        policy.timeout.clone_from(&self.timeout);
+        policy.soak.clone_from(&self.soak);
+        policy.capacity_timeout.clone_from(&self.capacity_timeout);
+        policy.ready_timeout.clone_from(&self.ready_timeout);
+        policy.max_unavailable = self.max_unavailable;
+        policy
+    }
+
     /// Keeps a script that passes both `--yes` and `-f` from seeming to have done the work.
     pub fn warn_of_file_input(&self) {
         if self.yes && !self.dry_run {
@@ -60,27 +92,3 @@ impl RunOptions {
         }
     }
 }
-
-/// Copies the options into a request of any of those commands. Without `--yes`, it is a dry run at first.
-macro_rules! apply_options {
-    ($request:expr, $options:expr) => {{
-        let options = $options;
-        let mut request = $request
-            .force(options.force)
-            .delete_emptydir_data(options.delete_emptydir_data)
-            .delete_emptydir_volumes(&options.delete_emptydir_volume)
-            .exclude_namespaces(&options.exclude_namespace)
-            .skip_blocked(options.skip_blocked)
-            .surge(options.surge)
-            .no_reserve(options.no_reserve)
-            .no_wait(options.no_wait)
-            .dry_run(options.dry_run || !options.yes);
-        request.timeout.clone_from(&options.timeout);
-        request.soak.clone_from(&options.soak);
-        request.capacity_timeout.clone_from(&options.capacity_timeout);
-        request.ready_timeout.clone_from(&options.ready_timeout);
-        request.max_unavailable = options.max_unavailable;
-        request
-    }};
-}
-pub(super) use apply_options;

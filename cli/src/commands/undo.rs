@@ -1,10 +1,12 @@
 //! `poolwright history` and `poolwright undo`.
 
+use std::{cmp::Reverse, collections::BTreeSet};
+
 use poolwright_client::Scope;
 use poolwright_core::{
     Result,
     text::counted,
-    undo::{self, LogEntry, PastOperation, UndoRequest, Undone},
+    undo::{self, History, PastOperation, UndoRequest, Undone},
 };
 
 use super::{changes::render_ending, operations::outcome_name};
@@ -30,42 +32,37 @@ pub async fn history(context: &Context) -> Result<Status> {
         _ => undo::history(context.snapshot(Scope::Priorities).await?),
     };
     context.print(&history, |page| {
-        let mut table = Table::new(&["ID", "TIME", "COMMAND", "CHANGED"]);
-        for past in &history.operations {
-            table.row([
-                past.id.clone(),
-                past.time.to_string(),
-                past.command.clone(),
-                changed(past),
-            ]);
+        if history.operations.is_empty() {
+            page.line("There is no operation to undo.");
         }
-        match history.operations.is_empty() {
-            true => page.line("There is no operation to undo."),
-            false => page.table(&table),
-        }
-        render_log(page, &history.log);
+        render_operations(page, &history, context.verbosity() > 0);
         page.findings(&history.findings);
     })?;
     Ok(Status::Done)
 }
 
-fn render_log(page: &mut Page, log: &[LogEntry]) {
-    if log.is_empty() {
-        return;
+/// One row for each operation, with how its latest run stands, or else one for each run.
+fn render_operations(page: &mut Page, history: &History, lists_every_run: bool) {
+    let mut rows = Vec::new();
+    let mut seen = BTreeSet::new();
+    for entry in &history.log {
+        let is_latest = seen.insert(&entry.id);
+        let past = history.operations.iter().find(|past| is_latest && past.id == entry.id);
+        let (user, outcome) = (entry.user.as_deref().unwrap_or("-"), outcome_name(entry.outcome));
+        let row = (entry.started, &entry.id, user, outcome, &entry.command, past);
+        rows.extend((is_latest || lists_every_run).then_some(row));
     }
-    let mut table = Table::new(&["ID", "STARTED", "USER", "OUTCOME", "COMMAND"]);
-    for entry in log {
-        let user = entry.user.clone().unwrap_or("-".into());
-        table.row([
-            entry.id.clone(),
-            entry.started.to_string(),
-            user,
-            outcome_name(entry.outcome),
-            entry.command.clone(),
-        ]);
+    let unlogged = history.operations.iter().filter(|past| !seen.contains(&past.id));
+    rows.extend(unlogged.map(|it| (it.time, &it.id, "-", "-".into(), &it.command, Some(it))));
+    rows.sort_by_key(|(time, ..)| Reverse(*time));
+    let mut table = Table::new(&["ID", "TIME", "USER", "OUTCOME", "COMMAND", "TO UNDO"]);
+    for (time, id, user, outcome, command, past) in rows.iter().cloned() {
+        let changed = past.map_or("-".into(), changed);
+        table.row([id.clone(), time.to_string(), user.into(), outcome, command.clone(), changed]);
     }
-    page.heading("Log");
-    page.table(&table);
+    if !rows.is_empty() {
+        page.table(&table);
+    }
 }
 
 fn changed(past: &PastOperation) -> String {

@@ -2,88 +2,138 @@
 
 use poolwright_core::{
     Result, codes,
-    snapshot::{Kind, Object, Workload},
+    snapshot::{Kind, Object},
     steps::{
-        Action, ApiFailure, Eviction, Operation, PodRef, Response, WorkloadKey, Write,
-        surge::{self, SurgeStep},
+        Action, ApiFailure, Eviction, NodeEdit, Operation, PodRef, Response, RunSpec, UndoWork,
+        Write,
     },
-    undo::UndoRequest,
 };
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
+use super::command;
 use crate::{
-    Cluster, Control,
-    api::{CONFLICT_RETRIES, Call, Edited, Failure, Path, Query},
-    temporary::{deployment_path, priority_classes},
+    Cluster, Control, Step,
+    api::{CONFLICT_RETRIES, Call, Failure, Path, Query},
+    temporary::{checkpoint_path, priority_classes},
+    undo,
 };
 
-impl Cluster {
-    pub(super) async fn execute(
-        &self,
-        action: &Action,
-        operation: &Operation,
-        control: &Control,
-    ) -> Response {
-        self.try_execute(action, operation, control).await.unwrap_or_else(Response::Failed)
+pub(super) struct Executor<'a> {
+    pub cluster: &'a Cluster,
+    pub control: &'a Control,
+    pub spec: &'a RunSpec,
+    pub operation: Operation,
+    pub stop_command: CancellationToken,
+}
+
+impl Executor<'_> {
+    pub async fn execute(&self, action: Action) -> (Action, Response) {
+        let response = self.try_execute(&action).await.unwrap_or_else(Response::Failed);
+        (action, response)
     }
 
-    async fn try_execute(
-        &self,
-        action: &Action,
-        operation: &Operation,
-        control: &Control,
-    ) -> Result<Response, ApiFailure> {
+    async fn try_execute(&self, action: &Action) -> Result<Response, ApiFailure> {
+        let Self { cluster, control, operation, .. } = self;
+        let (api, id) = (&cluster.api, operation.id());
         match action {
-            Action::EditPriorities { namespace, write, rules } => {
-                self.apply_rule_edit(namespace, write.clone(), rules, operation, control).await?;
+            // These are the driver's own.
+            Action::Watch | Action::Interrupt => {}
+            Action::Read => {
+                return Ok(Response::Snapshot(cluster.read_for(self.spec).await?.into()));
             }
-            Action::Undo(id) => self.undo_if_recorded(id, control).await?,
-            Action::EditNode(node, edit) => drop(self.edit_node(node, operation, *edit).await?),
-            Action::EditNodePool(name, edit) => {
-                let decide = |pool: &Value| operation.edit_node_pool(pool, *edit);
-                self.api
-                    .edit(&Path::of(Kind::NodePool).named(name), None, CONFLICT_RETRIES, decide)
+            Action::EditPriorities { namespace, write, rules } => {
+                cluster
+                    .apply_rule_edit(namespace, write.clone(), rules, operation, control)
                     .await?;
             }
+            Action::Undo(id) => cluster.undo_if_recorded(id, control).await?,
+            Action::Revert(object) => {
+                let work = UndoWork::of(id);
+                let revert =
+                    |found: &Value| Ok(work.revert(object.kind, found)?.map(|(write, _)| write));
+                match api.edit(&undo::path(object), None, CONFLICT_RETRIES, revert).await {
+                    // Then it could not be changed either.
+                    Err(error) if error.code() == codes::FORBIDDEN => {}
+                    outcome => drop(outcome?),
+                }
+            }
+            Action::EditNode(node, edit) => drop(cluster.edit_node(node, operation, *edit).await?),
+            Action::HoldNode(node, holds) => {
+                cluster.edit_node(node, operation, NodeEdit::Hold(*holds)).await?;
+            }
+            Action::EditNodePool(name, edit) => {
+                let decide = |pool: &Value| operation.edit_node_pool(pool, *edit);
+                api.edit(&Path::of(Kind::NodePool).named(name), None, CONFLICT_RETRIES, decide)
+                    .await?;
+            }
+            Action::ResetCheckpoint(data) => {
+                let path = checkpoint_path(id);
+                let map = json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": path.name }, "data": data });
+                api.delete_if_present(&path).await?;
+                match api.write(&path, &Write::Create(map)).await {
+                    // The first try had gone through.
+                    Err(failure) if failure.is_conflict() => {}
+                    outcome => outcome?,
+                }
+            }
+            Action::SaveCheckpoint(data) => {
+                api.write(&checkpoint_path(id), &Write::Patch(json!({ "data": data }))).await?;
+            }
+            Action::DeleteCheckpoint(id) => cluster.delete_checkpoint(id).await?,
             Action::CreatePriorityClass(class) => {
-                self.api.write(&priority_classes(), &Write::Create(class.clone())).await?
+                api.write(&priority_classes(), &Write::Create(class.clone())).await?;
             }
+            Action::DeletePriorityClass => cluster.delete_priority_classes(&|of| of == id).await?,
             Action::CreatePlaceholder(pod, manifest) => {
-                self.api.write(&pod_path(pod), &Write::Create(manifest.clone())).await?
+                api.write(&pod_path(pod), &Write::Create(manifest.clone())).await?;
             }
-            Action::DeletePlaceholder(pod) => self.api.delete_if_present(&pod_path(pod)).await?,
+            Action::DeletePlaceholder(pod) => api.delete_if_present(&pod_path(pod)).await?,
+            Action::DeletePlaceholders => cluster.delete_placeholders(id).await?,
             Action::Evict(eviction) => {
+                self.make_room(eviction.placeholder.as_ref()).await;
                 self.evict(eviction).await?;
-                let PodRef { namespace, name, .. } = &eviction.pod;
+                let PodRef { namespace, name } = &eviction.pod;
                 let pod = json!({ "apiVersion": "v1", "kind": "Pod", "namespace": namespace, "name": name, "uid": eviction.uid });
-                self.events.leave(&self.api, pod, "Evicted", operation.id()).await;
+                cluster.events.leave(api, pod, "Evicted", id).await;
             }
+            Action::Release { pod, write, placeholder } => {
+                self.make_room(placeholder.as_ref()).await;
+                api.write(&Path::object(Kind::Pod, pod.metadata()), write).await?;
+            }
+            Action::GiveBack(id) => cluster.give_back_pods(id).await?,
+            // It lists rather than gets, which takes no permission that the plan did not.
             Action::GetWorkload(key, kind) => {
-                return Ok(Response::Workload(self.get_workload(key, *kind).await?));
+                let query = Query {
+                    fields: Some(format!("metadata.name={}", key.name)),
+                    ..Query::default()
+                };
+                let found = api.list(&Path::of(*kind).within(&key.namespace), &query).await?.pop();
+                return Ok(Response::Workload(found));
             }
-            Action::Surge(key, step) => return self.take_surge_step(key, step, operation).await,
+            Action::RunCommand { command, node } => {
+                let message = format!("running the command for Node {node}");
+                control.report(Step::Changed, format!("Node {node}"), message, (0, 0));
+                command::run(command, node, &self.stop_command).await?;
+            }
         }
         Ok(Response::Done)
     }
 
-    /// An operation that has no records left, or never had any, needs no undoing.
-    pub(super) async fn undo_if_recorded(&self, id: &str, control: &Control) -> Result<()> {
-        match self.undo(&UndoRequest::default().id(id), control).await {
-            Err(error) if error.code() != codes::UNKNOWN_OPERATION => Err(error),
-            _ => Ok(()),
+    async fn make_room(&self, placeholder: Option<&PodRef>) {
+        if let Some(placeholder) = placeholder {
+            // If this fails, the replacement preempts it or the run deletes it later.
+            let _ = self.cluster.api.impatient().delete_if_present(&pod_path(placeholder)).await;
         }
     }
 
     async fn evict(&self, eviction: &Eviction) -> Result<(), Failure> {
-        if let Some(placeholder) = &eviction.placeholder {
-            // If this fails, the replacement preempts it or the run deletes it later.
-            let _ = self.api.impatient().delete_if_present(&pod_path(placeholder)).await;
-        }
+        let api = &self.cluster.api;
         let options = json!({ "preconditions": { "uid": eviction.uid }, "gracePeriodSeconds": eviction.grace_period });
         let pod = pod_path(&eviction.pod);
         if eviction.ignores_budget {
-            return self.api.send_once::<IgnoredAny>(Call::delete(&pod, &options)).await.map(drop);
+            return api.send_once::<IgnoredAny>(Call::delete(&pod, &options)).await.map(drop);
         }
         let body = json!({
             "apiVersion": "policy/v1",
@@ -91,76 +141,7 @@ impl Cluster {
             "metadata": { "name": eviction.pod.name, "namespace": eviction.pod.namespace },
             "deleteOptions": options,
         });
-        self.api.send_once::<IgnoredAny>(Call::create(&pod.sub("eviction"), &body)).await.map(drop)
-    }
-
-    /// Lists rather than gets, which takes no permission that the plan did not.
-    async fn get_workload(
-        &self,
-        key: &WorkloadKey,
-        kind: Kind,
-    ) -> Result<Option<Box<Workload>>, Failure> {
-        let query =
-            Query { fields: Some(format!("metadata.name={}", key.name)), ..Query::default() };
-        Ok(self.api.list(&Path::of(kind).within(&key.namespace), &query).await?.pop())
-    }
-
-    async fn take_surge_step(
-        &self,
-        key: &WorkloadKey,
-        step: &SurgeStep,
-        operation: &Operation,
-    ) -> Result<Response, ApiFailure> {
-        match step {
-            SurgeStep::ScaleUp => {
-                let before = self.edit_deployment(key, |it| surge::scale_up(it, operation)).await?;
-                Ok(Response::Workload(before))
-            }
-            SurgeStep::HoldAutoscalers => {
-                let path = Path::of(Kind::HorizontalPodAutoscaler).within(&key.namespace);
-                let autoscalers: Vec<Value> = self.api.list(&path, &Query::default()).await?;
-                for autoscaler in
-                    autoscalers.iter().filter(|it| surge::is_autoscaler_of(it, &key.name))
-                {
-                    let path = path
-                        .clone()
-                        .named(autoscaler["metadata"]["name"].as_str().unwrap_or_default());
-                    let hold = |current: &Value| Ok(surge::hold_autoscaler(current, operation));
-                    self.api.edit(&path, Some(autoscaler), CONFLICT_RETRIES, hold).await?;
-                }
-                Ok(Response::Done)
-            }
-            SurgeStep::MarkOldPod(pod) => {
-                self.api
-                    .write(&Path::object(Kind::Pod, pod.metadata()), &surge::remove_first(pod))
-                    .await?;
-                Ok(Response::Done)
-            }
-            SurgeStep::ScaleDown { available } => {
-                let before =
-                    self.edit_deployment(key, |it| surge::scale_down(it, *available)).await?;
-                if !before.as_ref().is_some_and(|it| surge::awaits_availability(it, *available)) {
-                    self.release_autoscalers(operation.id(), Some(key)).await?;
-                }
-                Ok(Response::Workload(before))
-            }
-        }
-    }
-
-    /// Gives the Deployment as it was last read, unless it is gone.
-    async fn edit_deployment(
-        &self,
-        key: &WorkloadKey,
-        decide: impl Fn(&Workload) -> Option<Write>,
-    ) -> Result<Option<Box<Workload>>> {
-        let mut last_read = None;
-        let decide = |found: &Workload| {
-            last_read = Some(Box::new(found.clone()));
-            Ok(decide(found))
-        };
-        let path = deployment_path(&key.namespace, &key.name);
-        let edited = self.api.edit(&path, None, CONFLICT_RETRIES, decide).await?;
-        Ok(last_read.filter(|_| edited != Edited::Gone))
+        api.send_once::<IgnoredAny>(Call::create(&pod.sub("eviction"), &body)).await.map(drop)
     }
 }
 

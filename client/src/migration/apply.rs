@@ -2,7 +2,7 @@
 
 use poolwright_core::{
     Result,
-    migration::{Approval, DrainRequest, Migration, MigrationRequest, Plan, PlannedRequest},
+    migration::{DrainRequest, Migration, MigrationRequest, Plan, PlannedRequest},
 };
 
 use crate::{Cluster, Control};
@@ -29,8 +29,9 @@ impl Cluster {
 
     async fn propose(&self, request: PlannedRequest) -> Result<Plan> {
         let request = request.dry_run(true);
-        let preview = self.run_request(&request, None, &Control::default(), |_| Ok(())).await?;
-        Plan::new(&request, &preview, &self.options)
+        let preview =
+            self.run_spec(&request.clone().into(), None, &Control::default(), |_| Ok(())).await?;
+        Plan::new(&request, &preview)
     }
 
     /// Runs a plan. It fails before any write with `wrong-cluster` on another cluster, and with
@@ -48,25 +49,9 @@ impl Cluster {
         review: impl FnOnce(&Migration) -> Result<()>,
     ) -> Result<Migration> {
         let cluster = Self { options: plan.options(&self.options), ..self.clone() };
-        cluster.run_request(&plan.request()?, Some(&plan.approval), control, review).await
-    }
-
-    /// Runs either request, within `approved` if that is given. For the command line.
-    #[doc(hidden)]
-    pub async fn run_request(
-        &self,
-        request: &PlannedRequest,
-        approved: Option<&Approval>,
-        control: &Control,
-        review: impl FnOnce(&Migration) -> Result<()>,
-    ) -> Result<Migration> {
-        match request {
-            PlannedRequest::Migrate(request) => {
-                self.run_migration(request, approved, control, review).await
-            }
-            PlannedRequest::Drain(request) => {
-                self.run_drain(request, approved, control, review).await
-            }
-        }
+        // A plan that is made again is within what was approved too, so one review is enough.
+        let mut review = Some(review);
+        let review = |plan: &Migration| review.take().map_or(Ok(()), |review| review(plan));
+        cluster.run_spec(&plan.spec()?, Some(&plan.approval), control, review).await
     }
 }

@@ -6,7 +6,7 @@ use poolwright_core::{
     Result, Snapshot,
     migration::{Cordon, CordonRequest, UncordonRequest},
     snapshot::{Kind, Node, Object},
-    steps::{CordonWork, NodeEdit, Operation, Write},
+    steps::{CordonWork, Holds, NodeEdit, Operation, Write},
 };
 use serde_json::json;
 
@@ -16,6 +16,8 @@ use crate::{
     api::{CONFLICT_RETRIES, Edited, Path},
     operation_log::LiveEntry,
 };
+
+const CORDON: Holds = Holds { cordon: true, pause: false, keep_out: false };
 
 impl Cluster {
     /// Lifts some pools in the priority ConfigMap, and then cordons every node of others.
@@ -83,7 +85,7 @@ impl Cluster {
         for &node in &work.nodes {
             let edit = async move {
                 match work.unschedulable {
-                    true => self.edit_node(node, &work.operation, NodeEdit::Cordon).await,
+                    true => self.edit_node(node, &work.operation, NodeEdit::Hold(CORDON)).await,
                     false => self.write_node(node, |node| work.operation.cordon(node, false)).await,
                 }
             };
@@ -102,8 +104,8 @@ impl Cluster {
         edit: NodeEdit,
     ) -> Result<Edited> {
         let edited = self.write_node(node, |node| operation.edit_node(node, edit)).await?;
-        if edit == NodeEdit::Cordon && matches!(edited, Edited::Written) && !node.is_unschedulable()
-        {
+        let is_cordon = matches!(edit, NodeEdit::Hold(holds) if holds.cordon);
+        if is_cordon && edited == Edited::Written && !node.is_unschedulable() {
             let object = json!({ "apiVersion": "v1", "kind": "Node", "name": node.name(), "uid": node.metadata().uid() });
             self.events.leave(&self.api, object, "Cordoned", operation.id()).await;
         }
@@ -116,15 +118,14 @@ impl Cluster {
         write: impl Fn(&Node) -> Option<Write>,
     ) -> Result<Edited> {
         let path = Path::object(Kind::Node, node.metadata());
-        self.api.edit(&path, Some(node), CONFLICT_RETRIES, |node| Ok(write(node))).await
+        // A copy that seems to need no write may be out of date, and no conflict would tell.
+        let known = Some(node).filter(|node| write(node).is_some());
+        self.api.edit(&path, known, CONFLICT_RETRIES, |node| Ok(write(node))).await
     }
 }
 
 /// The permissions that the writes of a cordon take.
-pub(super) fn cordon_needs(
-    snapshot: &Snapshot,
-    work: &CordonWork<'_>,
-) -> Vec<(&'static str, Path)> {
+fn cordon_needs(snapshot: &Snapshot, work: &CordonWork<'_>) -> Vec<(&'static str, Path)> {
     let mut needs = Vec::from_iter(
         work.priorities_write(snapshot).map(|(write, _)| priorities_need(snapshot, &write)),
     );

@@ -1,16 +1,14 @@
-//! A migration, from its plan to its result or to what follows its failure.
-
-use std::time::SystemTime;
+//! Migrations, drains and rollbacks, which are all runs.
 
 use poolwright_core::{
-    Error, ErrorKind, Finding, Result, codes,
-    migration::{Approval, Migration, MigrationRequest, RollbackRequest},
-    steps::{AfterFailure, MigrationWork, Run, backoffs},
-    text::some_of,
+    Result,
+    migration::{DrainRequest, Migration, MigrationRequest, Rollback, RollbackRequest},
+    steps::RollbackWork,
+    undo::UndoRequest,
 };
 
-use super::{deadline::Deadline, driver::Driver};
-use crate::{Cluster, Control, Scope, operation_log::LiveEntry};
+use super::run::review_once;
+use crate::{Cluster, Control};
 
 impl Cluster {
     /// Moves the pods of some pools to others, and succeeds once their replacements are Ready.
@@ -19,13 +17,13 @@ impl Cluster {
     /// and then moves the rest. It stops evicting as soon as a replacement fails.
     ///
     /// With `dry_run`, the answer holds the plan and its errors. Without, an error in the plan is
-    /// an [`Error`] of kind `Blocked`, and nothing is written. After a later failure,
-    /// [`Error::operation`] says what was done, and the same request carries on from there.
+    /// an [`Error`](crate::Error) of kind `Blocked`, and nothing is written. After a later failure,
+    /// [`Error::operation`](crate::Error::operation) says what was done, and the same request carries on from there.
     ///
     /// ```no_run
     /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
     /// use poolwright_client::{Control, core::migration::MigrationRequest};
-    /// let request = MigrationRequest::new(["old"], ["spot"]).surge(true);
+    /// let request = MigrationRequest::new(["old"], ["spot"]);
     /// let done = cluster.migrate(&request, &Control::default()).await?;
     /// println!("moved {} pods; undo {}", done.evicted.len(), done.id);
     /// # Ok(()) }
@@ -35,101 +33,76 @@ impl Cluster {
         request: &MigrationRequest,
         control: &Control,
     ) -> Result<Migration> {
-        self.migrate_with(request, control, |_| Ok(())).await
+        self.run_spec(&request.clone().into(), None, control, |_| Ok(())).await
     }
 
     /// As [`migrate`](Self::migrate), but shows the plan to `review` first. An error from that
-    /// stops the migration before any write.
+    /// stops the migration before any write. If another run comes first after that, the plan is made
+    /// again, and the migration fails with `plan-changed` if it would now do more harm.
     pub async fn migrate_with(
         &self,
         request: &MigrationRequest,
         control: &Control,
         review: impl FnOnce(&Migration) -> Result<()>,
     ) -> Result<Migration> {
-        self.run_migration(request, None, control, review).await
+        self.run_spec(&request.clone().into(), None, control, review_once(review)).await
     }
 
-    pub(super) async fn run_migration(
-        &self,
-        request: &MigrationRequest,
-        approved: Option<&Approval>,
-        control: &Control,
-        review: impl FnOnce(&Migration) -> Result<()>,
-    ) -> Result<Migration> {
-        let deadline = Deadline::new(request.check()?);
-        let snapshot = control.run(deadline.bound(self.read_for_migration())).await?;
-        approved.map(|approved| approved.check_cluster(&snapshot)).transpose()?;
-        let work = MigrationWork::new(&snapshot, request, SystemTime::now())?;
-        approved.map(|approved| approved.check(&work.answer.approval)).transpose()?;
-        review(&work.answer)?;
-        if request.dry_run {
-            return Ok(work.answer);
-        }
-        let mut run =
-            control.run(deadline.bound(self.prepare_run(&snapshot, &work, approved))).await?;
-        let is_idle = work.answer.is_idle() && !work.cordon.operation.is_unfinished();
-        let mut answer = work.answer;
-        let operation = work.cordon.operation;
-        drop(snapshot);
+    /// Empties some nodes with all the care of [`migrate`](Self::migrate), and succeeds once the
+    /// replacements are Ready. The nodes stay cordoned, and `undo` uncordons them.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Control, core::migration::DrainRequest};
+    /// let request = DrainRequest::default().zones(["europe-west1-b"]);
+    /// let done = cluster.drain(&request, &Control::default()).await?;
+    /// println!("moved {} pods", done.evicted.len());
+    /// # Ok(()) }
+    /// ```
+    pub async fn drain(&self, request: &DrainRequest, control: &Control) -> Result<Migration> {
+        self.run_spec(&request.clone().into(), None, control, |_| Ok(())).await
+    }
 
-        let live_entry = LiveEntry::new(operation.log_entry());
-        let drive = async {
-            Driver::new(self, &mut run, &operation, control, &live_entry).drive(&deadline).await?;
-            run.conclude(&mut answer)
+    /// Undoes a migration, and moves its pods back with the same care, the broken ones first.
+    ///
+    /// Whether it succeeds or fails, it leaves neither pool cordoned or capped. After a failure, the same
+    /// request carries on.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Control, core::migration::RollbackRequest};
+    /// let done = cluster.rollback(&RollbackRequest::default(), &Control::default()).await?;
+    /// println!("the pods are back on {}", done.pools.join(", "));
+    /// # Ok(()) }
+    /// ```
+    pub async fn rollback(&self, request: &RollbackRequest, control: &Control) -> Result<Rollback> {
+        self.rollback_with(request, control, |_| Ok(())).await
+    }
+
+    /// As [`rollback`](Self::rollback), but shows the plan to `review` first. An error from that
+    /// stops the rollback before any write.
+    pub async fn rollback_with(
+        &self,
+        request: &RollbackRequest,
+        control: &Control,
+        review: impl FnOnce(&Rollback) -> Result<()>,
+    ) -> Result<Rollback> {
+        request.check()?;
+        let records = control.run(self.read_records()).await?;
+        let RollbackWork { answer, spec } = RollbackWork::new(&records, request)?;
+        let with = |plan: &Migration| {
+            let mut answer = answer.clone();
+            answer.migration = Some(plan.clone());
+            answer
         };
-        let outcome = if is_idle { drive.await } else { self.logged(&live_entry, drive).await };
-        match outcome {
-            Ok(()) => Ok(answer),
-            Err(error) => Err(self.handle_failure(error, &run, request, control).await),
-        }
-    }
-
-    /// Puts things back if the run says so, and adds how that went to its error.
-    async fn handle_failure(
-        &self,
-        error: Error,
-        run: &Run,
-        request: &MigrationRequest,
-        control: &Control,
-    ) -> Error {
-        let id = run.operation().id();
-        let mut findings = error.findings().to_vec();
-        if error.code() == codes::NO_CAPACITY
-            && let Ok(snapshot) = control.run(self.snapshot(Scope::Priorities)).await
-        {
-            findings.extend(backoffs(&snapshot, &request.to));
-        }
-        let reverted = match run.after_failure(&error) {
-            AfterFailure::Stop => {
-                return run.describe_failure(error.with_findings(findings), false);
+        let Some(spec) = spec else {
+            review(&answer)?;
+            if let Some(id) = answer.id.as_ref().filter(|_| !request.dry_run) {
+                self.undo(&UndoRequest::default().id(id), control).await?;
             }
-            AfterFailure::Undo => self.undo_if_recorded(id, control).await,
-            AfterFailure::RollBack => self.roll_back_failed(request, id, control).await,
+            return Ok(answer);
         };
-        if let Err(cause) = &reverted {
-            let mut finding =
-                Finding::error(codes::NOT_DONE, format!("it could not all be put back: {cause}"));
-            finding.help = cause.help_text().cloned();
-            findings.push(finding);
-            findings.extend_from_slice(cause.findings());
-        }
-        run.describe_failure(error.with_findings(findings), reverted.is_ok())
-    }
-
-    async fn roll_back_failed(
-        &self,
-        request: &MigrationRequest,
-        id: &str,
-        control: &Control,
-    ) -> Result<()> {
-        let moved_back = match self.rollback(&RollbackRequest::after(request, id), control).await {
-            // It had left no record, so it had changed nothing.
-            Err(error) if error.code() == codes::UNKNOWN_OPERATION => None,
-            outcome => outcome?.migration,
-        };
-        let Some(moved_back) = moved_back.filter(|it| !it.stayed.is_empty()) else { return Ok(()) };
-        let message = format!("these pods were not moved back: {}", some_of(&moved_back.stayed));
-        Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
-            .with_findings(moved_back.findings))
+        let review = review_once(|plan| review(&with(plan)));
+        Ok(with(&self.run_spec(&spec, None, control, review).await?))
     }
 }

@@ -2,15 +2,15 @@
 
 mod actions;
 mod apply;
+mod command;
 mod cordon;
-mod deadline;
-mod drain;
 mod driver;
 mod migrate;
 mod preflight;
 mod priorities;
 mod progress;
-mod rollback;
+mod run;
+mod turn;
 mod watches;
 
-pub(crate) use self::priorities::priorities_need;
+pub(crate) use self::{priorities::priorities_need, watches::SharedWatches};

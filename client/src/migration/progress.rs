@@ -11,77 +11,41 @@ use poolwright_core::{
 
 use crate::{Control, Progress, Step, operation_log::LiveEntry};
 
-const SURVEY_EVERY: Duration = Duration::from_millis(100);
 const QUIET_BEFORE_EXPLAINING: Duration = Duration::from_secs(5);
 const EXPLAIN_EVERY: Duration = Duration::from_secs(30);
 
 pub(super) struct Reporter<'a> {
     control: &'a Control,
     live_entry: &'a LiveEntry,
-    /// How many pods the earlier batches of a drain have moved.
-    moved_before: usize,
-    survey_at: Duration,
     explain_at: Duration,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(control: &'a Control, live_entry: &'a LiveEntry) -> Self {
-        Self {
-            control,
-            live_entry,
-            moved_before: live_entry.moved(),
-            survey_at: Duration::ZERO,
-            explain_at: QUIET_BEFORE_EXPLAINING,
-        }
+        Self { control, live_entry, explain_at: QUIET_BEFORE_EXPLAINING }
     }
 
     /// Reports what has happened and, if nothing has for a while, what the run is waiting for.
-    pub fn report(&mut self, run: &mut Run, now: Duration, is_done: bool) {
-        if is_done || now >= self.survey_at {
-            self.survey_at = now + SURVEY_EVERY;
-            run.survey();
-            self.update_log(run);
-        }
-        self.report_events(run, now);
-        if now < self.explain_at {
-            return;
-        }
-        self.explain_at = now + EXPLAIN_EVERY;
-        if let Some(finding) = run.main_obstacle() {
-            let pods = run.pod_counts();
-            let message = format!("{pods}; {}", describe(&finding));
-            let object = finding.object.unwrap_or_default();
-            self.control.send(Progress {
-                step: Step::Waiting,
-                object,
-                message,
-                done: 0,
-                total: pods.remaining,
-                pods: Some(pods),
-            });
-        }
-    }
-
-    pub fn update_log(&self, run: &Run) {
+    /// Gives the time to call it again.
+    pub fn report(&mut self, run: &mut Run, now: Duration) -> Duration {
+        self.live_entry.update(|entry| run.update_entry(entry));
         let pods = run.pod_counts();
-        self.live_entry.update(|entry| {
-            entry.phase = Some(run.phase_name().into());
-            entry.moved = self.moved_before + pods.moved;
-            entry.remaining = pods.remaining;
-        });
-    }
-
-    pub fn report_events(&mut self, run: &mut Run, now: Duration) {
-        let events = run.take_events();
-        if events.is_empty() {
-            return;
+        for event in run.take_events() {
+            self.explain_at = now + QUIET_BEFORE_EXPLAINING;
+            self.control.send(progress(event, pods, run.evicted_count() + pods.remaining));
+        }
+        if now < self.explain_at {
+            return self.explain_at;
         }
         self.explain_at = now + QUIET_BEFORE_EXPLAINING;
-        let pods = run.pod_counts();
-        let total = run.evicted_count() + pods.remaining;
-        for event in events {
-            self.control.send(progress(event, pods, total));
+        if let Some(finding) = run.main_obstacle() {
+            self.explain_at = now + EXPLAIN_EVERY;
+            let message = format!("{pods}; {}", describe(&finding));
+            let (object, total) = (finding.object.unwrap_or_default(), pods.remaining);
+            let step = Step::Waiting;
+            self.control.send(Progress { step, object, message, done: 0, total, pods: Some(pods) });
         }
+        self.explain_at
     }
 }
 
@@ -102,7 +66,7 @@ fn progress(event: Event, pods: PodCounts, total: usize) -> Progress {
             (Step::Cordoned, format!("cordoned {node}, {reason}"), node, (1, 0))
         }
         Event::Surged { deployment } => {
-            (Step::Surged, format!("gave {deployment} an extra replica"), deployment, (1, 0))
+            (Step::Surged, format!("started a replacement for {deployment}"), deployment, (1, 0))
         }
         Event::Left { pod, verb, count } => {
             (Step::Evicted, format!("{verb} {pod}"), pod, (count, total.max(count)))

@@ -1,31 +1,77 @@
-//! The watches that a run follows. Each hands over its lists whole.
+//! The watches that runs follow. All the runs on one [`Cluster`](crate::Cluster) share them.
 
-use futures::{StreamExt, stream::BoxStream};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures::{StreamExt, future::join_all, stream::BoxStream};
 use poolwright_core::{
-    snapshot::{Budget, Kind, Node, Pod},
-    steps::{Run, WatchEvent, Watched},
+    snapshot::Kind,
+    steps::{Observation, WATCHED_KINDS, WatchEvent},
 };
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio_util::sync::CancellationToken;
 
 use crate::api::{Api, Change, Failure, Path, Query, Watchable, backoff};
 
-pub(super) const WATCHED_KINDS: [Kind; 3] = [Kind::Node, Kind::Pod, Kind::PodDisruptionBudget];
+/// What the watches show and, for one that has broken, why.
+pub(super) type Update = (Observation, Option<Failure>);
 
-/// Tells a run of one event.
-pub(super) type Update = Box<dyn FnOnce(&mut Run) + Send>;
+#[derive(Clone, Default)]
+pub(crate) struct SharedWatches(Arc<Mutex<Shared>>);
 
-pub(super) enum WatchUpdate {
-    Listed(Kind, Update),
-    Changed(Update),
-    /// The watch has broken, and starts again from a fresh list.
-    Failed(Kind, Failure),
+#[derive(Default)]
+struct Shared {
+    subscribers: Vec<UnboundedSender<Update>>,
+    /// Ends the present watches.
+    restart: CancellationToken,
 }
 
-/// Lists and then follows the nodes, the pods and the budgets.
-pub(super) fn watch_all(api: &Api) -> BoxStream<'static, WatchUpdate> {
+impl SharedWatches {
+    /// Starts the watches afresh, so a subscriber gets lists that are newer than its own reads. They
+    /// end when the last receiver is dropped.
+    pub(super) fn subscribe(&self, api: &Api) -> UnboundedReceiver<Update> {
+        let (sender, receiver) = unbounded_channel();
+        let mut shared = self.lock();
+        std::mem::take(&mut shared.restart).cancel();
+        shared.subscribers.retain(|subscriber| {
+            WATCHED_KINDS
+                .iter()
+                .all(|kind| subscriber.send((Observation::Broken(*kind), None)).is_ok())
+        });
+        shared.subscribers.push(sender);
+        let (subscribers, restart) = (shared.subscribers.clone(), shared.restart.clone());
+        let (this, mut updates) = (self.clone(), watch_all(api));
+        tokio::spawn(async move {
+            let forward = async {
+                while let Some(update) = updates.next().await {
+                    // Under the lock, nothing of these watches can follow the news of their restart.
+                    let _shared = this.lock();
+                    let current = subscribers.iter().filter(|_| !restart.is_cancelled());
+                    for (subscriber, update) in
+                        current.zip(std::iter::repeat_n(update, subscribers.len()))
+                    {
+                        let _ = subscriber.send(update);
+                    }
+                }
+            };
+            tokio::select! {
+                () = forward => {}
+                () = restart.cancelled() => {}
+                _ = join_all(subscribers.iter().map(UnboundedSender::closed)) => {}
+            }
+        });
+        receiver
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn watch_all(api: &Api) -> BoxStream<'static, Update> {
     futures::stream::select_all([
-        watch::<Node>(api, Kind::Node),
-        watch::<Pod>(api, Kind::Pod),
-        watch::<Budget>(api, Kind::PodDisruptionBudget),
+        watch(api, Kind::Node, Observation::Nodes),
+        watch(api, Kind::Pod, Observation::Pods),
+        watch(api, Kind::PodDisruptionBudget, Observation::Budgets),
     ])
     .boxed()
 }
@@ -39,15 +85,24 @@ struct Watch<T> {
     failures: u32,
 }
 
-fn watch<T: Watchable + Watched>(api: &Api, kind: Kind) -> BoxStream<'static, WatchUpdate> {
+fn watch<T: Watchable>(
+    api: &Api,
+    kind: Kind,
+    observation: fn(WatchEvent<T>) -> Observation,
+) -> BoxStream<'static, Update> {
     let watch = Watch::<T> { api: api.clone(), kind, changes: None, failures: 0 };
-    futures::stream::unfold(watch, async |mut watch| Some((watch.next().await?, watch))).boxed()
+    let events =
+        futures::stream::unfold(watch, async |mut watch| Some((watch.next().await?, watch)));
+    let update = move |event| match event {
+        Ok(event) => (observation(event), None),
+        Err(failure) => (Observation::Broken(kind), Some(failure)),
+    };
+    events.map(update).boxed()
 }
 
-impl<T: Watchable + Watched> Watch<T> {
+impl<T: Watchable> Watch<T> {
     /// A watch that merely resumes gives no sign that it has caught up, so a broken one is replaced.
-    async fn next(&mut self) -> Option<WatchUpdate> {
-        let update = |event: WatchEvent<T>| -> Update { Box::new(|run| run.apply(event)) };
+    async fn next(&mut self) -> Option<Result<WatchEvent<T>, Failure>> {
         if self.changes.is_none() && self.failures > 0 {
             tokio::time::sleep(backoff(self.failures)).await;
         }
@@ -61,18 +116,14 @@ impl<T: Watchable + Watched> Watch<T> {
                 Ok(Change::InitApply(object)) => listed.push(object),
                 Ok(Change::InitDone) => {
                     self.failures /= 2;
-                    return Some(WatchUpdate::Listed(self.kind, update(WatchEvent::List(listed))));
+                    return Some(Ok(WatchEvent::List(listed)));
                 }
-                Ok(Change::Apply(object)) => {
-                    return Some(WatchUpdate::Changed(update(WatchEvent::Apply(object))));
-                }
-                Ok(Change::Delete(object)) => {
-                    return Some(WatchUpdate::Changed(update(WatchEvent::Delete(object))));
-                }
+                Ok(Change::Apply(object)) => return Some(Ok(WatchEvent::Apply(object))),
+                Ok(Change::Delete(object)) => return Some(Ok(WatchEvent::Delete(object))),
                 Err(failure) => {
                     self.changes = None;
                     self.failures += 1;
-                    return Some(WatchUpdate::Failed(self.kind, failure));
+                    return Some(Err(failure));
                 }
             }
         }

@@ -14,6 +14,15 @@ pub struct LeaseTimes {
     pub retry_period: Duration,
 }
 
+impl LeaseTimes {
+    /// Those of the Lease through which runs take turns.
+    pub const OF_A_TURN: Self = Self {
+        lease_duration: Duration::from_secs(15),
+        renew_deadline: Duration::from_secs(10),
+        retry_period: Duration::from_secs(2),
+    };
+}
+
 /// What an election needs to know of a Lease.
 #[derive(Clone, Copy, Debug)]
 pub struct LeaseRecord<'a> {

@@ -1,30 +1,40 @@
-//! What a plan says about the namespaces whose pods are to stay.
+//! What a plan says about the pods that are to stay: those of excluded namespaces, and its own.
 
 use std::collections::BTreeSet;
 
-use super::request::MigrationRequest;
+use super::work::RunWork;
 use crate::{
     Finding, Severity, Snapshot, codes,
     diagnostics::{counted, nearest, options::FORCE},
-    snapshot::Pod,
+    snapshot::{Kind, Pod},
 };
 
-/// A finding for each excluded namespace that keeps pods on the pools, or that seems mistyped.
-pub(super) fn findings(
-    snapshot: &Snapshot,
-    request: &MigrationRequest,
-    excluded: &[&Pod],
-) -> Vec<Finding> {
+/// A finding for the run's own pod, and for each excluded namespace that keeps pods on the nodes or
+/// that seems mistyped. `staying` are the pods there that are out of the run's scope.
+pub(super) fn findings(snapshot: &Snapshot, work: &RunWork, staying: &[&Pod]) -> Vec<Finding> {
     let describe = |namespace: &String| {
-        let count = excluded.iter().filter(|pod| pod.metadata.namespace() == namespace).count();
+        let count = staying.iter().filter(|it| it.is_live() && it.namespace() == namespace).count();
         if count == 0 {
-            return mistyped(snapshot, namespace, request.force);
+            return mistyped(snapshot, namespace, work.policy.force);
         }
         let message =
             format!("it is excluded, which leaves {} on the cordoned nodes", counted(count, "pod"));
         Some(Finding::info(codes::NAMESPACE_EXCLUDED, message).on(format!("Namespace {namespace}")))
     };
-    BTreeSet::from_iter(&request.exclude_namespaces).into_iter().filter_map(describe).collect()
+    let own = staying.iter().filter(|pod| work.scope.is_own(pod)).map(|pod| {
+        let message = format!("this run is in that pod, so it stays on {}", pod.node_name);
+        Finding::warning(codes::OWN_POD, message)
+            .with_help("everything else moves, and the node is empty once the run has ended")
+            .on(pod.metadata.describe(Kind::Pod))
+    });
+    let excluded = BTreeSet::from_iter(&work.policy.exclude_namespaces);
+    excluded.into_iter().filter_map(describe).chain(own).collect()
+}
+
+/// The nodes that the excluded namespaces keep running.
+pub(super) fn kept_nodes<'a>(work: &RunWork, staying: &[&'a Pod]) -> impl Iterator<Item = &'a str> {
+    let excluded = staying.iter().filter(|pod| pod.is_live() && work.scope.is_excluded(pod));
+    excluded.map(|pod| pod.node_name.as_str())
 }
 
 /// A typing mistake here would evict the very pods that were meant to stay.

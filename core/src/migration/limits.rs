@@ -5,7 +5,10 @@ use std::{borrow::Cow, str::FromStr, time::Duration};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Error, ErrorKind, Result, codes, format_duration, parse_duration, parsing::scalar};
+use crate::{
+    Error, ErrorKind, Result, codes, format_duration, parse_duration, parsing::scalar,
+    placement::Waiver,
+};
 
 /// The most pods that may be without a Ready replacement at once.
 ///
@@ -95,7 +98,7 @@ impl JsonSchema for MaxUnavailable {
     }
 }
 
-/// A request's limits, checked and with their defaults.
+/// A policy's limits and waivers, checked and with their defaults.
 #[derive(Clone, Debug)]
 pub(super) struct RunLimits {
     pub timeout: Option<Duration>,
@@ -103,6 +106,7 @@ pub(super) struct RunLimits {
     pub capacity_timeout: Duration,
     pub ready_timeout: Duration,
     pub max_unavailable: MaxUnavailable,
+    pub waivers: Vec<Waiver>,
 }
 
 pub(super) fn parse_limit(name: &str, text: &Option<String>) -> Result<Option<Duration>> {

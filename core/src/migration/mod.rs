@@ -16,16 +16,22 @@
 //! ```
 
 mod approval;
+mod batch;
+pub(crate) mod checkpoint;
+mod command_line;
 pub(crate) mod cordon;
 mod cordon_request;
-pub(crate) mod drain;
+mod drain;
 mod exclusions;
+mod keep_out;
 pub(crate) mod legacy;
 pub(crate) mod limits;
+mod markdown;
 mod node_pools;
 pub(crate) mod placeholders;
-pub(crate) mod plan;
-mod pod_scope;
+mod plan;
+pub(crate) mod pod_scope;
+mod policy;
 pub(crate) mod pool_checks;
 mod pool_names;
 pub(crate) mod priority_edit;
@@ -34,9 +40,10 @@ pub(crate) mod rollback;
 pub(crate) mod rule_edit;
 pub(crate) mod run;
 mod saved_plan;
+pub(crate) mod spec;
 mod summary;
 mod surge;
-pub(crate) mod surge_writes;
+pub(crate) mod work;
 
 pub use self::{
     approval::Approval,
@@ -44,8 +51,9 @@ pub use self::{
     cordon_request::{CordonRequest, UncordonRequest},
     drain::{DrainRequest, plan_drain},
     limits::MaxUnavailable,
-    plan::{Migration, plan_migration},
-    request::{MigrationRequest, OnFailure},
+    plan::Migration,
+    policy::RunPolicy,
+    request::{MigrationRequest, OnFailure, plan_migration},
     rollback::{Rollback, RollbackRequest, plan_rollback},
     run::PodCounts,
     saved_plan::{Plan, PlannedRequest},

@@ -5,18 +5,21 @@ use std::{collections::BTreeMap, time::Duration};
 use compact_str::CompactString as Str;
 use serde_json::{Value, json};
 
-use super::{plan::MigrationWork, request::MigrationRequest};
+use super::{batch::Batch, keep_out::is_on_demand, work::RunWork};
 use crate::{
-    Finding, Selector, Snapshot, codes,
+    Finding, Selector, Snapshot,
+    apimachinery::hash::fingerprint,
+    codes,
     machine_types::ZONE,
     placement::{
         Expectation, HOSTNAME, PodVolumes, hard_constraints, host_ports, tolerates_cordon,
     },
     snapshot::{
-        PLACEHOLDER_LABEL, Pod, PodAffinityTerm,
+        PLACEHOLDER_LABEL, Pod, PodAffinityTerm, in_namespace,
         platform::is_label,
         protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
     },
+    undo::holds::KEEP_OUT,
 };
 
 /// They never need to run, so it does no harm if this cannot be pulled.
@@ -29,15 +32,47 @@ const PRIORITY: i32 = -1;
 /// After `kill -9`, they stop holding nodes this long after the run's deadline.
 const OUTLIVE_DEADLINE_BY: Duration = Duration::from_secs(300);
 
+/// The labels by which the clouds' scalers know the spot nodes that they have yet to add.
+const SPOT_LABELS: [(&str, &str); 5] = [
+    ("cloud.google.com/gke-preemptible", "true"),
+    ("cloud.google.com/gke-spot", "true"),
+    ("eks.amazonaws.com/capacityType", "SPOT"),
+    ("karpenter.sh/capacity-type", "spot"),
+    ("kubernetes.azure.com/scalesetpriority", "spot"),
+];
+
 /// What the caller may create and delete.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct PlaceholderRights {
-    /// The namespace for the placeholders.
-    pub namespace: String,
-    /// Whether it may create and delete pods there.
-    pub pods: bool,
+    /// The namespaces in which it may create and delete pods, the preferred one first. Each comes
+    /// with its ResourceQuotas, if those may be listed.
+    pub namespaces: Vec<(String, Option<Vec<Value>>)>,
     /// Whether it may create and delete a PriorityClass.
     pub priority_class: bool,
+}
+
+impl PlaceholderRights {
+    /// Quota is taken at admission and preemption does not give it back, so a placeholder must not
+    /// share one with an application's pods.
+    fn namespace(&self, snapshot: &Snapshot) -> Result<&str, &'static str> {
+        let counts_placeholders = |quota: &Value| {
+            // GKE gives every namespace this one, which only guards the control plane.
+            quota["metadata"]["name"] != "gke-resource-quotas"
+                && quota["spec"]["scopeSelector"]["matchExpressions"][0]["operator"] != "In"
+        };
+        let is_free = |(namespace, quotas): &&(String, Option<Vec<Value>>)| {
+            in_namespace(&snapshot.pods, namespace).iter().all(Pod::is_placeholder)
+                || quotas.as_ref().is_some_and(|all| !all.iter().any(counts_placeholders))
+        };
+        let unknown = || self.namespaces.iter().find(|(_, quotas)| quotas.is_none());
+        match self.namespaces.iter().find(is_free).or_else(unknown) {
+            Some((namespace, _)) => Ok(namespace),
+            None if self.namespaces.is_empty() => {
+                Err("you are not allowed to create and delete pods")
+            }
+            None => Err("placeholders would use up an application's quota"),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -70,30 +105,28 @@ pub(super) fn refused(reason: &str) -> Finding {
         "the new nodes are not reserved, so only the canary shows whether they come: {reason}"
     );
     Finding::warning(codes::RESERVE_REFUSED, message)
-        .with_help("placeholders go in the namespace of the kubeconfig's context; allow pods to be created and deleted there")
+        .with_help("allow pods to be created and deleted, with no quota, in the namespace of the kubeconfig's context, in default or in kube-system")
 }
 
 impl Placeholders {
-    pub fn plan(snapshot: &Snapshot, work: &MigrationWork<'_>, rights: &PlaceholderRights) -> Self {
-        let namespace = rights.namespace.clone();
-        if work.answer.placeholders == 0 {
-            return Self::default();
-        }
-        if !rights.pods {
-            let reason = format!(
-                "you are not allowed to create and delete pods in the namespace {namespace}"
-            );
-            return Self { refusal: Some(refused(&reason)), ..Self::default() };
-        }
-        let operation = &work.cordon.operation;
-        let shaper = Shaper { snapshot, work, pool_labels: pool_labels(snapshot, &work.request) };
-        // Names differ from run to run, as an earlier run's placeholders may still be there.
-        let prefix =
-            format!("poolwright-{}-{:x}", operation.id(), operation.time_ms() % 0x100_0000);
+    pub fn plan(snapshot: &Snapshot, work: &RunWork, batch: &Batch) -> Self {
+        let rights = &work.placeholder_rights;
+        let namespace = match rights.namespace(snapshot) {
+            _ if batch.answer.placeholders == 0 => return Self::default(),
+            Ok(namespace) => namespace,
+            Err(reason) => return Self { refusal: Some(refused(reason)), ..Self::default() },
+        };
+        let operation = &work.operation;
+        let shaper = Shaper { snapshot, work, pool_labels: pool_labels(snapshot, work) };
+        // Names differ from batch to batch, as earlier placeholders may still be there.
+        let first_node = batch.answer.nodes.first().map_or("", |node| &node.name);
+        let salt = fingerprint(&format!("{}{first_node}", operation.time_ms())) % 0x100_0000;
+        let prefix = format!("poolwright-{}-{salt:x}", operation.id());
         let mut groups = BTreeMap::new();
         let mut pods = Vec::new();
         let reserved = || {
-            work.expectations
+            batch
+                .expectations
                 .iter()
                 .filter(|expected| expected.is_on_target && expected.is_reservable)
         };
@@ -106,7 +139,7 @@ impl Placeholders {
             let name = format!("{prefix}-{}", pods.len());
             let mut manifest = shaper.manifest(pod, expected, &format!("{prefix}-{group}"));
             manifest["metadata"]["name"] = name.as_str().into();
-            manifest["metadata"]["namespace"] = namespace.as_str().into();
+            manifest["metadata"]["namespace"] = namespace.into();
             pods.push(Placeholder {
                 name,
                 for_uid: pod.metadata.uid.clone(),
@@ -115,7 +148,7 @@ impl Placeholders {
             });
         }
         Self {
-            namespace,
+            namespace: namespace.into(),
             pods,
             priority_class: rights.priority_class.then(|| priority_class(snapshot, operation.id())),
             needs_cordon_first: shaper.pool_labels.is_empty(),
@@ -138,17 +171,12 @@ fn priority_class(snapshot: &Snapshot, id: &str) -> Value {
 }
 
 /// The targets that each label may name. Empty if one of them has no label.
-fn pool_labels<'a>(
-    snapshot: &'a Snapshot,
-    request: &'a MigrationRequest,
-) -> BTreeMap<&'a str, Vec<&'a str>> {
-    let shapes = request.shapes().unwrap_or_default();
-
+fn pool_labels<'a>(snapshot: &'a Snapshot, work: &'a RunWork) -> BTreeMap<&'a str, Vec<&'a str>> {
     let mut labels: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for target in &request.to {
+    for target in &work.targets {
         let mut keys = snapshot.keys_of_pool(target);
         if !snapshot.has_nodes_in(target) && snapshot.node_pool(target).is_none() {
-            let shape = shapes.iter().find(|shape| shape.name() == target);
+            let shape = work.shapes.iter().find(|shape| shape.name() == target);
             keys.extend(shape.and_then(|shape| shape.pool_key()));
         }
         if keys.is_empty() || !keys.iter().all(|key| is_label(key)) {
@@ -164,13 +192,13 @@ fn pool_labels<'a>(
 /// Shapes a placeholder like a pod.
 struct Shaper<'a> {
     snapshot: &'a Snapshot,
-    work: &'a MigrationWork<'a>,
+    work: &'a RunWork,
     pool_labels: BTreeMap<&'a str, Vec<&'a str>>,
 }
 
 impl Shaper<'_> {
     fn manifest(&self, pod: &Pod, expected: &Expectation, group: &str) -> Value {
-        let operation = &self.work.cordon.operation;
+        let operation = &self.work.operation;
         let lifetime = self
             .work
             .limits
@@ -206,7 +234,11 @@ impl Shaper<'_> {
         if self.pool_labels.is_empty() {
             tolerations.retain(|toleration| !tolerates_cordon(std::slice::from_ref(toleration)));
         }
-        spec["tolerations"] = json!(tolerations);
+        let node = self.snapshot.node(&pod.node_name);
+        let is_on_demand = node.is_some_and(|node| is_on_demand(pod, node, self.work.consent()));
+        let may_use_spot =
+            (!is_on_demand).then(|| json!({ "key": KEEP_OUT, "operator": "Exists" }));
+        spec["tolerations"] = tolerations.iter().map(|it| json!(it)).chain(may_use_spot).collect();
         spec["nodeSelector"] = json!(pod.spec.node_selector);
         if let Some(zone) = expected.zone.as_deref().filter(|_| self.is_bound_to_zone(pod)) {
             spec["nodeSelector"][ZONE] = zone.into();
@@ -216,6 +248,13 @@ impl Shaper<'_> {
         let mut terms: Vec<Value> =
             own_terms.into_iter().flatten().map(|term| json!(term)).collect();
         match Vec::from_iter(&self.pool_labels)[..] {
+            [] if is_on_demand && self.work.targets.is_empty() => {
+                terms.resize(terms.len().max(1), json!({}));
+                for (key, value) in SPOT_LABELS {
+                    let test = json!({ "key": key, "operator": "NotIn", "values": [value] });
+                    terms = terms.iter().map(|term| with_expression(term, &test)).collect();
+                }
+            }
             [] => {}
             [(key, pools)] if pools.len() == 1 => spec["nodeSelector"][key] = pools[0].into(),
             ref labels => {

@@ -4,9 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{approval::Approval, drain::DrainRequest, plan::Migration, request::MigrationRequest};
+use super::{
+    approval::Approval, drain::DrainRequest, markdown, plan::Migration, request::MigrationRequest,
+    spec::RunSpec,
+};
 use crate::{
-    Error, Result, codes,
+    Error, ErrorKind, Result, codes,
     parsing::json::{json_error_cause, without_rust_types},
     snapshot::SnapshotOptions,
 };
@@ -66,6 +69,15 @@ impl From<DrainRequest> for PlannedRequest {
     }
 }
 
+impl From<PlannedRequest> for RunSpec {
+    fn from(request: PlannedRequest) -> Self {
+        match request {
+            PlannedRequest::Migrate(request) => request.into(),
+            PlannedRequest::Drain(request) => request.into(),
+        }
+    }
+}
+
 impl PlannedRequest {
     /// The same request, with `dry_run` set so.
     pub fn dry_run(self, dry_run: bool) -> Self {
@@ -77,14 +89,10 @@ impl PlannedRequest {
 }
 
 impl Plan {
-    /// Joins a request to its `preview`, which was planned with these `options`. Fails if the
-    /// preview has errors, or does not tell its cluster.
+    /// Joins a request to its `preview`. Fails if the preview has errors, or does not tell its cluster.
     #[doc(hidden)]
-    pub fn new(
-        request: &PlannedRequest,
-        preview: &Migration,
-        options: &SnapshotOptions,
-    ) -> Result<Self> {
+    pub fn new(request: &PlannedRequest, preview: &Migration) -> Result<Self> {
+        let options = &preview.options;
         preview.require_clear()?;
         if !preview.approval.cluster.is_known() {
             let message = "the input does not tell which cluster it is from";
@@ -119,6 +127,18 @@ impl Plan {
     pub fn request(&self) -> Result<PlannedRequest> {
         check_format(self.format.into())?;
         decode(&self.request)
+    }
+
+    /// The same, ready to run. Fails if that is not what the plan's Markdown shows.
+    #[doc(hidden)]
+    pub fn spec(&self) -> Result<RunSpec> {
+        let spec = self.request()?.into();
+        if markdown::shows(&self.markdown, &spec, &self.options(&SnapshotOptions::default())) {
+            return Ok(spec);
+        }
+        let message = "the plan's request is not what its Markdown shows, so nothing was done";
+        Err(Error::new(ErrorKind::Blocked, codes::PLAN_CHANGED, message)
+            .with_help("make a new plan, and review that"))
     }
 
     /// `options`, with those that the plan was made with in their place.

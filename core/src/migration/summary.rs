@@ -1,23 +1,24 @@
-//! A plan in few words: its summary, its findings in groups, and both as Markdown.
+//! A plan in few words: its summary, and its findings in groups.
 
 use std::collections::BTreeSet;
 
-use super::plan::Migration;
+use super::{plan::Migration, work::RunWork};
 use crate::{
-    Finding, Severity, codes,
+    Finding, Snapshot, codes,
     diagnostics::{counted, some_of},
-    placement::{MoveOutcome, WITHOUT_PODS},
+    placement::MoveOutcome,
+    snapshot::Kind,
 };
 
 /// Up to so many findings of one sort are shown one by one.
 const UNGROUPED: usize = 3;
 
 impl Migration {
-    pub(super) fn summarize(&self) -> Vec<String> {
+    pub(super) fn summarize(&self, snapshot: &Snapshot, work: &RunWork) -> Vec<String> {
         let moving = self.moves.iter().filter(|step| step.outcome != MoveOutcome::Blocked).count();
         let mut sentences = vec![format!(
             "{} of {} will leave {}.",
-            counted(moving, "pod"),
+            counted(moving - self.awaited.len(), "pod"),
             counted(self.approval.workloads.len(), "workload"),
             counted(self.nodes.len(), "node"),
         )];
@@ -34,7 +35,7 @@ impl Migration {
             });
         }
         let is_about = |code| self.findings.iter().filter(move |finding| finding.code == code);
-        if is_about(codes::NOT_CHECKED).any(|finding| finding.message.contains(WITHOUT_PODS)) {
+        if !snapshot.has(Kind::Pod) {
             sentences = vec!["What has to move is unknown, as the input holds no pods.".into()];
         }
         if self.moves.iter().any(|step| step.outcome == MoveOutcome::Unknown) {
@@ -45,41 +46,72 @@ impl Migration {
             }
         }
         if !self.capped.is_empty() {
-            sentences
-                .push(format!("Karpenter will be kept from growing {}.", some_of(&self.capped)));
+            let is_lifted = !self.stayed.is_empty() || !work.policy.exclude_namespaces.is_empty();
+            let until = if is_lifted { ", until the run ends with pods left there" } else { "" };
+            let pools = some_of(&self.capped);
+            sentences.push(format!("Karpenter will be kept from growing {pools}{until}."));
         }
+        if !self.surges.is_empty() {
+            let surged = counted(self.surges.len(), "Deployment");
+            sentences.push(format!("{surged} will start a replacement before the old pod goes."));
+        }
+        // Every harm is named in full, as nothing may go down that the plan did not name.
         let consequences = [
             (codes::SINGLE_REPLICA, "workload", "will be down briefly"),
             (codes::EMPTYDIR_DATA, "workload", "will lose emptyDir data"),
+            (codes::HOSTPATH_DATA, "workload", "will leave hostPath data behind"),
             (codes::BARE_POD, "pod", "will not be replaced"),
-            (codes::JOB_INTERRUPTED, "Job", "will be interrupted"),
-            (codes::JOB_AWAITED, "Job", "will be waited for"),
+            (codes::JOB_INTERRUPTED, "job", "will be interrupted"),
             (codes::PREEMPTS_PODS, "workload", "will preempt other pods"),
             (codes::EXPENDABLE_PODS, "workload", "will stay Pending"),
+            (codes::JOB_AWAITED, "job", "will be waited for"),
         ];
+        let blocked = self.findings.iter().filter(|it| it.is_error());
+        let blocked: BTreeSet<_> = blocked.filter_map(|it| it.object.as_deref()).collect();
         for (code, noun, consequence) in consequences {
-            let accepted = self.findings.iter().filter(|it| it.code == code && !it.is_error());
-            let objects: BTreeSet<_> = accepted.filter_map(|it| it.object.as_ref()).collect();
-            let goes_ahead = |object: &&&String| self.approval.workloads.contains(object);
-            let count = objects.iter().filter(goes_ahead).count();
-            if count > 0 {
-                sentences.push(format!("{} {consequence}.", counted(count, noun)));
+            let goes_ahead = |object: &&str| match noun {
+                "job" => !blocked.contains(object),
+                _ => self.approval.workloads.binary_search_by(|it| it.as_str().cmp(object)).is_ok(),
+            };
+            let accepted = is_about(code).filter(|it| !it.is_error());
+            let objects: BTreeSet<_> = accepted.filter_map(|it| it.object.as_deref()).collect();
+            let objects: Vec<_> = objects.into_iter().filter(goes_ahead).collect();
+            if !objects.is_empty() {
+                let count = counted(objects.len(), noun);
+                sentences.push(format!("{count} {consequence}: {}.", objects.join(", ")));
             }
         }
         if !self.stayed.is_empty() {
             sentences.push(format!("{} will stay.", counted(self.stayed.len(), "blocked pod")));
         }
-        let errors = self.findings.iter().filter(|finding| finding.is_error()).count();
-        if errors > 0 {
-            sentences.push(format!("It cannot run, because of {}.", counted(errors, "error")));
+        if let Some(size) = work.roll.as_ref().and_then(|roll| roll.size) {
+            sentences.push(format!("It drains {} at a time.", counted(size.get(), "node")));
         }
+        sentences.extend(self.findings.iter().any(Finding::is_error).then(|| self.verdict()));
         sentences
+    }
+
+    /// Whether it can run, in one sentence. The summary of a plan with errors ends with it too.
+    pub fn verdict(&self) -> String {
+        match self.findings.iter().filter(|finding| finding.is_error()).count() {
+            0 => "It can run.".into(),
+            errors => format!("It cannot run, because of {}.", counted(errors, "error")),
+        }
     }
 
     /// The findings, with each sort that occurs often shown as its first, which names the others.
     pub fn grouped_findings(&self) -> Vec<Finding> {
-        // Findings that need different fixes stay apart.
-        let sort = |finding: &Finding| (finding.severity, finding.code, finding.help.clone());
+        // Findings with different causes or fixes stay apart.
+        let sort = |finding: &Finding| {
+            let names_its_own = [
+                codes::EMPTYDIR_DATA,
+                codes::HOSTPATH_DATA,
+                codes::SURGE_UNSAFE,
+                codes::LAST_BACKEND,
+            ];
+            let cause = names_its_own.contains(&finding.code).then(|| finding.message.clone());
+            (finding.severity, finding.code, cause, finding.help.clone())
+        };
         let mut seen = BTreeSet::new();
         let mut grouped = Vec::new();
         for first in self.findings.iter().filter(|it| seen.insert(sort(it))) {
@@ -96,60 +128,4 @@ impl Migration {
         }
         grouped
     }
-
-    /// The plan as Markdown, for a pull request.
-    pub fn to_markdown(&self) -> String {
-        let mut blocks = vec![format!("## {}", escape(&self.command))];
-        if self.approval.cluster.is_known() {
-            blocks.push(format!("Cluster: {}", escape(&self.approval.cluster.to_string())));
-        }
-        blocks.push(list(self.summary.iter().map(|sentence| escape(sentence))));
-        if !self.findings.is_empty() {
-            blocks.push("### Findings".into());
-            blocks.push(list(self.grouped_findings().iter().map(describe)));
-        }
-        for (title, items) in
-            [("Waived", &self.approval.waived), ("Workloads that move", &self.approval.workloads)]
-        {
-            if !items.is_empty() {
-                blocks.push(format!("### {title}"));
-                blocks.push(list(items.iter().map(|item| escape(item))));
-            }
-        }
-        if let Some(change) = self.priorities.as_ref().filter(|change| change.is_needed()) {
-            blocks.push("### Priorities".into());
-            // Unlike a fence, an indented block cannot be closed by its own text.
-            let lines = change.diff.lines().skip_while(|line| !line.starts_with("@@"));
-            let lines: Vec<_> =
-                lines.map(|line| format!("    {}", line.replace(char::is_control, " "))).collect();
-            blocks.push(lines.join("\n"));
-        }
-        blocks.join("\n\n") + "\n"
-    }
-}
-
-fn describe(finding: &Finding) -> String {
-    let severity = match finding.severity {
-        Severity::Error => "Error",
-        Severity::Warning => "Warning",
-        Severity::Info => "Note",
-    };
-    let object = finding.object.as_ref().map(|object| format!("{object}: ")).unwrap_or_default();
-    format!("**{severity}** `{}`: {}", finding.code, escape(&(object + &finding.message)))
-}
-
-fn list(items: impl Iterator<Item = String>) -> String {
-    items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
-}
-
-/// Keeps names and messages from becoming links, HTML or emphasis.
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if r"\`*_[]<>&|~#@$!".contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(if character.is_control() { ' ' } else { character });
-    }
-    escaped
 }

@@ -1,143 +1,88 @@
-//! Moving a Deployment's only replica with no downtime: scale to two, wait, and scale back.
+//! Which pods get their replacement before they go, and why some cannot.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::request::MigrationRequest;
+use super::{run::WorkloadKey, work::RunWork};
 use crate::{
     Finding, Severity, Snapshot, codes,
-    diagnostics::options::{FORCE, SKIP_BLOCKED},
-    placement::{Move, MoveOutcome},
+    diagnostics::options::{SKIP_BLOCKED, SURGE},
+    placement::Budgets,
     snapshot::{Kind, Pod, Workload, find},
-    undo::surge_label,
+    undo::release::TEMPLATE_HASH,
 };
-
-/// A Deployment that gets an extra replica.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Surge {
-    /// Its namespace.
-    pub namespace: String,
-    /// Its name.
-    pub name: String,
-    /// Whether an earlier run has scaled it up already.
-    pub(super) is_scaled_up: bool,
-    /// The pod that is to go, if it is still there.
-    pub(super) pod: String,
-}
 
 #[derive(Default)]
 pub(super) struct SurgePlan {
-    pub surges: Vec<Surge>,
-    /// The pods that a surge moves, as `namespace/name`.
+    /// The pods that are surged as things stand, as `namespace/name`.
     pub pods: BTreeSet<String>,
-    /// The pods for which one would be unsafe, each with the index of its finding.
-    refused: BTreeMap<String, usize>,
-    pub findings: Vec<Finding>,
+    /// The Deployments whose budget never allows an eviction without a surge.
+    pub under_shut_budget: BTreeSet<WorkloadKey>,
+    /// Why each of the others that needs a surge cannot have one.
+    pub obstacles: BTreeMap<String, String>,
 }
 
-pub(super) fn plan(
-    snapshot: &Snapshot,
-    leaving: &[&Pod],
-    request: &MigrationRequest,
-    id: &str,
-) -> SurgePlan {
-    let deployments = snapshot.workloads(Kind::Deployment);
+/// A pod is surged if it is the only Ready one of its Deployment, or if its budget spares none.
+pub(super) fn plan(snapshot: &Snapshot, work: &RunWork, leaving: &[&Pod]) -> SurgePlan {
     let mut plan = SurgePlan::default();
-    if !request.surge && deployments.iter().all(|deployment| surged_by(deployment).is_none()) {
+    if work.policy.no_surge {
         return plan;
     }
-    let mut pods_by_deployment: BTreeMap<_, Vec<&Pod>> = BTreeMap::new();
+    let budgets = Budgets::new(snapshot);
     for pod in leaving.iter().filter(|pod| pod.is_live()) {
-        let owner = snapshot.owner_of(pod);
-        if owner.kind == "Deployment" {
-            pods_by_deployment.entry((owner.namespace, owner.name)).or_default().push(pod);
+        let owner = pod.owner();
+        let is_shut = |&id: &usize| {
+            let allowance = budgets.allowance(id);
+            let is_met_by_one_more = allowance.desired <= allowance.expected
+                && !allowance.is_partial
+                && !allowance.is_uncountable;
+            !allowance.ever && is_met_by_one_more && !budgets.get(id).is_operators(pod)
+        };
+        if owner.kind != "Deployment" {
+            continue;
         }
-    }
-    for deployment in deployments {
-        let pods =
-            pods_by_deployment.get(&deployment.metadata.key()).map_or(&[][..], Vec::as_slice);
-        match (surged_by(deployment), pods.first()) {
-            (Some(operation), pod) if operation == id || pod.is_some() => {
-                plan.add(deployment, pods)
-            }
-            (None, Some(pod)) if request.surge && deployment.spec.replicas.unwrap_or(1) == 1 => {
-                match danger(snapshot, deployment, pod) {
-                    Some(danger) => plan.refuse(deployment, pods, &danger, request.force),
-                    None => plan.add(deployment, pods),
-                }
-            }
-            _ => {}
+        let is_under_shut_budget = budgets.covering(pod).iter().any(is_shut);
+        let is_only_one =
+            pod.is_healthy() && (budgets.replicas(owner) == 1 || budgets.is_down_to_one(owner));
+        if !is_under_shut_budget && !is_only_one {
+            continue;
         }
-    }
-    if request.surge && !leaving.is_empty() {
-        plan.findings.extend(snapshot.gap(Kind::Deployment, "none can be surged"));
-    }
-    if !plan.surges.is_empty() {
-        plan.findings
-            .extend(snapshot.gap(Kind::HorizontalPodAutoscaler, "one may work against a surge"));
+        let name = pod.metadata.full_name();
+        match deployment(snapshot, work, pod) {
+            Ok(_) => {
+                plan.under_shut_budget.extend(is_under_shut_budget.then(|| WorkloadKey::of(pod)));
+                plan.pods.insert(name);
+            }
+            Err(obstacle) => drop(plan.obstacles.insert(name, obstacle)),
+        }
     }
     plan
 }
 
-impl SurgePlan {
-    fn add(&mut self, deployment: &Workload, pods: &[&Pod]) {
-        let (namespace, name) = deployment.metadata.key();
-        self.surges.push(Surge {
-            namespace: namespace.into(),
-            name: name.into(),
-            is_scaled_up: surged_by(deployment).is_some(),
-            pod: pods.first().map(|pod| pod.metadata.full_name()).unwrap_or_default(),
-        });
-        self.pods.extend(pods.iter().map(|pod| pod.metadata.full_name()));
-    }
-
-    fn refuse(&mut self, deployment: &Workload, pods: &[&Pod], danger: &str, is_forced: bool) {
-        let finding = Finding::error(codes::SURGE_UNSAFE, format!("it cannot be surged: {danger}"))
-            .on(deployment.metadata.describe(Kind::Deployment));
-        if is_forced {
-            let warning = Finding { severity: Severity::Warning, ..finding };
-            return self.findings.push(warning.with_help("it is evicted instead"));
-        }
-        self.refused.extend(pods.iter().map(|pod| (pod.metadata.full_name(), self.findings.len())));
-        self.findings.push(
-            finding.with_help(format!(
-                "pass {FORCE} to evict it instead, or {SKIP_BLOCKED} to leave it"
-            )),
-        );
-    }
-
-    /// The forecast has tried these pods as evictions, which tells whether forcing one would help.
-    pub fn block_refused_pods(&mut self, moves: &mut [Move]) {
-        for step in moves {
-            let Some(&index) = self.refused.get(&step.pod) else { continue };
-            if step.outcome == MoveOutcome::Blocked {
-                let help = format!(
-                    "it cannot be evicted either: mend the other error about it and then pass {FORCE}, or pass {SKIP_BLOCKED} to leave it"
-                );
-                self.findings[index].help = Some(help.into());
-            }
-            step.outcome = MoveOutcome::Blocked;
-            step.to = None;
-            step.pool = None;
-        }
-    }
+/// The pod's Deployment, if a second pod can run beside this one, or else why none can.
+pub(super) fn deployment<'a>(
+    snapshot: &'a Snapshot,
+    work: &RunWork,
+    pod: &Pod,
+) -> Result<&'a Workload, String> {
+    let owner = pod.owner();
+    let deployment = find(snapshot.workloads(Kind::Deployment), owner.namespace, owner.name)
+        .filter(|_| owner.kind == "Deployment")
+        .ok_or("its Deployment is not in the input, or may not be listed")?;
+    obstacle(snapshot, work, deployment, pod).map_or(Ok(deployment), Err)
 }
 
-/// Whether asking for a surge would move this pod.
-pub(super) fn is_possible(snapshot: &Snapshot, pod: &Pod) -> bool {
-    let owner = snapshot.owner_of(pod);
-    let deployment = find(snapshot.workloads(Kind::Deployment), owner.namespace, owner.name);
-    owner.kind == "Deployment"
-        && deployment.is_some_and(|it| {
-            it.spec.replicas.unwrap_or(1) == 1 && danger(snapshot, it, pod).is_none()
-        })
-}
-
-/// Why two replicas at once could do harm, or could not both run.
-fn danger(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<String> {
-    if deployment.spec.strategy.r#type == "Recreate" {
-        return Some(
-            "its strategy is Recreate, which says that two replicas must not overlap".into(),
-        );
+pub(super) fn obstacle(
+    snapshot: &Snapshot,
+    work: &RunWork,
+    deployment: &Workload,
+    pod: &Pod,
+) -> Option<String> {
+    if !deployment.allows_surge() {
+        let strategy = match &*deployment.spec.strategy.r#type {
+            "Recreate" => "is Recreate",
+            _ => "has maxSurge 0",
+        };
+        return Some(format!("its strategy {strategy}, which says that pods must not overlap"));
     }
     for claim in pod.claim_names() {
         match find(&snapshot.claims, pod.namespace(), claim).map(|found| &found.spec.access_modes) {
@@ -150,10 +95,24 @@ fn danger(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<Strin
     if let Some(volume) = pod.spec.volumes.iter().find(|volume| volume.is_inline_disk()) {
         return Some(format!("its volume `{}` attaches to one node at a time", volume.name));
     }
-    deployment.is_rolling_out().then(|| "it is in the middle of a rollout".into())
+    if snapshot.selects_by_label(pod, TEMPLATE_HASH) {
+        return Some(format!("a Service or a budget selects it by its {TEMPLATE_HASH}"));
+    }
+    let is_forbidden = work.cannot_release.contains(pod.namespace());
+    is_forbidden.then(|| format!("you are not allowed to patch pods in {}", pod.namespace()))
 }
 
-/// The operation that has given a Deployment its extra replica.
-fn surged_by(deployment: &Workload) -> Option<&str> {
-    surge_label::read(deployment).map(|(id, _)| id)
+/// Says why a pod cannot be surged. That is an error only for a user who has asked for a surge.
+pub(super) fn unsafe_finding(work: &RunWork, pod: &Pod, obstacle: &str) -> Finding {
+    let finding = Finding::error(codes::SURGE_UNSAFE, format!("it cannot be surged: {obstacle}"))
+        .on(pod.owner());
+    if !work.policy.surge {
+        Finding { severity: Severity::Info, ..finding }
+    } else if work.policy.force {
+        Finding { severity: Severity::Warning, ..finding }.with_help("it is evicted instead")
+    } else {
+        finding.with_help(format!(
+            "leave out {SURGE} to let it restart, or pass {SKIP_BLOCKED} to leave it"
+        ))
+    }
 }

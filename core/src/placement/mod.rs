@@ -25,11 +25,10 @@ pub(crate) use self::{
     candidate::Candidate,
     consent::{Consent, objections},
     daemons::Daemons,
-    dependencies::{Dependency, depended_on},
+    dependencies::depended_on,
     fit_error::{FitError, Reason},
     forecast::{
-        Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, WITHOUT_PODS,
-        findings::Findings, forecast,
+        Expectation, Forecast, ForecastRequest, ProtectedUnhealthy, findings::Findings, forecast,
     },
     node_pool_offers::{Offer, Offers},
     presence::{NodeId, PodId, Presence},

@@ -48,13 +48,14 @@ fn check_namespace(snapshot: &Snapshot) -> Option<Finding> {
 fn check_owner(snapshot: &Snapshot) -> Option<Finding> {
     let metadata = &snapshot.priority_config_map()?.metadata;
     let message =
-        format!("{} owns the ConfigMap, and will put its own version back", owner(metadata)?);
+        format!("{} owns the ConfigMap, and will put its own version back", owning_tool(metadata)?);
     let finding = Finding::warning(codes::MANAGED_CONFIG_MAP, message)
         .with_help("make changes in its source, or pause its sync meanwhile");
     Some(finding.on(metadata.describe(Kind::ConfigMap)))
 }
 
-fn owner(metadata: &Metadata) -> Option<&'static str> {
+/// The deployment tool that manages an object, and so may revert a change to it.
+pub(crate) fn owning_tool(metadata: &Metadata) -> Option<&'static str> {
     let keys = metadata.labels.iter().chain(metadata.annotations.iter()).map(|(key, _)| key);
     let managers = metadata.managed_fields.iter().map(|field| field.manager.as_str());
     let named = metadata.labels.get("app.kubernetes.io/managed-by");

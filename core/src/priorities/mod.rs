@@ -33,6 +33,7 @@ mod show;
 mod to_manifest;
 mod yaml;
 
+pub(crate) use self::cluster_checks::owning_tool;
 pub use self::{
     edit::{
         DEFAULT_PRIORITY, EditRequest, EditTextRequest, EditedPriorities, PriorityChange,

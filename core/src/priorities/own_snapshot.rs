@@ -69,7 +69,9 @@ fn config_map(manifest: &Manifest) -> ConfigMap {
         namespace: manifest.namespace().into(),
         labels: pairs("labels").collect(),
         annotations: pairs("annotations").filter(|(key, _)| is_kept_annotation(key)).collect(),
-        managed_fields: managers.map(|name| FieldManager { manager: name.into() }).collect(),
+        managed_fields: managers
+            .map(|name| FieldManager { manager: name.into(), ..Default::default() })
+            .collect(),
         ..Metadata::default()
     };
     let mut data = BTreeMap::new();

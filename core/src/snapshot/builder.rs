@@ -12,7 +12,7 @@ use serde_path_to_error::Track;
 
 use super::{
     ConfigMap, DescribedPool, Kind, MachineGroup, Metadata, Object, Pod, PodSpec, Snapshot,
-    SnapshotOptions, Workload, field_managers,
+    SnapshotOptions, Workload,
     origins::Origins,
     save::{FORMAT, Header},
 };
@@ -301,8 +301,7 @@ impl SnapshotBuilder {
         // Who wrote matters for a ConfigMap, and for a node only as to who cordoned it.
         if kind != Kind::ConfigMap && !metadata.managed_fields.is_empty() {
             let all = std::mem::take(&mut metadata.managed_fields).into_iter();
-            metadata.managed_fields =
-                all.filter(|entry| field_managers::may_cordon(&entry.manager)).collect();
+            metadata.managed_fields = all.filter(|entry| entry.may_have_cordoned()).collect();
         }
         // A priority ConfigMap's manifest often leaves its namespace to `kubectl -n`.
         if !kind.is_namespaced() {

@@ -5,7 +5,10 @@ use std::fmt;
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer};
 
-use super::{Kind, lean::lean};
+use super::{
+    Kind,
+    lean::{Present, lean},
+};
 use crate::{Labels, Selector, Timestamp};
 
 /// The label that the API server gives every namespace.
@@ -64,6 +67,19 @@ lean! {
 
     pub(crate) struct FieldManager {
         manager: Str,
+        #[serde(rename = "fieldsV1")]
+        fields: ManagedFields,
+    }
+
+    /// Of all that a manager has set, only whether that includes a node's cordon.
+    pub(crate) struct ManagedFields {
+        #[serde(rename = "f:spec")]
+        spec: ManagedSpec,
+    }
+
+    pub(crate) struct ManagedSpec {
+        #[serde(rename = "f:unschedulable")]
+        unschedulable: Option<Present>,
     }
 
     /// A namespace, or any other object of which only the metadata matters.

@@ -259,7 +259,12 @@ impl Pod {
     pub(crate) fn owner(&self) -> Owner<'_> {
         let (namespace, name) = self.metadata.key();
         let Some(controller) = self.metadata.controller() else {
-            return Owner { namespace, kind: "Pod", name };
+            return match self.released_by().and(self.metadata.owner_references.first()) {
+                Some(deployment) => {
+                    Owner { namespace, kind: &deployment.kind, name: &deployment.name }
+                }
+                None => Owner { namespace, kind: "Pod", name },
+            };
         };
         let hash = self.metadata.labels.get("pod-template-hash");
         match hash.and_then(|hash| controller.name.strip_suffix(hash)?.strip_suffix('-')) {

@@ -15,6 +15,9 @@ use crate::{Labels, Quantity, Timestamp, apimachinery::resources::Resources};
 /// The label on a placeholder pod, and on their PriorityClass. Its value is the operation's id.
 pub const PLACEHOLDER_LABEL: &str = "poolwright/placeholder";
 
+/// The label on a pod that a surge has released from its ReplicaSet. Its value is the operation's id.
+pub const RELEASED_LABEL: &str = "poolwright/released";
+
 /// A pod.
 ///
 /// ```
@@ -234,6 +237,11 @@ impl Pod {
     /// The operation that made it, if it is a placeholder.
     pub(crate) fn placeholder_of(&self) -> Option<&str> {
         self.metadata.labels.get(PLACEHOLDER_LABEL)
+    }
+
+    /// The operation that has released it from its ReplicaSet, if one has.
+    pub(crate) fn released_by(&self) -> Option<&str> {
+        self.metadata.labels.get(RELEASED_LABEL).filter(|_| self.metadata.controller().is_none())
     }
 
     pub(crate) fn is_placeholder(&self) -> bool {

@@ -51,6 +51,7 @@ lean! {
 
     pub(crate) struct WorkloadStatus {
         observed_generation: i64,
+        /// No answer reads these three, but saved snapshots keep them.
         replicas: i32,
         updated_replicas: i32,
         available_replicas: i32,
@@ -129,11 +130,6 @@ impl Workload {
         let replicas = self.spec.replicas.unwrap_or(1).max(1);
         r#type != "Recreate"
             && rolling_update.max_surge.as_ref().is_none_or(|most| most.out_of(replicas) > Some(0))
-    }
-
-    /// Two replicas of the same revision are only a scale-down that has not finished.
-    pub(crate) fn is_rolling_out(&self) -> bool {
-        self.status.replicas > self.status.updated_replicas.max(1)
     }
 
     /// Whether evicting `pod`, as one of so many pods of this Job, would fail the Job for good.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
+    holds,
     intent::OperationKind,
     log::{Log, Outcome, StoredEntry},
     record::Records,
@@ -19,7 +20,7 @@ use crate::{
     apimachinery::write::Write,
     codes,
     diagnostics::{counted, shell_word, some_of},
-    snapshot::{Kind, Metadata, Node, platform::Platform},
+    snapshot::{Node, platform::Platform},
 };
 
 /// Which operation to end for good.
@@ -94,10 +95,7 @@ impl FinishWork {
             return Err(unfinished(format!("{id} is still running"), "wait for it to end"));
         }
         let objects = recorded.map_or(&[][..], |operation| &operation.objects);
-        if let Some(left) = objects
-            .iter()
-            .find(|it| !matches!(it.kind, Kind::Node | Kind::ConfigMap | Kind::NodePool))
-        {
+        if let Some(left) = objects.iter().find(|it| it.is_temporary()) {
             let message = format!("{id} has yet to clean up {}", left.metadata.describe(left.kind));
             return Err(unfinished(message, "run its command again"));
         }
@@ -132,12 +130,16 @@ impl FinishWork {
         Ok(Self { answer, objects, entry })
     }
 
-    /// The write that removes the operation's record from an object, and leaves the rest as it is.
-    pub fn clear(&self, metadata: &Metadata) -> Option<Write> {
-        let mut records = Records::of(metadata);
-        records.get(&self.answer.id)?;
-        records.remove(&self.answer.id);
-        Some(Write::Patch(records.with(json!({}))))
+    /// The write that removes the operation's record from an object, which is read as a node
+    /// whatever its kind. It lifts the holds of a run that has stopped, and leaves the rest as it is.
+    pub fn clear(&self, object: &Node) -> Option<Write> {
+        let id = &self.answer.id;
+        let mut records = Records::of(&object.metadata);
+        let record = records.get(id)?.clone();
+        records.remove(id);
+        let mut change = json!({});
+        holds::lift(object, id, &record, &mut records, &mut change);
+        Some(Write::Patch(records.with(change)))
     }
 }
 

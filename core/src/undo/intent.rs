@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::priorities::DEFAULT_PRIORITY;
 
+/// Node lists can be long, and each node's record repeats the command.
+const LONGEST_COMMAND: usize = 300;
+
 /// Two requests with the same intent are the same operation, and get the same id.
 #[derive(Clone, Debug)]
 pub(crate) enum Intent {
@@ -122,6 +125,15 @@ impl Intent {
             }
         };
         [vec![verb.to_owned()], arguments].concat().join(" ")
+    }
+
+    /// The command, as a record holds it.
+    pub fn short_command(&self) -> String {
+        let mut command = self.command();
+        if command.len() > LONGEST_COMMAND {
+            command.replace_range(command.floor_char_boundary(LONGEST_COMMAND).., "…");
+        }
+        command
     }
 
     /// The priority that it gives to pools or takes from them, unless that is the default.

@@ -8,12 +8,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{intent::OperationKind, record::Record};
-use crate::{Error, ErrorKind, Finding, Result, Snapshot, Timestamp, codes};
+use crate::{
+    Error, ErrorKind, Finding, Result, Snapshot, Timestamp, codes, snapshot::lean::is_default,
+};
 
 /// The ConfigMap that holds the log.
 pub const LOG_NAME: &str = "poolwright-operations";
 /// Its namespace, which every cluster has.
 pub const LOG_NAMESPACE: &str = "kube-system";
+/// The Lease beside it, through which runs take turns.
+pub const TURN_LEASE: &str = "poolwright-run";
 /// How often a run writes its entry, to show that it is alive.
 pub const HEARTBEAT: Duration = Duration::from_secs(3);
 
@@ -65,6 +69,8 @@ pub enum Outcome {
     Died,
     /// It did all its work.
     Succeeded,
+    /// It did what it could, and left some pods where they were.
+    Incomplete,
     /// It stopped with an error.
     Failed,
     /// Its user stopped it.
@@ -91,6 +97,9 @@ pub struct StoredEntry {
     pub(crate) kind: Option<OperationKind>,
     /// Where the priority ConfigMap is, if the operation concerns it.
     pub(crate) namespace: Option<String>,
+    /// Whether the run took its turn through the Lease, so that the Lease tells if it is alive.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_lease: bool,
     /// What it says.
     #[serde(flatten)]
     pub entry: LogEntry,
@@ -121,6 +130,7 @@ impl StoredEntry {
             at: record.at,
             kind: record.kind,
             namespace: record.namespace.clone(),
+            has_lease: false,
             entry,
         }
     }
@@ -131,6 +141,7 @@ impl StoredEntry {
         self.entry.outcome = match error.map(Error::kind) {
             Some(ErrorKind::Cancelled) => Outcome::Cancelled,
             Some(_) => Outcome::Failed,
+            None if self.entry.remaining > 0 => Outcome::Incomplete,
             None if self.kind == Some(OperationKind::Rollback) => Outcome::Finished,
             None => Outcome::Succeeded,
         };
@@ -145,8 +156,22 @@ impl StoredEntry {
         let excess = (known.len() + 1).saturating_sub(MOST_ENTRIES);
         let mut data: Map<_, _> =
             known.iter().take(excess).map(|key| (key.clone(), Value::Null)).collect();
-        data.insert(format!("{:013}.{}", self.at, self.entry.id), json!(stored).to_string().into());
+        data.insert(self.key(), json!(stored).to_string().into());
         json!({ "data": data })
+    }
+
+    /// A merge patch that takes it out again, for a run that has done nothing.
+    pub fn withdrawal(&self) -> Value {
+        json!({ "data": { self.key(): null } })
+    }
+
+    fn key(&self) -> String {
+        format!("{:013}.{}", self.at, self.entry.id)
+    }
+
+    /// Whether both are entries of one run.
+    pub fn is_same_run(&self, other: &Self) -> bool {
+        self.key() == other.key()
     }
 
     /// What it tells of an operation whose records have gone with their nodes.
@@ -170,12 +195,17 @@ pub(crate) struct Log(Vec<StoredEntry>);
 
 impl Log {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let texts = snapshot.live.operation_log.iter().flat_map(BTreeMap::values);
+        Self::read(snapshot.live.operation_log.iter().flat_map(BTreeMap::values), || {
+            snapshot.time()
+        })
+    }
+
+    fn read<'a>(texts: impl Iterator<Item = &'a String>, now: impl Fn() -> Timestamp) -> Self {
         let read = texts.filter_map(|text| serde_json::from_str::<StoredEntry>(text).ok());
         let mut entries: Vec<_> = read.filter(|stored| stored.format == FORMAT).collect();
         entries.sort_by_key(|stored| Reverse(stored.at));
         for stored in entries.iter_mut().filter(|stored| stored.is_live()) {
-            let silence = snapshot.time().unix_seconds() - stored.entry.updated.unix_seconds();
+            let silence = now().unix_seconds() - stored.entry.updated.unix_seconds();
             if silence > SILENCE_OF_THE_DEAD {
                 stored.entry.outcome = Outcome::Died;
             }
@@ -225,6 +255,14 @@ impl Log {
         let live = self.open().filter(|stored| stored.is_live());
         live.filter_map(|stored| warn(&stored.entry)).collect()
     }
+}
+
+/// The live runs in the log's `data` that move pods.
+pub fn live_runs(data: &BTreeMap<String, String>, now: Timestamp) -> Vec<StoredEntry> {
+    use OperationKind::{Drain, Migrate, Rollback};
+    let mut entries = Log::read(data.values(), || now).0;
+    entries.retain(|it| it.is_live() && matches!(it.kind, Some(Migrate | Drain | Rollback)));
+    entries
 }
 
 /// Which operations to report on.

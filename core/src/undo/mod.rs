@@ -4,6 +4,7 @@
 //! journal to fall out of step: anybody can undo, and a kill at any moment loses nothing.
 
 pub(crate) mod finish;
+pub(crate) mod holds;
 pub(crate) mod intent;
 pub(crate) mod log;
 pub(crate) mod node_pool;
@@ -11,6 +12,7 @@ pub(crate) mod operation;
 mod priorities;
 pub(crate) mod record;
 pub(crate) mod recorded;
+pub(crate) mod release;
 pub(crate) mod revert;
 mod sequence;
 pub(crate) mod start;
@@ -127,13 +129,22 @@ impl PastOperation {
             let of_kind = operation.objects.iter().filter(|object| object.kind == kind);
             of_kind.map(|object| object.metadata.full_name()).collect()
         };
+        let surged = operation.objects.iter().filter_map(|object| {
+            let mut owners = object.metadata.owner_references.iter();
+            let name = match object.kind {
+                Kind::Deployment => &object.metadata.name,
+                Kind::Pod => &owners.find(|owner| owner.kind == "Deployment")?.name,
+                _ => return None,
+            };
+            Some(format!("{}/{name}", object.metadata.namespace))
+        });
         Self {
             id: operation.id.into(),
             command: operation.summary.command.clone(),
             time: Timestamp::from_unix_seconds(operation.summary.at / 1000),
             nodes: names(Kind::Node),
             priorities: !names(Kind::ConfigMap).is_empty(),
-            surged: names(Kind::Deployment),
+            surged: surged.collect(),
             node_pools: names(Kind::NodePool),
         }
     }

@@ -5,14 +5,14 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::{
+    holds::Holds,
     intent::{Intent, OperationKind},
     log::{Log, StoredEntry},
     node_pool::{self, NodePoolEdit},
-    record::{BoundsUndo, CordonUndo, Created, FORMAT, Record, Records, is_cordoned_by_us, read},
-    recorded::{Recorded, RecordedOperation},
+    record::{CordonUndo, Created, FORMAT, Record, Records, is_cordoned_by_us, read},
+    recorded::Recorded,
     sequence::{find_resumable, has_finished, later_than_all, unused_id},
     start::Start,
-    surge_label,
 };
 use crate::{
     Result, Snapshot,
@@ -20,13 +20,11 @@ use crate::{
     nodes::taints::{Taint, TaintEffect, TaintRequest, TaintUndo},
     priorities::{PriorityChange, TextEdit},
     snapshot::{
-        AWAITING_DRAIN, Metadata, Node, NodePool, Scaler, Workload,
+        AWAITING_DRAIN, Metadata, Node, NodePool,
         autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
     },
 };
 
-/// Node lists can be long, and each node's record repeats the command.
-const LONGEST_COMMAND: usize = 300;
 /// Every record of an operation repeats the rules that it adds and removes.
 const MOST_RULES: usize = 8;
 
@@ -36,8 +34,8 @@ pub struct Operation {
     id: String,
     /// A record with no changes in it yet.
     blank: Record,
-    /// How the cluster stood when an earlier run of it began.
-    pub(crate) earlier_start: Option<Start>,
+    /// The id of the earlier run that it carries on, and how the cluster stood when that began.
+    pub(crate) earlier: Option<(String, Start)>,
     is_resumed: bool,
     is_unfinished: bool,
     /// The id that new work gets, if the earlier run had finished.
@@ -49,8 +47,8 @@ pub struct Operation {
 /// A change that a migration or a rollback makes to a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NodeEdit {
-    /// Cordon it.
-    Cordon,
+    /// Cordon it, pause the scalers on it or keep pods out, and lift what is no longer wanted.
+    Hold(Holds),
     /// Keep pods off it, where the scheduler has a choice, until its turn in a drain is over.
     AwaitDrain,
     /// Let pods choose it again.
@@ -68,13 +66,9 @@ pub enum NodeEdit {
 impl Operation {
     /// Carries on the latest operation with this intent, unless another has reversed it since.
     pub(crate) fn new(snapshot: &Snapshot, intent: &Intent, now: SystemTime) -> Self {
-        let mut command = intent.command();
         // The same command run twice at once is one operation, as both arrive at this id.
-        let hash = fingerprint(&command);
+        let hash = fingerprint(&intent.command());
         let stem = format!("{:08x}", (hash ^ (hash >> 32)) as u32);
-        if command.len() > LONGEST_COMMAND {
-            command.replace_range(command.floor_char_boundary(LONGEST_COMMAND).., "…");
-        }
         let earlier = Recorded::of(snapshot).operations;
         let resumed = find_resumable(&earlier, &stem, intent);
         // A rollback that was cut short has undone the migration, but has left some of its pods.
@@ -94,7 +88,7 @@ impl Operation {
             blank: Record {
                 format: FORMAT,
                 kind: Some(intent.kind()),
-                command,
+                command: intent.short_command(),
                 at: later_than_all(&earlier, &log, now),
                 lowers: intent.lowers(),
                 raises: intent.raises(),
@@ -105,7 +99,9 @@ impl Operation {
                 },
                 ..Record::default()
             },
-            earlier_start: unfinished.or(rolling_back).map(RecordedOperation::start),
+            earlier: unfinished.map(|it| (it.id.into(), it.start())).or_else(|| {
+                rolling_back.and_then(|it| Some((it.summary.rolls_back.clone()?, it.start())))
+            }),
         }
     }
 
@@ -123,7 +119,8 @@ impl Operation {
         StoredEntry::begin(&self.id, &self.blank, &self.pools)
     }
 
-    pub(crate) fn command(&self) -> &str {
+    /// Its command, such as `migrate old --to new`.
+    pub fn command(&self) -> &str {
         &self.blank.command
     }
 
@@ -185,8 +182,10 @@ impl Operation {
         self.blank.at
     }
 
-    pub(crate) fn set_start(&mut self, start: Start) {
-        self.blank.start = Some(start);
+    /// Notes in its records how the cluster stood, unless an earlier run has done that.
+    pub(crate) fn begin(&mut self, start: impl FnOnce() -> Start) {
+        let earlier = self.earlier.as_ref().map(|(_, start)| start.clone());
+        self.blank.start = Some(earlier.unwrap_or_else(start));
     }
 
     /// The write that makes this edit, unless the node needs none.
@@ -195,7 +194,7 @@ impl Operation {
         let uncordon = json!({ "spec": { "unschedulable": null } });
         let own_cordon = records.get(&self.id).and_then(|record| record.cordon);
         let patch = match edit {
-            NodeEdit::Cordon => return self.cordon(node, true),
+            NodeEdit::Hold(holds) => return self.hold(node, holds),
             NodeEdit::AwaitDrain => return self.mark_for_drain(node, true),
             NodeEdit::EndTurn => return self.mark_for_drain(node, false),
             NodeEdit::Uncordon if is_cordoned_by_us(node) => return self.cordon(node, false),
@@ -302,44 +301,32 @@ impl Operation {
         Some(Write::Create(self.recorded(&Metadata::default(), object, note)))
     }
 
-    /// Gives a Deployment of one replica a second.
-    pub(crate) fn surge(&self, deployment: &Workload) -> Write {
-        Write::Patch(surge_label::raise(deployment, &self.id, self.blank.at))
-    }
-
-    /// Keeps a HorizontalPodAutoscaler from removing a surge's second replica.
-    pub(crate) fn raise_minimum(&self, scaler: &Scaler) -> Write {
-        let bounds = BoundsUndo {
-            min: scaler.spec.min_replicas.unwrap_or(1),
-            max: scaler.spec.max_replicas,
-        };
-        let change = json!({
-            "metadata": { "labels": { surge_label::AUTOSCALER_LABEL: self.id } },
-            "spec": { "minReplicas": 2, "maxReplicas": bounds.max.max(2) },
-        });
-        Write::Patch(self.recorded(&scaler.metadata, change, |record| record.bounds = Some(bounds)))
-    }
-
     /// A new object with this operation's record, which is all that `undo` needs to find it.
     pub(crate) fn with_record(&self, object: Value) -> Value {
         self.recorded(&Metadata::default(), object, |_| {})
     }
 
     /// `change`, with this operation's record as `note` leaves it.
-    fn recorded(
+    pub(super) fn recorded(
         &self,
         metadata: &Metadata,
         change: Value,
         note: impl FnOnce(&mut Record),
     ) -> Value {
         let mut records = Records::of(metadata);
-        let mut record = records.get(&self.id).unwrap_or(&self.blank).clone();
-        // Another operation may have written here since this one began.
-        let after_others = records.all.iter().filter(|(id, _)| *id != self.id);
-        record.at = after_others.fold(self.blank.at, |at, (_, r)| at.max(r.at.saturating_add(1)));
+        let mut record = self.record_on(&records);
         note(&mut record);
         records.put(&self.id, &record);
         records.with(change)
+    }
+
+    /// This operation's record on an object, as its next write there starts from.
+    pub(super) fn record_on(&self, records: &Records<'_>) -> Record {
+        let record = records.get(&self.id).unwrap_or(&self.blank).clone();
+        // Another operation may have written here since this one began.
+        let others = records.all.iter().filter(|(id, _)| *id != self.id);
+        let at = others.fold(self.blank.at, |at, (_, other)| at.max(other.at.saturating_add(1)));
+        Record { at, ..record }
     }
 }
 

@@ -1,15 +1,17 @@
 //! The annotation that an operation leaves on each object that it changes. `docs/formats.md`
 //! describes it: clusters hold these, so no field may change its meaning.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
-use super::{intent::OperationKind, start::Start};
+use super::{intent::OperationKind, release::ReleaseUndo, start::Start};
 use crate::{
     Error, ErrorKind, Quantity, Result, codes,
     nodes::taints::TaintUndo,
     priorities::{RuleDiff, TextEdit},
-    snapshot::{Metadata, Node, field_managers::KUBECTL, lean::is_default},
+    snapshot::{Metadata, Node, lean::is_default},
 };
 
 const PREFIX: &str = "poolwright/undo.";
@@ -50,7 +52,15 @@ pub(crate) struct Record {
     /// Whether the ConfigMap, or else only its key, was made for this edit.
     #[serde(skip_serializing_if = "is_default")]
     pub created: Option<Created>,
-    /// The bounds that a HorizontalPodAutoscaler had before a surge.
+    /// The annotations that pause the scalers on a node, each with the value that it had before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub paused: BTreeMap<String, Option<String>>,
+    /// Whether the node was given the taint that keeps pods out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keeps_out: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub release: Option<ReleaseUndo>,
+    /// The bounds that a HorizontalPodAutoscaler had before a surge that scaled its Deployment.
     #[serde(skip_serializing_if = "is_default")]
     pub bounds: Option<BoundsUndo>,
     #[serde(skip_serializing_if = "is_default")]
@@ -78,6 +88,9 @@ impl Record {
             taints: Vec::new(),
             priorities: Vec::new(),
             created: None,
+            paused: BTreeMap::new(),
+            keeps_out: false,
+            release: None,
             bounds: None,
             limit: None,
             ..self.clone()
@@ -167,6 +180,11 @@ impl<'a> Records<'a> {
         self.changes.insert([PREFIX, id].concat(), Value::Null);
     }
 
+    /// Sets or removes another annotation in the same write.
+    pub fn annotate(&mut self, key: &str, value: Option<&str>) {
+        self.changes.insert(key.into(), value.into());
+    }
+
     /// `change`, with the records' own changes and a precondition: one write does both, or neither.
     pub fn with(self, mut change: Value) -> Value {
         change["metadata"]["annotations"] = self.changes.into();
@@ -195,9 +213,7 @@ pub(crate) fn is_cordoned_by_us(node: &Node) -> bool {
     // The latest operations that left it cordoned, back to the one that found it uncordoned.
     let is_our_doing =
         cordons.iter().rev().take_while(|cordon| cordon.set).any(|cordon| !cordon.was);
-    let is_cordoned_again =
-        node.metadata.managed_fields.iter().any(|entry| KUBECTL.contains(&entry.manager.as_str()));
-    node.is_unschedulable() && is_our_doing && !is_cordoned_again
+    node.is_unschedulable() && is_our_doing && !node.is_cordoned_by_another()
 }
 
 /// Reads an object as the server gave it.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Finding, Snapshot, Timestamp, codes,
-    snapshot::{Kind, Metadata},
+    snapshot::{Kind, Metadata, Pod},
 };
 
 /// All that one operation has left in a cluster.
@@ -41,6 +41,13 @@ pub(crate) struct ChangedObject<'a> {
     pub is_readable: bool,
 }
 
+impl ChangedObject<'_> {
+    /// Whether it is a placeholder or part of a surge, which a run that ends does not leave.
+    pub fn is_temporary(&self) -> bool {
+        !matches!(self.kind, Kind::Node | Kind::ConfigMap | Kind::NodePool)
+    }
+}
+
 /// The operations that a snapshot holds records of.
 pub(crate) struct Recorded<'a> {
     /// The latest first.
@@ -53,16 +60,16 @@ impl<'a> Recorded<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let config_map = snapshot.priority_config_map().map(|it| (Kind::ConfigMap, &it.metadata));
         let nodes = snapshot.nodes.iter().map(|node| (Kind::Node, &node.metadata));
-        let placeholders =
-            snapshot.pods.iter().filter(|pod| pod.is_placeholder() && !pod.is_terminating());
-        let placeholders = placeholders.map(|pod| (Kind::Pod, &pod.metadata));
+        let is_ours = |pod: &&Pod| pod.is_placeholder() || pod.released_by().is_some();
+        let pods = snapshot.pods.iter().filter(is_ours).filter(|pod| !pod.is_terminating());
+        let pods = pods.map(|pod| (Kind::Pod, &pod.metadata));
         let scalers =
             snapshot.scalers.iter().map(|it| (Kind::HorizontalPodAutoscaler, &it.metadata));
         let node_pools = snapshot.node_pools.iter().map(|pool| (Kind::NodePool, &pool.metadata));
         let mut by_id = BTreeMap::new();
         let mut findings = BTreeMap::new();
         for (kind, metadata) in
-            config_map.into_iter().chain(nodes).chain(placeholders).chain(scalers).chain(node_pools)
+            config_map.into_iter().chain(nodes).chain(pods).chain(scalers).chain(node_pools)
         {
             let records = Records::of(metadata);
             for (id, record) in records.all {

@@ -5,13 +5,14 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::{
-    Restoration, UNCHANGED, UndoRequest, Undone,
+    Restoration, UNCHANGED, UndoRequest, Undone, holds,
     log::{Log, Outcome, StoredEntry},
     node_pool,
     operation::with_taints,
     priorities::PriorityUndo,
     record::{CordonUndo, Record, Records, read},
     recorded::{ChangedObject, Recorded, RecordedOperation, unreadable_record},
+    release,
     sequence::closing_entry,
     surge_label,
 };
@@ -21,7 +22,7 @@ use crate::{
     codes,
     diagnostics::{counted, nearest, options::AUTOSCALER_NAMESPACE},
     nodes::taints::Taint,
-    snapshot::{Kind, Node, Scaler, Workload, autoscaler::PRIORITIES_NAME},
+    snapshot::{Kind, Node, PLACEHOLDER_LABEL, Scaler, Workload, autoscaler::PRIORITIES_NAME},
 };
 
 /// An object that may hold a record.
@@ -36,7 +37,7 @@ pub struct ObjectRef {
 }
 
 impl ObjectRef {
-    pub(super) fn of(object: &ChangedObject<'_>) -> Self {
+    pub(crate) fn of(object: &ChangedObject<'_>) -> Self {
         let (namespace, name) = object.metadata.key();
         Self { kind: object.kind, namespace: namespace.into(), name: name.into() }
     }
@@ -59,6 +60,8 @@ pub struct UndoWork {
     pub waves: Vec<Vec<ObjectRef>>,
     /// The placeholder pods that it has left.
     pub placeholders: Vec<ObjectRef>,
+    /// The ids of the operations whose checkpoints are of no more use afterwards.
+    pub checkpoints: Vec<String>,
     /// The ids of the other operations that have records.
     pub others: Vec<String>,
     /// What to add to the log afterwards.
@@ -85,6 +88,7 @@ impl UndoWork {
             answer.command = Some(logged.entry.command.clone());
             return Ok(Self {
                 answer: Undone { findings, ..answer },
+                checkpoints: vec![id.clone()],
                 others: operations.iter().map(|other| other.id.into()).collect(),
                 log_entry: (!logged.entry.outcome.is_closed())
                     .then(|| closing_entry(snapshot, id, &logged.summary(), Outcome::Undone, now)),
@@ -118,7 +122,6 @@ impl UndoWork {
             let message = "undo does not move pods back: they stay where they are now";
             let finding = Finding::info(codes::PODS_STAY, message);
             findings.push(finding.with_help("to move them back as well, use `poolwright rollback` in place of `undo`, or migrate the other way"));
-            findings.extend(snapshot.gap(Kind::Deployment, "a surge's extra replica would stay"));
         }
         let (priorities, warning) = PriorityUndo::new(snapshot, operation, &operations);
         findings.extend(warning);
@@ -126,12 +129,16 @@ impl UndoWork {
         answer.command = Some(operation.summary.command.clone());
         answer.findings = findings;
 
-        let placeholders = operation.objects.iter().filter(|object| object.kind == Kind::Pod);
+        let placeholders = operation.objects.iter().filter(|object| is_placeholder(object));
         let others = operations.iter().filter(|other| other.id != operation.id);
         Ok(Self {
             answer,
             waves: waves(operation),
             placeholders: placeholders.map(ObjectRef::of).collect(),
+            checkpoints: [operation.id.into()]
+                .into_iter()
+                .chain(operation.summary.rolls_back.clone())
+                .collect(),
             others: others.map(|other| other.id.into()).collect(),
             // A rollback removes its own records as it ends, and writes its own entry.
             log_entry: (operation.summary.rolls_back.is_none()
@@ -154,18 +161,15 @@ impl UndoWork {
         (!self.placeholders.is_empty()).then(|| Restoration { object, change: "deleted".into() })
     }
 
-    /// Whether the operation holds a record on this node.
-    pub fn has_node(&self, name: &str) -> bool {
-        self.waves.iter().flatten().any(|object| object.kind == Kind::Node && object.name == name)
-    }
-
     /// The write that restores an object, as the server gave it, and what that write does.
     pub fn revert(&self, kind: Kind, object: &Value) -> Result<Option<(Write, Restoration)>> {
         let id = self.answer.id.as_deref().unwrap_or_default();
         let object_name =
             read::<Node>(&json!({ "metadata": object["metadata"] }))?.metadata.describe(kind);
         let reverted = match kind {
-            Kind::Node => node(id, &read(object)?, object)?,
+            Kind::Node => node(id, &read(object)?)?,
+            Kind::Pod => release::give_back(&read(object)?)
+                .map(|write| (write, "given back to its ReplicaSet")),
             Kind::ConfigMap => self.priorities.revert(id, &read(object)?, object)?,
             Kind::NodePool => node_pool::revert(id, &read(object)?)
                 .map(|(patch, outcome)| (Write::Patch(patch), outcome)),
@@ -246,7 +250,7 @@ fn waves(operation: &RecordedOperation<'_>) -> Vec<Vec<ObjectRef>> {
     let mut objects: Vec<_> = operation
         .objects
         .iter()
-        .filter(|object| !matches!(object.kind, Kind::ConfigMap | Kind::Pod))
+        .filter(|object| object.kind != Kind::ConfigMap && !is_placeholder(object))
         .collect();
     objects.sort_by_key(|object| object.at);
     let (earlier, latest) =
@@ -257,17 +261,24 @@ fn waves(operation: &RecordedOperation<'_>) -> Vec<Vec<ObjectRef>> {
     waves
 }
 
+fn is_placeholder(object: &ChangedObject<'_>) -> bool {
+    object.metadata.labels.get(PLACEHOLDER_LABEL).is_some()
+}
+
 type Reverted = Option<(Write, &'static str)>;
 
-fn node(id: &str, node: &Node, object: &Value) -> Result<Reverted> {
+fn node(id: &str, node: &Node) -> Result<Reverted> {
     let mut records = Records::of(&node.metadata);
     let Some(record) = records.get(id).cloned() else { return Ok(None) };
     records.remove(id);
     let (mut change, mut outcome) = match record.cordon {
-        Some(ours) => cordon(ours, &record, &mut records, node, object),
+        Some(ours) => cordon(ours, &record, &mut records, node),
         None if record.taints.is_empty() => (json!({}), "record removed"),
         None => (json!({}), "left as it is: its taints have been changed since"),
     };
+    if holds::lift(node, id, &record, &mut records, &mut change) && record.cordon.is_none() {
+        outcome = if record.keeps_out { "open to pods again" } else { "open to the scalers again" };
+    }
     if !record.taints.is_empty() {
         let current = Taint::all_of(node)?;
         let taints = record.taints.iter().rfold(current.clone(), |t, undo| undo.revert(&t));
@@ -284,7 +295,6 @@ fn cordon(
     record: &Record,
     records: &mut Records<'_>,
     node: &Node,
-    object: &Value,
 ) -> (Value, &'static str) {
     let next = records.all.iter().find(|(_, later)| later.at > record.at && later.cordon.is_some());
     if let Some((id, mut later)) = next.cloned() {
@@ -299,7 +309,7 @@ fn cordon(
         (true, true) => "stays cordoned, as it was before",
         (false, false) => "is uncordoned already",
         (_, now) if now != ours.set => "left as it is: it has been changed since",
-        (false, true) if is_cordoned_by_another(object) => "stays cordoned by somebody else",
+        (false, true) if node.is_cordoned_by_another() => "stays cordoned by somebody else",
         (was, _) => {
             let change = json!({ "spec": { "unschedulable": was.then_some(true) } });
             return (change, if was { "cordoned again" } else { "uncordoned" });
@@ -308,21 +318,13 @@ fn cordon(
     (json!({}), outcome)
 }
 
-/// The server notes who last set each field, which tells a new cordon from the one that we made.
-fn is_cordoned_by_another(node: &Value) -> bool {
-    node["metadata"]["managedFields"].as_array().into_iter().flatten().any(|entry| {
-        entry["manager"] != "poolwright"
-            && entry["fieldsV1"]["f:spec"]["f:unschedulable"].is_object()
-    })
-}
-
 fn deployment(id: &str, deployment: &Workload) -> Reverted {
     surge_label::read(deployment).filter(|(owner, _)| *owner == id)?;
     let outcome = match deployment.spec.replicas {
         Some(2) => "extra replica removed",
         _ => "left as it is: it has been scaled since",
     };
-    Some((Write::Patch(surge_label::lower(deployment)), outcome))
+    Some((Write::Patch(surge_label::lower(deployment, id)), outcome))
 }
 
 fn scaler(id: &str, scaler: &Scaler) -> Reverted {

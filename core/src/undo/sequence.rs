@@ -6,9 +6,9 @@ use super::{
     intent::{Intent, OperationKind},
     log::{Log, Outcome, StoredEntry},
     record::Record,
-    recorded::{Recorded, RecordedOperation},
+    recorded::{ChangedObject, Recorded, RecordedOperation},
 };
-use crate::{Snapshot, snapshot::Kind};
+use crate::Snapshot;
 
 /// An operation that the log does not know is taken to have finished, if it is older than this.
 const ABANDONED_AFTER_MS: i64 = 24 * 60 * 60 * 1000;
@@ -43,8 +43,7 @@ pub(super) fn has_finished(
     snapshot: &Snapshot,
 ) -> bool {
     // Placeholders and surges are found by the id, so whoever has left one has not finished.
-    let has_cleaned_up =
-        operation.objects.iter().all(|it| matches!(it.kind, Kind::Node | Kind::ConfigMap));
+    let has_cleaned_up = !operation.objects.iter().any(ChangedObject::is_temporary);
     let age =
         snapshot.time().unix_seconds().saturating_mul(1000).saturating_sub(operation.summary.at);
     has_cleaned_up

@@ -1,4 +1,5 @@
-//! What a migration notes about the cluster when it begins, for a later run or a rollback.
+//! What every record of a migration says about the cluster when it began. A later run or a
+//! rollback goes by this where there is no checkpoint.
 
 use std::collections::BTreeMap;
 
@@ -23,15 +24,13 @@ pub(crate) struct Start {
     #[serde(skip_serializing_if = "is_default")]
     unhealthy: BTreeMap<String, usize>,
     #[serde(rename = "complete")]
-    pub lists_every_unhealthy_workload: bool,
+    lists_every_unhealthy_workload: bool,
     /// When the newest pod on the targets was created, by the server's own clock.
     #[serde(skip_serializing_if = "is_default")]
     newest_on_targets: Timestamp,
     /// The starts of the UIDs of the pods from that very second, unless there are too many.
     #[serde(skip_serializing_if = "is_default")]
     newest_uids: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub surge: bool,
 }
 
 impl Start {
@@ -39,7 +38,6 @@ impl Start {
         snapshot: &Snapshot,
         is_source: &dyn Fn(&Node) -> bool,
         is_target: &dyn Fn(&Node) -> bool,
-        surge: bool,
     ) -> Self {
         let node_of = |pod: &Pod| snapshot.node(&pod.node_name);
         let pods = || snapshot.pods.iter().filter(|pod| pod.is_live() && pod.is_drainable());
@@ -70,7 +68,6 @@ impl Start {
             unhealthy,
             newest_on_targets,
             newest_uids,
-            surge,
         }
     }
 
@@ -80,9 +77,9 @@ impl Start {
         Self { time, newest_on_targets: just_before, ..Self::default() }
     }
 
-    /// How many replicas of a workload, named as in `Deployment shop/web`, were down.
-    pub fn unhealthy_replicas(&self, workload: &str) -> usize {
-        self.unhealthy.get(workload).copied().unwrap_or_default()
+    /// How many replicas of a workload, named as in `Deployment shop/web`, were down, if that is known.
+    pub fn unhealthy_replicas(&self, workload: &str) -> Option<usize> {
+        self.unhealthy.get(workload).copied().or(self.lists_every_unhealthy_workload.then_some(0))
     }
 
     /// Whether a pod that is on a target now was there before the migration.

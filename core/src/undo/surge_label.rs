@@ -1,7 +1,7 @@
-//! The record of a Deployment's extra replica. It is a label, because the Deployment controller
-//! copies annotations to the ReplicaSet for good, and a rollback copies them back.
+//! The record of a surge that scaled a Deployment to two replicas. Clusters may still hold these
+//! labels, so they can be undone, but a surge now [releases](super::release) the pod instead.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::snapshot::Workload;
 
@@ -17,25 +17,13 @@ pub(crate) fn read(deployment: &Workload) -> Option<(&str, i64)> {
     })
 }
 
-/// A patch that adds the extra replica, and its record.
-pub(super) fn raise(deployment: &Workload, id: &str, at: i64) -> Value {
-    let mut patch = clear(deployment);
-    patch["metadata"]["labels"][[PREFIX, id].concat()] = format!("{VERSION}{at}").into();
-    patch["spec"] = json!({ "replicas": 2 });
-    patch
-}
-
 /// A patch that removes the record, and the extra replica unless somebody has scaled it since.
-pub(crate) fn lower(deployment: &Workload) -> Value {
-    let mut patch = clear(deployment);
+pub(super) fn lower(deployment: &Workload, id: &str) -> Value {
+    let version = deployment.metadata.resource_version();
+    let labels = json!({ [PREFIX, id].concat(): null });
+    let mut patch = json!({ "metadata": { "labels": labels, "resourceVersion": version } });
     if deployment.spec.replicas == Some(2) {
         patch["spec"] = json!({ "replicas": 1 });
     }
     patch
-}
-
-fn clear(deployment: &Workload) -> Value {
-    let labels =
-        Map::from_iter(read(deployment).map(|(id, _)| ([PREFIX, id].concat(), Value::Null)));
-    json!({ "metadata": { "labels": labels, "resourceVersion": deployment.metadata.resource_version() } })
 }

@@ -1,8 +1,6 @@
 //! Stopping when a replacement fails.
 
-use poolwright_core::steps::AfterFailure;
-
-use crate::{app, app_like, cluster::*, mixed, objects::*};
+use crate::{app, app_like, budgeted, cluster::*, mixed, objects::*, stateful};
 
 #[test]
 fn a_broken_target_costs_one_spare_replica_and_the_error_says_why() {
@@ -38,7 +36,7 @@ fn a_broken_target_costs_one_spare_replica_and_the_error_says_why() {
             (&operation.evicted[..], &operation.cordoned[..]),
             (&["default/web0-0".into()][..], &["old-0".into()][..])
         );
-        assert_eq!(cluster.run().after_failure(&error), AfterFailure::Stop);
+        assert_eq!(follow_up(&mut cluster), "stop");
     }
 }
 
@@ -46,7 +44,7 @@ fn a_broken_target_costs_one_spare_replica_and_the_error_says_why() {
 fn a_second_run_evicts_nothing_while_the_first_ones_replacement_still_crashes() {
     let mut cluster = Cluster::with_target(app("solo", 1));
     cluster.on_target = OnTarget::Waits("CrashLoopBackOff");
-    cluster.start(json!({})).finish().unwrap_err();
+    cluster.start(json!({ "no_surge": true })).finish().unwrap_err();
     cluster.wait(seconds(3600));
     assert_eq!(cluster.start(json!({})).finish().unwrap_err().code(), "replacement-unhealthy");
 
@@ -59,7 +57,7 @@ fn a_second_run_evicts_nothing_while_the_first_ones_replacement_still_crashes() 
 fn a_replacement_that_fails_after_the_soak_stops_it_too() {
     let mut cluster = Cluster::with_target(mixed());
     cluster.on_target = OnTarget::CrashesAfter(seconds(5));
-    let error = cluster.start(json!({ "soak": "2s" })).finish().unwrap_err();
+    let error = cluster.start(json!({ "soak": "2s", "no_surge": true })).finish().unwrap_err();
     assert_eq!((error.code(), error.operation().unwrap().phase), ("replacement-unhealthy", "move"));
     assert!(cluster.evictions().iter().all(|(_, pod)| pod.starts_with("web")));
 }
@@ -85,7 +83,7 @@ fn a_replacement_that_stops_being_ready_pauses_the_run_and_fails_a_soak() {
 }
 
 #[test]
-fn a_lost_replacement_stops_it_unless_its_workload_was_changed() {
+fn a_lost_replacement_stops_it_and_a_deleted_one_does_not() {
     let soaking = || {
         let mut cluster = Cluster::with_target(app("web", 3));
         cluster.start(json!({})).until(|it| it.now > seconds(5));
@@ -97,9 +95,27 @@ fn a_lost_replacement_stops_it_unless_its_workload_was_changed() {
 
     let mut cluster = soaking();
     cluster.replace("web-r1");
+    assert_eq!((cluster.finish().unwrap().evicted.len(), cluster.fewest_ready["web"]), (3, 2));
+
+    let mut cluster = soaking();
+    let preempted =
+        json!({ "type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler" });
+    cluster.patch("Pod", "web-r1", json!({ "metadata": { "deletionTimestamp": cluster.clock() }, "status": { "conditions": [preempted] } }));
     assert!(
-        cluster.finish().unwrap_err().message().ends_with("its replacement web-r1 was deleted")
+        cluster
+            .finish()
+            .unwrap_err()
+            .message()
+            .ends_with("was lost on new-0 (PreemptionByScheduler)")
     );
+
+    let mut cluster = soaking();
+    for (kind, name) in
+        [("Pod", "web-1"), ("Pod", "web-2"), ("Pod", "web-r1"), ("Deployment", "web")]
+    {
+        cluster.delete(kind, name);
+    }
+    assert_eq!(cluster.finish().unwrap().evicted, ["default/web-0"]);
 
     let mut cluster = soaking();
     cluster.patch(
@@ -185,7 +201,7 @@ fn a_second_run_soaks_the_first_ones_canary_and_misses_a_replica_that_was_never_
 
     let mut cluster = Cluster::with_target(app("solo", 1));
     cluster.unreplaced = vec!["solo"];
-    cluster.start(json!({})).until(|it| it.now > seconds(3));
+    cluster.start(json!({ "no_surge": true })).until(|it| it.now > seconds(3));
     assert!(
         cluster
             .start(json!({}))
@@ -201,7 +217,7 @@ fn an_old_pod_that_fails_after_its_workload_has_moved_holds_nothing_up() {
     let mut web = app("web", 3);
     web[2]["spec"]["nodeName"] = "new-0".into();
     let mut cluster = Cluster::with_target([web, app("solo", 1)].concat());
-    cluster.start(json!({})).until(|it| {
+    cluster.start(json!({ "no_surge": true })).until(|it| {
         it.evictions().len() == 3
             && it.pods_on("new").iter().filter(|pod| is_ready(pod)).count() >= 3
     });
@@ -237,24 +253,49 @@ fn a_stock_out_in_a_second_run_keeps_the_record_of_what_the_first_moved() {
     cluster.wait(seconds(60));
     cluster.patch("Node", "new-0", json!({ "spec": { "unschedulable": true } }));
     let error = cluster.start(json!({})).finish().unwrap_err();
-    assert_eq!(
-        (error.code(), cluster.run().after_failure(&error)),
-        ("no-capacity", AfterFailure::Stop)
-    );
+    assert_eq!((error.code(), follow_up(&mut cluster)), ("no-capacity", "stop"));
 }
 
 #[test]
-fn a_surge_moves_a_pod_that_was_broken_already_and_gives_up_on_one_that_is_never_created() {
-    let mut broken = app_like("solo", 1, json!({ "metadata": { "labels": { "broken": "true" } } }));
-    broken[0] = broken[0].clone().with(not_ready());
-    let mut cluster = Cluster::with_target(broken);
-    assert_eq!(
-        cluster.start(json!({ "surge": true })).finish().unwrap().evicted,
-        ["default/solo-0"]
-    );
+fn pods_that_it_did_not_move_stop_neither_a_second_run_nor_a_rollback() {
+    for has_checkpoint in [true, false] {
+        let mut cluster = Cluster::with_target(app("web", 3));
+        cluster.start(json!({})).until(|it| it.now > seconds(5));
+        cluster.wait(seconds(5));
+        let broken = json!({ "metadata": { "labels": { "broken": "true" } } });
+        let unschedulable = json!({ "spec": { "nodeSelector": { POOL_LABEL: "none" } } });
+        for (name, template) in [("crashing", broken), ("pending", unschedulable)] {
+            app_like(name, 1, template).into_iter().for_each(|object| cluster.put(object));
+            cluster.replace(&format!("{name}-0"));
+        }
+        cluster.wait(seconds(600));
+        cluster.wait(seconds(600));
+        cluster.checkpoints.retain(|_, _| has_checkpoint);
+        assert_eq!(cluster.start(json!({})).finish().unwrap().evicted.len(), 2);
+        cluster.start_rollback(json!({})).unwrap().finish().unwrap();
+        assert_eq!(cluster.pods_on("old").iter().filter(|pod| is_ready(pod)).count(), 3);
+    }
+}
 
-    let mut cluster = Cluster::with_target(app("solo", 1));
-    cluster.unreplaced = vec!["solo"];
-    let error = cluster.start(json!({ "surge": true })).finish().unwrap_err();
-    assert!(error.message().contains("no replacement has been created"), "{error}");
+#[test]
+fn a_pod_that_a_scale_up_adds_is_no_replacement() {
+    let mut cluster = Cluster::with_target(app("web", 3));
+    cluster.start(json!({})).until(|it| it.now > seconds(5));
+    let extra = json!({ "metadata": { "name": "web-x", "uid": "x" }, "spec": { "nodeName": null, "nodeSelector": { POOL_LABEL: "none" } } });
+    cluster.put(cluster.get("Pod", "web-1").with(extra).with(not_ready()));
+    assert_eq!(cluster.finish().unwrap().evicted.len(), 3);
+}
+
+#[test]
+fn a_replacement_counts_once_it_is_available() {
+    for objects in [app("web", 2), budgeted("web", 2, 1), app("web", 1), stateful("web", 2)] {
+        let replicas = objects.iter().filter(|it| it["kind"] == "Pod").count() as u64;
+        let slow = |it: Value| match it["spec"]["replicas"].is_null() {
+            true => it,
+            false => it.with(json!({ "spec": { "minReadySeconds": 30 } })),
+        };
+        let mut cluster = Cluster::with_target(objects.into_iter().map(slow).collect::<Vec<_>>());
+        cluster.start(json!({ "soak": "0" })).finish().unwrap();
+        assert_eq!(cluster.now.as_secs(), 31 * replicas);
+    }
 }

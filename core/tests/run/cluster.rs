@@ -7,16 +7,15 @@ use std::{
 
 use poolwright_core::{
     Error, ErrorKind, Result, Timestamp,
-    migration::{Migration, MigrationRequest, RollbackRequest},
-    snapshot::{Budget, Node, Pod},
+    migration::{DrainRequest, Migration, MigrationRequest, RollbackRequest},
+    snapshot::{Kind, Pod},
     steps::{
-        Action, ApiFailure, Event, MigrationWork, PlaceholderRights, Response, RollbackWork, Run,
-        WatchEvent, Write,
-        surge::{self, SurgeStep},
+        Action, ApiFailure, Event, FollowUp, NodeEdit, Observation, PlaceholderRights, Response,
+        Run, RunSpec, RunWork, UndoWork, WatchEvent, Write, give_back,
     },
 };
 
-use crate::objects::*;
+use crate::{network::Network, objects::*};
 
 const TICK: Duration = Duration::from_millis(100);
 /// The fixtures' pods are a day older than this.
@@ -54,7 +53,14 @@ pub struct Cluster {
     pub rights: PlaceholderRights,
     /// Answers some actions in the server's place.
     pub interceptor: Interceptor,
-    run: Option<(Run, Migration, Option<Duration>)>,
+    /// Changes the work before it is planned.
+    pub prepare: fn(&mut RunWork, &poolwright_core::Snapshot),
+    pub network: Network,
+    run: Option<Run>,
+    /// When the run has asked to be woken, unless it has had news since.
+    wake_at: Option<Duration>,
+    /// The data of each operation's checkpoint.
+    pub checkpoints: BTreeMap<String, Value>,
     /// Each action, with its time.
     pub actions: Vec<(Duration, Action)>,
     pub events: Vec<Event>,
@@ -73,6 +79,39 @@ fn lean<T: serde::de::DeserializeOwned>(object: &Value) -> T {
 
 pub fn is_ready(pod: &Value) -> bool {
     pod["status"]["conditions"][0] == json!({ "type": "Ready", "status": "True" })
+}
+
+pub fn is_released(pod: &Value) -> bool {
+    !pod["metadata"]["labels"]["poolwright/released"].is_null()
+}
+
+fn observation(kind: &str, event: WatchEvent<Value>) -> Option<Observation> {
+    fn typed<T: serde::de::DeserializeOwned>(event: WatchEvent<Value>) -> WatchEvent<T> {
+        match event {
+            WatchEvent::List(objects) => WatchEvent::List(objects.iter().map(lean).collect()),
+            WatchEvent::Apply(object) => WatchEvent::Apply(lean(&object)),
+            WatchEvent::Delete(object) => WatchEvent::Delete(lean(&object)),
+        }
+    }
+    match kind {
+        "Node" => Some(Observation::Nodes(typed(event))),
+        "Pod" => Some(Observation::Pods(typed(event))),
+        "PodDisruptionBudget" => Some(Observation::Budgets(typed(event))),
+        _ => None,
+    }
+}
+
+/// Has a run keep to its own plan, as if somebody had reviewed that.
+pub fn approve(work: &mut RunWork, snapshot: &poolwright_core::Snapshot) {
+    work.approved = Some(work.preview(snapshot).unwrap().answer.approval);
+}
+
+pub fn follow_up(cluster: &mut Cluster) -> &'static str {
+    match cluster.run().follow_up() {
+        None => "stop",
+        Some(FollowUp::Undo(_)) => "undo",
+        Some(FollowUp::RollBack(_)) => "roll back",
+    }
 }
 
 pub fn not_ready() -> Value {
@@ -102,12 +141,15 @@ impl Cluster {
             node_comes_at: None,
             unreplaced: Vec::new(),
             rights: PlaceholderRights {
-                namespace: "default".into(),
-                pods: true,
+                namespaces: vec![("default".into(), Some(Vec::new()))],
                 priority_class: true,
             },
             interceptor: Box::new(|_| None),
+            prepare: |_, _| {},
+            network: Network::default(),
             run: None,
+            wake_at: None,
+            checkpoints: BTreeMap::new(),
             actions: Vec::new(),
             events: Vec::new(),
             fewest_ready: BTreeMap::new(),
@@ -154,14 +196,7 @@ impl Cluster {
 
     pub fn put(&mut self, object: Value) {
         self.has_changed = true;
-        if let Some((run, ..)) = &mut self.run {
-            match object["kind"].as_str().unwrap() {
-                "Node" => run.apply(WatchEvent::<Node>::Apply(lean(&object))),
-                "Pod" => run.apply(WatchEvent::<Pod>::Apply(lean(&object))),
-                "PodDisruptionBudget" => run.apply(WatchEvent::<Budget>::Apply(lean(&object))),
-                _ => {}
-            }
-        }
+        self.show(&text(&object["kind"]), WatchEvent::Apply(object.clone()));
         self.objects.insert((text(&object["kind"]), text(&object["metadata"]["name"])), object);
     }
 
@@ -173,10 +208,12 @@ impl Cluster {
         let Some(object) = self.objects.remove(&(kind.into(), name.into())) else { return };
         self.scheduled_at.remove(name);
         self.has_changed = true;
-        match (&mut self.run, kind) {
-            (Some((run, ..)), "Node") => run.apply(WatchEvent::<Node>::Delete(lean(&object))),
-            (Some((run, ..)), "Pod") => run.apply(WatchEvent::<Pod>::Delete(lean(&object))),
-            _ => {}
+        self.show(kind, WatchEvent::Delete(object));
+    }
+
+    fn show(&mut self, kind: &str, event: WatchEvent<Value>) {
+        if let Some(observation) = observation(kind, event).filter(|_| self.run.is_some()) {
+            self.network.send_event(observation, self.now);
         }
     }
 
@@ -189,7 +226,9 @@ impl Cluster {
     pub fn replace(&mut self, name: &str) {
         let pod = self.get("Pod", name);
         self.delete("Pod", name);
-        self.create_like(&pod);
+        if !is_released(&pod) {
+            self.create_like(&pod);
+        }
     }
 
     fn create_like(&mut self, pod: &Value) {
@@ -212,30 +251,34 @@ impl Cluster {
     pub fn start(&mut self, options: Value) -> &mut Self {
         let request: MigrationRequest =
             request(json!({ "pools": ["old"], "to": ["new"] }).with(options));
-        let snapshot = self.snapshot();
-        let work = MigrationWork::new(&snapshot, &request, self.system_time()).unwrap();
-        work.answer.require_clear().unwrap();
-        self.begin(Run::new(&snapshot, &work, &self.rights), work.answer, request.check().unwrap())
+        self.begin(request.into()).unwrap()
+    }
+
+    pub fn start_drain(&mut self, options: Value) -> &mut Self {
+        self.begin(request::<DrainRequest>(options).into()).unwrap()
     }
 
     pub fn start_rollback(&mut self, options: Value) -> Result<&mut Self> {
-        let request: RollbackRequest = request(options);
+        self.begin(request::<RollbackRequest>(options).into())
+    }
+
+    fn begin(&mut self, spec: RunSpec) -> Result<&mut Self> {
         let snapshot = self.snapshot();
-        let work = RollbackWork::new(&snapshot, &request, self.system_time())?.migration.unwrap();
-        work.answer.require_clear()?;
-        Ok(self.begin(Run::new(&snapshot, &work, &self.rights), work.answer, request.check()?))
-    }
-
-    pub fn limit_consent_to_plan(&mut self) {
-        let (run, answer, _) = self.run.as_mut().unwrap();
-        run.limit_consent(&answer.approval);
-    }
-
-    fn begin(&mut self, run: Run, answer: Migration, timeout: Option<Duration>) -> &mut Self {
-        self.run = Some((run, answer, timeout));
-        self.began = self.now;
+        let mut work = spec.work(&snapshot, self.system_time())?;
+        for id in work.wanted_checkpoints() {
+            if let Some(data) = self.checkpoints.get(&id) {
+                work.add_checkpoint(&id, &lean(&json!({ "data": data })));
+            }
+        }
+        work.placeholder_rights = self.rights.clone();
+        (self.prepare)(&mut work, &snapshot);
+        let preview = work.preview(&snapshot)?;
+        preview.answer.require_clear()?;
+        self.run = Some(Run::new(&snapshot, work, preview, Duration::ZERO));
+        (self.began, self.wake_at) = (self.now, Some(Duration::ZERO));
         self.actions.clear();
-        self
+        self.network.reset();
+        Ok(self)
     }
 
     fn system_time(&self) -> SystemTime {
@@ -249,7 +292,7 @@ impl Cluster {
     }
 
     pub fn run(&mut self) -> &mut Run {
-        &mut self.run.as_mut().unwrap().0
+        self.run.as_mut().unwrap()
     }
 
     /// Drives the run until `condition` holds, which must be before its end.
@@ -264,9 +307,15 @@ impl Cluster {
     pub fn finish(&mut self) -> Result<Migration> {
         loop {
             if let Some(outcome) = self.tick() {
-                return outcome.map_err(|error| self.run().describe_failure(error, false));
+                return outcome.map_err(|error| self.run().describe_failure(error, None));
             }
         }
+    }
+
+    pub fn cancel(&mut self) -> Error {
+        self.run().stop(Error::new(ErrorKind::Cancelled, "cancelled", "stopped"));
+        self.wake_at = Some(Duration::ZERO);
+        self.finish().unwrap_err()
     }
 
     /// Lets time pass with no run.
@@ -295,92 +344,137 @@ impl Cluster {
             self.has_changed = false;
         }
         let elapsed = self.now - self.began;
-        let (run, answer, timeout) = self.run.as_mut().unwrap();
-        if timeout.is_some_and(|timeout| elapsed >= timeout) {
-            return Some(Err(run.timed_out(elapsed)));
+        assert!(elapsed < seconds(7200), "the run never ends");
+        // As the client does, it steps only when there is news or the run has asked for it.
+        loop {
+            let (events, replies) = self.network.deliver(self.now);
+            if events.is_empty() && replies.is_empty() && self.wake_at.is_none_or(|at| elapsed < at)
+            {
+                return None;
+            }
+            events.into_iter().for_each(|event| self.run().observe(event, elapsed));
+            for (action, response) in replies {
+                self.run().record(&action, response, elapsed);
+            }
+            let step = self.run().step(elapsed, 16);
+            self.wake_at = step.wake_at;
+            for action in step.actions {
+                let response = (self.interceptor)(&action).unwrap_or_else(|| self.serve(&action));
+                self.actions.push((elapsed, action.clone()));
+                self.network.send_reply(action, response, self.now);
+                if self.has_changed {
+                    self.measure();
+                }
+            }
+            let events = self.run().take_events();
+            self.events.extend(events);
+            if self.run().is_over() {
+                return Some(self.run().outcome());
+            }
         }
-        let actions = match run.next_actions(elapsed, 16) {
-            Ok(actions) => actions,
-            Err(error) => return Some(Err(error)),
-        };
-        if run.is_done() {
-            return Some(run.conclude(answer).map(|()| answer.clone()));
-        }
-        for action in actions {
-            let response = (self.interceptor)(&action).unwrap_or_else(|| self.serve(&action));
-            self.run().record(&action, response, elapsed);
-            self.actions.push((elapsed, action));
-        }
-        let events = self.run().take_events();
-        self.events.extend(events);
-        if self.has_changed {
-            self.measure();
-        }
-        None
     }
 
     fn serve(&mut self, action: &Action) -> Response {
+        let id = self.run().operation().id().to_owned();
         match action {
-            Action::EditNode(node, edit) => {
-                let current = lean(&self.get("Node", node.name()));
-                if let Some(Write::Patch(patch)) = self.run().operation().edit_node(&current, *edit)
-                {
-                    self.patch("Node", node.name(), patch);
+            Action::Watch => {
+                self.network.restart_watches();
+                for kind in ["Node", "Pod", "PodDisruptionBudget"] {
+                    self.show(kind, WatchEvent::List(self.all(kind)));
                 }
             }
-            Action::Undo(_) => self.patch(
-                "Node",
-                "old-0",
-                json!({ "spec": null, "metadata": { "annotations": null } }),
-            ),
-            Action::EditNodePool(name, _) => panic!("these clusters have no NodePool {name}"),
+            Action::Interrupt => self.network.drop_replies(),
+            Action::Read => return Response::Snapshot(self.snapshot().into()),
+            Action::EditNode(node, edit) => self.edit_node(node.name(), *edit),
+            Action::HoldNode(node, holds) => self.edit_node(node.name(), NodeEdit::Hold(*holds)),
+            Action::Undo(id) => self.undo(id),
+            Action::EditNodePool(name, edit) => {
+                let pool = self.get("NodePool", name);
+                let write = self.run().operation().edit_node_pool(&pool, *edit).unwrap();
+                self.write("NodePool", name, write);
+            }
+            Action::Revert(object) => self.revert(&id, object.kind, &object.name),
+            Action::ResetCheckpoint(data) => drop(self.checkpoints.insert(id, data.clone())),
+            Action::SaveCheckpoint(data) => {
+                let saved = self.checkpoints.get_mut(&id).unwrap();
+                *saved = saved.clone().with(data.clone());
+            }
+            Action::DeleteCheckpoint(id) => drop(self.checkpoints.remove(id)),
             Action::CreatePlaceholder(_, pod) => self.put(pod.clone()),
             Action::DeletePlaceholder(pod) => self.delete("Pod", &pod.name),
-            Action::Evict(eviction) => {
-                if let Some(placeholder) = &eviction.placeholder {
-                    self.delete("Pod", &placeholder.name);
-                }
-                if !eviction.ignores_budget
-                    && !self.budget_allows(&self.get("Pod", &eviction.pod.name))
+            Action::DeletePlaceholders => {
+                for pod in
+                    self.all("Pod").iter().filter(|it| it["metadata"]["labels"]["app"].is_null())
                 {
+                    self.delete("Pod", &text(&pod["metadata"]["name"]));
+                }
+            }
+            Action::Evict(eviction) => {
+                eviction.placeholder.iter().for_each(|it| self.delete("Pod", &it.name));
+                let Some(pod) = self.objects.get(&("Pod".into(), eviction.pod.name.clone())) else {
+                    return refusal(404, "NotFound", "no such pod");
+                };
+                if !eviction.ignores_budget && !self.budget_allows(pod) {
                     return refusal(429, "DisruptionBudget", "it would violate the budget");
                 }
                 self.replace(&eviction.pod.name);
                 self.update_budgets();
             }
-            Action::GetWorkload(key, kind) => {
-                return Response::Workload(Some(lean(&self.get(kind.name(), &key.name))));
+            Action::Release { pod, write, placeholder } => {
+                placeholder.iter().for_each(|it| self.delete("Pod", &it.name));
+                let original = self.get("Pod", pod.name());
+                self.write("Pod", pod.name(), Some(write.clone()));
+                self.create_like(&original);
             }
-            Action::Surge(key, step) => return self.surge(&key.name, step),
-            Action::EditPriorities { .. } | Action::CreatePriorityClass(_) => {}
+            Action::GiveBack(_) => self.give_back(),
+            Action::GetWorkload(key, kind) => {
+                let found = self.objects.get(&(kind.name().into(), key.name.to_string()));
+                return Response::Workload(found.map(lean));
+            }
+            Action::EditPriorities { .. }
+            | Action::CreatePriorityClass(_)
+            | Action::DeletePriorityClass
+            | Action::RunCommand { .. } => {}
         }
         Response::Done
     }
 
-    fn surge(&mut self, app: &str, step: &SurgeStep) -> Response {
-        let ready = self.replicas(app).iter().filter(|pod| is_ready(pod)).count();
-        let before = lean(
-            &self.get("Deployment", app).with(json!({ "status": { "availableReplicas": ready } })),
-        );
-        let write = match step {
-            SurgeStep::HoldAutoscalers => return Response::Done,
-            SurgeStep::MarkOldPod(pod) => {
-                let Write::Patch(patch) = surge::remove_first(pod) else { panic!() };
-                self.patch("Pod", pod.name(), patch);
-                return Response::Done;
-            }
-            SurgeStep::ScaleUp => surge::scale_up(&before, self.run().operation()),
-            SurgeStep::ScaleDown { available } => surge::scale_down(&before, *available),
-        };
+    fn write(&mut self, kind: &str, name: &str, write: Option<Write>) {
         if let Some(Write::Patch(patch)) = write {
-            self.patch("Deployment", app, patch);
-            let original = self.replicas(app).swap_remove(0);
-            match step {
-                SurgeStep::ScaleUp => self.create_like(&original),
-                _ => self.delete("Pod", &text(&original["metadata"]["name"])),
+            self.patch(kind, name, patch);
+        }
+    }
+
+    fn edit_node(&mut self, name: &str, edit: NodeEdit) {
+        let Some(node) = self.objects.get(&("Node".into(), name.into())).map(lean) else { return };
+        let write = self.run().operation().edit_node(&node, edit);
+        self.write("Node", name, write);
+    }
+
+    fn revert(&mut self, id: &str, kind: Kind, name: &str) {
+        let reverted = UndoWork::of(id).revert(kind, &self.get(kind.name(), name)).unwrap();
+        self.write(kind.name(), name, reverted.map(|(write, _)| write));
+    }
+
+    pub fn undo(&mut self, id: &str) {
+        self.give_back();
+        for node in self.all("Node") {
+            self.revert(id, Kind::Node, &text(&node["metadata"]["name"]));
+        }
+    }
+
+    /// The ReplicaSet then has a pod too many, and removes its newest.
+    fn give_back(&mut self) {
+        for pod in self.all("Pod").into_iter().filter(is_released) {
+            self.write("Pod", &text(&pod["metadata"]["name"]), give_back(&lean::<Pod>(&pod)));
+            let app = text(&pod["metadata"]["labels"]["app"]);
+            let replicas = self.replicas(&app);
+            if replicas.len() as u64
+                > self.get("Deployment", &app)["spec"]["replicas"].as_u64().unwrap()
+            {
+                self.delete("Pod", &text(&replicas.last().unwrap()["metadata"]["name"]));
             }
         }
-        Response::Workload(Some(Box::new(before)))
     }
 
     fn replicas(&self, app: &str) -> Vec<Value> {
@@ -403,23 +497,26 @@ impl Cluster {
         for budget in self.all("PodDisruptionBudget") {
             let replicas = self.replicas(&text(&budget["metadata"]["name"]));
             let healthy = replicas.iter().filter(|pod| is_ready(pod)).count() as i64;
-            let desired =
-                replicas.len() as i64 - budget["spec"]["maxUnavailable"].as_i64().unwrap();
+            let expected = replicas.iter().filter(|pod| !is_released(pod)).count();
+            let desired = expected as i64 - budget["spec"]["maxUnavailable"].as_i64().unwrap();
             let status = json!({
                 "currentHealthy": healthy,
                 "desiredHealthy": desired,
-                "expectedPods": replicas.len(),
+                "expectedPods": expected,
                 "disruptionsAllowed": (healthy - desired).max(0),
             });
-            self.put(budget.with(json!({ "status": status })));
+            if budget["status"] != status {
+                self.put(budget.with(json!({ "status": status })));
+            }
         }
     }
 
-    /// The first node that is not cordoned, and that the pod selects.
+    /// The first node that is neither cordoned nor closed, and that the pod selects.
     fn free_node(&self, pod: &Value) -> Option<Value> {
         let pool = &pod["spec"]["nodeSelector"][POOL_LABEL];
         self.all("Node").into_iter().find(|node| {
             node["spec"]["unschedulable"] != true
+                && node["spec"]["taints"][0]["key"] != "poolwright/keep-out"
                 && (pool.is_null() || node["metadata"]["labels"][POOL_LABEL] == *pool)
         })
     }
@@ -480,7 +577,7 @@ impl Cluster {
     fn measure(&mut self) {
         let mut pods_down = 0;
         let mut apps_down = 0;
-        for workload in self.all("Deployment") {
+        for workload in [self.all("Deployment"), self.all("StatefulSet")].concat() {
             let app = text(&workload["metadata"]["name"]);
             let replicas = self.replicas(&app);
             let ready = replicas.iter().filter(|pod| is_ready(pod)).count();

@@ -4,14 +4,7 @@ use std::cell::Cell;
 
 use poolwright_core::steps::{Action, Event, Response};
 
-use crate::{app, budgeted, cluster::*, objects::*};
-
-fn owned_by(pods: Vec<Value>, api_version: &str, kind: &str, name: &str) -> Vec<Value> {
-    let owner =
-        json!({ "apiVersion": api_version, "kind": kind, "name": name, "controller": true });
-    let pods = pods.into_iter().filter(|object| object["kind"] == "Pod");
-    pods.map(|pod| pod.with(json!({ "metadata": { "ownerReferences": [owner] } }))).collect()
-}
+use crate::{app, budgeted, cluster::*, objects::*, owned_by};
 
 fn operators(name: &str, replicas: usize) -> Vec<Value> {
     owned_by(app(name, replicas), "example.com/v1", "Database", name)
@@ -61,44 +54,6 @@ fn an_operators_database_loses_no_second_replica_while_the_first_is_missing() {
     let error = cluster.start(json!({})).finish().unwrap_err();
     assert_eq!((error.code(), cluster.pods_on("old").len()), ("pods-remain", 2));
     assert_eq!(error.operation().unwrap().evicted, ["default/db-0", "default/solo-0"]);
-}
-
-#[test]
-fn a_job_that_an_eviction_would_fail_is_waited_for_unless_forced() {
-    let policy = |action| json!({ "rules": [{ "action": action, "onPodConditions": [{ "type": "DisruptionTarget" }] }] });
-    for (change, force, is_awaited) in [
-        (json!({ "spec": { "backoffLimit": 0 } }), false, true),
-        (json!({ "spec": { "backoffLimit": 0 } }), true, false),
-        (json!({ "status": { "failed": 6 } }), false, true),
-        (json!({ "status": { "failed": 5 } }), false, false),
-        (
-            json!({ "spec": { "backoffLimit": 0, "podFailurePolicy": policy("Ignore") } }),
-            false,
-            false,
-        ),
-        (json!({ "spec": { "podFailurePolicy": policy("FailJob") } }), false, true),
-        (json!({ "spec": { "backoffLimitPerIndex": 0 } }), false, true),
-    ] {
-        let pod = owned_by(app("report", 1), "batch/v1", "Job", "report").remove(0);
-        let pod = pod.with(json!({ "spec": { "restartPolicy": "Never" } }));
-        let mut cluster = Cluster::with_target([pod, job("report").with(change.clone())]);
-        cluster.unreplaced = vec!["report"];
-        let outcome = cluster.start(json!({ "force": force, "timeout": "1m" })).finish();
-        assert_eq!(cluster.evictions().is_empty(), is_awaited, "{change}");
-        assert_eq!(
-            outcome.err().map(|error| error.findings()[0].code),
-            is_awaited.then_some("job-awaited")
-        );
-        if is_awaited {
-            cluster.start(json!({})).until(|it| it.now > seconds(90));
-            cluster.patch(
-                "Pod",
-                "report-0",
-                json!({ "status": { "phase": "Succeeded", "conditions": [] } }),
-            );
-            cluster.finish().unwrap();
-        }
-    }
 }
 
 #[test]
@@ -168,22 +123,16 @@ fn operators_are_given_their_cue_one_pod_at_a_time_until_the_target_has_proved_i
 }
 
 #[test]
-fn jobs_stop_at_a_broken_target_too() {
+fn jobs_that_are_evicted_stop_at_a_broken_target_too() {
     let batch =
         |name: &str| [owned_by(app(name, 1), "batch/v1", "Job", name), vec![job(name)]].concat();
     let mut cluster = Cluster::with_target([batch("a"), batch("b"), batch("c")].concat());
     cluster.on_target = OnTarget::Waits("ImagePullBackOff");
     assert_eq!(
-        (cluster.start(json!({})).finish().unwrap_err().code(), cluster.evictions().len()),
+        (
+            cluster.start(json!({ "force": true })).finish().unwrap_err().code(),
+            cluster.evictions().len()
+        ),
         ("replacement-unhealthy", 1)
     );
-}
-
-#[test]
-fn a_job_that_uses_up_its_retries_during_the_run_is_left_to_finish() {
-    let report = owned_by(app("report", 1), "batch/v1", "Job", "report");
-    let mut cluster = Cluster::with_target([report, vec![job("report")], app("web", 2)].concat());
-    cluster.start(json!({})).until(|it| it.now > seconds(5));
-    cluster.patch("Job", "report", json!({ "status": { "failed": 6 } }));
-    assert_eq!(cluster.finish().unwrap_err().findings()[0].code, "job-awaited");
 }

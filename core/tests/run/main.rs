@@ -5,11 +5,15 @@ mod brake;
 mod cluster;
 mod consent;
 mod drains;
+mod harms;
+mod network;
 #[path = "../objects/mod.rs"]
 mod objects;
 mod pacing;
 mod reserve;
 mod rollback;
+mod surge;
+mod unreliable;
 
 use objects::*;
 
@@ -25,6 +29,24 @@ fn app_like(name: &str, replicas: usize, template: Value) -> Vec<Value> {
 
 fn budgeted(name: &str, replicas: usize, max_unavailable: usize) -> Vec<Value> {
     [app(name, replicas), vec![budget(name, json!({ "maxUnavailable": max_unavailable }))]].concat()
+}
+
+fn owned_by(pods: Vec<Value>, api_version: &str, kind: &str, name: &str) -> Vec<Value> {
+    let owner =
+        json!({ "apiVersion": api_version, "kind": kind, "name": name, "controller": true });
+    let pods = pods.into_iter().filter(|object| object["kind"] == "Pod");
+    pods.map(|pod| pod.with(json!({ "metadata": { "ownerReferences": [owner] } }))).collect()
+}
+
+fn stateful(name: &str, replicas: usize) -> Vec<Value> {
+    let set = deployment(name, replicas).with(json!({ "kind": "StatefulSet" }));
+    [owned_by(app(name, replicas), "apps/v1", "StatefulSet", name), vec![set]].concat()
+}
+
+/// The same, with its first pod not Ready.
+fn unready(mut objects: Vec<Value>) -> Vec<Value> {
+    objects[0] = objects[0].clone().with(cluster::not_ready());
+    objects
 }
 
 /// Eight budgeted Deployments of six replicas, and six of one.

@@ -37,7 +37,10 @@ fn a_canary_that_lands_in_another_pool_does_not_count() {
 fn the_window_grows_with_proof_up_to_its_limit() {
     for (limit, most) in [(json!(null), 14), (json!(5), 5), (json!("10%"), 6)] {
         let mut cluster = Cluster::with_target(mixed());
-        cluster.start(json!({ "soak": "0", "max_unavailable": limit })).finish().unwrap();
+        cluster
+            .start(json!({ "soak": "0", "max_unavailable": limit, "no_surge": true }))
+            .finish()
+            .unwrap();
         let evictions = cluster.evictions();
         let waves: Vec<_> = evictions.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).collect();
         assert_eq!((&waves[..3], cluster.most_down.0), (&[1, 3, most.min(9)][..], most));
@@ -47,7 +50,7 @@ fn the_window_grows_with_proof_up_to_its_limit() {
 #[test]
 fn single_replicas_go_last_and_a_few_at_a_time() {
     let mut cluster = Cluster::with_target(mixed());
-    let done = cluster.start(json!({})).finish().unwrap();
+    let done = cluster.start(json!({ "no_surge": true })).finish().unwrap();
     assert!(cluster.evictions().iter().map(|(_, pod)| pod.starts_with("solo")).is_sorted());
     assert_eq!((done.evicted.len(), cluster.most_down.1), (54, 3));
     assert_eq!(cluster.fewest_ready["web0"], 4);
@@ -79,11 +82,11 @@ fn with_sibling_down(replicas: usize, made: &str) -> Cluster {
 #[test]
 fn the_last_ready_replica_stays_however_long_its_sibling_has_been_down() {
     let mut cluster = with_sibling_down(2, "2025-01-01T00:00:00Z");
-    let error = cluster.start(json!({})).finish().unwrap_err();
+    let error = cluster.start(json!({ "no_surge": true })).finish().unwrap_err();
     assert_eq!((error.code(), error.findings()[0].code), ("pods-remain", "last-ready-replica"));
     assert!(cluster.evictions().is_empty());
     assert_eq!(
-        cluster.start(json!({ "force": true })).finish().unwrap().evicted,
+        cluster.start(json!({ "force": true, "no_surge": true })).finish().unwrap().evicted,
         ["default/dns-0"]
     );
 }
@@ -102,7 +105,7 @@ fn success_means_ready_unless_it_is_not_to_wait() {
     for no_wait in [false, true] {
         let mut cluster = Cluster::with_target(app("web", 2));
         let done = cluster.start(json!({ "no_wait": no_wait })).finish().unwrap();
-        assert_eq!(cluster.pods_on("new").iter().all(is_ready), !no_wait);
+        assert_eq!(cluster.all("Pod").iter().all(is_ready), !no_wait);
         assert_eq!(codes(&done.findings).contains(&"info replacements-starting".into()), no_wait);
     }
 }
@@ -117,13 +120,4 @@ fn progress_counts_the_pods_in_each_state() {
     assert_eq!(counts_at(4000), "0 moved, 0 starting, 1 Pending, 0 failing, 2 to go");
     assert_eq!(counts_at(5500), "0 moved, 1 starting, 0 Pending, 0 failing, 2 to go");
     assert_eq!(counts_at(9000), "1 moved, 0 starting, 0 Pending, 0 failing, 2 to go");
-}
-
-#[test]
-fn a_surged_canary_keeps_its_old_pod_through_the_soak() {
-    let mut cluster = Cluster::with_target([app("a", 1), app("b", 1)].concat());
-    cluster.start(json!({ "surge": true })).until(|it| it.now > seconds(30));
-    assert_eq!((cluster.pods_on("old").len(), cluster.pods_on("new").len()), (2, 1));
-    let done = cluster.finish().unwrap();
-    assert_eq!((done.evicted.len(), cluster.most_down.1, cluster.evictions().len()), (2, 0, 0));
 }

@@ -1,6 +1,6 @@
 //! Bringing the new nodes up first.
 
-use poolwright_core::steps::{Action, AfterFailure, NodeEdit};
+use poolwright_core::steps::Action;
 
 use crate::{app, app_like, cluster::*, mixed, objects::*};
 
@@ -13,7 +13,7 @@ fn placeholders(cluster: &Cluster) -> Vec<Value> {
 }
 
 fn is_cordon(action: &Action) -> bool {
-    matches!(action, Action::EditNode(_, NodeEdit::Cordon))
+    matches!(action, Action::HoldNode(_, holds) if holds.cordon)
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn a_stock_out_evicts_and_cordons_nothing_and_is_undone() {
         let error = cluster.start(options).finish().unwrap_err();
         assert_eq!((error.code(), cluster.now.as_secs()), ("no-capacity", limit));
         assert_eq!(error.findings()[0].object.as_deref(), Some("Deployment default/solo"));
-        assert_eq!(cluster.run().after_failure(&error), AfterFailure::Undo);
+        assert_eq!(follow_up(&mut cluster), "undo");
         assert!(
             cluster.evictions().is_empty() && !cluster.actions.iter().any(|(_, it)| is_cordon(it))
         );
@@ -137,7 +137,7 @@ fn a_refusal_is_a_warning_and_the_canary_goes_on() {
     for is_forbidden in [true, false] {
         let mut cluster = Cluster::new(app("web", 3));
         cluster.node_comes_at = Some(seconds(15));
-        cluster.rights.pods = !is_forbidden;
+        cluster.rights.namespaces.retain(|_| !is_forbidden);
         cluster.interceptor = Box::new(|action| {
             matches!(action, Action::CreatePlaceholder(..))
                 .then(|| refusal(403, "Forbidden", "exceeded quota"))
@@ -173,7 +173,7 @@ fn without_placeholders_a_stock_out_costs_one_spare_replica_and_is_undone() {
         .unwrap_err();
     assert_eq!((error.code(), cluster.most_down), ("no-capacity", (1, 0)));
     assert!(error.message().ends_with("fits on no node: 0/1 nodes are available"), "{error}");
-    assert_eq!(cluster.run().after_failure(&error), AfterFailure::Undo);
+    assert_eq!(follow_up(&mut cluster), "undo");
 }
 
 #[test]
@@ -207,6 +207,8 @@ fn they_all_give_way_to_a_replacement_that_finds_no_room() {
     cluster.rights.priority_class = false;
     cluster.start(json!({})).until(|it| it.actions.iter().any(|(_, action)| is_cordon(action)));
     cluster.patch("Node", "new-0", json!({ "spec": { "unschedulable": true } }));
-    cluster.until(|it| it.now > seconds(3));
+    let unschedulable = json!([{ "type": "PodScheduled", "status": "False" }]);
+    cluster.patch("Pod", "web-r1", json!({ "status": { "conditions": unschedulable } }));
+    cluster.until(|it| it.now > seconds(5));
     assert_eq!((cluster.evictions().len(), cluster.all("Pod").len()), (1, 3));
 }

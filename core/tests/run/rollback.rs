@@ -1,6 +1,6 @@
 //! Moving the pods back.
 
-use poolwright_core::steps::{Action, AfterFailure};
+use poolwright_core::steps::Action;
 
 use crate::{app, app_like, budgeted, cluster::*, objects::*};
 
@@ -70,7 +70,8 @@ fn a_migration_that_follows_its_unfinished_rollback_sees_the_broken_canary() {
     cluster.start(json!({})).finish().unwrap_err();
     let has_undone =
         |it: &Cluster| it.actions.iter().any(|(_, action)| matches!(action, Action::Undo(_)));
-    cluster.start_rollback(json!({})).unwrap().until(has_undone);
+    cluster.start_rollback(json!({})).unwrap().run().set_turn(false);
+    cluster.until(has_undone);
     let error = cluster.start(json!({})).finish().unwrap_err();
     assert_eq!((error.code(), cluster.evictions().len()), ("replacement-unhealthy", 0));
 }
@@ -79,14 +80,14 @@ fn a_migration_that_follows_its_unfinished_rollback_sees_the_broken_canary() {
 fn it_follows_a_failure_if_asked_but_never_a_deliberate_stop() {
     let mut cluster = Cluster::with_target(app("web", 3));
     cluster.on_target = OnTarget::Waits("CrashLoopBackOff");
-    let error = cluster.start(json!({ "on_failure": "rollback" })).finish().unwrap_err();
-    assert_eq!(cluster.run().after_failure(&error), AfterFailure::RollBack);
+    cluster.start(json!({ "on_failure": "rollback" })).finish().unwrap_err();
+    assert_eq!(follow_up(&mut cluster), "roll back");
 
     let mut cluster = Cluster::with_target(app("web", 3));
     cluster.start(json!({ "on_failure": "rollback" })).until(|it| it.now > seconds(5));
     cluster.patch("Node", "old-0", json!({ "spec": null }));
-    let error = cluster.finish().unwrap_err();
-    assert_eq!(cluster.run().after_failure(&error), AfterFailure::Stop);
+    cluster.finish().unwrap_err();
+    assert_eq!(follow_up(&mut cluster), "stop");
 }
 
 #[test]

@@ -340,6 +340,16 @@ codes! {
     /// Exit status: 1.
     TIMEOUT = "timeout";
 
+    /// A drain's `--deadline` had passed, so it began no further batch.
+    ///
+    /// Exit status: 1.
+    DEADLINE = "deadline";
+
+    /// The run could not renew its Lease in time and another run took its turn, so it stopped.
+    ///
+    /// Exit status: 1.
+    TURN_LOST = "turn-lost";
+
     /// Somebody uncordoned a node during the drain, so the drain stopped.
     ///
     /// Exit status: 1.

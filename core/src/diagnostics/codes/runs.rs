@@ -33,7 +33,7 @@ codes! {
     /// Severity: error or warning.
     EVICTION_REFUSED = "eviction-refused";
 
-    /// A step in surging a Deployment failed, so its pod was not moved.
+    /// A Deployment's pod could not be released for its surge, so it was not moved.
     ///
     /// Severity: error.
     SURGE_FAILED = "surge-failed";
@@ -44,7 +44,7 @@ codes! {
     /// Severity: error.
     KEEPS_RETURNING = "keeps-returning";
 
-    /// One object could not be changed or read, in an operation on several. It is a warning if `undo` may not delete the placeholders.
+    /// One object could not be changed or read, in an operation on several. It is a warning if `undo` may not delete the placeholders, or if a run could not clean up.
     ///
     /// Severity: error or warning.
     NOT_DONE = "not-done";
@@ -101,6 +101,17 @@ codes! {
     ///
     /// Severity: warning.
     RESERVE_REFUSED = "reserve-refused";
+
+    /// The run's checkpoint could not be written, so a rerun or a rollback has to tell its pods by
+    /// their ages.
+    ///
+    /// Severity: warning.
+    NO_CHECKPOINT = "no-checkpoint";
+
+    /// The run is in a pod on one of the nodes that it empties. That pod stays.
+    ///
+    /// Severity: warning.
+    OWN_POD = "own-pod";
 
     /// An operator has not replaced a pod that was evicted, as is normal for one that runs a pod
     /// for each node.

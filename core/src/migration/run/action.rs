@@ -1,4 +1,4 @@
-//! What a run asks the client to send, and what the client tells it of the reply.
+//! What a run asks the client to send, and what the client tells it of the cluster.
 
 use std::time::Duration;
 
@@ -7,16 +7,50 @@ use serde_json::Value;
 
 use super::workload_key::WorkloadKey;
 use crate::{
-    Error,
+    Error, Snapshot,
     apimachinery::write::Write,
-    migration::{rule_edit::RuleEdit, surge_writes::SurgeStep},
-    snapshot::{Kind, Node, Pod, Workload},
-    undo::node_pool::NodePoolEdit,
+    migration::rule_edit::RuleEdit,
+    snapshot::{Budget, Kind, Node, Pod, Workload},
+    undo::{holds::Holds, node_pool::NodePoolEdit, operation::NodeEdit, revert::ObjectRef},
 };
 
-/// A request to send. Its [`Response`] goes to [`Run::record`](super::Run::record).
+/// The kinds that a run watches.
+pub const WATCHED_KINDS: [Kind; 3] = [Kind::Node, Kind::Pod, Kind::PodDisruptionBudget];
+
+/// What a watch shows of one kind of object.
+#[derive(Clone, Debug)]
+pub enum WatchEvent<T> {
+    /// These are all the objects. A list is handed over whole, so nothing is decided on half of one.
+    List(Vec<T>),
+    /// An object is new or has changed.
+    Apply(T),
+    /// An object is gone.
+    Delete(T),
+}
+
+/// What the watches show.
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// Of the nodes.
+    Nodes(WatchEvent<Node>),
+    /// Of the pods.
+    Pods(WatchEvent<Pod>),
+    /// Of the PodDisruptionBudgets.
+    Budgets(WatchEvent<Budget>),
+    /// The watch of this kind has broken, and starts again from a fresh list.
+    Broken(Kind),
+}
+
+/// Something for the client to do. Its [`Response`] goes to [`Run::record`](super::Run::record).
 #[derive(Clone, Debug)]
 pub enum Action {
+    /// Start the watches afresh. Nothing that was seen before may be observed after this.
+    Watch,
+    /// Read the cluster, for the plan of the next batch.
+    Read,
+    /// Give up on every request that has had no reply, and signal a command that is running. Only
+    /// that command is then recorded, and this action is not.
+    Interrupt,
     /// Write the priority ConfigMap, planning the edit again after a conflict.
     EditPriorities {
         /// Where the ConfigMap is.
@@ -26,27 +60,55 @@ pub enum Action {
         /// Plans it again.
         rules: RuleEdit,
     },
-    /// Undo the operation that is being rolled back.
+    /// Undo the operation with this id, and keep its checkpoint.
     Undo(String),
+    /// Take back what this operation has done to one object.
+    Revert(ObjectRef),
     /// Change a node, through [`Operation::edit_node`](crate::steps::Operation::edit_node).
     EditNode(Box<Node>, NodeEdit),
+    /// The same with [`NodeEdit::Hold`], for a node that the run keeps as it wants it.
+    HoldNode(Box<Node>, Holds),
     /// Change the NodePool of this name, through [`Operation::edit_node_pool`](crate::steps::Operation::edit_node_pool).
     EditNodePool(String, NodePoolEdit),
+    /// Create the operation's checkpoint with this `data`, in place of any that is there.
+    ResetCheckpoint(Value),
+    /// Merge this into its `data`.
+    SaveCheckpoint(Value),
+    /// Delete the checkpoint of the operation with this id.
+    DeleteCheckpoint(String),
     /// Create the placeholders' PriorityClass.
     CreatePriorityClass(Value),
+    /// Delete it.
+    DeletePriorityClass,
     /// Create a placeholder pod.
     CreatePlaceholder(PodRef, Value),
     /// Delete a placeholder pod.
     DeletePlaceholder(PodRef),
+    /// Delete all the operation's placeholders, and their PriorityClass.
+    DeletePlaceholders,
     /// Move a pod off its node.
     Evict(Eviction),
+    /// Release a pod from its ReplicaSet, which then starts its replacement.
+    Release {
+        /// The pod.
+        pod: Box<Pod>,
+        /// The patch.
+        write: Write,
+        /// The placeholder to delete first, which frees the room for the replacement.
+        placeholder: Option<PodRef>,
+    },
+    /// Give back the pods that the operation with this id has released.
+    GiveBack(String),
     /// Read a workload again.
     GetWorkload(WorkloadKey, Kind),
-    /// Take one step of a Deployment's surge.
-    Surge(WorkloadKey, SurgeStep),
+    /// Run the user's shell command for an emptied node.
+    RunCommand {
+        /// The command.
+        command: String,
+        /// The node's name.
+        node: String,
+    },
 }
-
-pub use crate::undo::operation::NodeEdit;
 
 /// A pod to create or delete.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +139,7 @@ pub struct Eviction {
     /// The seconds that the pod gets to shut down, if not its own.
     pub grace_period: Option<u32>,
     /// The budget that this is counted against until the reply comes.
-    pub(super) budget: Option<Str>,
+    pub(super) budget: Option<usize>,
     pub(super) is_operators: bool,
 }
 
@@ -86,9 +148,10 @@ pub struct Eviction {
 pub enum Response {
     /// The server did it.
     Done,
-    /// A workload as the server last gave it, or `None` if it is gone. For a step of a surge, this
-    /// is the Deployment before the write, if there was one.
+    /// A workload as the server last gave it, or `None` if it is gone.
     Workload(Option<Box<Workload>>),
+    /// The cluster.
+    Snapshot(Box<Snapshot>),
     /// It failed.
     Failed(ApiFailure),
 }

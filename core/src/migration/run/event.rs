@@ -19,13 +19,13 @@ pub enum Event {
     Cordoned { node: String, done: usize, total: usize },
     /// A node was cordoned later, for this reason.
     CordonedLate { node: String, reason: &'static str },
-    /// A Deployment was given its extra replica.
+    /// A Deployment's pod was released, so its replacement is starting.
     Surged { deployment: String },
     /// A pod is leaving the old pools, which makes `count` so far.
     Left { pod: String, verb: &'static str, count: usize },
     /// The canary is Ready, and is now watched for this long.
     Soaking { pod: String, soak: Duration },
-    /// A replacement has become Ready.
+    /// A replacement has become available.
     Ready { pod: String },
     /// A node has no more pods to move.
     Drained { node: String, done: usize, total: usize },

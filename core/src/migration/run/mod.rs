@@ -1,255 +1,305 @@
-//! A migration or a rollback, as a state machine. It has no clock and does no I/O: the client
-//! tells it what the cluster does and how much time has passed, and sends what it asks for.
+//! A whole operation, as a state machine. It has no clock and does no I/O: the client tells it what
+//! the cluster does, and [`Run::step`] says what to send and when to ask again.
 //!
 //! | Phase | What happens |
 //! |---|---|
-//! | Steer | The priorities are edited, and our own cordons on the targets are lifted |
-//! | Reserve | Placeholders bring up all the new nodes at once |
-//! | Cordon | The old pools are cordoned |
+//! | Steer | The priorities and NodePools are edited, and our own cordons on the targets are lifted |
+//! | Reserve | The scalers are paused, and placeholders bring up all the new nodes at once |
+//! | Cordon | The old nodes are cordoned |
 //! | Canary | One pod is moved |
 //! | Soak | Its replacement has to stay Ready |
-//! | Move | The rest follow, more at a time as replacements become Ready |
-//! | Verify | The last replacements have to become Ready |
+//! | Move | The rest follow, more at a time as replacements become available |
+//! | Hand over | In a roll, each emptied node gets its command, and the next batch is planned |
+//! | Clean up | Whatever was only for the run is taken back, however the run has ended |
+//!
+//! # Recovery
+//!
+//! Watches lag and break, and replies get lost. So nothing is decided while a watch is listing, an
+//! eviction with no clear reply counts as under way, and a batch is over only when fresh lists agree.
+//! A run that is killed leaves its records and its checkpoint, from which the next one carries on.
 
 mod action;
-mod baseline;
-mod brake;
+mod assessment;
 mod budgets;
+mod checkpointer;
+mod clock;
 mod eligibility;
+mod ending;
 mod event;
+mod journal;
 mod nodes;
+mod outage;
 mod pacing;
 mod phases;
 mod replacement;
 mod report;
 mod reservation;
-mod responses;
+mod resumption;
 mod retry;
-mod surges;
-mod watch;
+mod script;
 mod workload;
 mod workload_key;
-mod workload_steps;
+mod workloads;
 
-use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
-    time::Duration,
-};
-
-use compact_str::CompactString as Str;
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::{collections::BTreeSet, time::Duration};
 
 pub use self::{
-    action::{Action, ApiFailure, Eviction, PodRef, Response},
+    action::{
+        Action, ApiFailure, Eviction, Observation, PodRef, Response, WATCHED_KINDS, WatchEvent,
+    },
+    ending::FollowUp,
     event::{Event, PodCounts},
-    report::AfterFailure,
-    watch::{WatchEvent, Watched},
     workload_key::WorkloadKey,
 };
 use self::{
-    baseline::Baseline, budgets::Budgets, nodes::Nodes, phases::Phase, reservation::Reservation,
-    retry::Attempt, surges::SurgeState, workload::WorkloadState,
+    budgets::Budgets,
+    checkpointer::Checkpointer,
+    clock::Clock,
+    ending::Ending,
+    journal::Journal,
+    nodes::Nodes,
+    pacing::Pace,
+    phases::{BatchProgress, Phase},
+    reservation::Reservation,
+    script::Script,
+    workloads::Workloads,
 };
 use super::{
-    approval::Approval,
-    limits::RunLimits,
-    placeholders::{PlaceholderRights, Placeholders},
-    plan::MigrationWork,
-    pod_scope::PodScope,
-    request::MigrationRequest,
+    node_pools, placeholders,
+    plan::Migration,
+    work::{Preview, RunWork},
 };
 use crate::{
-    Error, Finding, Snapshot, Timestamp,
+    Snapshot, Timestamp, codes,
     snapshot::{Kind, Pod},
-    undo::operation::Operation,
+    undo::{node_pool::NodePoolEdit, operation::Operation},
 };
 
-/// The state of one migration or rollback.
+/// The state of one migration, drain or rollback.
 #[derive(Debug)]
 pub struct Run {
-    request: MigrationRequest,
-    limits: RunLimits,
-    operation: Operation,
-    scope: PodScope,
-    /// What was agreed to, if a plan is being applied.
-    approved: Option<Approval>,
-    baseline: Baseline,
-    /// What the clock said when the run began. Every other time is counted from then.
-    began: Timestamp,
-    now: Duration,
-
-    phase: Phase,
-    phase_began: Duration,
-    /// The writes of the steer phase, in waves, and how many have had no reply yet.
-    steering: VecDeque<Vec<Action>>,
-    steering_unanswered: usize,
+    scene: Scene,
+    workloads: Workloads,
+    batch: BatchProgress,
     reservation: Reservation,
-    /// Whether the old pools are cordoned before the reservation, as no label selects the targets.
-    cordons_first: bool,
+    pace: Pace,
+    script: Script,
+    checkpointer: Checkpointer,
+    journal: Journal,
+    ending: Ending,
+    /// The plan, to which the result is added.
+    answer: Migration,
+    /// The kinds whose watches are listing, and so may be out of date.
+    listing: BTreeSet<Kind>,
+    has_turn: bool,
+}
 
+/// All that a workload's moves depend on, apart from the workload itself.
+#[derive(Debug)]
+struct Scene {
+    work: RunWork,
     nodes: Nodes,
     budgets: Budgets,
-    workloads: BTreeMap<WorkloadKey, WorkloadState>,
-    /// Each pod's workload, by the pod's UID.
-    owners: FxHashMap<Str, WorkloadKey>,
-    /// The workloads that have, or have had, a pod to move.
-    affected: BTreeSet<WorkloadKey>,
-    surges: BTreeMap<WorkloadKey, SurgeState>,
-    /// The surges that failed and gave way to an eviction. They may still have a record to remove.
-    abandoned_surges: Vec<WorkloadKey>,
-    /// Each pod's latest eviction and how many there have been, by the pod's UID.
-    attempts: FxHashMap<Str, (Attempt, u32)>,
-    /// When each operator's pod was first refused, by UID. The request was the cue to move it.
-    cued: FxHashMap<Str, Duration>,
+    phase: Phase,
+    phase_began: Duration,
     /// The pods that the plan found blocked, as `namespace/name`.
-    blocked_pods: BTreeSet<String>,
-    /// The pods that the plan sends to other pools than the targets, by UID.
-    bound_elsewhere: FxHashSet<Str>,
-    /// The pods that came back to the cordoned nodes once too often, by UID.
-    returned: FxHashSet<Str>,
+    skipped: BTreeSet<String>,
+    /// What the clock said when the command began. Every other time is counted from then.
+    epoch: Timestamp,
+    now: Duration,
+}
 
-    /// How many pods may be unavailable at once, when the target has proved itself.
-    max_unavailable: usize,
-    /// How many replacements have become Ready.
-    proven: usize,
-    /// Whether an earlier run of the operation has moved a pod to the targets.
-    has_moved_before: bool,
-    /// When a workload that can spare a replica was last seen making progress.
-    sparing_at: Duration,
-    /// The pods that have left the old pools, as `namespace/name`, by UID.
-    moved: BTreeMap<Str, String>,
-    events: Vec<Event>,
-    /// What came up on the way, for the result.
-    findings: Vec<Finding>,
-    failure: Option<Error>,
+/// What a run wants of the client.
+#[derive(Debug)]
+pub struct Step {
+    /// The requests to send now.
+    pub actions: Vec<Action>,
+    /// When to step again, if no event and no reply comes first.
+    pub wake_at: Option<Duration>,
 }
 
 impl Run {
-    /// Starts from the snapshot that the plan was made on. Nothing has been written yet.
-    pub fn new(snapshot: &Snapshot, work: &MigrationWork<'_>, rights: &PlaceholderRights) -> Self {
-        let request = work.request.clone();
-        let operation = work.cordon.operation.clone();
-        let placeholders = Placeholders::plan(snapshot, work, rights);
-        let is_leftover = |pod: &&Pod| pod.placeholder_of() == Some(operation.id());
-        let leftovers = snapshot.pods.iter().filter(is_leftover).map(PodRef::of).collect();
-        let surges = work.surges.iter().map(|surge| {
-            let key = WorkloadKey::new(Kind::Deployment, &surge.namespace, &surge.name);
-            (key, SurgeState::new(surge.is_scaled_up))
-        });
-        let elsewhere = work.expectations.iter().filter(|expected| !expected.is_on_target);
-        let to_move = work.answer.moves.len().saturating_sub(work.answer.stayed.len());
+    /// Starts from the snapshot that `preview` was planned on, at the time `now` since the command
+    /// began. Nothing has been written yet.
+    pub fn new(snapshot: &Snapshot, work: RunWork, preview: Preview, now: Duration) -> Self {
+        let epoch = snapshot.time().unix_seconds().saturating_sub_unsigned(now.as_secs());
+        let checkpointer = Checkpointer::new(&work, !preview.answer.moves.is_empty());
+        let opening = [vec![Action::Watch], Vec::from_iter(checkpointer.opening())];
         let mut run = Self {
-            limits: work.limits.clone(),
-            scope: work.scope.clone(),
-            approved: None,
-            baseline: Baseline::of(work),
-            began: snapshot.time(),
-            now: Duration::ZERO,
-            phase: Phase::Steer,
-            phase_began: Duration::ZERO,
-            steering: phases::steering(snapshot, work),
-            steering_unanswered: 0,
-            cordons_first: placeholders.needs_cordon_first,
-            nodes: Nodes::new(work, snapshot.naming.clone()),
-            budgets: Budgets::default(),
-            workloads: BTreeMap::new(),
-            owners: FxHashMap::default(),
-            affected: BTreeSet::new(),
-            surges: surges.collect(),
-            abandoned_surges: Vec::new(),
-            attempts: FxHashMap::default(),
-            cued: FxHashMap::default(),
-            has_moved_before: work.follows_a_batch,
-            blocked_pods: work.answer.stayed.iter().cloned().collect(),
-            bound_elsewhere: elsewhere
-                .map(|expected| snapshot.pods[expected.pod].metadata.uid.clone())
-                .collect(),
-            returned: FxHashSet::default(),
-            max_unavailable: work.limits.max_unavailable.out_of(to_move),
-            proven: 0,
-            sparing_at: Duration::ZERO,
-            moved: BTreeMap::new(),
-            events: placeholders.refusal.iter().cloned().map(Event::Warning).collect(),
-            findings: placeholders.refusal.iter().cloned().collect(),
-            failure: None,
-            reservation: Reservation::new(placeholders, leftovers),
-            request,
-            operation,
+            script: Script::new(opening.into_iter().chain(work.steering.clone())),
+            ending: Ending::new(snapshot, &work),
+            checkpointer,
+            scene: Scene {
+                nodes: Nodes::new(snapshot, &work),
+                work,
+                budgets: Budgets::default(),
+                phase: Phase::Steer,
+                phase_began: now,
+                skipped: BTreeSet::new(),
+                epoch: Timestamp::from_unix_seconds(epoch),
+                now,
+            },
+            workloads: Workloads::default(),
+            batch: BatchProgress::default(),
+            reservation: Reservation::default(),
+            pace: Pace::default(),
+            journal: Journal::default(),
+            answer: Migration { stayed: Vec::new(), ..preview.answer },
+            listing: BTreeSet::new(),
+            has_turn: true,
         };
-        run.apply(WatchEvent::List(snapshot.nodes.clone()));
-        run.apply(WatchEvent::List(snapshot.budgets.clone()));
-        run.apply(WatchEvent::List(snapshot.pods.clone()));
-        run.affected.extend(run.surges.keys().cloned());
-        run.read_workloads(snapshot);
-        run.measure_baseline();
-        run.adopt_unfinished_work(snapshot);
+        run.observe(Observation::Budgets(WatchEvent::List(snapshot.budgets.clone())), now);
+        run.workloads.load(snapshot, &run.scene);
+        run.begin_batch(snapshot, preview.first);
+        run.resume(snapshot);
         run
-    }
-
-    /// Keeps the request's consent to what the reviewer of a plan has seen.
-    pub fn limit_consent(&mut self, approved: &Approval) {
-        self.approved = Some(approved.clone());
     }
 
     /// The operation that the run's writes belong to.
     pub fn operation(&self) -> &Operation {
-        &self.operation
+        &self.scene.work.operation
     }
 
-    /// What has happened since the last call.
-    pub fn take_events(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.events)
+    /// Up to about `room` requests that may be sent at the time `now`.
+    pub fn step(&mut self, now: Duration, room: usize) -> Step {
+        self.scene.now = now;
+        let clock = Clock::at(now);
+        if let Err(error) = self.advance(&clock) {
+            self.stop(error);
+        }
+        let mut actions = self.wind_up(&clock);
+        actions.extend(self.script.next(room));
+        if actions.iter().any(|action| matches!(action, Action::Watch)) {
+            self.listing.extend(WATCHED_KINDS);
+        }
+        if self.scene.phase.is_emptying() && self.listing.is_empty() {
+            actions.extend(self.next_requests(room.saturating_sub(actions.len()), &clock));
+            self.workloads.wake(&clock);
+        }
+        self.ending.count_sent(&actions);
+        Step { actions, wake_at: clock.wake_at() }
     }
 
-    /// Whether this run has created placeholders, or has met those of an earlier run.
-    pub fn may_have_placeholders(&self) -> bool {
-        self.reservation.has_written
+    /// Takes in what a watch shows.
+    pub fn observe(&mut self, observation: Observation, now: Duration) {
+        self.scene.now = now;
+        match observation {
+            Observation::Broken(kind) => drop(self.listing.insert(kind)),
+            Observation::Nodes(event) => {
+                self.note_list(Kind::Node, &event);
+                if self.scene.nodes.observe(event, &self.scene.work) {
+                    self.workloads.reconsider_all(&self.scene);
+                }
+            }
+            Observation::Budgets(event) => {
+                self.note_list(Kind::PodDisruptionBudget, &event);
+                match self.scene.budgets.observe(event) {
+                    Some(id) => self.workloads.reconsider_under(id),
+                    None => self.workloads.reconsider_all(&self.scene),
+                }
+            }
+            Observation::Pods(event) => {
+                self.note_list(Kind::Pod, &event);
+                self.observe_pods(event);
+            }
+        }
     }
 
-    /// Whether a request about a placeholder has had no reply yet.
-    pub fn is_writing_placeholders(&self) -> bool {
-        self.reservation.has_unanswered()
+    /// Says whether it is still this run's turn. Without that it moves no pod.
+    pub fn set_turn(&mut self, has_turn: bool) {
+        self.has_turn = has_turn;
     }
 
-    /// The Deployments that have, or may have, their extra replica.
-    pub fn open_surges(&self) -> impl Iterator<Item = &WorkloadKey> {
-        let recorded = self.surges.iter().filter(|(_, surge)| surge.is_recorded);
-        recorded.map(|(key, _)| key).chain(&self.abandoned_surges)
+    /// Takes in how an action went.
+    pub fn record(&mut self, action: &Action, response: Response, now: Duration) {
+        self.scene.now = now;
+        self.ending.count_answered(action, now);
+        let failure = match response {
+            Response::Snapshot(snapshot) => return self.plan_batch(&snapshot),
+            Response::Workload(found) => {
+                return self.workloads.record_reading(action, Ok(found), &self.scene);
+            }
+            Response::Failed(failure) => Some(failure),
+            Response::Done => None,
+        };
+        match (action, failure) {
+            (Action::GetWorkload(..), failure) => {
+                let status = failure.and_then(|failure| failure.status);
+                self.workloads.record_reading(action, Err(status), &self.scene);
+            }
+            (Action::Evict(eviction), failure) => self.record_eviction(eviction, failure),
+            (Action::Release { pod, .. }, failure) => {
+                self.workloads.record_release(pod.name(), &pod.metadata.uid, failure, now);
+            }
+            (Action::CreatePriorityClass(_), failure) => self.reservation.record_class(failure),
+            // Whatever is left over is deleted when the batch ends.
+            (Action::DeletePlaceholder(_), _) => self.reservation.record_deletion(),
+            (Action::CreatePlaceholder(pod, _), failure) => {
+                match self.reservation.record_creation(&pod.name, failure, now) {
+                    Some(error) if ending::is_server_lost(&error) => self.stop(error),
+                    Some(error) => self.journal.warn(placeholders::refused(error.message())),
+                    None => {}
+                }
+            }
+            (Action::SaveCheckpoint(_), failure) => {
+                self.checkpointer.record(failure, &mut self.journal)
+            }
+            (Action::ResetCheckpoint(_), failure) => {
+                self.checkpointer.record(failure, &mut self.journal);
+                self.script.record();
+            }
+            (Action::DeleteCheckpoint(_), _) if self.scene.phase != Phase::CleanUp => {}
+            // A migration has never needed the right to change NodePools.
+            (Action::EditNodePool(name, NodePoolEdit::Cap), Some(failure))
+                if failure.error.code() == codes::FORBIDDEN =>
+            {
+                let reason = "you are not allowed to get and patch it";
+                self.journal.warn(node_pools::not_capped(name, reason));
+                self.scene.work.caps.retain(|capped| capped != name);
+                self.script.record();
+            }
+            (_, failure) => {
+                let nodes = &mut self.scene.nodes;
+                if !nodes.record(action, failure.is_none(), &mut self.journal) {
+                    self.script.record();
+                }
+                failure.into_iter().for_each(|failure| self.fail(failure.error));
+            }
+        }
     }
 
-    /// Whether this is one of the nodes that the run empties.
-    pub fn is_source_node(&self, name: &str) -> bool {
-        self.nodes.is_source(name)
+    fn note_list<T>(&mut self, kind: Kind, event: &WatchEvent<T>) {
+        if matches!(event, WatchEvent::List(_)) {
+            self.listing.remove(&kind);
+        }
     }
 
+    fn observe_pods(&mut self, event: WatchEvent<Pod>) {
+        let is_reserving = self.scene.phase == Phase::Reserve;
+        match self.reservation.observe(&event, is_reserving) {
+            Ok(reserved) => self.scene.nodes.pause(&reserved),
+            Err(error) => self.stop(error),
+        }
+        self.workloads.observe(event, &self.scene, &mut self.journal);
+        self.batch.is_survey_due = true;
+    }
+}
+
+impl Scene {
     /// Whether the pod is one that the run is to move.
     fn is_to_move(&self, pod: &Pod) -> bool {
-        self.nodes.is_source(&pod.node_name) && self.scope.includes(pod)
+        self.nodes.is_source(&pod.node_name) && self.work.scope.includes(pod)
     }
 
-    fn affected_workloads(&self) -> impl Iterator<Item = (&WorkloadKey, &WorkloadState)> {
-        self.affected.iter().filter_map(|key| self.workloads.get_key_value(key))
+    /// What the clock said so long ago.
+    fn time_before(&self, age: Duration) -> Timestamp {
+        let clock = self.epoch.unix_seconds().saturating_add_unsigned(self.now.as_secs());
+        Timestamp::from_unix_seconds(clock.saturating_sub_unsigned(age.as_secs()))
     }
 
-    /// The pods that are still on the old pools.
-    fn remaining_pods(&self) -> impl Iterator<Item = (&WorkloadKey, &WorkloadState, &Pod)> {
-        self.affected_workloads().flat_map(move |(key, workload)| {
-            let remaining = workload.pods.values().filter(|pod| self.is_to_move(pod));
-            remaining.map(move |pod| (key, workload, pod))
-        })
-    }
-
-    fn attempt(&self, pod: &Pod) -> Option<&Attempt> {
-        self.attempts.get(&pod.metadata.uid).map(|(attempt, _)| attempt)
-    }
-
-    /// Shows a finding at once and keeps it for the result, unless that is done already.
-    fn warn(&mut self, finding: Finding) {
-        let is_same =
-            |known: &Finding| known.code == finding.code && known.object == finding.object;
-        if !self.findings.iter().any(is_same) {
-            self.events.push(Event::Warning(finding.clone()));
-            self.findings.push(finding);
-        }
+    /// How long ago the clock said that.
+    fn age(&self, time: Timestamp) -> Duration {
+        let age = self.time_before(Duration::ZERO).unix_seconds() - time.unix_seconds();
+        Duration::from_secs(age.try_into().unwrap_or_default())
     }
 }

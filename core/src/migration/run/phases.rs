@@ -1,20 +1,30 @@
-//! The order of a run's phases, and what each waits for.
+//! The order of a run's batches and phases, and what each waits for.
 
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
 
 use compact_str::CompactString as Str;
+use rustc_hash::FxHashSet;
 
 use super::{
     Run,
-    action::{Action, NodeEdit},
-    baseline::Baseline,
+    action::{Action, PodRef, WATCHED_KINDS},
+    assessment::Count,
+    clock::{Clock, SURVEY_EVERY},
     event::Event,
+    outage::outage_error,
+    pacing::Pace,
     replacement::Health,
+    reservation::Reservation,
+    script::Script,
     workload_key::WorkloadKey,
 };
 use crate::{
-    Finding, Result, Snapshot, codes, migration::plan::MigrationWork, snapshot::Node,
-    undo::node_pool::NodePoolEdit,
+    Error, ErrorKind, Finding, Result, Snapshot, codes,
+    diagnostics::counted,
+    format_duration,
+    migration::{batch::Batch, placeholders::Placeholders},
+    snapshot::Pod,
+    undo::operation::NodeEdit,
 };
 
 /// The scheduler may keep finding room in other pools. After so many canaries, one of those will do.
@@ -27,184 +37,300 @@ pub(super) enum Phase {
     Cordon,
     Canary,
     /// The canary's workload and UID.
-    Soak(WorkloadKey, Str),
-    /// It is called "verify" once no pod is left to evict.
+    Soak(usize, Str),
     Move,
-    Done,
+    /// The emptied nodes of a roll that have yet to get their command.
+    HandOver(Vec<String>),
+    /// The cluster is being read for the next batch.
+    Plan,
+    /// The last replies are awaited.
+    Stop,
+    CleanUp,
+    Over,
 }
 
 impl Phase {
     pub fn has_cordoned(&self) -> bool {
-        !matches!(self, Self::Steer | Self::Reserve)
+        !matches!(self, Self::Steer | Self::Plan | Self::Reserve)
+    }
+
+    pub fn is_emptying(&self) -> bool {
+        matches!(self, Self::Reserve | Self::Cordon | Self::Canary | Self::Soak(..) | Self::Move)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self, Self::Stop | Self::CleanUp | Self::Over)
     }
 }
 
-/// The writes that lead new pods and new nodes to the targets, in waves.
-pub(super) fn steering(snapshot: &Snapshot, work: &MigrationWork<'_>) -> VecDeque<Vec<Action>> {
-    let edit_all = |nodes: &[&Node], edit: NodeEdit| -> Vec<Action> {
-        nodes.iter().map(|node| Action::EditNode(Box::new((*node).clone()), edit)).collect()
-    };
-    let edit_node_pools = |wanted: NodePoolEdit| -> Vec<Action> {
-        let edits = work.node_pool_edits.iter().filter(|(_, edit)| *edit == wanted);
-        edits.map(|(name, edit)| Action::EditNodePool(name.clone(), *edit)).collect()
-    };
-    let cordon = &work.cordon;
-    let mut waves = VecDeque::new();
-    if let Some(id) = cordon.operation.rolls_back() {
-        // The rollback's own record comes first, so that a second run can find it after the undo.
-        waves.push_back(edit_all(&work.source_nodes, NodeEdit::Record));
-        waves.push_back(vec![Action::Undo(id.into())]);
-        waves.push_back(edit_all(&work.uncordon, NodeEdit::UncordonForGood));
-        waves.push_back(edit_node_pools(NodePoolEdit::Cap));
-        return waves;
-    }
-    if let Some((write, rules)) = cordon.priorities_write(snapshot) {
-        let namespace = snapshot.autoscaler_namespace().into();
-        waves.push_back(vec![Action::EditPriorities { namespace, write, rules: rules.clone() }]);
-    }
-    waves.push_back(edit_all(&work.uncordon, NodeEdit::Uncordon));
-    waves.extend([NodePoolEdit::Uncap, NodePoolEdit::Cap].map(edit_node_pools));
-    waves
+/// How far one batch has come.
+#[derive(Debug, Default)]
+pub(super) struct BatchProgress {
+    pub index: usize,
+    /// When its time limit began to run.
+    began: Duration,
+    has_pods: bool,
+    kept_out: Option<FxHashSet<Str>>,
+    /// Whether the nodes are cordoned before the reservation, as no label selects the targets.
+    cordons_first: bool,
+    /// Whether there has been nothing to do since the watches last listed.
+    is_confirming: bool,
+    pub is_survey_due: bool,
+    survey_at: Duration,
 }
 
 impl Run {
-    /// Up to about `room` requests that may be sent now, `now` being the time since the run began.
-    /// An error ends the run.
-    pub fn next_actions(&mut self, now: Duration, room: usize) -> Result<Vec<Action>> {
-        self.now = now;
-        if self.phase == Phase::Done {
-            // A fresh list may show that there is more to do after all.
-            self.phase = Phase::Move;
-        }
-        if let Some(error) = self.failure.clone() {
-            return Err(error);
-        }
-        self.nodes.check()?;
-        self.observe_workloads();
-        self.check_replacements()?;
-        while let Some(next) = self.next_phase()? {
-            self.enter(next);
-        }
-
-        let mut actions = self.nodes.next_cordons(room);
-        let room_left = |actions: &[Action]| room.saturating_sub(actions.len());
-        match self.phase {
-            Phase::Steer => actions.extend(self.next_steering(room)),
-            Phase::Reserve if self.cordons_first && !self.nodes.are_all_cordoned() => {}
-            Phase::Reserve => {
-                actions.extend(self.reservation.next_deletions(room_left(&actions)));
-                actions.extend(self.reservation.next_creations(now, room_left(&actions)));
-            }
-            Phase::Cordon | Phase::Done => {}
-            Phase::Canary | Phase::Soak(..) | Phase::Move => {
-                actions.extend(self.reservation.next_deletions(room_left(&actions)));
-                actions.extend(self.next_reads(room_left(&actions)));
-                actions.extend(self.next_surge_steps());
-                // Until a node that has joined is cordoned, a replacement could land on it.
-                if self.nodes.are_all_cordoned() {
-                    actions.extend(self.next_moves(room_left(&actions)));
-                }
-            }
-        }
-        Ok(actions)
+    pub(super) fn begin_batch(&mut self, snapshot: &Snapshot, mut batch: Batch) {
+        let Self { scene, answer, .. } = self;
+        let (index, id) = (self.batch.index, scene.work.operation.id());
+        let placeholders = Placeholders::plan(snapshot, &scene.work, &batch);
+        placeholders.refusal.iter().for_each(|it| self.journal.warn(it.clone()));
+        let leftovers = snapshot.pods.iter().filter(|pod| pod.placeholder_of() == Some(id));
+        let to_move = batch.answer.moves.len() - batch.answer.stayed.len();
+        self.batch = BatchProgress {
+            index,
+            began: self.batch.began,
+            has_pods: to_move > 0,
+            kept_out: batch.kept_out,
+            cordons_first: placeholders.needs_cordon_first && !placeholders.pods.is_empty(),
+            is_confirming: index == 0,
+            ..BatchProgress::default()
+        };
+        self.reservation = Reservation::new(placeholders, leftovers.map(PodRef::of).collect());
+        let max_unavailable = scene.work.limits.max_unavailable.out_of(to_move);
+        self.pace = Pace { max_unavailable, ..Pace::default() };
+        self.journal.proven = 0;
+        scene.skipped = batch.answer.stayed.into_iter().collect();
+        scene.nodes.begin_batch(scene.work.batches().nth(index).unwrap_or_default(), &scene.work);
+        let named = answer.approval.restarts.as_deref().unwrap_or_default();
+        let treatment = |key: &WorkloadKey| {
+            let mut treatment = batch.treatments.remove(key).unwrap_or_default();
+            // Nobody has read the plan of a later batch.
+            treatment.may_restart &= index == 0 || named.contains(&treatment.name);
+            treatment
+        };
+        self.workloads.begin_batch(snapshot, treatment, scene);
     }
 
-    /// Whether the last call of [`next_actions`](Self::next_actions) found nothing left to do.
-    pub fn is_done(&self) -> bool {
-        self.phase == Phase::Done
+    /// Takes in the snapshot that a later batch is planned on.
+    pub(super) fn plan_batch(&mut self, snapshot: &Snapshot) {
+        self.script.record();
+        if self.scene.phase != Phase::Plan {
+            return;
+        }
+        let work = &self.scene.work;
+        let names = work.batches().nth(self.batch.index).unwrap_or_default();
+        let planned = Batch::plan(snapshot, work, names).and_then(|batch| {
+            let Err(blocked) = batch.answer.require_clear() else { return Ok(batch) };
+            let message = "the next nodes cannot be drained as the cluster stands now";
+            Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
+                .with_help("mend this, and run the same command again")
+                .with_findings(blocked.findings().to_vec()))
+        });
+        match planned {
+            Ok(batch) => self.begin_batch(snapshot, batch),
+            Err(error) => self.stop(error),
+        }
+        self.checkpointer.set_soaked(false);
+    }
+
+    /// Goes on to the phase that the run is in by now. An error ends it.
+    pub(super) fn advance(&mut self, clock: &Clock) -> Result<()> {
+        while !self.scene.phase.has_ended() {
+            let limit = self.scene.work.limits.timeout.unwrap_or(Duration::MAX);
+            // The command for a node has no time limit.
+            let is_limited = !matches!(self.scene.phase, Phase::HandOver(_));
+            if is_limited && clock.has_waited(self.batch.began, limit) {
+                return Err(self.timed_out());
+            }
+            if !self.listing.is_empty() || !self.script.is_done() {
+                break;
+            }
+            if self.scene.phase.is_emptying() {
+                self.check(clock)?;
+            }
+            let Some(next) = self.next_phase(clock)? else { break };
+            self.enter(next);
+        }
+        Ok(())
+    }
+
+    /// Brings the workloads up to date, and fails if the run must not go on.
+    fn check(&mut self, clock: &Clock) -> Result<()> {
+        let Self { scene, workloads, journal, .. } = self;
+        scene.nodes.check(&scene.work)?;
+        workloads.refresh(scene, journal);
+        if scene.nodes.is_keeping_out()
+            && scene.phase.has_cordoned()
+            && workloads.tally[Count::OnDemand] == 0
+        {
+            scene.nodes.open_spot();
+            workloads.reconsider_all(scene);
+            workloads.refresh(scene, journal);
+        }
+        if self.batch.is_survey_due && clock.has_reached(self.batch.survey_at) {
+            self.survey();
+        }
+        match self.workloads.tally[Count::Failed] {
+            0 => Ok(()),
+            _ => Err(outage_error(self.outages())),
+        }
     }
 
     /// The phase that follows, if this one is over.
-    fn next_phase(&mut self) -> Result<Option<Phase>> {
-        let elapsed = self.now.saturating_sub(self.phase_began);
-        Ok(match &self.phase {
-            Phase::Steer => {
-                let is_over =
-                    self.steering_unanswered == 0 && self.steering.iter().all(Vec::is_empty);
-                is_over.then_some(Phase::Reserve)
+    fn next_phase(&mut self, clock: &Clock) -> Result<Option<Phase>> {
+        let Self { scene, workloads, .. } = &*self;
+        let (limits, policy) = (&scene.work.limits, &scene.work.policy);
+        let is_over = workloads.tally[Count::Unsettled] == 0
+            && scene.nodes.is_steady()
+            && !scene.nodes.is_keeping_out();
+        let next = match &scene.phase {
+            Phase::Steer | Phase::Plan => {
+                self.check_deadline(clock)?;
+                Some(Phase::Reserve)
             }
             Phase::Reserve if self.reservation.is_complete() => Some(Phase::Cordon),
-            Phase::Reserve if elapsed >= self.limits.capacity_timeout => {
+            Phase::Reserve if clock.has_waited(scene.phase_began, limits.capacity_timeout) => {
                 return Err(self.no_capacity());
             }
-            Phase::Reserve | Phase::Done => None,
-            Phase::Cordon => self.nodes.are_all_cordoned().then_some(Phase::Canary),
-            Phase::Soak(..) if self.request.no_wait && self.is_over() => Some(Phase::Done),
+            Phase::Cordon => scene.nodes.is_steady().then_some(Phase::Canary),
+            Phase::Soak(..) if policy.no_wait && is_over => return self.confirm(),
             // It is gone for a good reason, such as a scale-down, or its workload was ill before.
-            Phase::Soak(key, uid) if self.health_of(key, uid) != Some(&Health::Ready) => {
-                Some(Phase::Canary)
+            Phase::Soak(id, uid) if !self.is_healthy(*id, uid) => Some(Phase::Canary),
+            Phase::Soak(..) => {
+                clock.has_waited(scene.phase_began, limits.soak).then_some(Phase::Move)
             }
-            Phase::Soak(..) => (elapsed >= self.limits.soak).then_some(Phase::Move),
             Phase::Canary => match self.find_canary() {
-                Some(soak) => Some(soak),
-                None => self.is_over().then_some(Phase::Done),
+                None if is_over => return self.confirm(),
+                soak => soak,
             },
-            Phase::Move => self.is_over().then_some(Phase::Done),
-        })
+            Phase::Move if is_over => return self.confirm(),
+            Phase::HandOver(nodes) if self.has_turn => return self.hand_over(nodes.clone(), clock),
+            _ => None,
+        };
+        self.batch.is_confirming &= next.is_some();
+        Ok(next)
     }
 
     fn enter(&mut self, phase: Phase) {
-        if self.phase == Phase::Reserve {
-            self.events.extend(self.reservation.take_progress());
-            // Much may have changed while the nodes were awaited.
-            if matches!(self.baseline, Baseline::Now) {
-                self.measure_baseline();
-            }
+        if self.scene.phase == Phase::Reserve {
+            self.survey();
         }
-        if phase == Phase::Cordon || phase == Phase::Reserve && self.cordons_first {
-            self.nodes.begin_cordon(|node| self.operation.cordon(node, true).is_some());
+        let Self { scene, batch, .. } = self;
+        match phase {
+            Phase::Reserve => scene.nodes.begin_holds(batch.has_pods, batch.kept_out.take()),
+            Phase::Move => self.checkpointer.set_soaked(true),
+            _ => {}
         }
-        self.phase = phase;
-        self.phase_began = self.now;
-        self.sparing_at = self.now;
+        if phase == Phase::Cordon || phase == Phase::Reserve && batch.cordons_first {
+            scene.nodes.begin_cordon(&scene.work);
+        }
+        (scene.phase, scene.phase_began) = (phase, scene.now);
+        self.pace.stalled_since = None;
+        self.workloads.reconsider_all(scene);
     }
 
-    fn next_steering(&mut self, room: usize) -> Vec<Action> {
-        if self.steering_unanswered == 0 {
-            self.steering.retain(|wave| !wave.is_empty());
-        }
-        let Some(wave) = self.steering.front_mut() else { return Vec::new() };
-        let actions: Vec<_> = wave.drain(..room.min(wave.len())).collect();
-        self.steering_unanswered += actions.len();
-        actions
+    fn check_deadline(&self, clock: &Clock) -> Result<()> {
+        let work = &self.scene.work;
+        let Some(deadline) = work.deadline.filter(|it| clock.now >= *it) else { return Ok(()) };
+        let left = work.batches().skip(self.batch.index).map(<[_]>::len).sum();
+        let (deadline, left) = (format_duration(deadline), counted(left, "node"));
+        let message = format!("the deadline of {deadline} has passed, with {left} still to drain");
+        Err(Error::new(ErrorKind::Incomplete, codes::DEADLINE, message)
+            .with_help("run the same command again to carry on with those"))
     }
 
-    fn health_of(&self, key: &WorkloadKey, uid: &str) -> Option<&Health> {
-        Some(&self.workloads.get(key)?.new_pods.get(uid)?.health)
+    fn is_healthy(&self, id: usize, uid: &str) -> bool {
+        let mut replacements = self.workloads.get(id).replacements();
+        replacements.any(|(pod, it)| pod.metadata.uid == uid && it.health == Health::Ready)
     }
 
-    /// The soak of a replacement that is Ready on a target, if there is one.
+    /// The soak of a replacement that is available on a target, if there is one.
     fn find_canary(&mut self) -> Option<Phase> {
-        let mut ready: Vec<_> =
-            self.replacements().filter(|(.., it)| it.health == Health::Ready).collect();
-        ready.sort_by_key(|(_, pod, _)| !self.nodes.is_target(&pod.node_name));
-        let &(key, pod, _) = ready.first()?;
-        let is_on_target = self.nodes.is_target(&pod.node_name);
-        if !is_on_target && ready.len() < CANARIES_OFF_TARGET {
-            return None;
-        }
-        let soak = Phase::Soak(key.clone(), pod.metadata.uid.clone());
-        let pod = format!("Pod {}", pod.metadata.full_name());
-        if !is_on_target {
+        let available = self.workloads.tally[Count::Available];
+        let is_on_target = |pod: &Pod| self.scene.nodes.is_target(&pod.node_name);
+        let affected = (available > 0).then(|| self.workloads.affected())?;
+        let candidates = affected.flat_map(|(id, workload)| {
+            let ready = workload.replacements().filter(|(_, it)| it.health == Health::Ready);
+            ready.map(move |(pod, _)| (id, pod))
+        });
+        let (id, pod) = candidates.min_by_key(|(_, pod)| !is_on_target(pod))?;
+        if !is_on_target(pod) {
+            if available < CANARIES_OFF_TARGET {
+                return None;
+            }
             let message = "the first replacements all landed outside the targets, so the canary does not test them";
             let help = "to keep the pods out of other pools, cordon those for the time being";
-            self.warn(Finding::warning(codes::OUTSIDE_TARGETS, message).with_help(help));
+            self.journal.warn(Finding::warning(codes::OUTSIDE_TARGETS, message).with_help(help));
         }
-        if !self.limits.soak.is_zero() {
-            self.events.push(Event::Soaking { pod, soak: self.limits.soak });
+        let soak = self.scene.work.limits.soak;
+        if !soak.is_zero() {
+            let pod = format!("Pod {}", pod.metadata.full_name());
+            self.journal.events.push(Event::Soaking { pod, soak });
         }
-        Some(soak)
+        Some(Phase::Soak(id, pod.metadata.uid.clone()))
     }
 
-    /// Whether nothing is left to move, or to wait for.
-    fn is_over(&self) -> bool {
-        let is_awaited = self.affected_workloads().any(|(_, workload)| {
-            workload.may_return(self.now) || workload.awaited() > 0 && !self.request.no_wait
-        });
-        !is_awaited
-            && (self.request.no_wait || !self.is_paused())
-            && self.nodes.are_all_cordoned()
-            && !self.surges.values().any(|surge| surge.is_open())
-            && self.remaining_pods().all(|(key, workload, pod)| self.is_blocked(key, workload, pod))
+    /// Ends the batch, once fresh lists show that there is nothing left to do.
+    fn confirm(&mut self) -> Result<Option<Phase>> {
+        if !std::mem::replace(&mut self.batch.is_confirming, true) {
+            self.script = Script::new([vec![Action::Watch]]);
+            self.listing.extend(WATCHED_KINDS);
+            return Ok(None);
+        }
+        self.survey();
+        self.conclude_batch()?;
+        let work = &self.scene.work;
+        if work.roll.is_none() {
+            self.succeed();
+            return Ok(None);
+        }
+        let mut nodes = work.batches().nth(self.batch.index).unwrap_or_default().to_vec();
+        nodes.reverse();
+        let placeholders = self.reservation.has_written.then_some(Action::DeletePlaceholders);
+        self.reservation = Reservation::default();
+        self.script = Script::new([Vec::from_iter(placeholders), self.scene.nodes.release(false)]);
+        Ok(Some(Phase::HandOver(nodes)))
+    }
+
+    /// Runs the command for the next emptied node and ends its turn, or goes on to the next batch.
+    fn hand_over(&mut self, mut nodes: Vec<String>, clock: &Clock) -> Result<Option<Phase>> {
+        let work = &self.scene.work;
+        let Some(name) = nodes.pop() else {
+            if work.batches().nth(self.batch.index + 1).is_none() {
+                self.succeed();
+                return Ok(None);
+            }
+            (self.batch.index, self.batch.began) = (self.batch.index + 1, clock.now);
+            self.check_deadline(clock)?;
+            self.script = Script::new([vec![Action::Read]]);
+            return Ok(Some(Phase::Plan));
+        };
+        let Some(node) = self.scene.nodes.get(&name) else {
+            return Ok(Some(Phase::HandOver(nodes)));
+        };
+        let command = work.roll.as_ref().and_then(|roll| roll.after_node.clone());
+        let is_left = |pod: &Pod| pod.node_name == name && !pod.is_finished();
+        if command.is_some() && (!node.is_unschedulable() || self.workloads.pods().any(is_left)) {
+            let message =
+                format!("the node {name} is not empty and cordoned, so its command was not run");
+            return Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
+                .with_help("run the drain again"));
+        }
+        let end_turn = Action::EditNode(Box::new(node.clone()), NodeEdit::EndTurn);
+        let command = command.map(|command| Action::RunCommand { command, node: name });
+        self.script = Script::new([Vec::from_iter(command), vec![end_turn]]);
+        Ok(Some(Phase::HandOver(nodes)))
+    }
+
+    /// Adds events for the placeholders that have a node, or for the nodes that have fallen empty.
+    fn survey(&mut self) {
+        (self.batch.is_survey_due, self.batch.survey_at) = (false, self.scene.now + SURVEY_EVERY);
+        if self.scene.phase == Phase::Reserve {
+            return self.journal.events.extend(self.reservation.take_progress());
+        }
+        let to_move = self.workloads.affected().flat_map(|(_, workload)| workload.to_move());
+        let occupied = to_move.map(|member| member.pod.node_name.as_str()).collect();
+        self.journal.events.extend(self.scene.nodes.take_drained(&occupied));
     }
 }

@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
-use super::nodes::NodeHealth;
-use crate::{format_duration, migration::limits::RunLimits, snapshot::Pod};
+use super::{
+    Scene,
+    clock::{Clock, NODE_PATIENCE, PULL_PATIENCE},
+    nodes::NodeHealth,
+};
+use crate::{format_duration, snapshot::Pod};
 
 /// What a kubelet says of a container that will not start without somebody's help.
 const FAILING_REASONS: [&str; 7] = [
@@ -15,17 +19,14 @@ const FAILING_REASONS: [&str; 7] = [
     "CreateContainerError",
     "RunContainerError",
 ];
-/// One failed pull may be a hiccup at the registry.
-const PULL_PATIENCE: Duration = Duration::from_secs(10);
-
-/// A node may be NotReady for a moment, or may only seem so to a watch that lags.
-const NODE_PATIENCE: Duration = Duration::from_secs(30);
 
 /// How a replacement stands. Each reason is a predicate of the pod, such as "is not Ready".
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) enum Health {
+    #[default]
     Pending,
     Starting,
+    /// It has been so for its `minReadySeconds`.
     Ready,
     /// It may yet recover, but no other pod is evicted until it has.
     Doubtful(String),
@@ -50,7 +51,7 @@ impl Health {
 }
 
 /// A pod that was made during the run, and what has been seen of it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Replacement {
     pub health: Health,
     /// Since when it has been waiting: for a node, then to be Ready, or to be Ready again.
@@ -60,30 +61,18 @@ pub(super) struct Replacement {
     node_down_since: Option<Duration>,
     /// How often its containers had restarted when it first became Ready.
     restarts_when_ready: Option<u32>,
+    is_proven: bool,
 }
 
 impl Replacement {
-    pub fn new() -> Self {
-        Self {
-            health: Health::Pending,
-            waiting_since: None,
-            is_scheduled: false,
-            pull_failing_since: None,
-            node_down_since: None,
-            restarts_when_ready: None,
-        }
+    pub fn has_waited(&self, period: Duration, clock: &Clock) -> bool {
+        self.waiting_since.is_some_and(|since| clock.has_waited(since, period))
     }
 
-    pub fn has_been_ready(&self) -> bool {
-        self.restarts_when_ready.is_some()
-    }
-
-    pub fn waited(&self, now: Duration) -> Duration {
-        self.waiting_since.map_or(Duration::ZERO, |since| now.saturating_sub(since))
-    }
-
-    /// Brings `health` up to date.
-    pub fn observe(&mut self, pod: &Pod, node: NodeHealth, limits: &RunLimits, now: Duration) {
+    /// Brings `health` up to date. Says whether it has just become available, for the first time.
+    pub fn observe(&mut self, pod: &Pod, is_available: bool, scene: &Scene, clock: &Clock) -> bool {
+        let (node, limits, now) =
+            (scene.nodes.health(&pod.node_name), &scene.work.limits, clock.now);
         if pod.node_name().is_some() && !self.is_scheduled {
             self.is_scheduled = true;
             self.waiting_since = None;
@@ -103,19 +92,30 @@ impl Replacement {
             _ => self.node_down_since.or(Some(now)),
         };
         self.health = match self.node_down_since {
-            Some(since) if node == NodeHealth::Deleted || now >= since + NODE_PATIENCE => {
+            Some(since)
+                if node == NodeHealth::Deleted || clock.has_waited(since, NODE_PATIENCE) =>
+            {
                 Health::Failed(format!("is lost with its node {}", pod.node_name))
             }
             Some(_) => Health::Doubtful(format!("is on {}, which is not Ready", pod.node_name)),
-            None if self.is_scheduled => self.health_on_node(pod, limits, now),
-            None if self.waited(now) < limits.capacity_timeout.min(limits.ready_timeout) => {
+            None if self.is_scheduled => {
+                self.health_on_node(pod, is_available, limits.ready_timeout, clock)
+            }
+            None if !self.has_waited(limits.capacity_timeout.min(limits.ready_timeout), clock) => {
                 Health::Pending
             }
             None => Health::Unschedulable(unschedulable(pod)),
         };
+        self.health == Health::Ready && !std::mem::replace(&mut self.is_proven, true)
     }
 
-    fn health_on_node(&self, pod: &Pod, limits: &RunLimits, now: Duration) -> Health {
+    fn health_on_node(
+        &self,
+        pod: &Pod,
+        is_available: bool,
+        limit: Duration,
+        clock: &Clock,
+    ) -> Health {
         let describe = |what: &str| {
             let detail = pod.describe_containers().map(|detail| format!(": {detail}"));
             format!("{what} on {}{}", pod.node_name, detail.unwrap_or_default())
@@ -129,17 +129,18 @@ impl Replacement {
             return Health::Failed(describe("was Ready, and then crashed"));
         }
         if pod.is_ready() {
-            return Health::Ready;
+            return if is_available { Health::Ready } else { Health::Starting };
         }
-        let cannot_pull = self.pull_failing_since.is_some_and(|since| now >= since + PULL_PATIENCE);
+        let cannot_pull =
+            self.pull_failing_since.is_some_and(|since| clock.has_waited(since, PULL_PATIENCE));
         if cannot_pull || FAILING_REASONS.contains(&pod.waiting_reason()) {
             return Health::Failed(describe("cannot run"));
         }
-        if self.waited(now) >= limits.ready_timeout {
-            let limit = format_duration(limits.ready_timeout);
+        if self.has_waited(limit, clock) {
+            let limit = format_duration(limit);
             return Health::Failed(describe(&format!("is not Ready after {limit}")));
         }
-        if self.has_been_ready() {
+        if self.restarts_when_ready.is_some() {
             return Health::Doubtful(describe("is no longer Ready"));
         }
         if pod.restarts() > 0 || self.pull_failing_since.is_some() {

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{
-    action::{Action, ApiFailure, PodRef},
+    action::{Action, ApiFailure, PodRef, WatchEvent},
+    clock::{Clock, PAUSE_FOR_CLASS},
     event::Event,
     replacement::unschedulable,
 };
@@ -23,8 +24,6 @@ use crate::{
 
 /// A quota's counter may be contended, and a placeholder may be preempted.
 const CREATIONS_ALLOWED: u32 = 5;
-/// Admission reads PriorityClasses from a cache, which may not have a new one yet.
-const PAUSE_FOR_CLASS: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
@@ -44,15 +43,16 @@ struct Tracked {
     reason: Option<String>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 enum PriorityClass {
     ToCreate(Value),
     Sent(String),
     Created(String),
+    #[default]
     None,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Reservation {
     namespace: String,
     class: PriorityClass,
@@ -75,14 +75,9 @@ impl Reservation {
         let mut reservation = Self {
             namespace: planned.namespace,
             class: planned.priority_class.map_or(PriorityClass::None, PriorityClass::ToCreate),
-            placeholders: BTreeMap::new(),
-            names: FxHashMap::default(),
-            to_create: VecDeque::new(),
-            create_from: Duration::ZERO,
             has_written: !leftovers.is_empty(),
             to_delete: leftovers,
-            unanswered: 0,
-            reported: None,
+            ..Self::default()
         };
         for placeholder in planned.pods {
             let name = placeholder.name.clone();
@@ -94,20 +89,12 @@ impl Reservation {
         reservation
     }
 
-    /// Whether the scheduler lets a real pod preempt a placeholder.
-    pub fn is_preemptible(&self) -> bool {
-        matches!(self.class, PriorityClass::Created(_))
-    }
-
-    pub fn has_unanswered(&self) -> bool {
-        self.unanswered > 0 || matches!(self.class, PriorityClass::Sent(_))
-    }
-
     /// Whether every placeholder has a node.
     pub fn is_complete(&self) -> bool {
         let is_settled =
             |tracked: &Tracked| matches!(tracked.state, State::Scheduled | State::Released);
-        !self.has_unanswered()
+        self.unanswered == 0
+            && self.to_create.is_empty()
             && self.to_delete.is_empty()
             && self.placeholders.values().all(is_settled)
     }
@@ -120,8 +107,8 @@ impl Reservation {
     }
 
     /// Up to `room` of the creations that are due. The PriorityClass comes first.
-    pub fn next_creations(&mut self, now: Duration, room: usize) -> Vec<Action> {
-        if room == 0 || now < self.create_from || self.to_create.is_empty() {
+    pub fn next_creations(&mut self, clock: &Clock, room: usize) -> Vec<Action> {
+        if room == 0 || self.to_create.is_empty() || !clock.has_reached(self.create_from) {
             return Vec::new();
         }
         self.has_written = true;
@@ -156,7 +143,7 @@ impl Reservation {
     }
 
     /// Placeholders do without a PriorityClass if they must: the run then deletes them in time.
-    pub fn record_class(&mut self, failure: Option<&ApiFailure>) {
+    pub fn record_class(&mut self, failure: Option<ApiFailure>) {
         let exists = failure.is_none_or(|failure| failure.has_reason("AlreadyExists"));
         self.class = match std::mem::replace(&mut self.class, PriorityClass::None) {
             PriorityClass::Sent(name) if exists => PriorityClass::Created(name),
@@ -201,18 +188,37 @@ impl Reservation {
         may_try
     }
 
-    pub fn apply(&mut self, pod: &Pod) {
-        let Some(tracked) = self.placeholders.get_mut(pod.name()) else { return };
-        if tracked.state == State::Unscheduled {
+    /// Takes in what the watch shows, and gives the nodes that placeholders have just been put on.
+    /// One that goes missing matters only while `is_reserving`.
+    pub fn observe(&mut self, event: &WatchEvent<Pod>, is_reserving: bool) -> Result<Vec<Str>> {
+        let pods = match event {
+            WatchEvent::Delete(pod) if is_reserving => {
+                return self.delete(pod).map(|()| Vec::new());
+            }
+            WatchEvent::Delete(_) => &[],
+            WatchEvent::Apply(pod) => std::slice::from_ref(pod),
+            WatchEvent::List(pods) => pods,
+        };
+        if is_reserving && matches!(event, WatchEvent::List(_)) {
+            self.replace_unlisted(pods);
+        }
+        let mut reserved = Vec::new();
+        for pod in pods {
+            let tracked = self.placeholders.get_mut(pod.name());
+            let Some(tracked) = tracked.filter(|it| it.state == State::Unscheduled) else {
+                continue;
+            };
             tracked.reason = Some(unschedulable(pod));
             if pod.node_name().is_some() {
                 tracked.state = State::Scheduled;
+                reserved.push(pod.node_name.clone());
             }
         }
+        Ok(reserved)
     }
 
     /// Creates again the placeholders that were seen once, and that a fresh list does not have.
-    pub fn replace_unlisted(&mut self, listed: &[Pod]) {
+    fn replace_unlisted(&mut self, listed: &[Pod]) {
         let listed: BTreeSet<_> =
             listed.iter().filter(|pod| pod.is_placeholder()).map(Pod::name).collect();
         let was_seen =
@@ -227,7 +233,7 @@ impl Reservation {
     }
 
     /// Takes in that a placeholder was deleted while the nodes were still awaited.
-    pub fn delete(&mut self, pod: &Pod) -> Result<()> {
+    fn delete(&mut self, pod: &Pod) -> Result<()> {
         let Some(tracked) = self.placeholders.get_mut(pod.name()) else { return Ok(()) };
         tracked.state = State::Released;
         if pod.disruption_reason().is_some() {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::action::ApiFailure;
+use super::{
+    action::ApiFailure,
+    clock::{ASK_OPERATOR_EVERY, PAUSE_WHEN_REFUSED},
+};
+use crate::apimachinery::backoff::Backoff;
 
-/// A refusal that looks final is still tried again: a webhook's may be a hiccup.
 const TRIES_WHEN_REFUSED: u32 = 3;
-const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(500);
-/// How often to ask for an eviction that an operator is expected to allow in time.
-pub(super) const ASK_OPERATOR_EVERY: Duration = Duration::from_secs(5);
 
 /// How far the eviction of one pod has come.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,7 @@ impl Attempt {
         let reason = failure.error.to_string();
         let asked = failure.retry_after.unwrap_or_default();
         let is_by_budget = failure.has_reason("DisruptionBudget");
+        let backoff = Backoff::REQUEST.after(tries);
         let defer = |pause, reason| Self::Deferred { retry_at: now + pause, is_by_budget, reason };
 
         match failure.status {
@@ -45,14 +46,14 @@ impl Attempt {
                 defer(ASK_OPERATOR_EVERY, reason)
             }
             // The server asks for 10 s while a budget's status lags, which the next event mends.
-            Some(429) if is_by_budget => defer(backoff(tries), reason),
+            Some(429) if is_by_budget => defer(backoff, reason),
             Some(429 | 500..) if is_denial(failure) => defer(ASK_OPERATOR_EVERY, reason),
-            // A 404 may be a proxy's or a webhook's, and a 409 another pod of that name, or a race
-            // at the budget. If the pod is really gone, the watch will show it.
-            Some(401 | 404 | 409 | 429) => defer(asked + backoff(tries), reason),
-            Some(_) if failure.has_reason("NamespaceTerminating") => defer(backoff(tries), reason),
-            None | Some(500..) => {
-                Self::Uncertain { retry_at: now + asked + backoff(tries), reason }
+            Some(401 | 429) => defer(asked + backoff, reason),
+            Some(_) if failure.has_reason("NamespaceTerminating") => defer(backoff, reason),
+            // After a 404 or a 409 the pod may be gone, which the watch will show. But the first may
+            // also be a proxy's or a webhook's, and the second a race at the budget.
+            None | Some(404 | 409 | 500..) => {
+                Self::Uncertain { retry_at: now + asked + backoff, reason }
             }
             Some(_) if tries < TRIES_WHEN_REFUSED => defer(PAUSE_WHEN_REFUSED, reason),
             Some(_) => Self::Refused(reason),
@@ -69,9 +70,4 @@ impl Attempt {
 pub(super) fn is_denial(failure: &ApiFailure) -> bool {
     let message = failure.error.message();
     message.contains("denied the request") || message.contains("denied request")
-}
-
-/// The pause after so many tries: doubling from 25 ms to 5 s.
-fn backoff(tries: u32) -> Duration {
-    Duration::from_millis(25 << tries.saturating_sub(1).min(8)).min(Duration::from_secs(5))
 }

@@ -7,7 +7,7 @@ use compact_str::CompactString as Str;
 use crate::snapshot::{Kind, Pod};
 
 /// A pod's owner, as far as the pod alone tells.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkloadKey {
     /// Its namespace.
     pub namespace: Str,
@@ -17,7 +17,7 @@ pub struct WorkloadKey {
 }
 
 impl WorkloadKey {
-    pub(super) fn of(pod: &Pod) -> Self {
+    pub(crate) fn of(pod: &Pod) -> Self {
         let owner = pod.owner();
         Self { namespace: owner.namespace.into(), kind: owner.kind.into(), name: owner.name.into() }
     }
@@ -35,7 +35,9 @@ impl fmt::Display for WorkloadKey {
 
 /// The kind of the workload behind `key`, if it is one of Kubernetes' own.
 pub(super) fn built_in_kind(key: &WorkloadKey, pod: &Pod) -> Option<Kind> {
-    // An operator may have a StatefulSet of its own, in another API group.
-    pod.metadata.controller()?.known_kind()?;
+    if pod.released_by().is_none() {
+        // An operator may have a StatefulSet of its own, in another API group.
+        pod.metadata.controller()?.known_kind()?;
+    }
     Kind::find("", &key.kind)
 }

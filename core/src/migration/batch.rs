@@ -1,0 +1,334 @@
+//! The plan for emptying one set of nodes: a forecast, and how each workload is to be treated.
+
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use compact_str::CompactString as Str;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    approval::Approval,
+    cordon::CordonWork,
+    exclusions, keep_out,
+    plan::{Migration, cost_change},
+    pool_checks,
+    run::WorkloadKey,
+    surge::{self, SurgePlan},
+    work::RunWork,
+};
+use crate::{
+    Finding, Result, Severity, Snapshot,
+    apimachinery::resources::CPU,
+    codes,
+    cost::Rates,
+    placement::{
+        CORDON, Expectation, Forecast, ForecastRequest, Move, MoveOutcome, depended_on, forecast,
+    },
+    snapshot::{Node, Pod},
+    undo::{holds::without_holds, node_pool::limit_before_our_cap},
+};
+
+#[derive(Debug)]
+pub(super) struct Batch {
+    pub answer: Migration,
+    pub expectations: Vec<Expectation>,
+    pub treatments: BTreeMap<WorkloadKey, Treatment>,
+    /// The spot nodes that are tainted, or `None` if no pod has to be kept off spot.
+    pub kept_out: Option<FxHashSet<Str>>,
+}
+
+/// What the plan has decided about a workload.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Treatment {
+    /// What findings call it, which for a CronJob's pod is the CronJob.
+    pub name: String,
+    /// The UID of its Deployment, if it can be surged.
+    pub surge: Option<Str>,
+    /// Whether every pod has to be surged, as its budget spares none.
+    pub is_budget_shut: bool,
+    /// Whether the plan has it go down while its only pod is replaced.
+    pub may_restart: bool,
+    /// Whether it backs a fail-closed webhook or an aggregated API.
+    pub is_depended_on: bool,
+    /// Whether the plan sends a pod of it to a pool that is not a target.
+    pub leaves_targets: bool,
+}
+
+struct Planner<'a> {
+    snapshot: &'a Snapshot,
+    work: &'a RunWork,
+    rates: Rates,
+    sources: Vec<&'a Node>,
+    /// The cluster once the steering is done.
+    steered: Cow<'a, Snapshot>,
+}
+
+impl Batch {
+    /// Plans for the nodes of these names, or for the work's pools.
+    pub fn plan(snapshot: &Snapshot, work: &RunWork, names: &[String]) -> Result<Self> {
+        let sources = work.sources(snapshot, names);
+        let rates = Rates::new(&work.pricing)?;
+        let planner = Planner { snapshot, work, rates, sources, steered: steered(snapshot, work) };
+        Ok(planner.plan())
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn plan(&self) -> Batch {
+        let Self { snapshot, work, sources, .. } = self;
+        let names: FxHashSet<_> = sources.iter().map(|node| node.name()).collect();
+        let residents = snapshot.pods.iter().filter(|pod| names.contains(&*pod.node_name));
+        let (all, staying): (Vec<_>, Vec<_>) =
+            residents.filter(|pod| pod.is_drainable()).partition(|pod| work.scope.includes(pod));
+        let (unreplaced, pods): (Vec<_>, Vec<_>) =
+            all.iter().partition(|pod| pod.released_by().is_some() || self.is_spared(pod));
+
+        let (on_demand, _) = self.by_market(&pods);
+        let closed = keep_out::nodes(snapshot, work, sources, &on_demand);
+        let (surges, mut forecast) = self.forecast_with_surges(&pods, &closed);
+        for pod in &unreplaced {
+            let (pod_name, from) = (pod.metadata.full_name(), pod.node_name.to_string());
+            forecast.awaited.extend(pod.released_by().is_none().then(|| pod_name.clone()));
+            let outcome = MoveOutcome::NotReplaced;
+            forecast.moves.push(Move { pod: pod_name, from, to: None, pool: None, outcome });
+        }
+        forecast.moves.sort_by(|a, b| a.pod.split_once('/').cmp(&b.pod.split_once('/')));
+
+        let mut answer = Migration::default();
+        let mut obstacles = std::mem::take(&mut forecast.findings);
+        let has_unschedulable = obstacles.iter().any(|it| it.code == codes::UNSCHEDULABLE);
+        obstacles.extend(self.refused_surges(&pods, &surges, &mut forecast.moves));
+        let mut waived = Approval::waived_among(&obstacles, work);
+        if work.policy.skip_blocked {
+            waived.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
+            for finding in &mut obstacles {
+                finding.severity = finding.severity.max(Severity::Warning);
+            }
+            let blocked = forecast.moves.iter().filter(|it| it.outcome == MoveOutcome::Blocked);
+            answer.stayed = blocked.map(|step| step.pod.clone()).collect();
+        }
+        let unmoved: FxHashSet<_> = answer.stayed.iter().chain(&forecast.awaited).collect();
+        let is_leaving =
+            |pod: &&Pod| unmoved.is_empty() || !unmoved.contains(&pod.metadata.full_name());
+        let leaving: Vec<_> = all.iter().copied().filter(is_leaving).collect();
+
+        let pools: BTreeSet<_> =
+            closed.iter().map(|node| snapshot.pool_of(node).unwrap_or(node.name())).collect();
+        answer.kept_out = pools.into_iter().map(String::from).collect();
+        answer.findings = exclusions::findings(snapshot, work, &staying);
+        answer.findings.extend(keep_out::finding(&answer.kept_out));
+        let mut kept_nodes: Vec<_> = exclusions::kept_nodes(work, &staying).collect();
+        let named = snapshot.with_pool_names(&work.pools);
+        let targets = pool_checks::check_targets(&self.steered, &work.targets, !pods.is_empty());
+        answer.findings.extend(targets);
+        if work.scope.rollback.is_none() {
+            let balancing = pool_checks::check_balancing(snapshot, &work.pools, &work.targets);
+            answer.findings.extend(balancing);
+            for minimum in pool_checks::minimums(&named, &work.pools) {
+                answer.findings.push(minimum.finding);
+                kept_nodes.extend(minimum.kept_nodes);
+            }
+        }
+        answer.approval = Approval::new(&self.steered, work, &leaving, &waived, &obstacles);
+        answer.findings.append(&mut obstacles);
+        answer.cost = cost_change(
+            snapshot,
+            &self.rates,
+            work,
+            sources,
+            kept_nodes,
+            &forecast,
+            has_unschedulable,
+        );
+
+        let cordon = CordonWork::of_nodes(&named, sources, work.operation.clone(), true).answer;
+        (answer.undoable, answer.nodes) = (cordon.undoable, cordon.nodes);
+        let source_names = || sources.iter().map(|node| node.name().to_owned());
+        answer.paused = source_names().filter(|_| all.len() > answer.stayed.len()).collect();
+        answer.approval.nodes = source_names().filter(|_| work.pools.is_empty()).collect();
+        let reserved =
+            || forecast.expectations.iter().filter(|it| it.is_on_target && it.is_reservable);
+        if !work.policy.no_reserve && reserved().any(|expected| expected.needs_new_node) {
+            answer.placeholders = reserved().count();
+        }
+        let is_surged = |pod: &&&Pod| {
+            pod.released_by().is_some()
+                || !surges.pods.is_empty() && surges.pods.contains(&pod.metadata.full_name())
+        };
+        let surged = leaving.iter().filter(is_surged).map(|pod| pod.owner());
+        let surged: BTreeSet<_> =
+            surged.map(|it| format!("{}/{}", it.namespace, it.name)).collect();
+        answer.surges = Vec::from_iter(surged);
+
+        let treatments = self.treatments(&all, &surges, &forecast.expectations);
+        let Forecast { moves, growth, awaited, expectations, .. } = forecast;
+        let kept_out = (!on_demand.is_empty())
+            .then(|| closed.iter().map(|node| node.metadata.name.clone()).collect());
+        let answer = Migration { moves, growth, awaited, ..answer };
+        Batch { answer, expectations, treatments, kept_out }
+    }
+
+    /// Whether it is work that the flags would interrupt, but that the approved plan did not show.
+    fn is_spared(&self, pod: &Pod) -> bool {
+        self.work.approved.as_ref().is_some_and(|approved| {
+            pod.is_live()
+                && pod.runs_to_completion()
+                && !pod.may_be_evicted()
+                && self.work.consent().allows(codes::JOB_INTERRUPTED, pod)
+                && !approved
+                    .waives(codes::JOB_INTERRUPTED, &self.snapshot.owner_of(pod).to_string())
+        })
+    }
+
+    /// The pods that have to be kept off spot, and the others.
+    fn by_market(&self, pods: &[&'a Pod]) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+        let is_on_demand = |pod: &Pod| {
+            let node = self.snapshot.node(&pod.node_name);
+            node.is_some_and(|node| keep_out::is_on_demand(pod, node, self.work.consent()))
+        };
+        pods.iter().partition(|pod| is_on_demand(pod))
+    }
+
+    /// A pod whose replacement fits only once it has gone, as under anti-affinity, is not surged.
+    fn forecast_with_surges(&self, pods: &[&'a Pod], closed: &[&Node]) -> (SurgePlan, Forecast) {
+        let mut surges = surge::plan(self.snapshot, self.work, pods);
+        let surged = self.forecast(pods, closed, &surges.pods);
+        let blocked = |forecast: &Forecast| -> BTreeSet<String> {
+            let blocked = forecast.moves.iter().filter(|it| it.outcome == MoveOutcome::Blocked);
+            blocked.map(|step| step.pod.clone()).collect()
+        };
+        let doubtful = &blocked(&surged) & &surges.pods;
+        if doubtful.is_empty() {
+            return (surges, surged);
+        }
+        let crowded =
+            &doubtful - &blocked(&self.forecast(pods, closed, &(&surges.pods - &doubtful)));
+        if crowded.is_empty() {
+            return (surges, surged);
+        }
+        surges.pods = &surges.pods - &crowded;
+        let reason = "its replacement fits only once it has gone";
+        surges.obstacles.extend(crowded.into_iter().map(|pod| (pod, reason.into())));
+        let forecast = self.forecast(pods, closed, &surges.pods);
+        (surges, forecast)
+    }
+
+    fn forecast(&self, pods: &[&'a Pod], closed: &[&Node], surged: &BTreeSet<String>) -> Forecast {
+        let Self { snapshot, work, .. } = *self;
+        let on = |cluster: &Snapshot, pods: &[&Pod]| {
+            let request = ForecastRequest {
+                pools: &work.pools,
+                targets: &work.targets,
+                shapes: &work.shapes,
+                rates: &self.rates,
+                nodes: &self.sources,
+                pods,
+                consent: work.consent(),
+                surged,
+                can_surge: &|pod| {
+                    work.policy.no_surge && surge::deployment(snapshot, work, pod).is_ok()
+                },
+                protected_unhealthy: work.scope.protected_unhealthy(),
+            };
+            forecast(cluster, &request)
+        };
+        if closed.is_empty() {
+            return on(&self.steered, pods);
+        }
+        let (on_demand, others) = self.by_market(pods);
+        let mut forecast = on(&keep_out::tainted(&self.steered, closed), &on_demand);
+        if !others.is_empty() {
+            keep_out::join(&mut forecast, on(&self.steered, &others));
+        }
+        forecast
+    }
+
+    /// One finding for each Deployment that cannot have the surge that it needs.
+    fn refused_surges(
+        &self,
+        pods: &[&Pod],
+        surges: &SurgePlan,
+        moves: &mut [Move],
+    ) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = Vec::new();
+        for pod in pods.iter().filter(|_| !surges.obstacles.is_empty()) {
+            let name = pod.metadata.full_name();
+            let Some(obstacle) = surges.obstacles.get(&name) else { continue };
+            let finding = surge::unsafe_finding(self.work, pod, obstacle);
+            if finding.is_error()
+                && let Some(step) = moves.iter_mut().find(|step| step.pod == name)
+            {
+                (step.outcome, step.to, step.pool) = (MoveOutcome::Blocked, None, None);
+            }
+            if findings.last() != Some(&finding) {
+                findings.push(finding);
+            }
+        }
+        findings
+    }
+
+    fn treatments(
+        &self,
+        pods: &[&Pod],
+        surges: &SurgePlan,
+        expectations: &[Expectation],
+    ) -> BTreeMap<WorkloadKey, Treatment> {
+        let Self { snapshot, work, .. } = *self;
+        let mut sizes: FxHashMap<_, usize> = pods.iter().map(|pod| (pod.owner(), 0)).collect();
+        for pod in snapshot.pods.iter().filter(|pod| pod.is_live()) {
+            sizes.entry(pod.owner()).and_modify(|size| *size += 1);
+        }
+        let mut treatments = BTreeMap::new();
+        for pod in pods.iter().filter(|pod| pod.is_live()) {
+            treatments.entry(WorkloadKey::of(pod)).or_insert_with(|| {
+                let name = pod.metadata.full_name();
+                let can_surge = !work.policy.no_surge && !surges.obstacles.contains_key(&name);
+                let deployment = surge::deployment(snapshot, work, pod).ok().filter(|_| can_surge);
+                let desired = snapshot.controller_of(&pod.metadata).and_then(|it| it.spec.replicas);
+                Treatment {
+                    name: snapshot.owner_of(pod).to_string(),
+                    surge: deployment.map(|deployment| deployment.metadata.uid.clone()),
+                    is_budget_shut: surges.under_shut_budget.contains(&WorkloadKey::of(pod)),
+                    may_restart: deployment.is_none()
+                        && desired.map_or(sizes.get(&pod.owner()) <= Some(&1), |it| it <= 1)
+                        && (!work.policy.no_downtime
+                            || work.consent().allows(codes::SINGLE_REPLICA, pod)),
+                    is_depended_on: depended_on(snapshot, pod).is_some(),
+                    leaves_targets: false,
+                }
+            });
+        }
+        for expected in expectations.iter().filter(|expected| !expected.is_on_target) {
+            let key = WorkloadKey::of(&snapshot.pods[expected.pod]);
+            treatments.entry(key).and_modify(|treatment| treatment.leaves_targets = true);
+        }
+        treatments
+    }
+}
+
+/// The cluster as it will be once our own cordons, caps and holds no longer stand in the way.
+fn steered<'a>(snapshot: &'a Snapshot, work: &RunWork) -> Cow<'a, Snapshot> {
+    let mut steered = Cow::Borrowed(snapshot);
+    for (index, pool) in snapshot.node_pools.iter().enumerate() {
+        if work.opening.uncapped.iter().any(|name| name == pool.name()) {
+            let limits = &mut steered.to_mut().node_pools[index].spec.limits;
+            match limit_before_our_cap(pool).flatten() {
+                Some(cpu) => limits.set(CPU, cpu),
+                None => limits.remove(CPU),
+            }
+        }
+    }
+    for (index, node) in snapshot.nodes.iter().enumerate() {
+        if let Some(bare) = without_holds(node) {
+            steered.to_mut().nodes[index] = bare;
+        }
+        if work.opening.uncordoned.binary_search_by(|it| it.as_str().cmp(node.name())).is_ok() {
+            let spec = &mut steered.to_mut().nodes[index].spec;
+            spec.unschedulable = false;
+            spec.taints = spec.taints.iter().filter(|taint| taint.key != CORDON).cloned().collect();
+        }
+    }
+    steered
+}

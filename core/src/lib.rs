@@ -55,6 +55,8 @@ pub mod text {
     #[doc(hidden)]
     pub use crate::diagnostics::{counted, hourly_money, money, shell_word, some_of};
     pub use crate::parsing::encoding::{Encoding, decode};
+    #[doc(hidden)]
+    pub use crate::parsing::yaml::to_yaml;
 }
 
 pub use crate::{

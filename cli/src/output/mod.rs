@@ -10,7 +10,7 @@ mod table;
 
 use std::io::{self, BufWriter, Write};
 
-use poolwright_core::{Error, ErrorKind, Result, codes, steps::Spelt};
+use poolwright_core::{Error, ErrorKind, Result, codes, steps::Spelt, text::to_yaml};
 use serde::Serialize;
 
 pub use self::{
@@ -47,9 +47,7 @@ pub fn json<T: Serialize>(answer: &T) -> Result<()> {
 
 pub fn yaml<T: Serialize>(answer: &T) -> Result<()> {
     write(|out| {
-        out.write_all(
-            serde_yaml::to_string(&Spelt(answer, as_flag)).map_err(io::Error::other)?.as_bytes(),
-        )
+        out.write_all(to_yaml(&Spelt(answer, as_flag)).map_err(io::Error::other)?.as_bytes())
     })
 }
 

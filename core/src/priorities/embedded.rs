@@ -8,10 +8,9 @@ use super::{
     yaml::{
         lines::{line_break, line_end, line_start},
         quoting::double_quoted,
-        tree::Node,
     },
 };
-use crate::parsing::yaml::Style;
+use crate::parsing::yaml::{Node, Style};
 
 /// A key in a file, and its value. Each `with_` method is a guess, which its caller reads back.
 #[derive(Clone, Copy)]

@@ -9,13 +9,16 @@ use super::{
     embedded::{Embedded, indent_of},
     manifest::MAX_BYTES,
     messages::FindingAt,
-    yaml::{
-        dialect::is_null,
-        lines::line_end,
-        tree::{Node, TreeReader, Value},
-    },
+    yaml::{dialect::is_null, lines::line_end},
 };
-use crate::{Error, Finding, Result, codes, parsing::position, snapshot::autoscaler::Version};
+use crate::{
+    Error, Finding, Result, codes,
+    parsing::{
+        position,
+        yaml::{Node, Reader, Value},
+    },
+    snapshot::autoscaler::Version,
+};
 
 const KEY: &str = "expanderPriorities";
 /// Keys that give away the chart's values where [`KEY`] is missing.
@@ -79,7 +82,7 @@ impl<'a> HelmValues<'a> {
 
     /// Whether the chart makes no ConfigMap of them.
     fn is_empty(&self) -> bool {
-        match &*self.value.value {
+        match &self.value.value {
             Value::Scalar(scalar) => scalar.text.is_empty() || is_null(scalar),
             _ => self.value.entries().is_empty() && self.value.items().is_empty(),
         }
@@ -174,9 +177,9 @@ fn rule_lines(text: &str) -> impl Iterator<Item = &str> {
 /// Each document's map, and the maps under its keys at any depth. Aliases are not followed.
 fn maps_in(file: &str) -> Vec<Node> {
     let mut maps = Vec::new();
-    let mut reader = TreeReader::new(file, |_| false);
+    let mut reader = Reader::new(file);
     while file.len() <= MAX_BYTES
-        && let Ok(Some(document)) = reader.document()
+        && let Ok(Some(document)) = reader.filtered(&mut |_, _| Ok(false))
     {
         maps.push(document);
     }

@@ -5,10 +5,12 @@ use super::{
     yaml::{
         lines::{line_break, line_end},
         quoting::double_quoted,
-        tree::{Node, ReadError, TreeReader},
     },
 };
-use crate::snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME};
+use crate::{
+    parsing::yaml::{Node, ReadError, Reader},
+    snapshot::autoscaler::{PRIORITIES_KEY, PRIORITIES_NAME},
+};
 
 pub(super) const MAX_BYTES: usize = 8 << 20;
 
@@ -47,9 +49,9 @@ impl<'a> Manifest<'a> {
         if file.len() > MAX_BYTES {
             return Ok(Vec::new());
         }
-        let mut reader = TreeReader::new(file, is_wanted);
+        let mut reader = Reader::new(file);
         let mut found = Vec::new();
-        while let Some(document) = reader.document()? {
+        while let Some(document) = reader.filtered(&mut |_, item| Ok(is_wanted(item)))? {
             let items = document.get("items").unwrap_or(&document).items();
             let wanted = items.iter().chain([&document]).filter(|object| is_wanted(object));
             found.extend(wanted.map(|root| Self { file, root: root.clone() }));

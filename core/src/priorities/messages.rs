@@ -8,12 +8,13 @@ use super::{
         dialect::Dialect,
         lines::{line_end, line_start},
         quoting::single_quoted,
-        tree::{Node, ReadError},
     },
 };
 use crate::{
-    Error, ErrorKind, Finding, Severity, codes, diagnostics::options::AUTOSCALER_NAMESPACE,
-    parsing::yaml::Style, snapshot::autoscaler::PRIORITIES_NAME,
+    Error, ErrorKind, Finding, Severity, codes,
+    diagnostics::options::AUTOSCALER_NAMESPACE,
+    parsing::yaml::{Cause, Node, ReadError, Style},
+    snapshot::autoscaler::PRIORITIES_NAME,
 };
 
 /// A finding, and the bytes of the `priorities` text that it is about.
@@ -45,11 +46,11 @@ pub(super) fn too_large(reason: &str) -> Finding {
 
 pub(super) fn bad_yaml(text: &str, error: &ReadError) -> FindingAt {
     let offset = text.floor_char_boundary(error.offset);
-    if error.is_limit {
-        return (too_large(&error.reason), offset..offset);
+    if let Cause::Limit(reason) = &error.cause {
+        return (too_large(reason), offset..offset);
     }
     let finding =
-        Finding::error(codes::INVALID_YAML, format!("this is not valid YAML: {}", error.reason));
+        Finding::error(codes::INVALID_YAML, format!("this is not valid YAML: {}", error.cause));
     let start = line_start(text, offset);
     let line = text[start..line_end(text, offset)].trim_end();
     let content = line.trim_start();

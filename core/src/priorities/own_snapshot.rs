@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    manifest::{self, Manifest},
-    yaml::tree::{Node, TreeReader},
-};
+use super::manifest::{self, Manifest};
 use crate::{
     Error, Result, Snapshot, codes,
+    parsing::yaml::{Node, Reader},
     snapshot::{
         ConfigMap, Kind, Metadata,
         autoscaler::PRIORITIES_NAME,
@@ -24,8 +22,8 @@ pub(super) fn of(file: &str) -> Result<Snapshot> {
 
 /// Refuses a file in which the reader of dumps would find more, so that the two never disagree.
 fn of_manifests(file: &str) -> Result<Snapshot> {
-    let manifests =
-        Manifest::all(file).map_err(|error| Error::input(codes::INVALID_YAML, error.reason))?;
+    let manifests = Manifest::all(file)
+        .map_err(|it| Error::input(codes::INVALID_YAML, it.cause.to_string()))?;
     if manifests.is_empty() || has_other_objects(file) {
         let message = "the text is not just a priority ConfigMap, and this module reads no dumps";
         return Err(Error::input(codes::INVALID_ARGUMENT, message)
@@ -39,8 +37,8 @@ fn of_manifests(file: &str) -> Result<Snapshot> {
 }
 
 fn has_other_objects(file: &str) -> bool {
-    let mut reader = TreeReader::new(file, is_other_object);
-    while let Ok(Some(document)) = reader.document() {
+    let mut reader = Reader::new(file);
+    while let Ok(Some(document)) = reader.filtered(&mut |_, item| Ok(is_other_object(item))) {
         let items = document.get("items").unwrap_or(&document).items();
         if items.iter().chain([&document]).any(is_other_object) {
             return true;

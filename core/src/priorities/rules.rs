@@ -7,12 +7,13 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{
     messages::{self, FindingAt},
     pattern,
-    yaml::{
-        dialect::{self, Dialect},
-        tree::{Node, ReadError, TreeReader, Value},
-    },
+    yaml::dialect::{self, Dialect},
 };
-use crate::{Finding, codes, parsing::yaml::Style, snapshot::autoscaler::Version};
+use crate::{
+    Error, Finding, codes,
+    parsing::yaml::{Cause, Node, Place, ReadError, Reader, Style, Value},
+    snapshot::autoscaler::Version,
+};
 
 /// What a ConfigMap can hold.
 const MAX_BYTES: usize = 1 << 20;
@@ -115,18 +116,19 @@ pub(crate) fn is_empty(text: &str) -> bool {
 fn first_document(text: &str) -> Result<(Option<Node>, Option<usize>), ReadError> {
     if text.len() > MAX_BYTES {
         let reason = "it is larger than the 1 MiB that a ConfigMap holds".into();
-        return Err(ReadError { reason, offset: 0, is_limit: true });
+        return Err(ReadError { cause: Cause::Limit(reason), place: Place::START, offset: 0 });
     }
-    let mut reader = TreeReader::new(text, |_| true);
+    let mut reader = Reader::new(text);
     let first = reader.document()?;
     // Go's parsers descend from libyaml, as serde_yaml does, and it is stricter than YAML 1.2.
     let strict = serde_yaml::Deserializer::from_str(text).next().map(IgnoredAny::deserialize);
     if first.is_some()
         && let Some(Err(error)) = strict
     {
-        let reason = error.to_string().split(" at ").next().unwrap_or_default().into();
+        let reason = error.to_string().split(" at ").next().unwrap_or_default().to_owned();
         let offset = error.location().map_or(0, |location| location.index());
-        return Err(ReadError { reason, offset, is_limit: false });
+        let cause = Cause::Refused(Error::input(codes::INVALID_YAML, reason));
+        return Err(ReadError { cause, place: Place::START, offset });
     }
     let second = match reader.document() {
         Ok(second) => second.filter(|node| !node.range.is_empty()).map(|node| node.range.start),
@@ -157,7 +159,7 @@ impl RuleReader<'_> {
     }
 
     fn mapping(&mut self, map: &Node) {
-        if !matches!(*map.value, Value::Map { .. }) && !map.scalar().is_some_and(dialect::is_null) {
+        if !matches!(map.value, Value::Map { .. }) && !map.scalar().is_some_and(dialect::is_null) {
             let finding = Finding::error(
                 codes::INVALID_PRIORITIES,
                 "this is not a map from priorities to lists",
@@ -169,7 +171,7 @@ impl RuleReader<'_> {
                 return;
             }
             let is_merge = key.scalar().is_some_and(|k| k.text == "<<" && k.style == Style::Plain);
-            match &*list.value {
+            match &list.value {
                 // Of several merged maps, the first wins.
                 Value::List { items, .. } if is_merge => {
                     for merged in items.iter().rev() {
@@ -193,8 +195,7 @@ impl RuleReader<'_> {
             self.report(messages::version_dependent(&old, &new, "write it as a whole number"), key);
         }
         let Some(priority) = readings.into_iter().flatten().next_back() else { return };
-        if !matches!(*list.value, Value::List { .. })
-            && !list.scalar().is_some_and(dialect::is_null)
+        if !matches!(list.value, Value::List { .. }) && !list.scalar().is_some_and(dialect::is_null)
         {
             self.report(messages::not_a_list(priority, list), list);
         }

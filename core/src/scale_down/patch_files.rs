@@ -67,7 +67,7 @@ fn files(fixes: &[&BlockerFix]) -> Vec<PatchFile> {
         .map(|(name, (manifest, _))| (name.as_str(), manifest))
         .chain([("kustomization.yaml", &component)]);
     all.filter_map(|(name, value)| {
-        Some(PatchFile { name: name.into(), text: serde_yaml::to_string(value).ok()? })
+        Some(PatchFile { name: name.into(), text: crate::parsing::yaml::to_yaml(value).ok()? })
     })
     .collect()
 }

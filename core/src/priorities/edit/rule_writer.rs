@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use crate::{
     Error, ErrorKind, Result, codes,
-    parsing::yaml::Style,
+    parsing::yaml::{Node, Style, Value},
     priorities::{
         messages::code_span,
         rules::{Entry, Rules},
@@ -15,7 +15,6 @@ use crate::{
             dialect::Dialect,
             lines::{line_break, line_end, line_start},
             quoting::{double_quoted, needs_escape, single_quoted},
-            tree::{Node, Value},
         },
     },
 };
@@ -299,7 +298,7 @@ impl RuleWriter {
             return self.without_member(whole);
         }
         let key = self.line_of(&entry.key);
-        let item = match &*entry.list.value {
+        let item = match &entry.list.value {
             Value::List { is_flow: false, items } if !entry.list.is_alias => {
                 items.first().map(|item| self.item_lines(item))
             }

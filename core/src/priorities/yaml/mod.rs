@@ -3,4 +3,3 @@
 pub(super) mod dialect;
 pub(super) mod lines;
 pub(super) mod quoting;
-pub(super) mod tree;

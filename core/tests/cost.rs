@@ -182,3 +182,18 @@ fn the_catalog_is_read_past_its_traps() {
         );
     }
 }
+
+#[test]
+fn sliced_and_shared_gpus_are_charged_to_their_pods_as_whole_ones_are() {
+    let sliced = include_str!("cases/gpu-mig.json");
+    let idle = |resource| {
+        let dump = sliced.replace(r#""nvidia.com/gpu":"0","#, "");
+        let snapshot = dump.replace("nvidia.com/mig-3g.20gb", resource).parse().unwrap();
+        cost::cost(&snapshot, &Default::default()).unwrap().idle_share.unwrap()
+    };
+    let whole = idle("nvidia.com/gpu");
+    assert!(whole < 0.5, "{whole}");
+    for resource in ["nvidia.com/mig-3g.20gb", "nvidia.com/gpu.shared", "amd.com/gpu"] {
+        assert!((idle(resource) - whole).abs() < 1e-6, "{resource}");
+    }
+}

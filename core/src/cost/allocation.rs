@@ -1,8 +1,8 @@
 //! Splits a machine's price among its pods, by their requests.
 
-use super::{GIB, Rates, machine::GPU, market::Market};
+use super::{GIB, Rates, market::Market};
 use crate::{
-    apimachinery::resources::{CPU, MEMORY},
+    apimachinery::resources::{CPU, MEMORY, Resources},
     snapshot::{Node, Pod},
 };
 
@@ -17,7 +17,8 @@ pub(super) fn shares(node: &Node, pods: &[&Pod], rates: &Rates) -> Vec<f64> {
     let market = Market { spot: false, ..node.market() };
     let gpu = node.accelerator().and_then(|model| rates.gpu(model, market));
     let gpu = gpu.map_or(NOMINAL_GPU, |quote| quote.hourly / rates.paid_share());
-    let gpus = if node.capacity_of(GPU) > 0.0 { node.gpus().unwrap_or(0.0) } else { 0.0 };
+    let offered = node.offered_gpus();
+    let gpus = if offered > 0.0 { node.gpus().unwrap_or(0.0) } else { 0.0 };
     let weights = [
         node.capacity_of(CPU) * NOMINAL_VCPU,
         node.capacity_of(MEMORY) / GIB * NOMINAL_GIB,
@@ -25,13 +26,42 @@ pub(super) fn shares(node: &Node, pods: &[&Pod], rates: &Rates) -> Vec<f64> {
     ];
     let requests = pods.iter().map(|pod| {
         let requests = pod.held_requests();
-        [CPU, MEMORY, GPU].map(|name| requests.amount(name).to_f64().max(0.0))
+        let [cpu, memory] = [CPU, MEMORY].map(|name| requests.amount(name).to_f64().max(0.0));
+        [cpu, memory, node.gpus_in(&requests)]
     });
     shares_of(
         weights,
-        [CPU, MEMORY, GPU].map(|name| node.allocatable_of(name)),
+        [node.allocatable_of(CPU), node.allocatable_of(MEMORY), offered],
         &requests.collect::<Vec<_>>(),
     )
+}
+
+/// Multi-instance GPUs are cut into so many slices.
+const SLICES_PER_GPU: f64 = 7.0;
+
+impl Node {
+    /// What pods may ask for of its GPUs, in the unit of [`Self::gpus_in`].
+    pub(super) fn offered_gpus(&self) -> f64 {
+        let offered = self.gpus_in(&self.status.allocatable);
+        if offered > 0.0 { offered } else { self.gpus_in(&self.status.capacity) }
+    }
+
+    /// The GPUs among some resources. A slice, or a turn at a shared one, is a part of one.
+    fn gpus_in(&self, resources: &Resources) -> f64 {
+        let replicas = self.label("nvidia.com/gpu.replicas").and_then(|it| it.parse::<u16>().ok());
+        let size = |name: &str| {
+            let whole = name.strip_suffix(".shared");
+            let turns = whole.and(replicas).map_or(1.0, |it| f64::from(it.max(1)));
+            let name = whole.unwrap_or(name);
+            let Some(profile) = name.strip_prefix("nvidia.com/mig-") else {
+                return (name.ends_with("/gpu")).then_some(1.0 / turns);
+            };
+            // Such as `3g.20gb`, or `1c.3g.20gb` for one compute slice of that.
+            let slices: u8 = profile.split(['c', 'g']).next()?.parse().ok()?;
+            Some(f64::from(slices) / SLICES_PER_GPU / turns)
+        };
+        resources.iter().filter_map(|(name, it)| Some(size(name)? * it.to_f64().max(0.0))).sum()
+    }
 }
 
 /// Each request's share of a machine. Every array holds CPU, memory and GPUs. An overcommitted

@@ -83,13 +83,14 @@ impl Node {
     /// Its physical GPUs. Time-sharing makes a node offer each of them several times.
     pub(super) fn gpus(&self) -> Option<f64> {
         let count = |keys| self.first_label(keys)?.parse::<u16>().ok().filter(|n| *n > 0);
-        let built_in = || Some(self.built_in_gpus()?.1);
+        let built_in = || Some(MachineType::listed(self.machine_type()?)?.gpus?.1);
         count(&[ACCELERATOR_COUNT, "nvidia.com/gpu.count"])
             .map(f64::from)
             .or_else(built_in)
             .or_else(|| {
                 let clients = count(&[CLIENTS_PER_GPU]).map_or(1.0, f64::from);
-                Some((self.capacity_of(GPU) / clients).ceil()).filter(|gpus| *gpus > 0.0)
+                let offered = self.capacity_of(GPU).max(self.offered_gpus());
+                Some((offered / clients).ceil()).filter(|gpus| *gpus > 0.0)
             })
     }
 

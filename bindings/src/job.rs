@@ -121,6 +121,7 @@ fn runtime() -> Result<&'static Runtime> {
     if let Some((_, runtime)) = current.filter(|(owner, _)| *owner == process::id()) {
         return Ok(runtime);
     }
+    poolwright_client::silence_caught_panics();
     let mut builder = runtime::Builder::new_multi_thread();
     builder.worker_threads(2).thread_name("poolwright").thread_stack_size(8 << 20).enable_all();
     let runtime = &*Box::leak(Box::new(builder.build().map_err(internal)?));

@@ -21,6 +21,7 @@ use poolwright_core::{Error, ErrorKind, Result, codes, steps::secrecy};
 use crate::{cli::Cli, context::Context, status::Status};
 
 fn main() -> ExitCode {
+    poolwright_client::silence_caught_panics();
     let cli = parse_arguments();
     let context = Context::new(cli.global);
     let log_style = cli.command.log_style();

@@ -43,7 +43,7 @@ pub use poolwright_core::{
 pub use crate::{
     cluster::Cluster,
     connect_options::ConnectOptions,
-    connection::contexts,
+    connection::{contexts, silence_caught_panics},
     control::{Control, Progress, Step},
     dumps::read_files,
     snapshot::Scope,

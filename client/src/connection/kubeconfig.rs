@@ -8,17 +8,11 @@ use std::{
 use kube::config::{AuthInfo, Cluster, Config, Kubeconfig, KubeconfigError};
 use poolwright_core::{
     Error, Result, codes,
-    steps::{
-        options::{CONTEXT, FILES, KUBECONFIG},
-        secrecy::WITHHELD,
-    },
+    steps::options::{CONTEXT, FILES, KUBECONFIG},
 };
 
-use super::{Login, settings, unusable};
+use super::{Login, name_to_show, settings, unusable};
 use crate::{ConnectOptions, files};
-
-/// Tokens are longer, and the names of files seldom are.
-const LONGEST_BARE_NAME: usize = 15;
 
 /// The names of the kubeconfig's contexts, in its own order.
 ///
@@ -100,14 +94,6 @@ fn read(path: &Path) -> Result<Kubeconfig> {
             .with_help(format!("give {KUBECONFIG} the path of a file that you can read"))
     })?;
     parse(&text, path.parent().unwrap_or(path))
-}
-
-/// What is given here by mistake is often a token, which can look like any long word.
-fn name_to_show(path: &Path) -> String {
-    let name = files::display_name(path);
-    let is_long_word = name.len() > LONGEST_BARE_NAME && !name.contains(['/', '\\']);
-    let is_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
-    if is_long_word && !is_yaml && !path.exists() { WITHHELD.into() } else { name }
 }
 
 /// The files that it names are relative to `folder`.

@@ -7,16 +7,23 @@ pub(crate) mod proxy;
 mod settings;
 mod token;
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    cell::Cell,
+    panic::{self, AssertUnwindSafe},
+    path::{Path, PathBuf},
+    sync::Once,
+    time::Duration,
+};
 
 use kube::{Config, client::RustlsTlsError};
-use poolwright_core::{Error, Result, codes, snapshot::ClusterIdentity};
+use poolwright_core::{Error, Result, codes, snapshot::ClusterIdentity, steps::secrecy::WITHHELD};
 
 pub use self::kubeconfig::contexts;
 pub(crate) use self::token::TokenSource;
 use crate::{
     ConnectOptions,
     api::{Cause, Failure},
+    files,
 };
 
 /// A client, and what it leads to.
@@ -69,17 +76,37 @@ pub(crate) async fn open(
 async fn with_plugin(config: Config) -> Result<kube::Client> {
     let first = config.clone();
     let built = tokio::task::spawn_blocking(move || build_client(first)).await;
-    // kube panics on such a token, and gives no way to look at it first.
-    let client = built.map_err(|error| match error.is_panic() {
-        true => unusable("its credential plugin gave a token that holds a line break or the like"),
-        false => unusable("its credential plugin did not finish"),
-    })??;
+    let client = built.map_err(|_| unusable("its credential plugin did not finish"))??;
     Ok(plugin::renewing(client, move || build_client(config.clone())))
+}
+
+thread_local! {
+    static IS_BUILDING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps the panic that a plugin's bad token causes in kube off stderr, since it becomes an error.
+/// The hook belongs to the whole program, so only the command line and the packages call this.
+#[doc(hidden)]
+pub fn silence_caught_panics() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_BUILDING.get() {
+                report(panic)
+            }
+        }));
+    });
 }
 
 /// Blocks while the credential plugin runs, if there is one.
 fn build_client(config: Config) -> Result<kube::Client> {
-    kube::Client::try_from(config).map_err(|error| match error {
+    // kube panics on such a token, and gives no way to look at it first.
+    IS_BUILDING.set(true);
+    let built = panic::catch_unwind(AssertUnwindSafe(|| kube::Client::try_from(config)));
+    IS_BUILDING.set(false);
+    let bad_token = "its credential plugin gave a token that holds a line break or the like";
+    built.map_err(|_| unusable(bad_token))?.map_err(|error| match error {
         // The parser's message can quote a line of the key.
         kube::Error::RustlsTls(RustlsTlsError::InvalidIdentityPem(_)) => {
             unusable("the client certificate or its key is not valid PEM")
@@ -89,6 +116,17 @@ fn build_client(config: Config) -> Result<kube::Client> {
             cause => Failure { action: "log in".into(), cause }.into(),
         },
     })
+}
+
+/// What is given in place of a credential's file is often the credential, which may be any word.
+fn name_to_show(path: &Path) -> String {
+    let name = files::display_name(path);
+    let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+    let is_a_file_name = path.has_root()
+        || name.starts_with(['~', '.'])
+        || ["yaml", "yml", "json", "conf", "config", "crt", "pem"].contains(&extension)
+        || path.ancestors().any(Path::exists);
+    if is_a_file_name { name } else { WITHHELD.into() }
 }
 
 fn unusable(reason: &str) -> Error {

@@ -8,8 +8,8 @@ use kube::config::{AuthInfo, Cluster, Config, ExecAuthCluster, KubeconfigError, 
 use poolwright_core::{Error, Result, codes};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Login, address, proxy, token, unusable};
-use crate::{ConnectOptions, files};
+use super::{Login, address, name_to_show, proxy, token, unusable};
+use crate::ConnectOptions;
 
 const PEM_START: &str = "-----BEGIN";
 /// The same in base64, which is how kubeconfigs and the clouds' APIs give a certificate.
@@ -111,7 +111,7 @@ fn authority_pem(given: &str) -> Result<Vec<u8>, String> {
 fn load(cluster: &Cluster) -> Result<ExecAuthCluster, String> {
     ExecAuthCluster::try_from(cluster).map_err(|error| match error {
         KubeconfigError::LoadCertificateAuthority(LoadDataError::ReadFile(cause, path)) => {
-            format!("cannot be read from {}: {cause}", files::display_name(&path))
+            format!("cannot be read from {}: {cause}", name_to_show(&path))
         }
         _ => "is not valid base64".into(),
     })

@@ -12,7 +12,7 @@ use poolwright_core::{
 pub struct PricingArgs {
     /// Add to or override the built-in rates with this CSV or YAML file; repeatable
     #[arg(long, value_name = "FILE", global = true)]
-    prices: Vec<PathBuf>,
+    pub prices: Vec<PathBuf>,
     /// Take this percentage off every rate
     #[arg(long, value_name = "PERCENT", value_parser = percentage, global = true)]
     discount: Option<f64>,

@@ -35,7 +35,7 @@ pub async fn read_contexts(
         let snapshot = async {
             Cluster::connect(&options.clone().context(name))
                 .await?
-                .snapshot(Scope::Everything)
+                .snapshot(Scope::EverythingWithUsage)
                 .await
         };
         let (snapshot, own_name, pricing) = (snapshot.await, name.clone(), pricing.clone());

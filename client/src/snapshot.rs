@@ -33,9 +33,9 @@ pub enum Scope {
     /// Those and the pods.
     Pools,
     /// All that any plan or report uses, but for measured usage.
-    #[default]
     Everything,
     /// Everything, and the pods' usage if the cluster has a metrics API.
+    #[default]
     EverythingWithUsage,
 }
 

@@ -32,6 +32,9 @@ pub mod priorities;
 pub mod pools;
 pub mod scale_down;
 
+mod demand;
+mod packing;
+
 pub mod optimize;
 
 pub mod fleet;

@@ -50,7 +50,7 @@ pub fn run(report: &mut Report) {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seeded-{pods}.json"));
         fs::write(&path, Value::from(cloud.dump(&seeded::deployments(0, pods))).to_string())
             .unwrap();
-        let usage = median(|| measure(poolwright!("optimize -f").arg(&path)));
+        let usage = median(|| measure(poolwright!("optimize --max-pools 3 -f").arg(&path)));
         report.row(
             &format!("`optimize` on a dump of {pods} pods in {}", cloud.region),
             &usage.to_string(),
@@ -65,7 +65,8 @@ pub fn run(report: &mut Report) {
 
 fn without_headroom(cloud: &Cloud, deployments: &[Value]) -> Optimization {
     let snapshot: Snapshot = Value::from(cloud.dump(deployments)).to_string().parse().unwrap();
-    let answer = optimize(&snapshot, &OptimizeRequest::default().headroom(0.0)).unwrap();
+    let answer =
+        optimize(&snapshot, &OptimizeRequest::default().headroom(0.0).max_pools(3)).unwrap();
     assert!(answer.kept_nodes.is_empty(), "{:#?}", answer.findings);
     answer
 }

@@ -49,3 +49,23 @@ stays-on-demand:
     - *priced
     - {pod: web-0}
   expect: {severity: info}
+
+machines-kept:
+  run: optimize -o json -f cluster.json --machine-type e2-standard-2
+  nodes: [old-0]
+  objects:
+    - node: old-0
+      labels:
+        node.kubernetes.io/instance-type: n2-standard-4
+        topology.kubernetes.io/region: us-central1
+        cloud.google.com/gke-local-ssd: 'true'
+    - {pod: web-0}
+  expect: {severity: info}
+
+settings-not-carried:
+  run: optimize -o json -f cluster.json
+  nodes: [old-0]
+  objects:
+    - *priced
+    - {pod: web-0}
+  expect: {severity: warning}

@@ -133,8 +133,9 @@ test("Optimize shows today's pools beside the proposed ones, the saving and the 
   await shows("#summary", best.headline);
   await showsAll(".pool:has(h3:text-is('Today'))", best.current_pools.map((pool) => pool.name + pool.machine_type));
   await showsAll(".pool:has(h3:text-is('Proposed'))", best.pools.map((pool) => pool.name));
-  assert.deepEqual(await page.locator("#summary pre").allTextContents(), [...best.create, ...best.migrate]);
-  assert.equal(await copied("Copy step"), best.create[0]);
+  const steps = [...best.prepare, best.migrate[0], ...best.create, best.migrate[1], ...best.finish];
+  assert.deepEqual(await page.locator("#summary pre").allTextContents(), steps);
+  assert.equal(await copied("Copy step"), steps[0]);
   await picture("optimize");
 
   await page.selectOption("[name=only_pool]", "default-pool");

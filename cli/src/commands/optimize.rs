@@ -1,9 +1,11 @@
 //! `poolwright optimize`.
 
-use poolwright_client::Scope;
+use std::path::PathBuf;
+
+use poolwright_client::{Scope, files};
 use poolwright_core::{
     Result,
-    optimize::{Optimization, OptimizeRequest, PoolSummary, Recipe, optimize},
+    optimize::{CommandLine, Optimization, OptimizeRequest, PoolSummary, Recipe, optimize},
     text::{counted, some_of},
 };
 
@@ -23,7 +25,7 @@ pub struct Args {
     /// How much of each node's room to leave free [default: 10]
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     headroom: Option<f64>,
-    /// The most pools for each set of pods that stays apart [default: 3]
+    /// The most pools for each set of pods that stays apart [default: 3, if each further one saves 3% and $50 a month]
     #[arg(long, value_name = "N")]
     max_pools: Option<usize>,
     /// Choose only among these types, such as 'n2d-*'; repeatable [default: current general-purpose, compute and memory families]
@@ -38,6 +40,9 @@ pub struct Args {
     /// How to write down the new pools [default: karpenter where it runs the old ones, and otherwise commands]
     #[arg(long, value_name = "FORM", value_parser = choice::<Recipe>(&["commands", "terraform", "karpenter"]))]
     emit: Option<Recipe>,
+    /// Give the new pools the settings of the old ones, as gcloud, aws, az or kubectl describes them; repeatable
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    describe: Vec<PathBuf>,
     #[command(flatten)]
     pricing: PricingArgs,
 }
@@ -52,20 +57,25 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     request.headroom = args.headroom;
     request.max_pools = args.max_pools;
     request.emit = args.emit;
+    request.descriptions =
+        args.describe.iter().map(|path| files::read_text(path)).collect::<Result<_>>()?;
+    let texts =
+        |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into()).collect();
+    request.command_line = CommandLine {
+        kubeconfig: context.global.kubeconfig.clone(),
+        context: context.global.context.first().cloned(),
+        price_files: texts(&args.pricing.prices),
+        description_files: texts(&args.describe),
+        plan_file: None,
+    };
     request.check()?;
-    let answer = optimize(context.snapshot(Scope::Everything).await?, &request)?;
+    let answer = optimize(context.snapshot(Scope::EverythingWithUsage).await?, &request)?;
     context.print(&answer, |page| render(page, &answer))?;
     Ok(Status::Done)
 }
 
 fn render(page: &mut Page, answer: &Optimization) {
-    let mut table = Table::new(&["", "POOL", "TYPE", ">NODES", ">MONTHLY", "IN PLACE OF"]);
-    for (heading, pools) in [("Today", &answer.current_pools), ("Proposed", &answer.pools)] {
-        for (index, pool) in pools.iter().enumerate() {
-            table.row(row(if index == 0 { heading } else { "" }, pool));
-        }
-    }
-    page.table(&table);
+    page.table(&table(answer));
     if !answer.kept_nodes.is_empty() {
         page.line(format!(
             "{} would stay: {}",
@@ -78,25 +88,52 @@ fn render(page: &mut Page, answer: &Optimization) {
     page.heading(&answer.headline);
     answer.summary.iter().for_each(|sentence| page.line(sentence));
 
-    for (heading, steps) in
-        [("Create the pools", &answer.create), ("Move the pods", &answer.migrate)]
-    {
-        if !steps.is_empty() {
-            page.heading(heading);
-            steps.iter().flat_map(|step| step.lines()).for_each(|line| page.line(line));
-        }
+    // A plan that is saved before anything else is done is of the proposal on the screen.
+    let (save, apply) = answer.migrate.split_at(answer.migrate.len().saturating_sub(1));
+    let steps = [
+        ("Check first", &answer.prepare[..]),
+        ("Save the plan", save),
+        ("Create the pools", &answer.create),
+        ("Move the pods", apply),
+        ("Once they have moved", &answer.finish),
+    ];
+    for (heading, steps) in steps.into_iter().filter(|(_, steps)| !steps.is_empty()) {
+        page.heading(heading);
+        steps.iter().flat_map(|step| step.lines()).for_each(|line| page.line(line));
     }
     page.gap();
     page.notes(&answer.notes);
 }
 
-fn row(heading: &str, pool: &PoolSummary) -> [String; 6] {
+/// Each half adds up to its amount in the headline.
+fn table(answer: &Optimization) -> Table {
+    let mut table = Table::new(&["", "POOL", "TYPE", ">NODES", ">MONTHLY", "IN PLACE OF"]);
+    let today = answer.current_pools.iter().map(|pool| row(pool, String::new()));
+    let proposed = answer.pools.iter().map(|pool| {
+        row(pool, if pool.is_new { some_of(&pool.replaces) } else { "(same pool)".into() })
+    });
+    let kept = answer.kept_pools.iter().map(|pool| row(pool, "(nodes that stay)".into()));
+    let halves = [
+        ("Today", Vec::from_iter(today), answer.commitments_before),
+        ("Proposed", Vec::from_iter(proposed.chain(kept)), answer.commitments_after),
+    ];
+    for (heading, mut rows, commitments) in halves {
+        if commitments != 0.0 {
+            rows.push(["", "(commitments)", "", "", &money(commitments), ""].map(String::from));
+        }
+        rows.iter_mut().take(1).for_each(|first| first[0] = heading.into());
+        rows.into_iter().for_each(|row| _ = table.row(row));
+    }
+    table
+}
+
+fn row(pool: &PoolSummary, in_place_of: String) -> [String; 6] {
     [
-        heading.into(),
+        String::new(),
         pool.name.clone(),
         format!("{}{}", pool.machine_type, if pool.spot { ", spot" } else { "" }),
         pool.nodes.to_string(),
         pool.monthly.map_or("unpriced".into(), money),
-        some_of(&pool.replaces),
+        in_place_of,
     ]
 }

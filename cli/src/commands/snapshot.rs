@@ -1,7 +1,7 @@
 //! `poolwright snapshot`.
 
 use poolwright_client::Scope;
-use poolwright_core::Result;
+use poolwright_core::{Result, snapshot::Kind};
 
 use crate::{
     context::Context,
@@ -11,14 +11,16 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also save the pods' measured usage, for `cost autopilot --usage`
+    /// Warn if the pods' measured usage cannot be saved
     #[arg(long)]
     usage: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let scope = if args.usage { Scope::EverythingWithUsage } else { Scope::Everything };
-    let snapshot = context.snapshot(scope).await?;
+    let snapshot = context.snapshot(Scope::EverythingWithUsage).await?;
+    if args.usage && !snapshot.has(Kind::PodMetrics) {
+        tracing::warn!("cannot list pods.metrics.k8s.io; going on without them");
+    }
     match context.format() {
         Format::Table => output::write(|out| snapshot.save(out))?,
         _ => context.print(snapshot, |_| {})?,

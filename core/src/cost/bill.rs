@@ -145,7 +145,6 @@ impl<'a> Bill<'a> {
     }
 
     /// Whether a commitment is tied to this type's family in this region.
-    #[allow(dead_code, reason = "for the optimizer")]
     pub fn is_committed(&self, machine: &MachineType, region: &str) -> bool {
         let family = family_of(machine);
         self.commitments.iter().any(|it| it.region == region && it.family() == Some(&family))

@@ -107,27 +107,6 @@ impl Rates {
         self.node(node, Some(pool)).ok().map(|price| rounded(price.hourly()))
     }
 
-    /// Sentences that give the dates of these nodes' rates.
-    pub(crate) fn notes<'n>(
-        &self,
-        nodes: impl Iterator<Item = (&'n Node, Option<&'n str>)>,
-    ) -> Vec<String> {
-        let priced = nodes
-            .filter_map(|(node, pool)| Some((node.is_spot(), self.node(node, pool).ok()?.quote)));
-        let priced: Vec<_> = priced.collect();
-        let mut notes = Vec::new();
-        if !priced.is_empty() {
-            let date = self.date_of(priced.iter().map(|(_, quote)| *quote).sum());
-            notes.push(format!(
-                "Amounts are in US dollars, at the rates of {date}, without disks or network."
-            ));
-        }
-        let spot: Quote<'_> =
-            priced.iter().filter(|(is_spot, _)| *is_spot).map(|(_, quote)| *quote).sum();
-        notes.extend(spot.date.map(super::spot_rates_move));
-        notes
-    }
-
     /// The date of the newest rates, as `2026-07-30`. Reports give that of the oldest they used.
     fn date(&self) -> &str {
         self.files.iter().filter_map(|file| file.date.as_deref()).fold(CARD.date(), Ord::max)

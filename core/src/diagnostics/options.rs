@@ -73,6 +73,7 @@ options! {
     MACHINE_TYPES = Value("machine_types", "--machine-type");
     HEADROOM = Value("headroom", "--headroom");
     ARCH = Value("arch", "--arch");
+    DESCRIPTIONS = Value("descriptions", "--describe FILE");
     SPOT = Switch("spot");
     POOLS = Value("pools", "--pool");
     PRICES = Value("pricing", "--prices FILE");

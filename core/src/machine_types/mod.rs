@@ -1,6 +1,7 @@
 //! The clouds' machine types, and the room that a node of each has for pods.
 
 mod labels;
+mod pod_limit;
 mod provider;
 mod reservations;
 
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 pub use self::provider::Provider;
 pub(crate) use self::{
     labels::{ARCH, INSTANCE_TYPE, OS, REGION, ZONE},
+    pod_limit::PodLimit,
     reservations::{GKE_CPU, GKE_MEMORY, NodeConfig, reserved},
 };
 use crate::{Error, Result, codes, diagnostics::nearest};
@@ -145,6 +147,15 @@ impl MachineType {
     fn is_shared_core(&self) -> bool {
         self.provider == Provider::Gcp
             && ["-micro", "-small", "-medium"].iter().any(|size| self.name.ends_with(size))
+    }
+
+    /// Whether local disks come with every machine of this type.
+    pub fn has_local_disks(&self) -> bool {
+        match self.provider {
+            Provider::Gcp => self.name.ends_with("-lssd") || self.category() == "z",
+            Provider::Aws => self.aws.local_nvme_gb.is_some(),
+            Provider::Azure => self.category() == "L" || self.azure_name().1.contains('d'),
+        }
     }
 
     /// Whether it is of a current general-purpose, compute or memory family, and neither burstable nor metal.

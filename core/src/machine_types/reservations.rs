@@ -52,8 +52,26 @@ fn floor(amount: f64) -> i64 {
 impl MachineType {
     /// The most pods that a node takes if its pool does not say.
     pub fn default_max_pods(&self) -> u32 {
-        let most = if self.vcpus < 30.0 { DEFAULT_MAX_PODS } else { 250 };
-        self.aws.addressable_pods.map_or(DEFAULT_MAX_PODS, |pods| pods.min(most))
+        self.aws
+            .addressable_pods
+            .map_or(DEFAULT_MAX_PODS, |pods| pods.min(self.most_managed_pods()))
+    }
+
+    /// The limit that an EKS managed group sets, however many addresses there are.
+    pub(super) fn most_managed_pods(&self) -> u32 {
+        if self.vcpus < 30.0 { DEFAULT_MAX_PODS } else { 250 }
+    }
+
+    /// The size of the disk on which a node has so many bytes of ephemeral storage.
+    pub fn disk_gib_behind(&self, capacity: f64) -> u32 {
+        let gib = capacity / GIB as f64;
+        let disk = match self.provider {
+            Provider::Gcp => (gib + 4.25) / 0.984,
+            Provider::Aws => gib + 0.075,
+            Provider::Azure => gib / 0.967,
+        };
+        let default = self.default_disk_gib();
+        if (disk / f64::from(default) - 1.0).abs() < 0.05 { default } else { disk.round() as u32 }
     }
 
     /// What its kubelet would report. Memory and disk are estimates, on the low side.

@@ -3,7 +3,7 @@
 //! Totals alone would pair one node's spare CPU with another's spare memory, and split a large pod
 //! over small nodes. Counting how many of a typical pod fit into a size rules out both.
 
-use super::catalog::{Size, total};
+use crate::packing::{Size, share, total};
 
 /// How many pods stand for the set's ratios of memory to CPU, and how many for its sizes.
 const RATIOS: usize = 7;
@@ -32,14 +32,14 @@ impl Measure {
 }
 
 /// The measures that suit a set of pods, and the pods' total in each.
-pub(super) struct Demand {
+pub(super) struct Totals {
     measures: Vec<Measure>,
     amounts: Measured,
     /// The most that any one pod asks for of each resource.
     pub largest: Size,
 }
 
-impl Demand {
+impl Totals {
     pub fn new(mut pods: Vec<Size>) -> Self {
         let all = total(pods.iter());
         let units = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]];
@@ -79,11 +79,6 @@ impl Demand {
         supply[NODES] = 1.0;
         supply
     }
-}
-
-/// A pod's part of all the CPU, plus its part of all the memory.
-pub(super) fn share(pod: &Size, all: &Size) -> f64 {
-    pod[0] / all[0].max(1.0) + pod[1] / all[1].max(1.0)
 }
 
 /// The CPU and memory of the pods at `count` evenly spaced quantiles, weighted by their requests.

@@ -2,27 +2,33 @@
 
 mod answer;
 mod bound;
-mod catalog;
 mod explain;
-mod further_savings;
+mod findings;
+mod hardware;
+mod labels;
+mod limits;
 mod measures;
 mod mixes;
-mod names;
-mod packing;
+mod node_pool_rules;
+mod offers;
+mod outcome;
 mod pod_sets;
+mod pool_names;
+mod pools;
 mod proposal;
 mod recipes;
-mod replicas;
 mod report;
 mod request;
+mod resize;
 mod scope;
 mod search;
+mod settings;
 mod shortlist;
 mod spot;
 
 pub use self::{
     answer::{Optimization, PoolSummary, ProposedNode},
-    request::{OptimizeRequest, Recipe},
+    request::{CommandLine, OptimizeRequest, Recipe},
 };
 use self::{proposal::Proposal, scope::Scope};
 use crate::{Result, Snapshot, cost::Rates, snapshot::Kind};
@@ -47,9 +53,10 @@ pub fn optimize(snapshot: &Snapshot, request: &OptimizeRequest) -> Result<Optimi
     request.check()?;
     snapshot.require(Kind::Node)?;
     snapshot.require(Kind::Pod)?;
-    let snapshot = &*snapshot.with_pool_names(&request.pools);
+    let described = snapshot.with_descriptions(&request.descriptions)?;
+    let snapshot = &*described.with_pool_names(&request.pools);
     let rates = Rates::new(&request.pricing)?;
     let scope = Scope::new(snapshot, request, &rates)?;
-    let proposal = Proposal::find(&scope)?;
+    let proposal = Proposal::best(&scope, &request.arch, request.spot)?;
     Ok(report::of(&scope, &proposal))
 }

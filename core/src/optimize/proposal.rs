@@ -1,77 +1,155 @@
-//! Finds new nodes for every set of pods, and decides which pods have to stay where they are.
+//! Solves every set of pods, and decides which pods have to stay where they are.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    catalog::{Catalog, Choice, size_of},
-    further_savings::Estimator,
-    mixes,
+    labels::unobtainable,
+    outcome::{Outcome, Reason, SolvedSet, Solver, Staying},
     pod_sets::{self, PodSet, PoolRole},
     scope::{Scope, ScopedPod},
-    search::{self, Solution},
-    shortlist, spot,
+    spot,
 };
 use crate::{
     Result,
     apimachinery::resources::EPHEMERAL_STORAGE,
+    cost::Bill,
     machine_types::OS,
-    placement::{Budgets, Candidate, NodeId, PodId, Presence, Simulation},
+    placement::{Budgets, Candidate, NodeId, PodId, Presence, Simulation, TOO_FAR},
 };
 
 /// After so many rounds, a set that still has a pod with no place keeps all its nodes.
 const PATIENT_ROUNDS: usize = 3;
+/// Under commitments, these shares of the pods that can stand spot are tried too.
+const SPOT_SHARES: [f64; 3] = [0.75, 0.5, 0.25];
 
 pub(super) struct Proposal<'a> {
     pub sets: Vec<SolvedSet<'a>>,
-    /// The pods that stay, and keep their nodes, each with why.
-    pub staying: Vec<(ScopedPod, String)>,
+    /// The pods that stay, and keep their nodes.
+    pub staying: Staying,
     pub kept_nodes: BTreeSet<NodeId>,
     /// With `spot`, the pods that stay on demand, each with why.
     pub on_demand: Vec<(PodId, &'static str)>,
+    /// The whole cluster's, once the proposal has been carried out.
+    pub bill: Bill<'a>,
 }
 
-pub(super) struct SolvedSet<'a> {
-    pub set: PodSet<'a>,
-    pub choices: Vec<Choice>,
-    pub solution: Solution,
-    /// What it costs an hour, and what no packing can beat.
-    pub hourly: f64,
-    pub lower_bound: f64,
-    /// About how much less it would cost an hour with Arm, or with spot.
-    pub arm_saving: f64,
-    pub spot_saving: f64,
+/// Which pods go to spot machines, of those that can stand them.
+#[derive(Clone, Copy)]
+struct SpotPlan<'p, 'a> {
+    share: f64,
+    /// Those of these roles do not.
+    except: &'p BTreeSet<PoolRole<'a>>,
 }
-
-type Staying = Vec<(ScopedPod, String)>;
 
 impl<'a> Proposal<'a> {
-    pub fn find(scope: &Scope<'a>) -> Result<Self> {
+    /// Spot is a preference: pods go there only as far as that lowers the bill.
+    pub fn best(scope: &Scope<'a>, architectures: &[String], spot: bool) -> Result<Self> {
+        let on_demand =
+            Self::find(scope, architectures, SpotPlan { share: 0.0, except: &BTreeSet::new() })?;
+        if !spot {
+            return Ok(on_demand);
+        }
+        let mut best = on_demand.cheaper_on_spot(scope, architectures)?.unwrap_or(on_demand);
+        let budgets = Budgets::new(scope.snapshot);
+        let pods = best.sets.iter().filter(|it| !it.set.role.spot).flat_map(|it| &it.set.pods);
+        let reason =
+            |&pod| spot::objection(scope, &budgets, pod).unwrap_or("spot would not lower the bill");
+        best.on_demand = pods.map(|pod| (pod.id, reason(pod))).collect();
+        Ok(best)
+    }
+
+    /// The best proposal with spot machines, if that is cheaper than this one, which moves no pod to them.
+    pub fn cheaper_on_spot(
+        &self,
+        scope: &Scope<'a>,
+        architectures: &[String],
+    ) -> Result<Option<Self>> {
+        let all =
+            Self::find(scope, architectures, SpotPlan { share: 1.0, except: &BTreeSet::new() })?;
+        let (before, after) = (self.hourly_by_role(), all.hourly_by_role());
+        let is_dearer =
+            |role: &&PoolRole<'a>| before.get(*role).is_some_and(|it| *it < after[*role]);
+        let dearer: BTreeSet<_> = after.keys().filter(is_dearer).cloned().collect();
+
+        let mut shares = Vec::from_iter((!dearer.is_empty()).then_some(1.0));
+        shares.extend(SPOT_SHARES.into_iter().filter(|_| !scope.bill.is_linear()));
+        let mut proposals = vec![all];
+        for share in shares.into_iter().filter(|_| dearer.len() < after.len()) {
+            proposals.push(Self::find(scope, architectures, SpotPlan { share, except: &dearer })?);
+        }
+        let cheapest = proposals.into_iter().min_by_key(|it| it.hourly(scope).to_bits());
+        Ok(cheapest.filter(|it| it.hourly(scope) < self.hourly(scope)))
+    }
+
+    /// Today's nodes that are not emptied.
+    pub fn staying_nodes(&self) -> BTreeSet<NodeId> {
+        let mut nodes = self.kept_nodes.clone();
+        for solved in &self.sets {
+            if let Outcome::Resize(staying) = &solved.outcome {
+                nodes.extend(staying.iter().map(|(id, _)| *id));
+            }
+        }
+        nodes
+    }
+
+    /// The whole bill, with the disks of the nodes in scope.
+    fn hourly(&self, scope: &Scope<'_>) -> f64 {
+        self.bill.hourly() + self.disks_hourly(scope)
+    }
+
+    pub fn disks_hourly(&self, scope: &Scope<'_>) -> f64 {
+        scope.disks_hourly(&self.kept_nodes)
+            + self.sets.iter().map(|it| it.disks_hourly).sum::<f64>()
+    }
+
+    fn hourly_by_role(&self) -> BTreeMap<PoolRole<'a>, f64> {
+        let mut by_role = BTreeMap::new();
+        for SolvedSet { set, machines_hourly, disks_hourly, .. } in &self.sets {
+            *by_role.entry(set.former_role.clone()).or_default() += machines_hourly + disks_hourly;
+        }
+        by_role
+    }
+
+    fn find(scope: &Scope<'a>, architectures: &[String], spot: SpotPlan<'_, 'a>) -> Result<Self> {
         let snapshot = scope.snapshot;
-        let budgets = Budgets::new(snapshot);
+        // A reserved machine is paid for whether it runs or not, and a partial dump shows no node's load.
+        let is_partial = snapshot.partial_dump().is_some();
+        let kept = scope
+            .nodes
+            .iter()
+            .copied()
+            .filter(|&id| is_partial || snapshot.nodes[id].is_reserved());
         let mut proposal = Self {
             sets: Vec::new(),
             staying: Vec::new(),
-            kept_nodes: BTreeSet::new(),
+            kept_nodes: kept.collect(),
             on_demand: Vec::new(),
+            bill: scope.bill.clone(),
         };
         // Each round but the last keeps at least one more node.
         for round in 0.. {
             let mut simulation =
-                Simulation::new(snapshot, &scope.replacements, &|pod| !pod.is_placeholder());
+                Simulation::new(snapshot, &scope.extra_pods, &|pod| !pod.is_placeholder());
             if round == 0 {
                 proposal.keep(unmodelled(scope, &simulation));
             }
-            let mut sets = pod_sets::of(scope, &simulation, &budgets, &proposal.kept_nodes);
-            sets.retain(|set| !set.pods.is_empty());
+            let mut sets = pod_sets::of(scope, &simulation, &proposal.kept_nodes);
+            spot.split(scope, &mut sets);
             for &node in scope.nodes.iter().filter(|node| !proposal.kept_nodes.contains(node)) {
                 simulation.set_presence(node, Presence::Absent);
             }
 
             proposal.sets.clear();
             let kept_before = proposal.kept_nodes.len();
+            let mut solver = Solver {
+                scope,
+                architectures,
+                is_only_set: sets.len() == 1,
+                bill: scope.bill.clone(),
+            };
             for set in sets {
                 let nodes = set.nodes.clone();
-                match solve_set(scope, set, &budgets, &mut simulation)? {
+                match solver.solve(set, &mut simulation)? {
                     Ok(solved) => proposal.sets.push(solved),
                     Err(staying) => {
                         proposal.keep(staying);
@@ -81,34 +159,73 @@ impl<'a> Proposal<'a> {
                     }
                 }
             }
+            proposal.bill = solver.bill;
+            if proposal.kept_nodes.len() == kept_before {
+                proposal.keep(parted(&proposal.sets, &mut simulation));
+            }
             if proposal.kept_nodes.len() == kept_before {
                 break;
             }
         }
-
-        let on_demand = proposal
-            .sets
-            .iter()
-            .filter(|solved| scope.request.spot && !solved.set.role.spot)
-            .flat_map(|solved| &solved.set.pods);
-        proposal.on_demand = on_demand
-            .filter_map(|&pod| Some((pod.id, spot::objection(scope, &budgets, pod)?)))
-            .collect();
         Ok(proposal)
-    }
-
-    /// Whether this set is for spot, and pods that have to stay on demand could get onto its nodes.
-    pub fn needs_spot_taint(&self, set: &PodSet<'_>) -> bool {
-        let on_demand = PoolRole { spot: false, ..set.role.clone() };
-        set.role.spot
-            && !self.on_demand.is_empty()
-            && self.sets.iter().any(|other| other.set.role == on_demand)
     }
 
     fn keep(&mut self, staying: Staying) {
         self.kept_nodes.extend(staying.iter().map(|(pod, _)| pod.node));
         self.staying.extend(staying);
     }
+}
+
+impl<'a> SpotPlan<'_, 'a> {
+    fn split(self, scope: &Scope<'a>, sets: &mut Vec<PodSet<'a>>) {
+        if self.share == 0.0 {
+            return;
+        }
+        let budgets = Budgets::new(scope.snapshot);
+        let owner = |pod: &ScopedPod| scope.snapshot.owner_of(&scope.snapshot.pods[pod.id]);
+        let mut split_off = Vec::new();
+        for set in sets.iter_mut().filter(|it| !it.role.spot && !self.except.contains(&it.role)) {
+            let able: Vec<_> = set
+                .pods
+                .iter()
+                .filter(|&&pod| spot::objection(scope, &budgets, pod).is_none())
+                .collect();
+            let owners: BTreeSet<_> = able
+                .iter()
+                .take((able.len() as f64 * self.share) as usize)
+                .map(|pod| owner(pod))
+                .collect();
+            let chosen: BTreeSet<_> =
+                able.iter().filter(|pod| owners.contains(&owner(pod))).map(|pod| pod.id).collect();
+            split_off.extend(set.split_off(|pod| chosen.contains(&pod.id)));
+        }
+        sets.append(&mut split_off);
+    }
+}
+
+/// The pods that, with every set in place, are not near the pods that they require.
+fn parted(sets: &[SolvedSet<'_>], simulation: &mut Simulation<'_>) -> Staying {
+    let mut staying = Vec::new();
+    for solved in sets {
+        for &(item, node) in &solved.moved {
+            let pod = solved.set.pods[item];
+            if simulation.pod(pod.replacement).spec.affinity.pod_affinity.required.is_empty() {
+                continue;
+            }
+            simulation.unbind(pod.replacement, node);
+            if Candidate::new(simulation, pod.replacement)
+                .check(node)
+                .is_err_and(|it| it.is(&TOO_FAR))
+            {
+                staying.push((
+                    pod,
+                    Reason::Other("it would not be near the pods that it requires".into()),
+                ));
+            }
+            simulation.bind(pod.replacement, node);
+        }
+    }
+    staying
 }
 
 fn unmodelled(scope: &Scope<'_>, simulation: &Simulation<'_>) -> Staying {
@@ -137,74 +254,14 @@ fn unmodelled(scope: &Scope<'_>, simulation: &Simulation<'_>) -> Staying {
         );
         let unknown = (!unknown.is_empty())
             .then(|| format!("where it fits depends on {}", unknown.join("; ")));
-        unknown.or_else(|| profile.volumes.fault.clone())
+        let label = || {
+            let key =
+                unobtainable(scope.snapshot, &profile.pod.spec, &scope.snapshot.nodes[pod.node])?;
+            Some(format!(
+                "it selects {key}, and only its pool's description tells what gives that label"
+            ))
+        };
+        unknown.or_else(|| profile.volumes.fault.clone()).or_else(label).map(Reason::Other)
     };
     scope.pods.iter().filter_map(|pod| Some((*pod, reason(pod)?))).collect()
-}
-
-/// The inner error has the pods that have to stay.
-fn solve_set<'a>(
-    scope: &Scope<'a>,
-    set: PodSet<'a>,
-    budgets: &Budgets<'a>,
-    simulation: &mut Simulation<'_>,
-) -> Result<Result<SolvedSet<'a>, Staying>> {
-    let catalog = Catalog::new(scope, &set, simulation)?;
-    let choices = catalog.choices()?;
-    for pod in &set.pods {
-        simulation.unbind(pod.id, pod.node);
-    }
-    let mut reasons = BTreeMap::new();
-    let mut misfit = |pod: &ScopedPod| {
-        reasons
-            .entry(simulation.profile_id(pod.replacement))
-            .or_insert_with(|| misfit(simulation, pod.replacement, &choices))
-            .clone()
-    };
-    let misfits: Staying = set.pods.iter().filter_map(|pod| Some((*pod, misfit(pod)?))).collect();
-    if !misfits.is_empty() {
-        return Ok(Err(misfits));
-    }
-
-    let items = search::items(&set, &choices, simulation);
-    let rules = shortlist::rules(scope, &set, &choices, &items, simulation);
-    let solution = search::solve(scope, &set, &rules, &items, simulation);
-    if !solution.packing.stuck.is_empty() {
-        let reason =
-            "its rules about other pods, or the limit on pools, leave it no place on the new nodes";
-        return Ok(Err(solution
-            .packing
-            .stuck
-            .iter()
-            .map(|&item| (set.pods[item], reason.into()))
-            .collect()));
-    }
-
-    let hourly = mixes::cost(&choices, &solution.packing.mix());
-    let lower_bound = rules.lower_bound();
-    let estimator = Estimator { scope, set: &set, rules: &rules, items: &items, simulation };
-    let arm_saving = hourly * estimator.share_saved_by_arm(&catalog).unwrap_or(0.0);
-    let spot_saving = hourly * estimator.share_saved_by_spot(&catalog, budgets).unwrap_or(0.0);
-    Ok(Ok(SolvedSet { set, choices, solution, hourly, lower_bound, arm_saving, spot_saving }))
-}
-
-/// Why no type suits a pod, if none does.
-fn misfit(simulation: &Simulation<'_>, pod: PodId, choices: &[Choice]) -> Option<String> {
-    let candidate = Candidate::new(simulation, pod);
-    if choices
-        .iter()
-        .any(|choice| choice.suits(&candidate, &size_of(&simulation.profile(pod).requests)))
-    {
-        return None;
-    }
-    let nodes = choices
-        .iter()
-        .flat_map(|choice| choice.templates.iter().map(move |it| (&it.node, &choice.free)));
-    let verdicts: Option<Vec<_>> =
-        nodes.map(|(node, free)| candidate.check_new(node, free).err()).collect();
-    let nearest = verdicts.and_then(|errors| errors.into_iter().max_by_key(|error| error.stage()));
-    Some(format!(
-        "it fits no machine type that is allowed: {}",
-        nearest.map_or("it would leave no headroom".into(), |error| error.to_string())
-    ))
 }

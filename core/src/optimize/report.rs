@@ -1,160 +1,121 @@
-//! Turns a proposal into an answer, with names for its pools and nodes.
+//! Turns a proposal into an answer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{
-    answer::{Optimization, PoolSummary, ProposedNode},
-    explain,
-    names::PoolNames,
-    pod_sets::{FORMER_POOL, SPOT_ONLY},
-    proposal::{Proposal, SolvedSet},
-    recipes::{self, NewPool},
+    answer::Optimization,
+    explain, findings,
+    outcome::SolvedSet,
+    pools::{Pools, summaries},
+    proposal::Proposal,
+    recipes,
     scope::Scope,
 };
-use crate::{
-    cost::monthly,
-    node_template::{default_taints, is_platform_label},
-    snapshot::NodeTaint,
-};
+use crate::{cost::monthly, placement::NodeId};
 
 /// Moving is not worth a saving below this share of today's cost.
 const LEAST_SAVING: f64 = 0.05;
+/// With more pods, solving for Arm and for spot too would take too long.
+const MOST_PODS_FOR_FURTHER_SAVINGS: usize = 2000;
 
-pub(super) fn of(scope: &Scope<'_>, proposal: &Proposal<'_>) -> Optimization {
-    let mut names = PoolNames::new(scope.snapshot);
-    let mut nodes = Vec::new();
-    let pools: Vec<_> = proposal
-        .sets
-        .iter()
-        .flat_map(|solved| new_pools(scope, proposal, solved, &mut names, &mut nodes))
-        .collect();
-
-    let before: Option<f64> = scope.nodes.iter().map(|&node| scope.hourly(node)).sum();
-    let kept: f64 = proposal.kept_nodes.iter().filter_map(|&node| scope.hourly(node)).sum();
+pub(super) fn of<'p>(scope: &'p Scope<'p>, proposal: &'p Proposal<'p>) -> Optimization {
+    let mut pools = Pools::of(scope, proposal);
+    let name = |&node: &NodeId| scope.snapshot.nodes[node].name().to_owned();
+    let priced = |nodes: &mut dyn Iterator<Item = &NodeId>| {
+        nodes.filter_map(|&it| scope.hourly(it)).sum::<f64>()
+    };
     let sum = |amount: fn(&SolvedSet<'_>) -> f64| proposal.sets.iter().map(amount).sum::<f64>();
-    let (after, bound) = (kept + sum(|it| it.hourly), kept + sum(|it| it.lower_bound));
-    let has_anything_to_move = proposal.kept_nodes.len() < scope.nodes.len();
-    // A further saving first has to make up for a proposal that costs more than today's pools.
-    let excess = before.map_or(0.0, |before| (after - before).max(0.0));
-    let further = |saving: f64| monthly((saving - excess).max(0.0)).round();
+    let kept = priced(&mut proposal.kept_nodes.iter());
+    let (rates_before, rates_after) =
+        (priced(&mut scope.nodes.iter()), kept + sum(|it| it.machines_hourly));
+    let bound = kept + sum(|it| it.lower_bound);
+
+    // Commitments belong to no pool, so these pools are billed for all that the other nodes are not.
+    let before = if scope.bill.is_linear() {
+        rates_before
+    } else {
+        scope.bill.hourly() - share_of_others(scope)
+    };
+    let saving = scope.bill.hourly() - proposal.bill.hourly();
+    let after = if scope.bill.is_linear() { rates_after } else { before - saving };
+
+    let staying = proposal.staying_nodes();
+    let (unpriced_staying, unpriced_going): (Vec<_>, Vec<_>) = scope
+        .nodes
+        .iter()
+        .filter(|&&node| scope.hourly(node).is_none())
+        .partition(|node| staying.contains(node));
+    let is_saving_known = unpriced_going.is_empty() && scope.snapshot.partial_dump().is_none();
     let mut answer = Optimization {
-        monthly_before: before.map(monthly),
-        monthly_after: monthly(after),
-        monthly_lower_bound: monthly(bound),
-        gap: if bound > 0.0 { ((after / bound - 1.0) * 1e4).round() / 1e4 + 0.0 } else { 0.0 },
-        monthly_saving: before.map(|before| monthly(before - after)),
-        worth_moving: has_anything_to_move
-            && before.is_none_or(|before| before - after > before * LEAST_SAVING),
-        arm_monthly_saving: further(sum(|it| it.arm_saving)),
-        spot_monthly_saving: further(sum(|it| it.spot_saving)),
-        current_pools: current_pools(scope),
-        pools: pools.iter().map(|pool| pool.summary.clone()).collect(),
-        nodes,
-        kept_nodes: proposal
-            .kept_nodes
-            .iter()
-            .map(|&node| scope.snapshot.nodes[node].name().into())
-            .collect(),
+        monthly_before: (unpriced_staying.is_empty() && unpriced_going.is_empty())
+            .then(|| monthly(before)),
+        monthly_after: monthly(after + 0.0),
+        monthly_lower_bound: monthly(bound.min(after) + 0.0),
+        gap: if bound > 0.0 {
+            ((rates_after / bound - 1.0) * 1e4).round() / 1e4 + 0.0
+        } else {
+            0.0
+        },
+        monthly_saving: is_saving_known.then(|| monthly(before - after) + 0.0),
+        later_savings: scope.bill.savings_after_expiries(&proposal.bill),
+        commitments_before: monthly(before - rates_before) + 0.0,
+        commitments_after: monthly(after - rates_after) + 0.0,
+        disks_monthly_before: monthly(scope.disks_hourly(&scope.nodes)),
+        disks_monthly_after: monthly(proposal.disks_hourly(scope) + 0.0),
+        unpriced_nodes: unpriced_staying.iter().map(name).collect(),
+        worth_moving: staying.len() < scope.nodes.len()
+            && (!is_saving_known || saving > before * LEAST_SAVING),
+        current_pools: summaries(scope, &scope.nodes, &|_| true),
+        pools: pools.new.iter().map(|it| &it.summary).chain(&pools.resized).cloned().collect(),
+        nodes: std::mem::take(&mut pools.nodes),
+        kept_nodes: proposal.kept_nodes.iter().map(name).collect(),
+        kept_pools: summaries(scope, &proposal.kept_nodes, &|_| true),
+        further_savings_known: scope.pods.len() <= MOST_PODS_FOR_FURTHER_SAVINGS,
         ..Optimization::default()
     };
-    if answer.worth_moving {
-        answer.create = pools.iter().map(|pool| recipes::create(pool, scope)).collect();
-        answer.migrate = recipes::migrate(&pools, scope, proposal);
+    if answer.further_savings_known && !proposal.sets.is_empty() {
+        add_further_savings(&mut answer, scope, proposal);
     }
+    if answer.worth_moving {
+        recipes::add_steps(&mut answer, scope, proposal, &pools);
+    }
+    answer.findings = findings::of(&answer, scope, proposal, &pools);
     explain::add_to(&mut answer, scope, proposal, &pools);
     answer
 }
 
-fn new_pools<'p>(
-    scope: &Scope<'_>,
-    proposal: &Proposal<'_>,
-    solved: &'p SolvedSet<'p>,
-    names: &mut PoolNames,
-    all_nodes: &mut Vec<ProposedNode>,
-) -> Vec<NewPool<'p>> {
-    let SolvedSet { set, choices, solution, .. } = solved;
-    let replaces: BTreeSet<_> = set.nodes.iter().map(|&node| scope.pool_of(node)).collect();
-    let own_labels = set.role.labels.iter().copied().filter(|(key, _)| !is_platform_label(key));
-    let labels = own_labels.chain(set.role.names.first().map(|&(_, name)| (FORMER_POOL, name)));
-    let spot_only = proposal.needs_spot_taint(set).then_some((SPOT_ONLY, "true"));
-    let labels = labels.chain(spot_only);
-    let labels: BTreeMap<String, String> =
-        labels.map(|(key, value)| (key.into(), value.into())).collect();
-
-    let mut pools = Vec::new();
-    for (index, count) in solution.packing.mix() {
-        let choice = &choices[index];
-        let name = names.next(choice.machine, set.role.spot);
-        let mut zones = BTreeSet::new();
-        let nodes = solution
-            .packing
-            .nodes
-            .iter()
-            .filter(|node| node.choice == index && solution.packing.is_needed(node));
-        for (node, number) in nodes.zip(1..) {
-            let zone = choice.templates[node.zone].node.zone().map(String::from);
-            let mut pods: Vec<_> = node
-                .items
-                .iter()
-                .map(|&item| scope.snapshot.pods[set.pods[item].id].metadata.full_name())
-                .collect();
-            pods.sort();
-            zones.extend(zone.clone());
-            all_nodes.push(ProposedNode {
-                name: format!("{name}-{number}"),
-                pool: name.clone(),
-                machine_type: choice.machine.name.to_string(),
-                zone,
-                pods,
-            });
-        }
-
-        // The platform adds its own taints, and may refuse to be given them.
-        let mut taints = set.role.node_taints();
-        taints.retain(|taint| {
-            set.role.is_karpenter
-                || default_taints(choice.machine, set.role.spot).all(|own| own != *taint)
-        });
-        taints.extend(spot_only.map(|(key, value)| NodeTaint::new(key, value, "NoSchedule")));
-        let summary = PoolSummary {
-            name,
-            machine_type: choice.machine.name.to_string(),
-            spot: set.role.spot,
-            nodes: count,
-            monthly: Some(monthly(choice.hourly * count as f64)),
-            zones: Vec::from_iter(zones),
-            labels: labels.clone(),
-            taints: taints.iter().map(ToString::to_string).collect(),
-            replaces: replaces.iter().map(ToString::to_string).collect(),
-        };
-        pools.push(NewPool { summary, choice, set, taints });
-    }
-    pools
+fn share_of_others(scope: &Scope<'_>) -> f64 {
+    let own = BTreeSet::from_iter(scope.nodes.iter().copied());
+    let (shares, _) = scope.bill.shares(scope.snapshot);
+    shares
+        .into_iter()
+        .enumerate()
+        .filter(|(id, _)| !own.contains(id))
+        .filter_map(|(_, share)| share)
+        .sum()
 }
 
-fn current_pools(scope: &Scope<'_>) -> Vec<PoolSummary> {
-    let mut by_sort = BTreeMap::<_, Vec<_>>::new();
-    for &id in &scope.nodes {
-        let node = &scope.snapshot.nodes[id];
-        by_sort
-            .entry((scope.pool_of(id), node.machine_type().unwrap_or_default(), node.is_spot()))
-            .or_default()
-            .push(id);
+/// Solves again as the options for Arm and for spot would.
+fn add_further_savings<'p>(
+    answer: &mut Optimization,
+    scope: &'p Scope<'p>,
+    proposal: &Proposal<'p>,
+) {
+    let request = scope.request;
+    // A further saving first has to make up for a proposal that costs more than today's pools.
+    let to_beat = proposal.bill.hourly().min(scope.bill.hourly());
+    // Where no such type is on offer, there is nothing to save.
+    let saved = |other: Option<Proposal<'_>>| {
+        other.map_or(0.0, |it| monthly((to_beat - it.bill.hourly()).max(0.0)))
+    };
+    let has_only_amd64 = request.arch.iter().all(|arch| arch == "amd64")
+        && proposal.sets.iter().any(|it| it.set.role.arch == "amd64");
+    if has_only_amd64 {
+        answer.arm_monthly_saving =
+            saved(Proposal::best(scope, &["amd64".into(), "arm64".into()], request.spot).ok());
     }
-    let describe =
-        |((name, machine_type, spot), nodes): ((&str, &str, bool), Vec<usize>)| PoolSummary {
-            name: name.into(),
-            machine_type: machine_type.into(),
-            spot,
-            nodes: nodes.len(),
-            monthly: nodes.iter().map(|&id| scope.hourly(id)).sum::<Option<f64>>().map(monthly),
-            zones: BTreeSet::from_iter(
-                nodes.iter().filter_map(|&id| scope.snapshot.nodes[id].zone()),
-            )
-            .into_iter()
-            .map(String::from)
-            .collect(),
-            ..PoolSummary::default()
-        };
-    by_sort.into_iter().map(describe).collect()
+    if !request.spot {
+        answer.spot_monthly_saving =
+            saved(proposal.cheaper_on_spot(scope, &request.arch).ok().flatten());
+    }
 }

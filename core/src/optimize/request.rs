@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, codes, cost::Pricing};
+use crate::{Error, Result, Snapshot, codes, cost::Pricing};
 
 const DEFAULT_HEADROOM: f64 = 10.0;
 const DEFAULT_MAX_POOLS: usize = 3;
@@ -17,7 +17,8 @@ pub struct OptimizeRequest {
     pub pools: Vec<String>,
     /// The percentage of each node's room to leave free. 10 when absent.
     pub headroom: Option<f64>,
-    /// The most pools for each set of pods that stays apart. 3 when absent.
+    /// The most pools for each set of pods that stays apart. When absent it is 3, and each
+    /// further pool must save 3% and $50 a month.
     pub max_pools: Option<usize>,
     /// The types to choose from, with `*` and `?` as wildcards. When empty, the current
     /// general-purpose, compute and memory families, in sizes of which a pool can spare one.
@@ -30,6 +31,26 @@ pub struct OptimizeRequest {
     pub emit: Option<Recipe>,
     /// Prices and a discount, over the built-in rates.
     pub pricing: Pricing,
+    /// The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
+    /// pools get their settings.
+    pub descriptions: Vec<String>,
+    /// What only the command line knows.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub command_line: CommandLine,
+}
+
+/// What the printed commands have to repeat.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct CommandLine {
+    pub kubeconfig: Option<String>,
+    pub context: Option<String>,
+    /// The paths of the price files and of the descriptions.
+    pub price_files: Vec<String>,
+    pub description_files: Vec<String>,
+    /// Where the plan is being saved.
+    pub plan_file: Option<String>,
 }
 
 /// A way to create pools.
@@ -54,11 +75,18 @@ crate::setters!(OptimizeRequest {
     spot: switch,
     emit: some(Recipe),
     pricing: value(Pricing),
+    descriptions: texts,
 });
 
 impl OptimizeRequest {
     /// Checks all that can be checked without a cluster.
     pub fn check(&self) -> Result<()> {
+        for (at, text) in self.descriptions.iter().enumerate() {
+            let name = self.command_line.description_files.get(at).cloned();
+            Snapshot::of_description(text).map_err(|error| {
+                error.in_file(name.unwrap_or(format!("description {}", at + 1)))
+            })?;
+        }
         let (message, help) = if !(0.0..100.0).contains(&self.headroom_percent()) {
             (
                 format!("the headroom cannot be {}%", self.headroom_percent()),

@@ -1,254 +1,256 @@
-//! Tries promising mixes for one set of pods, and keeps the cheapest that holds them.
+//! Tries mixes of one type, then of two, then of three, and keeps the cheapest that holds a set's pods.
 //!
-//! The effort is bounded by counting pods and not by a clock, so the same input gives the same answer.
+//! What is tried for so many types does not depend on how many are allowed, and what one type costs
+//! does not depend on the other types. So a stricter request does not come out cheaper. The effort
+//! is bounded by counting pods and not by a clock, so the same input gives the same answer.
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use super::{
-    catalog::{Choice, Size, size_of, total},
-    measures::share,
-    mixes::{self, Mix, MixRules, SLACKS},
-    packing::{Item, Packer, Packing, Preference},
-    pod_sets::PodSet,
+    mixes::{MOST_TYPES, MixRules, SLACKS},
     scope::Scope,
+    shortlist::sorts,
 };
 use crate::{
-    apimachinery::hash::fingerprint,
-    placement::{Candidate, NodeRequirements, Simulation},
+    cost::monthly,
+    packing::{Item, Mix, Packer, Packing, Preference, cost, node_count},
+    placement::Simulation,
 };
 
-/// About so many pods are placed in all the attempts together.
-const PLACEMENTS: usize = 100_000;
-const FEWEST_ATTEMPTS: usize = 5;
-const MOST_ATTEMPTS: usize = 60;
-const REHEARSED_MIXES: usize = 4;
-const MOST_REHEARSALS: usize = 40;
+/// A further pool must save this share of the cost, and so many dollars a month.
+pub(super) const FURTHER_POOL_SHARE: f64 = 0.03;
+const FURTHER_POOL_MONTHLY: f64 = 50.0;
 
-/// The nodes for one set of pods.
-pub(super) struct Solution {
-    /// Its items are numbered as the set's pods are.
-    pub packing: Packing,
-    /// How many of them are there only so that the scheduler's own choices leave room for every pod.
-    pub spare_nodes: usize,
+/// About so many pods are placed in the attempts with one type, and in those with each greater number.
+const PLACEMENTS_ALONE: usize = 160_000;
+const PLACEMENTS_MIXED: usize = 50_000;
+const FEWEST_PASSES_ALONE: usize = 8;
+const FEWEST_PASSES_MIXED: usize = 3;
+const MOST_MIXES: usize = 30;
+/// The spare nodes that a rehearsal adds come to about this share, times the part of a node that
+/// the largest pod takes.
+const SPARE_SHARE: f64 = 0.25;
+
+/// The search for one set of pods.
+struct Search<'s, 'a> {
+    packer: Packer<'s, 'a>,
+    rules: &'s MixRules<'s>,
+    rehearses: bool,
+    /// Whether a further pool has to be worth its upkeep.
+    is_frugal: bool,
+    best: Option<Packing>,
+    /// The fewest items that an attempt has left with no place.
+    stuck: Option<Vec<usize>>,
 }
 
-pub(super) fn items(
-    set: &PodSet<'_>,
-    choices: &[Choice],
-    simulation: &Simulation<'_>,
-) -> Vec<Item> {
-    let item = |pod| {
-        let profile = simulation.profile(pod);
-        let candidate = Candidate::new(simulation, pod);
-        let zones = choices.iter().map(|choice| {
-            Vec::from_iter(
-                (0..choice.templates.len())
-                    .filter(|&zone| candidate.accepts(&choice.templates[zone].node)),
-            )
-        });
-        let is_particular =
-            !NodeRequirements::of(&profile.pod.spec).is_empty() || !profile.volumes.is_empty();
-        let zones =
-            is_particular.then(|| zones.into_iter().find(|zones| !zones.is_empty())).flatten();
-        Item {
-            pod,
-            size: size_of(&profile.requests),
-            is_free: simulation.is_independent(pod) && !is_particular,
-            zone: zones
-                .filter(|zones| zones.len() == 1 && choices[0].templates.len() > 1)
-                .map(|zones| zones[0]),
-        }
-    };
-    set.pods.iter().map(|pod| item(pod.replacement)).collect()
-}
-
-/// Packs the items, each of which suits some choice, and leaves them on their new nodes in the simulation.
+/// The cheapest packing that was found or, if there is none, the items that found no place.
 pub(super) fn solve(
     scope: &Scope<'_>,
-    set: &PodSet<'_>,
     rules: &MixRules<'_>,
     items: &[Item],
+    zones: usize,
     simulation: &mut Simulation<'_>,
-) -> Solution {
-    let demand = total(items.iter().map(|item| &item.size));
-    let choices = rules.choices;
-    let order = packing_order(items, &demand, simulation);
-    let mut packer = Packer {
-        simulation,
-        daemons: &scope.daemons,
-        choices,
-        items,
-        shortlist: &rules.shortlist,
-        most_pools: rules.most_pools,
+) -> Result<Packing, Vec<usize>> {
+    let singles = singles(rules, items, simulation);
+    let mut search = Search {
+        packer: Packer::new(simulation, &scope.daemons, rules.choices, items, zones),
+        rules,
+        rehearses: scope.request.headroom_percent() > 0.0,
+        is_frugal: scope.request.max_pools.is_none(),
+        best: None,
+        stuck: None,
     };
-
-    let attempts = (PLACEMENTS / scope.pods.len()).clamp(FEWEST_ATTEMPTS, MOST_ATTEMPTS);
-    let mut packings = Vec::new();
-    for mix in plans(rules, set.role.spot, attempts) {
-        let mut packing = packer.pack(&mix, &order, Preference::LeastWaste);
-        if !set.role.spot {
-            let whole = packing.clone();
-            packer.shrink(&mut packing);
-            packings.extend(Some(whole).filter(|_| !rules.spreads_risk(&packing.mix())));
-        }
-        packings.push(packing);
+    let passes =
+        |placements: usize, fewest: usize| (placements / scope.pods.len().max(1)).max(fewest);
+    search.try_singles(singles, passes(PLACEMENTS_ALONE, FEWEST_PASSES_ALONE));
+    for pools in 2..=scope.request.most_pools().min(MOST_TYPES) {
+        search.try_mixes(pools, passes(PLACEMENTS_MIXED, FEWEST_PASSES_MIXED));
     }
-    let is_risky = |packing: &Packing| !set.role.spot && !rules.spreads_risk(&packing.mix());
-    let is_sound = |packing: &Packing| packing.stuck.is_empty() && !is_risky(packing);
-    let hourly = |packing: &Packing| mixes::cost(choices, &packing.mix());
-    let rank =
-        |packing: &Packing| (packing.stuck.len(), is_risky(packing), hourly(packing).to_bits());
-    packings.sort_by_cached_key(rank);
-
-    let mut best =
-        Solution { packing: packings.first().cloned().unwrap_or_default(), spare_nodes: 0 };
-    if scope.request.headroom_percent() > 0.0 && best.packing.stuck.is_empty() {
-        let mut rehearsed: Option<Solution> = None;
-        // A large cluster gets fewer attempts, and so fewer rehearsals too.
-        let (most_mixes, shuffles) = (attempts / 2, (attempts / 6).max(1));
-        for packing in worth_rehearsing(&packings, choices).into_iter().take(most_mixes) {
-            if rehearsed.as_ref().is_none_or(|known| rank(packing) < rank(&known.packing)) {
-                let most_hourly = rehearsed
-                    .as_ref()
-                    .filter(|known| is_sound(&known.packing))
-                    .map_or(f64::MAX, |known| hourly(&known.packing));
-                let solution = rehearse(&mut packer, packing, &order, shuffles, most_hourly);
-                rehearsed =
-                    rehearsed.into_iter().chain(solution).min_by_key(|it| rank(&it.packing));
-            }
-        }
-        best = rehearsed.unwrap_or(best);
+    if search.best.is_none() {
+        search.try_adding_as_needed(scope.request.most_pools());
     }
-    best.packing.stuck = packer.prove(&best.packing);
-    best
+    let stuck = search.stuck.take().unwrap_or_default();
+    search.best.take().map(|best| search.without_empty_nodes(best)).ok_or(stuck)
 }
 
-/// Pods that must be together go first, and then the largest. One with fewer choices counts as larger.
-fn packing_order(items: &[Item], demand: &Size, simulation: &Simulation<'_>) -> Vec<usize> {
-    let mut order: Vec<_> = (0..items.len()).collect();
-    order.sort_by_cached_key(|&at| {
-        let item = &items[at];
-        let is_narrow = item.zone.is_some() || simulation.exclusive_group(item.pod).is_some();
-        (
-            !simulation.is_bound_by_affinity(item.pod),
-            Reverse((share(&item.size, demand) * if is_narrow { 3.0 } else { 1.0 }).to_bits()),
-        )
-    });
-    order
-}
-
-/// The mixes to try, the most promising first.
-fn plans(rules: &MixRules<'_>, is_spot: bool, attempts: usize) -> Vec<Mix> {
-    if is_spot {
-        return SLACKS.iter().take(attempts).map(|&slack| rules.diversified(slack)).collect();
-    }
-
-    let slacks = SLACKS.iter().take(attempts - 2);
-    let mut lists: Vec<_> = slacks.map(|&slack| rules.mixes(&rules.shortlist, slack)).collect();
-    // Large nodes lose the least to large pods, and a single type leaves the scheduler no wrong choice.
-    let mut large = rules.shortlist.clone();
-    large.sort_by_key(|&at| Reverse(rules.choices[at].machine.vcpus.to_bits()));
-    large.truncate(large.len().div_ceil(3));
-    let mut singles: Vec<_> =
-        rules.shortlist.iter().flat_map(|&at| rules.mixes(&[at], SLACKS[0])).collect();
-    singles.sort_by_key(|mix| mixes::cost(rules.choices, mix).to_bits());
-    lists.extend([rules.mixes(&large, SLACKS[1]), singles]);
-
-    let mut plans = Vec::new();
-    for mix in (0..attempts).flat_map(|place| lists.iter().filter_map(move |it| it.get(place))) {
-        if !plans.contains(mix) {
-            plans.push(mix.clone());
+/// The types that suit every pod, each with the fewest nodes that could hold them. Of types with
+/// the same room, there is only the cheapest.
+fn singles(
+    rules: &MixRules<'_>,
+    items: &[Item],
+    simulation: &Simulation<'_>,
+) -> Vec<(usize, usize)> {
+    let sorts = sorts(items, simulation);
+    let demand = rules.demand.amounts(0.0, 0);
+    let mut by_price = rules.allowed.clone();
+    by_price.sort_by_key(|&at| rules.choices[at].hourly.to_bits());
+    let mut shapes = BTreeSet::new();
+    let mut singles = Vec::new();
+    for at in by_price {
+        let choice = &rules.choices[at];
+        let shape = (choice.room.map(f64::to_bits), rules.offers.offers[at].machine.volume_limit);
+        if !shapes.contains(&shape) && sorts.iter().all(|(pod, size)| choice.suits(pod, size)) {
+            shapes.insert(shape);
+            singles.push((
+                at,
+                (rules.nodes_alone(at, &demand).ceil() as usize).max(rules.least_alone(at)),
+            ));
         }
     }
-    if plans.is_empty() {
-        // No few types suit every pod, or spread the risk. Nodes are then added as the pods need them.
-        plans.extend(rules.shortlist.iter().map(|&at| vec![(at, rules.least_nodes)]));
+    singles
+}
+
+impl<'s> Search<'s, '_> {
+    fn cost(&self, mix: &Mix) -> f64 {
+        cost(self.rules.choices, mix)
     }
-    plans.truncate(attempts);
-    plans
-}
 
-/// The cheapest packings, the cheapest of one type, and the one whose smallest node is the largest.
-fn worth_rehearsing<'p>(packings: &'p [Packing], choices: &[Choice]) -> Vec<&'p Packing> {
-    let complete = || packings.iter().filter(|packing| packing.stuck.is_empty());
-    let smallest_node = |packing: &&Packing| {
-        packing.mix().iter().map(|&(at, _)| choices[at].machine.vcpus.to_bits()).min()
-    };
-    let single = complete().find(|packing| packing.mix().len() == 1);
-    let large = complete().min_by_key(|packing| Reverse(smallest_node(packing)));
-    let mut seen = BTreeSet::new();
-    let all = complete().take(1).chain(single).chain(large).chain(complete());
-    all.filter(|packing| seen.insert(packing.mix())).take(REHEARSED_MIXES).collect()
-}
+    /// What a mix is likely to cost once it has been rehearsed.
+    fn expected(&self, mix: &Mix) -> f64 {
+        let parts =
+            mix.iter().map(|&(at, _)| self.rules.choices[at].nodes_for(&self.rules.demand.largest));
+        let spare =
+            if self.rehearses { SPARE_SHARE * parts.fold(0.0, f64::max).min(1.0) } else { 0.0 };
+        self.cost(mix) * (1.0 + spare)
+    }
 
-/// The real scheduler spreads pods, in whatever order they come, and a large one that comes late may
-/// then fit nowhere. So this adds nodes until its scoring places every pod in several orders.
-/// It gives up once they cost more than `most_hourly`.
-fn rehearse(
-    packer: &mut Packer<'_, '_>,
-    packing: &Packing,
-    order: &[usize],
-    shuffles: usize,
-    most_hourly: f64,
-) -> Option<Solution> {
-    let mut arrivals = arrival_orders(packer, shuffles);
-    let mut mix = packing.mix();
-    for round in 0..MOST_REHEARSALS {
-        let rehearsals = arrivals.iter().map(|arrival| {
-            Vec::from_iter(packer.pack(&mix, arrival, Preference::Scheduler).late_choices(&mix))
-        });
-        let Some((failed, late)) = rehearsals.enumerate().find(|(_, late)| !late.is_empty()) else {
-            break;
+    /// What a mix of so many types has to cost less than.
+    fn bar(&self, pools: usize) -> f64 {
+        let Some(best) = self.best.as_ref().map(Packing::mix) else { return f64::MAX };
+        let hourly = self.cost(&best);
+        let upkeep = match self.is_frugal {
+            true => (hourly * FURTHER_POOL_SHARE).max(FURTHER_POOL_MONTHLY / monthly(1.0)),
+            false => hourly * 1e-4,
         };
-        // The order that has failed is the likeliest to fail again, so it goes first.
-        arrivals.rotate_left(failed);
-        // A node that is there from the start gets small pods too, so later rounds take longer steps.
-        let least = count(&mix) * round / 100;
-        for &choice in late.iter().cycle().take(late.len().max(least)) {
-            match mix.iter_mut().find(|(known, _)| *known == choice) {
-                Some((_, count)) => *count += 1,
-                None => mix.push((choice, 1)),
+        hourly * (1.0 - 1e-9) - upkeep * pools.saturating_sub(best.len()) as f64
+    }
+
+    fn try_singles(&mut self, mut singles: Vec<(usize, usize)>, passes: usize) {
+        singles.sort_by_cached_key(|&single| self.expected(&vec![single]).to_bits());
+        let demand = self.rules.demand.amounts(SLACKS[0], 0);
+        self.packer.most_pools = 1;
+        for (choice, fewest) in singles {
+            if self.packer.passes >= passes {
+                break;
+            }
+            if self.cost(&vec![(choice, fewest)]) < self.bar(1) {
+                self.packer.least_nodes = self.rules.least_alone(choice);
+                let with_slack =
+                    (self.rules.nodes_alone(choice, &demand).ceil() as usize).max(fewest);
+                let packing = self.packer.pack_one_type(choice, fewest, with_slack);
+                self.consider(packing);
             }
         }
-        if mixes::cost(packer.choices, &mix) > most_hourly {
-            return None;
+    }
+
+    fn try_mixes(&mut self, pools: usize, passes: usize) {
+        let rules = self.rules;
+        let demand = rules.demand.amounts(0.0, rules.least_nodes);
+        if rules.cover(&rules.shortlist, &demand).cost >= self.bar(pools) {
+            return;
+        }
+        self.allow(pools);
+        let mut packings = Vec::new();
+        // The best so far may do with smaller machines for its emptiest nodes.
+        let plans = self.best.iter().map(Packing::mix).chain(self.plans(pools));
+        for mix in Vec::from_iter(plans.take(passes.min(MOST_MIXES))) {
+            let whole = self.packer.pack(&mix, Preference::LeastWaste);
+            let mut shrunk = whole.clone();
+            self.packer.shrink(&mut shrunk);
+            packings.push(if rules.spreads_risk(&shrunk.mix()) { shrunk } else { whole });
+        }
+        packings.sort_by_cached_key(|packing| self.expected(&packing.mix()).to_bits());
+        let (mut seen, last_pass) = (BTreeSet::new(), self.packer.passes + passes);
+        for packing in packings {
+            if self.packer.passes < last_pass && seen.insert((packing.mix(), packing.stuck.len())) {
+                self.consider(packing);
+            }
         }
     }
-    let spare_nodes = count(&mix) - count(&packing.mix());
-    let packing = if spare_nodes == 0 {
-        packing.clone()
-    } else {
-        packer.pack(&mix, order, Preference::LeastWaste).with_empty_nodes()
-    };
-    Some(Solution { packing, spare_nodes })
-}
 
-/// The orders in which pods may come: the smallest first, those with rules last, and some shuffles.
-fn arrival_orders(packer: &Packer<'_, '_>, shuffles: usize) -> Vec<Vec<usize>> {
-    let items = packer.items;
-    let demand = total(items.iter().map(|item| &item.size));
-    let sorted_by = |key: &dyn Fn(usize) -> u64| {
-        let mut order: Vec<_> = (0..items.len()).collect();
-        order.sort_by_cached_key(|&at| key(at));
-        order
-    };
-    let mut arrivals = vec![
-        sorted_by(&|at| share(&items[at].size, &demand).to_bits()),
-        sorted_by(&|at| u64::from(!items[at].is_free) << 63 | at as u64),
-    ];
-    let scrambled = |seed: usize, number: usize| {
-        fingerprint(&format!("{number} {seed} of a shuffle")).swap_bytes()
-    };
-    for seed in 0..shuffles {
-        // Pods may come one by one, or a workload at a time.
-        let profile_of = |at: usize| packer.simulation.profile_id(items[at].pod);
-        arrivals.push(sorted_by(&|at| {
-            scrambled(seed, if seed % 2 == 0 { at } else { profile_of(at) })
-        }));
+    /// For when no few types suit every pod, or spread the risk.
+    fn try_adding_as_needed(&mut self, pools: usize) {
+        self.allow(pools);
+        self.packer.least_nodes = self.rules.least_nodes.max(self.rules.parts);
+        for &choice in self.rules.shortlist.iter().take(FEWEST_PASSES_MIXED) {
+            let packing =
+                self.packer.pack(&vec![(choice, self.packer.least_nodes)], Preference::LeastWaste);
+            if packing.stuck.is_empty() {
+                self.rehearse(packing);
+            } else {
+                self.consider(packing);
+            }
+        }
     }
-    arrivals
-}
 
-fn count(mix: &Mix) -> usize {
-    mix.iter().map(|(_, count)| count).sum()
+    fn allow(&mut self, pools: usize) {
+        self.packer.shortlist = &self.rules.shortlist;
+        self.packer.most_pools = pools;
+        self.packer.least_nodes = self.rules.least_nodes;
+    }
+
+    /// The mixes of so many types to try, the most promising first.
+    fn plans(&self, pools: usize) -> Vec<Mix> {
+        let rules = self.rules;
+        let mut lists: Vec<_> =
+            SLACKS.iter().map(|&slack| rules.mixes(&rules.shortlist, pools, slack)).collect();
+        // Large nodes lose the least to large pods.
+        let mut large = rules.shortlist.clone();
+        large.sort_by_key(|&at| Reverse(rules.vcpus(at).to_bits()));
+        large.truncate(large.len().div_ceil(3));
+        lists.insert(1, rules.mixes(&large, pools, SLACKS[1]));
+        for list in &mut lists {
+            // Packing may leave a node empty, or let it be smaller.
+            list.retain(|mix| {
+                self.cost(mix) * (1.0 - 1.0 / node_count(mix) as f64) < self.bar(pools)
+            });
+            list.sort_by_cached_key(|mix| self.expected(mix).to_bits());
+        }
+
+        let mut plans = Vec::new();
+        for mix in
+            (0..MOST_MIXES).flat_map(|place| lists.iter().filter_map(move |it| it.get(place)))
+        {
+            if !plans.contains(mix) {
+                plans.push(mix.clone());
+            }
+        }
+        plans
+    }
+
+    fn consider(&mut self, packing: Packing) {
+        if !packing.stuck.is_empty() {
+            self.stuck = self.stuck.take().into_iter().chain([packing.stuck]).min_by_key(Vec::len);
+        } else if self.rules.spreads_risk(&packing.mix()) {
+            self.rehearse(packing);
+        }
+    }
+
+    fn rehearse(&mut self, packing: Packing) {
+        let is_cheaper = |this: &Self, packing: &Packing| {
+            let mix = packing.mix();
+            packing.stuck.is_empty() && this.cost(&mix) < this.bar(mix.len())
+        };
+        if !is_cheaper(self, &packing) {
+            return;
+        }
+        let bar = self.bar(packing.mix().len());
+        let packing =
+            if self.rehearses { self.packer.rehearse(packing, bar) } else { Some(packing) };
+        if let Some(packing) = packing.filter(|packing| is_cheaper(self, packing)) {
+            self.best = Some(packing);
+        }
+    }
+
+    /// Nodes that are there for safety get no pod from a tight packing. The scheduler would use them.
+    fn without_empty_nodes(&mut self, tight: Packing) -> Packing {
+        if tight.added().all(|node| !node.items.is_empty()) {
+            return tight;
+        }
+        let mix = tight.mix();
+        self.packer.least_nodes = node_count(&mix);
+        let mut spread = self.packer.pack(&mix, Preference::Even);
+        spread.spare_nodes = tight.spare_nodes;
+        if spread.stuck.is_empty() && spread.mix() == mix { spread } else { tight }
+    }
 }

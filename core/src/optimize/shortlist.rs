@@ -3,64 +3,67 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    catalog::{Choice, Size},
-    measures::Demand,
-    mixes::MixRules,
-    packing::Item,
+    measures::Totals,
+    mixes::{FEWEST_PARTS, MixRules},
+    offers::Offers,
     pod_sets::PodSet,
-    scope::Scope,
 };
-use crate::placement::{Candidate, Simulation};
+use crate::{
+    packing::{Item, Size},
+    placement::{Candidate, Simulation},
+};
 
 /// How many of the types that come nearest to the fractional best are combined. So is the best of each size.
 const NEAREST_TYPES: usize = 10;
 
-/// There must be at least one choice.
+/// One of each sort of pod, with the most room that any of its replicas is given.
+pub(super) fn sorts<'s, 'a>(
+    items: &[Item],
+    simulation: &'s Simulation<'a>,
+) -> Vec<(Candidate<'s, 'a>, Size)> {
+    let sort = |replicas: &[Item]| {
+        let largest = [0, 1, 2].map(|at| replicas.iter().map(|it| it.size[at]).fold(0.0, f64::max));
+        (Candidate::new(simulation, replicas[0].pod), largest)
+    };
+    items
+        .chunk_by(|a, b| simulation.profile_id(a.pod) == simulation.profile_id(b.pod))
+        .map(sort)
+        .collect()
+}
+
+/// The rules for mixes of the `allowed` choices, with at least so many nodes.
 pub(super) fn rules<'c>(
-    scope: &Scope<'_>,
     set: &PodSet<'_>,
-    choices: &'c [Choice],
+    offers: &'c Offers,
+    allowed: Vec<usize>,
+    least_nodes: usize,
     items: &[Item],
     simulation: &Simulation<'_>,
 ) -> MixRules<'c> {
-    let demand = Demand::new(items.iter().map(|item| item.size).collect());
-    let sorts = items.chunk_by(|a, b| simulation.profile_id(a.pod) == simulation.profile_id(b.pod));
-    let sorts: Vec<_> = sorts
-        .map(|replicas| (Candidate::new(simulation, replicas[0].pod), &replicas[0].size))
-        .collect();
-
-    let mut by_size: Vec<_> = choices.iter().collect();
-    by_size.sort_by_key(|choice| choice.machine.vcpus.to_bits());
-    let smallest = sorts.iter().filter_map(|(candidate, size)| {
-        by_size.iter().find(|choice| choice.suits(candidate, size))
-    });
-    let unavoidable_vcpus = smallest.map(|choice| choice.machine.vcpus).fold(0.0, f64::max);
+    let choices = &offers.choices[..];
+    let demand = Totals::new(items.iter().map(|item| item.size).collect());
+    let sorts = sorts(items, simulation);
 
     let mut exclusive = BTreeMap::<_, usize>::new();
     for group in items.iter().filter_map(|item| simulation.exclusive_group(item.pod)) {
         *exclusive.entry(group).or_default() += 1;
     }
-    // One in each zone, and never a single one in place of several.
-    let for_safety = choices[0].templates.len().max(2).min(set.nodes.len()).min(items.len());
     let mut rules = MixRules {
         choices,
+        offers,
         supplies: choices.iter().map(|choice| demand.supply(&choice.room)).collect(),
         demand,
+        allowed,
         shortlist: Vec::new(),
         needs: BTreeSet::new(),
-        most_pools: scope.request.most_pools(),
-        least_nodes: exclusive.into_values().fold(for_safety, usize::max),
-        unavoidable_vcpus: if scope.request.machine_types.is_empty() {
-            unavoidable_vcpus
-        } else {
-            f64::MAX
-        },
+        least_nodes: exclusive.into_values().fold(least_nodes, usize::max),
+        parts: FEWEST_PARTS.min(set.nodes.len()).min(items.len()),
     };
 
     let ranked = rank_choices(&rules);
     let mut sizes = BTreeSet::new();
     for (place, &choice) in ranked.iter().enumerate() {
-        let is_best_of_size = sizes.insert(choices[choice].machine.vcpus.log2().round() as i64);
+        let is_best_of_size = sizes.insert((rules.vcpus(choice) as u32).next_power_of_two());
         rules.shortlist.extend((place < NEAREST_TYPES || is_best_of_size).then_some(choice));
     }
     for (candidate, size) in &sorts {
@@ -70,7 +73,7 @@ pub(super) fn rules<'c>(
                 .extend(ranked.iter().find(|&&choice| choices[choice].suits(candidate, size)));
         }
     }
-    let suiting = |(candidate, size): &(Candidate<'_, '_>, &Size)| {
+    let suiting = |(candidate, size): &(Candidate<'_, '_>, Size)| {
         Vec::from_iter(
             rules.shortlist.iter().copied().filter(|&at| choices[at].suits(candidate, size)),
         )
@@ -83,7 +86,7 @@ pub(super) fn rules<'c>(
 fn rank_choices(rules: &MixRules<'_>) -> Vec<usize> {
     let choices = rules.choices;
     let mut ranked: Vec<_> =
-        (0..choices.len()).filter(|&at| rules.is_small_enough(&choices[at])).collect();
+        rules.allowed.iter().copied().filter(|&at| rules.is_small_enough(at)).collect();
     let demand = rules.demand.amounts(0.0, rules.least_nodes);
     let prices = rules.cover(&ranked, &demand).prices;
     // A type that is a good deal at those prices may still have far too little of some resource.

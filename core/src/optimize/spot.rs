@@ -2,7 +2,7 @@
 
 use super::scope::{Scope, ScopedPod};
 use crate::{
-    placement::{Budgets, NodeRequirements},
+    placement::{Budgets, NodeRequirements, depended_on},
     snapshot::{
         Volume,
         operators::Operator,
@@ -39,7 +39,10 @@ pub(super) fn objection<'a>(
         "its budget allows no disruption"
     } else if NodeRequirements::of(&pod.spec).tests().any(|(key, _)| is_spot_label(key)) {
         "it selects its kind of capacity"
-    } else if pod.namespace() == "kube-system" {
+    } else if pod.namespace() == "kube-system"
+        || pod.spec.priority_class_name.starts_with("system-")
+        || depended_on(scope.snapshot, pod).is_some()
+    {
         "the cluster depends on it"
     } else {
         return None;

@@ -36,6 +36,7 @@ pub(crate) use self::{
     rules::{
         host_ports,
         node_affinity::{HOSTNAME, NodeRequirements},
+        pod_affinity::TOO_FAR,
         pod_query::hard_constraints,
         resources::{INSUFFICIENT, TOO_MANY_PODS},
         taints::{CORDON, tolerates_cordon, tolerates_key},

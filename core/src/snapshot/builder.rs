@@ -72,6 +72,7 @@ impl SnapshotBuilder {
             Kind::PersistentVolume => snapshot.volumes.clear(),
             Kind::PersistentVolumeClaim => snapshot.claims.clear(),
             Kind::PodMetrics => snapshot.pod_metrics.clear(),
+            Kind::CronJob => snapshot.cron_jobs.clear(),
             Kind::StorageClass => snapshot.storage_classes.clear(),
             Kind::CSINode => snapshot.csi_nodes.clear(),
             Kind::CSIDriver => snapshot.csi_drivers.clear(),
@@ -118,6 +119,7 @@ impl SnapshotBuilder {
         sort(&mut snapshot.volumes);
         sort(&mut snapshot.claims);
         sort(&mut snapshot.pod_metrics);
+        sort(&mut snapshot.cron_jobs);
         sort(&mut snapshot.storage_classes);
         sort(&mut snapshot.csi_nodes);
         sort(&mut snapshot.csi_drivers);
@@ -137,6 +139,7 @@ impl SnapshotBuilder {
                     Some(csi_node.spec.drivers.iter().map(|it| it.name.clone()).collect());
             }
         }
+        snapshot.has_only_some_pods |= self.origins.is_of_two_namespaces(&snapshot);
         options.apply(&mut snapshot)?;
         snapshot.autoscaler = Autoscaler::find(&snapshot, options)?;
         Ok(snapshot)
@@ -153,6 +156,7 @@ impl SnapshotBuilder {
             .complete
             .extend(header.complete.iter().filter_map(|name| Kind::find("", name)));
         self.snapshot.taken_at = self.snapshot.taken_at.max(header.taken_at);
+        self.snapshot.has_only_some_pods |= header.has_only_some_pods;
         self.snapshot.described_pools.extend(header.described_pools);
         let Header { pool_label, autoscaler_namespace, autoscaler_version, spot_labels, .. } =
             header;
@@ -189,6 +193,7 @@ impl SnapshotBuilder {
             }
             _ => return self.add_described_pool(value),
         };
+        self.origins.note_list(&kind);
         match item_kind(&api_version, &kind) {
             Items::Skipped => Ok(()),
             Items::Of(kind) => items.into_iter().try_for_each(|i| self.add_document(i, Some(kind))),
@@ -256,6 +261,7 @@ impl SnapshotBuilder {
             Kind::HorizontalPodAutoscaler => read!(super::Scaler => scalers),
             Kind::PersistentVolume => read!(super::PersistentVolume => volumes),
             Kind::PersistentVolumeClaim => read!(super::Claim => claims),
+            Kind::CronJob => read!(super::CronJob => cron_jobs),
             Kind::PodMetrics => read!(super::PodMetrics => pod_metrics),
             Kind::StorageClass => read!(super::StorageClass => storage_classes),
             Kind::CSINode => read!(super::CsiNode => csi_nodes),

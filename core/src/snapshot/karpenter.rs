@@ -2,8 +2,11 @@
 
 use compact_str::CompactString as Str;
 
-use super::{Metadata, Node, NodeTaint, Snapshot, find, lean::lean};
-use crate::{Timestamp, apimachinery::resources::Resources};
+use super::{
+    Metadata, Node, NodeTaint, Snapshot, find,
+    lean::{Present, lean},
+};
+use crate::{Labels, Timestamp, apimachinery::resources::Resources};
 
 /// The label that names a node's NodePool.
 pub(crate) const NODE_POOL_LABEL: &str = "karpenter.sh/nodepool";
@@ -30,8 +33,14 @@ lean! {
     }
 
     pub(crate) struct NodeClaimTemplate {
-        metadata: Metadata,
+        metadata: NodeClaimMetadata,
         spec: NodeClaimSpec,
+    }
+
+    /// What its nodes are given.
+    pub(crate) struct NodeClaimMetadata {
+        labels: Labels,
+        annotations: Labels,
     }
 
     pub(crate) struct NodeClaimSpec {
@@ -41,6 +50,8 @@ lean! {
         node_class_ref: NodeClassReference,
         expire_after: Str,
         termination_grace_period: Str,
+        /// Only in `v1beta1`.
+        kubelet: Option<Present>,
     }
 
     pub(crate) struct NodePoolRequirement {
@@ -59,6 +70,8 @@ lean! {
     pub(crate) struct Disruption {
         consolidation_policy: Str,
         consolidate_after: Str,
+        /// Only in `v1beta1`.
+        expire_after: Str,
         /// Absent stands for one budget of 10%.
         budgets: Option<Box<[NodeBudget]>>,
     }

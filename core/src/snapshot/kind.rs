@@ -62,6 +62,7 @@ kinds! {
     ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations";
     MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations";
     APIService: "apiregistration.k8s.io/v1", "apiservices";
+    CronJob: "batch/v1", "cronjobs";
     NodePool: "karpenter.sh/v1", "nodepools";
     NodeClaim: "karpenter.sh/v1", "nodeclaims";
     MachineDeployment: "cluster.x-k8s.io/v1beta1", "machinedeployments";
@@ -103,7 +104,7 @@ impl Kind {
     pub fn is_optional(self) -> bool {
         self.is_custom_resource()
             || self.extends_the_api()
-            || self == Self::Service
+            || matches!(self, Self::Service | Self::CronJob | Self::PodMetrics)
             || self.group() == "storage.k8s.io"
     }
 

@@ -79,6 +79,7 @@ pub struct Snapshot {
     pub(crate) config_maps: Vec<ConfigMap>,
     pub(crate) budgets: Vec<Budget>,
     pub(crate) workloads: BTreeMap<Kind, Vec<Workload>>,
+    pub(crate) cron_jobs: Vec<CronJob>,
     pub(crate) scalers: Vec<Scaler>,
     pub(crate) volumes: Vec<PersistentVolume>,
     pub(crate) claims: Vec<Claim>,
@@ -100,6 +101,8 @@ pub struct Snapshot {
     complete: BTreeSet<Kind>,
     /// Kinds of which at least one object was read.
     seen: BTreeSet<Kind>,
+    /// Whether the source is known to leave out the pods of some namespaces.
+    has_only_some_pods: bool,
     pub(crate) taken_at: Option<Timestamp>,
     pub(crate) options: SnapshotOptions,
     pub(crate) naming: PoolNaming,
@@ -178,6 +181,15 @@ impl Snapshot {
                     "add {plural} to the dump, or save it with `poolwright snapshot`"
                 ))
         })
+    }
+
+    /// The warning for a dump that leaves out some pods, and so shows no node's real load.
+    pub(crate) fn partial_dump(&self) -> Option<Finding> {
+        let message =
+            "the dump has the pods of only two namespaces, so what runs on each node is unknown";
+        let help = "save all of them with `poolwright snapshot`, or with `kubectl cluster-info dump --all-namespaces`";
+        self.has_only_some_pods
+            .then(|| Finding::warning(codes::NOT_CHECKED, message).with_help(help))
     }
 
     /// The warning for pods that are bound to nodes which the input does not have, if there are any.

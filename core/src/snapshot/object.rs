@@ -24,6 +24,7 @@ objects!(
     super::ConfigMap,
     super::Budget,
     super::Workload,
+    super::CronJob,
     super::Scaler,
     super::PersistentVolume,
     super::Claim,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::{CompactString as Str, format_compact};
 
-use super::{Node, Pod, Snapshot};
+use super::{Kind, Node, Pod, Snapshot};
 use crate::{Error, Result, codes};
 
 /// Labels that have the same value on every node of a cluster, or nearly so.
@@ -29,11 +29,27 @@ struct Origin {
 pub(super) struct Origins {
     earlier: Vec<Origin>,
     is_reading_a_whole_cluster: bool,
+    pod_lists: usize,
+    daemon_set_lists: usize,
 }
 
 impl Origins {
     pub fn note_saved(&mut self, lists_every_node: bool) {
         self.is_reading_a_whole_cluster |= lists_every_node;
+    }
+
+    pub fn note_list(&mut self, kind: &str) {
+        self.pod_lists += usize::from(kind == "PodList");
+        self.daemon_set_lists += usize::from(kind == "DaemonSetList");
+    }
+
+    /// `kubectl cluster-info dump` writes a list of each kind for each namespace. Unless it is told
+    /// otherwise, it takes only `kube-system` and the current one, and every cluster has more.
+    pub fn is_of_two_namespaces(&self, snapshot: &Snapshot) -> bool {
+        let namespaces = || snapshot.pods.chunk_by(|a, b| a.namespace() == b.namespace()).count();
+        (self.pod_lists, self.daemon_set_lists) == (2, 2)
+            && !snapshot.is_complete(Kind::Pod)
+            && namespaces() <= 2
     }
 
     /// Takes in the nodes and the pods of the source that has just been read.

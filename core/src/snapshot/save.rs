@@ -20,6 +20,8 @@ pub(super) struct Header {
     pub taken_at: Option<Timestamp>,
     /// Names rather than `Kind`s, so that a release can add one without a new format.
     pub complete: BTreeSet<String>,
+    #[serde(skip_serializing_if = "super::lean::is_default")]
+    pub has_only_some_pods: bool,
     /// They are no Kubernetes objects, and so have no place among the items.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub described_pools: Vec<DescribedPool>,
@@ -76,6 +78,7 @@ impl Serialize for Snapshot {
             format: FORMAT,
             taken_at: self.taken_at,
             complete,
+            has_only_some_pods: self.has_only_some_pods,
             described_pools: self.described_pools.clone(),
             pool_label,
             autoscaler_namespace,
@@ -100,6 +103,7 @@ impl Serialize for Items<'_> {
         for (kind, workloads) in &snapshot.workloads {
             append(&mut items, *kind, workloads)?;
         }
+        append(&mut items, Kind::CronJob, &snapshot.cron_jobs)?;
         append(&mut items, Kind::HorizontalPodAutoscaler, &snapshot.scalers)?;
         append(&mut items, Kind::PersistentVolume, &snapshot.volumes)?;
         append(&mut items, Kind::PersistentVolumeClaim, &snapshot.claims)?;

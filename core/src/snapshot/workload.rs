@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use compact_str::CompactString as Str;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Metadata, OwnerReference, Pod, PodSpec, job::PodFailurePolicy, lean::lean};
+use super::{
+    ConditionStatus, Metadata, OwnerReference, Pod, PodSpec, job::PodFailurePolicy, lean::lean,
+};
 use crate::{Labels, Selector};
 
 lean! {
@@ -59,6 +61,22 @@ lean! {
         update_revision: Str,
         /// How many pods of a Job have failed.
         failed: i32,
+        /// Only the one that says that a Job has ended.
+        #[serde(deserialize_with = "ending")]
+        conditions: Box<[ConditionStatus]>,
+    }
+
+    pub(crate) struct CronJob {
+        metadata: Metadata,
+        spec: CronJobSpec,
+    }
+
+    pub(crate) struct CronJobSpec {
+        job_template: JobTemplate,
+    }
+
+    pub(crate) struct JobTemplate {
+        spec: WorkloadSpec,
     }
 
     /// A HorizontalPodAutoscaler.
@@ -119,7 +137,18 @@ impl CountOrPercent {
     }
 }
 
+fn ending<'de, D: Deserializer<'de>>(input: D) -> Result<Box<[ConditionStatus]>, D::Error> {
+    super::short_list::only(input, |it: &ConditionStatus| {
+        matches!(&*it.r#type, "Complete" | "Failed") && it.is_true()
+    })
+}
+
 impl Workload {
+    /// Whether this Job has succeeded, or has failed for good.
+    pub(crate) fn has_ended(&self) -> bool {
+        !self.status.conditions.is_empty()
+    }
+
     pub(crate) fn desired_replicas(&self) -> usize {
         self.spec.replicas.unwrap_or(1).try_into().unwrap_or_default()
     }

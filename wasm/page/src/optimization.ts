@@ -5,8 +5,8 @@ import { type Child, counted, el, findings, help, money, prose, row, snippet, ta
 import { type Key, type Overlay, plain } from "./overlays.js";
 
 function poolsTable(title: string, pools: PoolSummary[]): HTMLElement {
-  const rows = table(["Pool", "Type", "Nodes", "A month"], pools, ({ name, replaces, machine_type, spot, nodes, monthly }) => {
-    const pool = el("div", "", name, replaces.length > 0 && help(`in place of ${replaces.join(", ")}`));
+  const rows = table(["Pool", "Type", "Nodes", "A month"], pools, ({ name, is_new, replaces, machine_type, spot, nodes, monthly }) => {
+    const pool = el("div", "", name, is_new && help(`in place of ${replaces.join(", ")}`));
     return row("", pool, `${machine_type}${spot ? ", spot" : ""}`, `${nodes}`, monthly === null ? "unpriced" : money(monthly));
   });
   return el("div", "pool", el("h3", "", title), rows || help("None."));
@@ -21,11 +21,14 @@ export function ofOptimization(report: Optimization): Overlay {
   const overlay = plain(
     report.headline,
     ...report.summary.map((sentence) => el("p", "", ...prose(sentence))),
-    el("div", "columns", poolsTable("Today", report.current_pools), poolsTable("Proposed", report.pools)),
+    el("div", "columns", poolsTable("Today", report.current_pools), poolsTable("Proposed", [...report.pools, ...report.kept_pools])),
     kept.length > 0 && help(`${counted(kept.length, "node")} would stay, as marked below.`),
     findings(report.findings),
+    ...steps("Check first", report.prepare),
+    ...steps("Save the plan", report.migrate.slice(0, -1)),
     ...steps("Create the pools", report.create),
-    ...steps("Move the pods", report.migrate),
+    ...steps("Move the pods", report.migrate.slice(-1)),
+    ...steps("Once they have moved", report.finish),
     ...report.notes.map(help),
   );
   const key: Key = ["held", "would stay, with a pod that cannot be placed", "!"];

@@ -15,7 +15,18 @@ codes! {
     /// Severity: warning.
     POD_STAYS = "pod-stays";
 
-    /// A workload selects its pool by name, and has to select a label of the new pools instead.
+    /// No allowed machine type can take the place of a pool's, so the pool is at most resized.
+    ///
+    /// Severity: info.
+    MACHINES_KEPT = "machines-kept";
+
+    /// The old pool is not described, or has a setting that the recipe for the new one lacks.
+    ///
+    /// Severity: warning.
+    SETTINGS_NOT_CARRIED = "settings-not-carried";
+
+    /// A workload selects its pool by name, or by a label that no new pool can have, and has to
+    /// select a label of the new pools instead.
     ///
     /// Severity: warning.
     SELECTS_POOL = "selects-pool";
@@ -26,7 +37,8 @@ codes! {
     /// Severity: warning.
     NEEDS_TOLERATION = "needs-toleration";
 
-    /// A workload could not stand the loss of a spot machine, so it is not moved to one.
+    /// A workload could not stand the loss of a spot machine, or would be no cheaper on one, so it
+    /// is not moved to one.
     ///
     /// Severity: info.
     STAYS_ON_DEMAND = "stays-on-demand";

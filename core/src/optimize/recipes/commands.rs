@@ -1,74 +1,97 @@
-//! The gcloud, aws and az commands that create a pool. It starts empty, as a migration reserves its nodes.
+//! The gcloud, aws and az commands that create a pool. It starts at its minimum, as the plan reserves its nodes.
 
-use super::{NewPool, argument, effect_in_capitals};
-use crate::machine_types::Provider;
+use serde_json::Value;
 
-/// A command, built up a flag at a time.
-struct Command(Vec<String>);
+use super::{
+    draft::{Draft, effect_in_capitals},
+    words::Command,
+};
+use crate::{
+    machine_types::Provider,
+    optimize::settings::{Form, Setting},
+    snapshot::NodeTaint,
+};
 
-impl Command {
-    fn new(start: &str) -> Self {
-        Self(vec![start.into()])
-    }
-
-    /// A flag with no values is left out.
-    fn values(mut self, flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
-        let values: Vec<_> = values.into_iter().map(|value| argument(&value.to_string())).collect();
-        self.0.extend((!values.is_empty()).then(|| format!("{flag} {}", values.join(" "))));
-        self
-    }
-
-    fn value(self, flag: &str, value: impl ToString) -> Self {
-        self.values(flag, [value])
-    }
-
-    fn list(self, flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
-        let values: Vec<_> = values.into_iter().map(|value| value.to_string()).collect();
-        self.values(flag, (!values.is_empty()).then(|| values.join(",")))
-    }
-
-    fn words(mut self, words: &str, is_wanted: bool) -> Self {
-        self.0.extend(is_wanted.then(|| words.into()));
-        self
-    }
-}
-
-pub(super) fn of(pool: &NewPool<'_>) -> String {
-    let (name, machine_type, spot) =
-        (&pool.summary.name, &pool.summary.machine_type, pool.summary.spot);
-    let labels = pool.summary.labels.iter().map(|(key, value)| format!("{key}={value}"));
-    let disk_gib = pool.choice.config.disk_gib;
-    let command = match pool.choice.machine.provider {
-        Provider::Gcp => Command::new(&format!("gcloud container node-pools create {name} --cluster CLUSTER --location LOCATION"))
-            .value("--machine-type", machine_type)
-            .words("--spot", spot)
-            .list("--node-locations", pool.zones())
+pub(super) fn of(draft: &Draft<'_>) -> String {
+    let Draft { pool, zones, disk_gib, max_pods, .. } = draft;
+    let (summary, (least, most)) = (&pool.summary, pool.limits);
+    let labels = summary.labels.iter().map(|(key, value)| format!("{key}={value}"));
+    let command = draft.place.command(["create", "create-nodegroup", "add"], &summary.name);
+    let command = match draft.place.provider {
+        Provider::Gcp => command
+            .value("--machine-type", &summary.machine_type)
+            .words("--spot", summary.spot)
+            .list("--node-locations", zones)
             .list("--node-labels", labels)
             .list("--node-taints", &pool.taints)
-            .value("--max-pods-per-node", pool.max_pods())
+            .value("--max-pods-per-node", max_pods)
             .values("--disk-size", disk_gib)
-            .value("--num-nodes 0 --enable-autoscaling --total-min-nodes 0 --total-max-nodes", pool.max_nodes()),
-        Provider::Aws => Command::new(&format!("aws eks create-nodegroup --nodegroup-name {name} --cluster-name CLUSTER --node-role ROLE_ARN --subnets SUBNETS"))
-            .value("--instance-types", machine_type)
-            .value("--ami-type", pool.eks_image())
-            .words("--capacity-type SPOT", spot)
+            .value("--num-nodes 0 --enable-autoscaling --total-min-nodes", least)
+            .value("--total-max-nodes", most),
+        Provider::Aws => command
+            .value("--instance-types", &summary.machine_type)
+            .words("--capacity-type SPOT", summary.spot)
             .list("--labels", labels)
-            .values("--taints", pool.taints.iter().map(|it| format!("key={},value={},effect={}", it.key, it.value, effect_in_capitals(it))))
+            .values("--taints", pool.taints.iter().map(eks_taint))
             .values("--disk-size", disk_gib)
-            .value("--scaling-config", format!("minSize=0,maxSize={},desiredSize=0", pool.max_nodes())),
-        Provider::Azure => {
-            let least = usize::from(pool.is_azure_system_pool());
-            Command::new(&format!("az aks nodepool add --name {name} --resource-group GROUP --cluster-name CLUSTER"))
-                .value("--node-vm-size", machine_type)
-                .words("--mode System", pool.is_azure_system_pool())
-                .words("--priority Spot --eviction-policy Delete --spot-max-price -1", spot)
-                .values("--zones", pool.azure_zones())
-                .values("--labels", labels)
-                .list("--node-taints", &pool.taints)
-                .value("--max-pods", pool.max_pods())
-                .values("--node-osdisk-size", disk_gib)
-                .value(&format!("--node-count {least} --enable-cluster-autoscaler --min-count {least} --max-count"), pool.max_nodes())
-        }
+            .value("--scaling-config", format!("minSize={least},maxSize={most},desiredSize={least}")),
+        Provider::Azure => command
+            .value("--node-vm-size", &summary.machine_type)
+            .words("--mode System", pool.solved.set.role.is_aks_system())
+            .words("--priority Spot", summary.spot)
+            .values("--zones", zones)
+            .values("--labels", labels)
+            .list("--node-taints", &pool.taints)
+            .value("--max-pods", max_pods)
+            .values("--node-osdisk-size", disk_gib)
+            .value(&format!("--node-count {least} --enable-cluster-autoscaler --min-count {least} --max-count"), most),
     };
-    command.0.join(" ")
+    let add =
+        |command, (setting, value)| with_setting(command, setting, value, draft.place.provider);
+    draft.settings.iter().fold(command, add).finish()
+}
+
+/// EKS refuses an empty value, and takes none.
+fn eks_taint(taint: &NodeTaint) -> String {
+    let value =
+        if taint.value.is_empty() { String::new() } else { format!("value={},", taint.value) };
+    format!("key={},{value}effect={}", taint.key, effect_in_capitals(taint))
+}
+
+fn with_setting(command: Command, setting: &Setting, value: &Value, provider: Provider) -> Command {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let entries: Vec<_> = match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items.iter().map(text).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| format!("{key}={}", text(field))).collect()
+        }
+        _ => vec![text(value)],
+    };
+    let (flag, is_plain) = (setting.flag, |entry: &String| {
+        !entry.contains([',', ' ', '"', '\'', '[', '{', '\n']) && !entry.ends_with('=')
+    });
+    match setting.form {
+        Form::Switch => command.words(flag, *value == true),
+        Form::SwitchOrNo if *value == true => command.words(flag, true),
+        Form::SwitchOrNo => command.words(&flag.replacen("--", "--no-", 1), true),
+        Form::Field(_) if value.is_null() => command.words(flag, true),
+        Form::Field(key) => command.value(flag, format!("{key}={}", text(value))),
+        Form::Words => command.values(flag, entries),
+        Form::Json => command.values(flag, (!entries.is_empty()).then_some(value)),
+        Form::Joined
+            if !(value.is_array() || value.is_object()) || entries.iter().all(is_plain) =>
+        {
+            command.list(flag, entries)
+        }
+        Form::Joined if provider == Provider::Aws => command.value(flag, value),
+        // gcloud takes any other separator between two carets.
+        Form::Joined => {
+            let separator = (1..)
+                .map(|length| "~".repeat(length) + ":")
+                .find(|it| !entries.iter().any(|entry| entry.contains(it)));
+            let separator = separator.unwrap_or_default();
+            command.value(flag, format!("^{separator}^{}", entries.join(&separator)))
+        }
+    }
 }

@@ -1,141 +1,234 @@
-//! The way to the proposed pools: what creates them, and the migrations that fill them.
+//! The way to the proposed pools: the checks, what creates them, the plan that fills them, and
+//! what then becomes of the old ones.
 
 mod commands;
+mod draft;
 mod karpenter;
+mod place;
 mod terraform;
+mod words;
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use self::{draft::Draft, place::Place, words::Command};
 use super::{
-    answer::PoolSummary, catalog::Choice, pod_sets::PodSet, proposal::Proposal, request::Recipe,
+    answer::Optimization,
+    labels::Maker,
+    pools::{NewPool, Pools},
+    proposal::Proposal,
+    request::Recipe,
     scope::Scope,
 };
-use crate::{diagnostics::shell_word, snapshot::NodeTaint};
+use crate::{cost::provider_of, diagnostics::shell_word, machine_types::Provider, snapshot::Node};
 
-pub(super) struct NewPool<'p> {
-    pub summary: PoolSummary,
-    pub choice: &'p Choice,
-    pub set: &'p PodSet<'p>,
-    /// Those that it has to be given.
-    pub taints: Vec<NodeTaint>,
+const PLAN_FILE: &str = "plan.json";
+
+pub(super) fn add_steps(
+    answer: &mut Optimization,
+    scope: &Scope<'_>,
+    proposal: &Proposal<'_>,
+    pools: &Pools<'_>,
+) {
+    answer.prepare = describe(scope, &pools.new);
+    answer.prepare.extend(check_zones(scope, &pools.new));
+    answer.create = pools.new.iter().map(|pool| create(scope, pool)).collect();
+    answer.migrate = save_and_apply(scope);
+    answer.finish = finish(scope, proposal, pools);
 }
 
-impl NewPool<'_> {
-    /// The size up to which it may be scaled: room to double, and a node for each zone.
-    fn max_nodes(&self) -> usize {
-        (self.summary.nodes * 2).max(self.zones().len())
-    }
-
-    /// Every zone of its set, even one in which it has no node at first.
-    fn zones(&self) -> Vec<&str> {
-        self.choice.templates.iter().filter_map(|template| template.node.zone()).collect()
-    }
-
-    /// AKS knows zones by their numbers. A node that is in none has a bare number, of its fault domain.
-    fn azure_zones(&self) -> Vec<&str> {
-        self.zones().into_iter().filter_map(|zone| Some(zone.rsplit_once('-')?.1)).collect()
-    }
-
-    fn is_azure_system_pool(&self) -> bool {
-        self.set.role.labels.contains(&("kubernetes.azure.com/mode", "system"))
-            && !self.summary.spot
-    }
-
-    fn max_pods(&self) -> u32 {
-        self.choice.config.max_pods.unwrap_or(self.choice.machine.default_max_pods())
-    }
-
-    fn eks_image(&self) -> &'static str {
-        if self.choice.machine.arch == "arm64" {
-            "AL2023_ARM_64_STANDARD"
-        } else {
-            "AL2023_x86_64_STANDARD"
-        }
-    }
-
-    fn shape(&self) -> String {
-        let PoolSummary { name, machine_type, spot, labels, taints, .. } = &self.summary;
-        let mut parts = vec![format!("{name}={machine_type}")];
-        parts.extend(spot.then(|| "spot".into()));
-        parts.extend(labels.iter().map(|(key, value)| format!("label:{key}={value}")));
-        parts.extend(taints.iter().map(|taint| format!("taint:{taint}")));
-        parts.join(",")
-    }
-}
-
-/// A taint's effect as Google's and AWS's APIs spell it.
-fn effect_in_capitals(taint: &NodeTaint) -> &'static str {
-    match taint.effect.as_str() {
-        "NoExecute" => "NO_EXECUTE",
-        "PreferNoSchedule" => "PREFER_NO_SCHEDULE",
-        _ => "NO_SCHEDULE",
-    }
-}
-
-/// As [`shell_word`], but it leaves more of what a shell passes on unchanged without quotes.
-fn argument(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-./_=,:".contains(c);
-    if word.chars().all(is_plain) { word.into() } else { shell_word(word) }
-}
-
-pub(super) fn create(pool: &NewPool<'_>, scope: &Scope<'_>) -> String {
-    match scope.request.emit.unwrap_or(if pool.set.role.is_karpenter {
+fn create(scope: &Scope<'_>, pool: &NewPool<'_>) -> String {
+    let is_karpenter = pool.solved.set.role.maker == Maker::Karpenter;
+    match scope.request.emit.unwrap_or(if is_karpenter {
         Recipe::Karpenter
     } else {
         Recipe::Commands
     }) {
-        Recipe::Commands => commands::of(pool),
-        Recipe::Terraform => terraform::of(pool),
-        Recipe::Karpenter => karpenter::of(pool, scope),
+        Recipe::Commands => commands::of(&Draft::new(scope, pool)),
+        Recipe::Terraform => terraform::of(&Draft::new(scope, pool)),
+        Recipe::Karpenter => karpenter::of(scope, pool),
     }
 }
 
-/// One command for each group of old pools whose pods go to the same new ones.
-pub(super) fn migrate(
-    pools: &[NewPool<'_>],
-    scope: &Scope<'_>,
-    proposal: &Proposal<'_>,
-) -> Vec<String> {
-    let mut moves: Vec<(BTreeSet<&str>, Vec<&NewPool<'_>>)> = Vec::new();
-    for pool in pools {
-        let (mut from, mut to) =
-            (BTreeSet::from_iter(pool.summary.replaces.iter().map(String::as_str)), Vec::new());
-        let shared: Vec<_> =
-            moves.extract_if(.., |(others, _)| !others.is_disjoint(&from)).collect();
-        for (others, targets) in shared {
-            from.extend(others);
-            to.extend(targets);
-        }
-        to.push(pool);
-        moves.push((from, to));
-    }
+/// A command of kubectl's or ours, led to the cluster that was asked about.
+fn connected(scope: &Scope<'_>, command: Command) -> Command {
+    let given = &scope.request.command_line;
+    command.values("--kubeconfig", &given.kubeconfig).values("--context", &given.context)
+}
 
-    let command = |(from, mut to): (BTreeSet<&str>, Vec<&NewPool<'_>>)| {
-        // A plan grows the first target that suits a pod, which should be the main one.
-        to.sort_by_key(|pool| Reverse(pool.summary.monthly.map(f64::to_bits)));
-        let targets: Vec<_> = to.iter().map(|pool| pool.summary.name.as_str()).collect();
-        let mut words =
-            vec![Vec::from_iter(from.iter().copied()).join(","), "--to".into(), targets.join(",")];
-        words.extend(to.iter().flat_map(|pool| ["--pool-shape".into(), pool.shape()]));
-        words.extend(
-            scope
-                .snapshot
-                .options
-                .pool_label
-                .iter()
-                .flat_map(|label| ["--pool-label".into(), label.clone()]),
+/// The commands that save the description of each old pool that has none.
+fn describe(scope: &Scope<'_>, pools: &[NewPool<'_>]) -> Vec<String> {
+    let snapshot = scope.snapshot;
+    let old = pools.iter().flat_map(|pool| {
+        pool.summary.replaces.iter().map(|name| (name, pool.solved.set.role.maker))
+    });
+    let command = |(name, maker): (&String, Maker)| {
+        let command = match maker {
+            Maker::Karpenter if snapshot.node_pool(name).is_none() => {
+                connected(scope, Command::new("kubectl get nodepools.karpenter.sh").operand(name))
+                    .value("--output", "json")
+            }
+            Maker::Managed(provider) if snapshot.described_pool(name).is_none() => {
+                Place::of(scope, provider, name)
+                    .command(["describe", "describe-nodegroup", "show"], name)
+                    .value(if provider == Provider::Gcp { "--format" } else { "--output" }, "json")
+            }
+            _ => return None,
+        };
+        Some(command.value(">", format!("{name}.json")).finish())
+    };
+    BTreeMap::from_iter(old).into_iter().filter_map(command).collect()
+}
+
+/// Not every zone offers every type, and only the cloud can tell.
+fn check_zones(scope: &Scope<'_>, pools: &[NewPool<'_>]) -> Vec<String> {
+    let mut by_region = BTreeMap::<_, (BTreeSet<_>, BTreeSet<_>, _)>::new();
+    for pool in pools {
+        let role = &pool.solved.set.role;
+        let (types, zones, _) = by_region.entry((role.provider, role.region)).or_insert((
+            BTreeSet::new(),
+            BTreeSet::new(),
+            pool.model,
+        ));
+        types.insert(pool.summary.machine_type.as_str());
+        zones.extend(pool.zones.iter().copied());
+    }
+    let mut commands = Vec::new();
+    for ((provider, region), (types, zones, model)) in by_region {
+        let (types, zones, account) = (
+            Vec::from_iter(types),
+            Vec::from_iter(zones),
+            Place::of(scope, provider, model).account,
         );
-        words.extend(
-            proposal
-                .kept_nodes
-                .iter()
-                .any(|&node| from.contains(scope.pool_of(node)))
-                .then(|| "--skip-blocked".into()),
-        );
-        format!(
-            "poolwright migrate {}",
-            Vec::from_iter(words.iter().map(|word| argument(word))).join(" ")
+        match provider {
+            Provider::Gcp => commands.push(
+                Command::new("gcloud compute machine-types list")
+                    .values("--project", &account)
+                    .list("--zones", zones)
+                    .value("--filter", format!("name=({})", types.join(" "))),
+            ),
+            Provider::Aws => {
+                let filters = [("instance-type", types), ("location", zones)]
+                    .into_iter()
+                    .filter(|(_, values)| !values.is_empty());
+                commands.push(
+                    Command::new("aws ec2 describe-instance-type-offerings --location-type availability-zone")
+                        .value("--region", region)
+                        .values("--filters", filters.map(|(name, values)| format!("Name={name},Values={}", values.join(","))))
+                        .value("--output", "table"),
+                );
+            }
+            Provider::Azure => commands.extend(types.into_iter().map(|name| {
+                Command::new("az vm list-skus --all --resource-type virtualMachines")
+                    .values("--subscription", &account)
+                    .value("--location", region)
+                    .value("--size", name)
+                    .value("--output", "table")
+            })),
+        }
+    }
+    commands.into_iter().map(Command::finish).collect()
+}
+
+/// The command that saves this very proposal, unless that is being done, and the one that carries it out.
+fn save_and_apply(scope: &Scope<'_>) -> Vec<String> {
+    let (request, given, options) =
+        (scope.request, &scope.request.command_line, &scope.snapshot.options);
+    let file = given.plan_file.as_deref().unwrap_or(PLAN_FILE);
+    let apply = connected(scope, Command::new("poolwright apply").operand(file)).finish();
+    if given.plan_file.is_some() {
+        return vec![apply];
+    }
+    // A library is given the files' text, and not their paths.
+    let paths = |paths: &[String], texts: &[String], word: &str| {
+        Vec::from_iter(
+            (0..texts.len()).map(|at| paths.get(at).map_or(word, String::as_str).to_owned()),
         )
     };
-    moves.into_iter().map(command).collect()
+    let pools = BTreeSet::from_iter(scope.nodes.iter().map(|&node| scope.pool_of(node)));
+    let pricing = &request.pricing;
+    let save = pools
+        .into_iter()
+        .fold(Command::new("poolwright optimize"), Command::operand)
+        .values("--headroom", request.headroom)
+        .values("--max-pools", request.max_pools)
+        .list("--machine-type", &request.machine_types)
+        .list("--arch", &request.arch)
+        .words("--spot", request.spot)
+        .repeated(
+            "--describe",
+            paths(&given.description_files, &request.descriptions, "DESCRIPTION_FILE"),
+        )
+        .repeated("--prices", paths(&given.price_files, &pricing.prices, "PRICE_FILE"))
+        .values("--discount", Some(pricing.discount).filter(|it| *it > 0.0))
+        .words("--no-sustained-use", pricing.no_sustained_use)
+        .values("--pool-label", &options.pool_label)
+        .repeated("--spot-label", &options.spot_labels)
+        .values("--autoscaler-namespace", &options.autoscaler_namespace)
+        .values("--autoscaler-version", &options.autoscaler_version)
+        .value("--save-plan", file);
+    vec![connected(scope, save).finish(), apply]
+}
+
+/// Removes each old pool that is left with nothing, and sets the minimum of each that needs another.
+fn finish(scope: &Scope<'_>, proposal: &Proposal<'_>, pools: &Pools<'_>) -> Vec<String> {
+    let (snapshot, staying) = (scope.snapshot, proposal.staying_nodes());
+    let mut emptied = BTreeMap::<_, (usize, &Node)>::new();
+    for &id in &scope.nodes {
+        emptied.entry(scope.pool_of(id)).or_insert((0, &snapshot.nodes[id])).0 +=
+            usize::from(!staying.contains(&id));
+    }
+    let command = |(name, (count, node)): (&str, (usize, &Node))| {
+        let left = snapshot.nodes_in(name).count().saturating_sub(count);
+        let resized = pools.resized.iter().filter(|pool| pool.name == name);
+        let place = Place::of(scope, provider_of(node.region()?, None).ok()?, name);
+        let is_managed =
+            node.label(place.provider.pool_label()) == Some(name) && !node.is_karpenter();
+        if left == 0 && resized.clone().next().is_none() {
+            return remove(scope, name, node, is_managed.then_some(&place));
+        }
+        let (least, most) = scope.limits_of(name);
+        let wanted = resized
+            .filter_map(|pool| pool.min_nodes)
+            .reduce(usize::saturating_add)
+            .or(least)?
+            .min(left);
+        if least == Some(wanted) || node.is_karpenter() {
+            return None;
+        }
+        let update = place.command(["update", "update-nodegroup-config", "update"], name);
+        let most = most.map_or("MAX_NODES".into(), |most| most.to_string());
+        let command = match place.provider {
+            _ if !is_managed => {
+                let template = node.platform()?.lower_minimum.filter(|_| wanted == 0)?;
+                return Some(template.replace("{max}", &most).replace("{pool}", &shell_word(name)));
+            }
+            Provider::Gcp => update
+                .value("--enable-autoscaling --total-min-nodes", wanted)
+                .value("--total-max-nodes", most),
+            Provider::Aws => update.value("--scaling-config", format!("minSize={wanted}")),
+            Provider::Azure => update
+                .value("--update-cluster-autoscaler --min-count", wanted)
+                .value("--max-count", most),
+        };
+        Some(command.finish())
+    };
+    emptied.into_iter().filter_map(command).collect()
+}
+
+fn remove(scope: &Scope<'_>, name: &str, node: &Node, managed: Option<&Place>) -> Option<String> {
+    if let Some(place) = managed {
+        return Some(place.command(["delete", "delete-nodegroup", "delete"], name).finish());
+    }
+    if !node.is_karpenter() {
+        return Some(node.platform()?.remove?.replace("{pool}", &shell_word(name)));
+    }
+    // Auto Mode would make its own NodePools again. The plan's cap keeps those empty.
+    let manager = scope
+        .snapshot
+        .node_pool(name)
+        .and_then(|pool| pool.metadata.labels.get("app.kubernetes.io/managed-by"));
+    (manager != Some("eks")).then(|| {
+        connected(scope, Command::new("kubectl delete nodepools.karpenter.sh").operand(name))
+            .finish()
+    })
 }

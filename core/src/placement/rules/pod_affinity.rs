@@ -24,7 +24,7 @@ static UNWELCOME: Reason = Reason {
     wording: "node(s) didn't satisfy existing pods anti-affinity rules",
     ..TOO_NEAR
 };
-static TOO_FAR: Reason = Reason {
+pub(crate) static TOO_FAR: Reason = Reason {
     name: "pod-affinity",
     wording: "node(s) didn't match pod affinity rules",
     remedy: "move the pods that it must be near as well, or make the affinity preferred",

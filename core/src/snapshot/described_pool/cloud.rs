@@ -106,15 +106,17 @@ impl DescribedPool {
             serde_path_to_error::deserialize(value)
         }
         let has = |pointer| value.pointer(pointer).is_some();
-        if has("/config/machineType") && has("/name") {
-            Some(read(value).map(GkePool::describe))
+        let pool = if has("/config/machineType") && has("/name") {
+            read(value).map(GkePool::describe)
         } else if has("/nodegroup/nodegroupName") {
-            Some(read(value).map(|reply: EksReply| reply.nodegroup.describe()))
+            read(value).map(|reply: EksReply| reply.nodegroup.describe())
         } else if has("/vmSize") && has("/name") {
-            Some(read(value).map(AksPool::describe))
+            read(value).map(AksPool::describe)
         } else {
-            None
-        }
+            return None;
+        };
+        let description = value.get("nodegroup").unwrap_or(value).clone();
+        Some(pool.map(|pool| Self { description, ..pool }))
     }
 }
 

@@ -1,89 +1,60 @@
-//! Places a set's pods on a mix of new nodes, under all the scheduler's hard rules.
+//! Places pods on a mix of new nodes, and on nodes that stand already.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    catalog::{Choice, Size, fits, size_of, total},
-    mixes::Mix,
-    replicas::Replicas,
+    Choice, Item, Mix, NewNode, Packing, Size, fits, replicas::Replicas, share, size_of, total,
 };
-use crate::placement::{Candidate, Daemons, NodeId, PodId, Presence, Simulation};
+use crate::placement::{Candidate, Daemons, NodeId, Presence, Simulation};
 
 /// A pod is given the best of so many nodes that have room, as the scheduler looks at only some too.
 const NODES_COMPARED: usize = 100;
-
-/// A pod to place.
-#[derive(Clone)]
-pub(super) struct Item {
-    pub pod: PodId,
-    pub size: Size,
-    /// Whether it fits any of the set's nodes that has room, so that no rule has to be asked.
-    pub is_free: bool,
-    /// The index of the only zone that it can use, if it cannot use them all.
-    pub zone: Option<usize>,
-}
+/// About so many pods are placed in the shuffled orders of one rehearsal.
+const SHUFFLED_PODS: usize = 16_000;
+const MOST_SHUFFLES: usize = 10;
 
 /// Which of the nodes with room a pod gets.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Preference {
+pub(crate) enum Preference {
     /// The one where the pod wastes the least room that the remaining pods could use.
     LeastWaste,
-    /// The one that the scheduler's default scoring prefers. It knows nothing of the headroom.
+    /// The one that the scheduler's default scoring prefers. It knows only of requests.
     Scheduler,
+    /// The same, but within the room that pods are given.
+    Even,
 }
 
-#[derive(Clone)]
-pub(super) struct NewNode {
-    pub choice: usize,
+/// A node that is in the simulation already, with pods that stay on it.
+pub(crate) struct Standing {
+    pub id: NodeId,
     pub zone: usize,
-    pub items: Vec<usize>,
-    /// How many pods had been placed when it was added.
-    added_after: usize,
+    /// What it has for pods after its daemons.
+    pub whole: Size,
+    /// What is not requested of that.
+    pub free: Size,
+    /// What further pods may be given.
+    pub room: Size,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Packing {
-    pub nodes: Vec<NewNode>,
-    /// Each item and its node, in the order in which they were placed.
-    steps: Vec<(usize, usize)>,
-    pub stuck: Vec<usize>,
-    /// Whether a node that has got no pod is needed all the same.
-    keeps_empty_nodes: bool,
-}
-
-impl Packing {
-    pub fn with_empty_nodes(self) -> Self {
-        Self { keeps_empty_nodes: true, ..self }
-    }
-
-    pub fn is_needed(&self, node: &NewNode) -> bool {
-        self.keeps_empty_nodes || !node.items.is_empty()
-    }
-
-    pub fn mix(&self) -> Mix {
-        let mut counts = BTreeMap::new();
-        for node in self.nodes.iter().filter(|node| self.is_needed(node)) {
-            *counts.entry(node.choice).or_default() += 1;
-        }
-        Vec::from_iter(counts)
-    }
-
-    /// The choices of the nodes that had to be added on the way.
-    pub fn late_choices(&self, planned: &Mix) -> impl Iterator<Item = usize> {
-        self.nodes.iter().skip(planned.iter().map(|(_, count)| count).sum()).map(|node| node.choice)
-    }
-}
-
-pub(super) struct Packer<'s, 'a> {
-    pub simulation: &'s mut Simulation<'a>,
-    pub daemons: &'s Daemons<'s>,
-    pub choices: &'s [Choice],
-    pub items: &'s [Item],
+pub(crate) struct Packer<'s, 'a> {
+    pub(super) simulation: &'s mut Simulation<'a>,
+    pub(super) daemons: &'s Daemons<'s>,
+    pub(super) choices: &'s [Choice],
+    pub(super) items: &'s [Item],
+    zones: usize,
+    pub standing: &'s [Standing],
     /// The choices that may be added for a pod that has no room, while there are fewer than `most_pools`.
     pub shortlist: &'s [usize],
     pub most_pools: usize,
+    /// So many nodes of a mix are kept, even if they get no pod.
+    pub least_nodes: usize,
+    /// How often it has placed all the items, which measures its effort without a clock.
+    pub passes: usize,
+    order: Vec<usize>,
+    pub(super) shuffles: usize,
+    pub(super) arrivals: Vec<Vec<usize>>,
 }
 
 /// A packing under way.
@@ -93,6 +64,8 @@ struct Attempt {
     /// For each node, its id in the simulation and what it has left.
     ids: Vec<NodeId>,
     left: Vec<Size>,
+    /// What each node has when it is empty.
+    whole: Vec<Size>,
     /// How many nodes there were from the start. Later ones take only the pods that fit none of those.
     planned: usize,
     /// The node at which the next search starts.
@@ -102,20 +75,97 @@ struct Attempt {
     replicas: FxHashMap<usize, Replicas>,
 }
 
-impl Packer<'_, '_> {
-    /// Places the items in this order, adding nodes to the mix if it must. The simulation is left as it was.
-    pub fn pack(&mut self, mix: &Mix, order: &[usize], preference: Preference) -> Packing {
+impl Attempt {
+    fn size_of(&self, item: &Item) -> Size {
+        if self.preference == Preference::Scheduler { item.requests } else { item.size }
+    }
+
+    fn score(&self, node: usize, size: &Size) -> f64 {
+        let left = &self.left[node];
+        let rest: Size = std::array::from_fn(|at| left[at] - size[at]);
+        match self.preference {
+            Preference::LeastWaste => {
+                usefulness(&rest, &self.unplaced) - usefulness(left, &self.unplaced)
+            }
+            // Its plugins LeastAllocated and BalancedAllocation weigh the same. The mean of the free
+            // shares, less half of their difference, is the smaller of them.
+            Preference::Scheduler | Preference::Even => {
+                (rest[0] / self.whole[node][0]).min(rest[1] / self.whole[node][1])
+            }
+        }
+    }
+}
+
+impl<'s, 'a> Packer<'s, 'a> {
+    /// Each choice has a template for each of the `zones`. The items are on no node of the simulation.
+    pub fn new(
+        simulation: &'s mut Simulation<'a>,
+        daemons: &'s Daemons<'s>,
+        choices: &'s [Choice],
+        items: &'s [Item],
+        zones: usize,
+    ) -> Self {
+        Self {
+            order: packing_order(items, simulation),
+            simulation,
+            daemons,
+            choices,
+            items,
+            zones,
+            standing: &[],
+            shortlist: &[],
+            most_pools: 1,
+            least_nodes: 0,
+            passes: 0,
+            shuffles: (SHUFFLED_PODS / items.len().max(1)).clamp(1, MOST_SHUFFLES),
+            arrivals: Vec::new(),
+        }
+    }
+
+    /// Places the items, adding nodes to the mix if it must. The simulation is left as it was.
+    pub fn pack(&mut self, mix: &Mix, preference: Preference) -> Packing {
+        let order = std::mem::take(&mut self.order);
+        let mut packing = self.pack_in_order(mix, &order, preference);
+        packing.keep_at_least(self.least_nodes, self.zones);
+        self.order = order;
+        packing
+    }
+
+    pub(super) fn pack_in_order(
+        &mut self,
+        mix: &Mix,
+        order: &[usize],
+        preference: Preference,
+    ) -> Packing {
+        self.passes += 1;
         let earlier_nodes = self.simulation.node_count();
         let mut attempt = Attempt {
-            packing: Packing::default(),
+            packing: Packing { standing: self.standing.len(), ..Packing::default() },
             preference,
             ids: Vec::new(),
             left: Vec::new(),
+            whole: Vec::new(),
             planned: 0,
             cursor: 0,
             replicas: FxHashMap::default(),
             unplaced: total(self.items.iter().map(|item| &item.size)),
         };
+        for node in self.standing {
+            attempt.ids.push(node.id);
+            attempt.whole.push(node.whole);
+            attempt.left.push(if preference == Preference::Scheduler {
+                node.free
+            } else {
+                node.room
+            });
+            attempt.packing.nodes.push(NewNode {
+                choice: 0,
+                zone: node.zone,
+                items: Vec::new(),
+                is_needed: true,
+                added_after: 0,
+            });
+        }
         for (choice, zone) in self.spread_over_zones(mix) {
             self.add_node(&mut attempt, choice, zone);
         }
@@ -133,26 +183,40 @@ impl Packer<'_, '_> {
             }
         }
         waiting.retain(|&other| !self.place(&mut attempt, other));
+        for (standing, node) in self.standing.iter().zip(&attempt.packing.nodes) {
+            for item in node.items.iter().map(|&item| &self.items[item]).filter(|it| !it.is_free) {
+                self.simulation.unbind(item.pod, standing.id);
+            }
+        }
         self.simulation.truncate_nodes(earlier_nodes);
         Packing { stuck: waiting, ..attempt.packing }
     }
 
     /// Each node of a mix, with its zone. Zones first get the room that the pods bound to them need.
     fn spread_over_zones(&self, mix: &Mix) -> Vec<(usize, usize)> {
-        let zones = self.choices[0].templates.len();
+        let zones = self.zones;
         let mut needed = vec![[0.0; 3]; zones];
         for (zone, item) in self.items.iter().filter_map(|item| Some((item.zone?, item))) {
             needed[zone] = total([needed[zone], item.size].iter());
         }
         let mut counts = vec![0_usize; zones];
-        let mut nodes = Vec::new();
+        let mut of_type = vec![counts.clone(); self.choices.len()];
+        let (mut nodes, mix_size) = (Vec::new(), super::node_count(mix));
         for choice in interleaved(mix) {
             let is_short = |zone: usize| needed[zone].iter().any(|amount| *amount > 0.0);
-            let zone =
-                (0..zones).min_by_key(|&zone| (!is_short(zone), counts[zone])).unwrap_or_default();
+            let urgency = |&zone: &usize| (!is_short(zone), of_type[choice][zone], counts[zone]);
+            // The last nodes go to the zones that have none, if there are enough for all.
+            let left = mix_size - nodes.len();
+            let empty = || (0..zones).filter(|&zone| counts[zone] == 0);
+            let zone = match self.least_nodes >= zones && empty().count() >= left {
+                true => empty().min_by_key(urgency),
+                false => (0..zones).min_by_key(urgency),
+            };
+            let zone = zone.unwrap_or_default();
             needed[zone] =
                 std::array::from_fn(|at| needed[zone][at] - self.choices[choice].room[at]);
             counts[zone] += 1;
+            of_type[choice][zone] += 1;
             nodes.push((choice, zone));
         }
         nodes
@@ -162,11 +226,13 @@ impl Packer<'_, '_> {
         let id = self.daemons.add_node(self.simulation, &self.choices[choice].templates[zone]);
         self.simulation.set_presence(id, Presence::Present);
         attempt.ids.push(id);
+        attempt.whole.push(size_of(&self.choices[choice].free));
         attempt.left.push(self.room(choice, attempt.preference));
         attempt.packing.nodes.push(NewNode {
             choice,
             zone,
             items: Vec::new(),
+            is_needed: false,
             added_after: attempt.packing.steps.len(),
         });
     }
@@ -185,11 +251,12 @@ impl Packer<'_, '_> {
         if !item.is_free {
             self.simulation.bind(item.pod, attempt.ids[node]);
         }
-        for at in 0..3 {
-            attempt.left[node][at] -= item.size[at];
-            attempt.unplaced[at] -= item.size[at];
+        for (at, amount) in attempt.size_of(item).into_iter().enumerate() {
+            attempt.left[node][at] -= amount;
+            attempt.unplaced[at] -= amount;
         }
-        if attempt.preference == Preference::Scheduler {
+        attempt.packing.nodes[node].is_needed = true;
+        if attempt.preference != Preference::LeastWaste {
             let replicas = attempt.replicas.entry(self.simulation.profile_id(item.pod));
             replicas.or_default().add(node, attempt.packing.nodes[node].zone);
         }
@@ -200,13 +267,16 @@ impl Packer<'_, '_> {
 
     fn best_node(&self, attempt: &mut Attempt, item: &Item) -> Option<usize> {
         let candidate = (!item.is_free).then(|| Candidate::new(self.simulation, item.pod));
-        let is_allowed =
-            |node: usize| candidate.as_ref().is_none_or(|it| it.check(attempt.ids[node]).is_ok());
-        let has_room = |node: &usize| fits(&item.size, &attempt.left[*node]);
+        let is_allowed = |node: usize| {
+            item.zone.is_none_or(|zone| zone == attempt.packing.nodes[node].zone)
+                && candidate.as_ref().is_none_or(|it| it.check(attempt.ids[node]).is_ok())
+        };
+        let size = attempt.size_of(item);
+        let has_room = |node: &usize| fits(&size, &attempt.left[*node]);
 
         let replicas = attempt.replicas.get(&self.simulation.profile_id(item.pod));
-        let zones = self.choices[0].templates.len();
-        let crowding = replicas.map(|it| it.crowding(attempt.planned.min(NODES_COMPARED), zones));
+        let crowding =
+            replicas.map(|it| it.crowding(attempt.planned.min(NODES_COMPARED), self.zones));
 
         let mut best = None;
         let mut next_cursor = attempt.cursor;
@@ -218,7 +288,7 @@ impl Packer<'_, '_> {
                 break;
             }
             let is_better = |score: f64| best.is_none_or(|(_, highest)| score > highest);
-            let mut score = self.score(attempt, node, &item.size);
+            let mut score = attempt.score(node, &size);
             if let Some(crowding) = crowding.as_ref().filter(|_| is_better(score)) {
                 score -= crowding.penalty(node, attempt.packing.nodes[node].zone);
             }
@@ -233,32 +303,14 @@ impl Packer<'_, '_> {
         found
     }
 
-    fn score(&self, attempt: &Attempt, node: usize, size: &Size) -> f64 {
-        let left = &attempt.left[node];
-        match attempt.preference {
-            Preference::LeastWaste => {
-                let rest = std::array::from_fn(|at| left[at] - size[at]);
-                usefulness(&rest, &attempt.unplaced) - usefulness(left, &attempt.unplaced)
-            }
-            Preference::Scheduler => {
-                let whole = &self.choices[attempt.packing.nodes[node].choice].free;
-                let (cpu, memory) = (
-                    (left[0] - size[0]) / whole.cpu as f64,
-                    (left[1] - size[1]) / whole.memory as f64,
-                );
-                // Its plugins LeastAllocated and BalancedAllocation, which weigh the same.
-                (cpu + memory) / 2.0 - (cpu - memory).abs() / 2.0
-            }
-        }
-    }
-
     /// Adds the node that suits this pod and would hold the remaining ones most cheaply.
     fn add_node_for(&mut self, attempt: &mut Attempt, item: &Item) -> Option<usize> {
         let nodes = &attempt.packing.nodes;
-        let mut in_use: Vec<_> = nodes.iter().map(|node| node.choice).collect();
+        let mut in_use: Vec<_> =
+            nodes[self.standing.len()..].iter().map(|node| node.choice).collect();
         in_use.sort_unstable();
         in_use.dedup();
-        let mut zones: Vec<_> = (0..self.choices[0].templates.len()).collect();
+        let mut zones: Vec<_> = item.zone.map_or(0..self.zones, |zone| zone..zone + 1).collect();
         zones.sort_by_cached_key(|&zone| nodes.iter().filter(|node| node.zone == zone).count());
 
         let cost = |choice: &Choice| choice.hourly * choice.nodes_for(&attempt.unplaced).max(1.0);
@@ -269,7 +321,8 @@ impl Packer<'_, '_> {
                 .cmp(&!in_use.contains(b))
                 .then(cost(&self.choices[*a]).total_cmp(&cost(&self.choices[*b])))
         });
-        allowed.retain(|&choice| fits(&item.size, &self.room(choice, attempt.preference)));
+        allowed
+            .retain(|&choice| fits(&attempt.size_of(item), &self.room(choice, attempt.preference)));
 
         for (choice, zone) in
             allowed.into_iter().flat_map(|choice| zones.iter().map(move |&zone| (choice, zone)))
@@ -282,82 +335,26 @@ impl Packer<'_, '_> {
             self.simulation.truncate_nodes(id);
             attempt.ids.pop();
             attempt.left.pop();
+            attempt.whole.pop();
             attempt.packing.nodes.pop();
         }
         None
     }
+}
 
-    /// Gives each node the cheapest type that holds its pods, the emptiest nodes first.
-    pub fn shrink(&self, packing: &mut Packing) {
-        let load_of = |node: &NewNode| total(node.items.iter().map(|&item| &self.items[item].size));
-        let mut order: Vec<_> =
-            (0..packing.nodes.len()).filter(|&at| !packing.nodes[at].items.is_empty()).collect();
-        order.sort_by_cached_key(|&at| {
-            self.choices[packing.nodes[at].choice].nodes_for(&load_of(&packing.nodes[at])).to_bits()
-        });
-        let mut in_use: BTreeMap<_, _> = packing.mix().into_iter().collect();
-        for at in order {
-            let node = &mut packing.nodes[at];
-            let load = load_of(node);
-            let may_add_pool =
-                in_use.len() < self.most_pools || in_use.get(&node.choice) == Some(&1);
-            let holds_all = |choice: &&usize| {
-                let Choice { hourly, room, .. } = &self.choices[**choice];
-                (may_add_pool || in_use.contains_key(choice))
-                    && *hourly < self.choices[node.choice].hourly
-                    && fits(&load, room)
-                    && self.suits_all(node, **choice)
-            };
-            let cheapest = self
-                .shortlist
-                .iter()
-                .filter(holds_all)
-                .min_by(|&&a, &&b| self.choices[a].hourly.total_cmp(&self.choices[b].hourly));
-            if let Some(&choice) = cheapest {
-                in_use.entry(node.choice).and_modify(|count| *count -= 1);
-                in_use.retain(|_, count| *count > 0);
-                *in_use.entry(choice).or_default() += 1;
-                node.choice = choice;
-            }
-        }
-    }
-
-    fn suits_all(&self, node: &NewNode, choice: usize) -> bool {
-        let bound: Vec<_> = node
-            .items
-            .iter()
-            .map(|&item| &self.items[item])
-            .filter(|item| !item.is_free)
-            .map(|item| item.pod)
-            .collect();
-        let choice = &self.choices[choice];
-        self.simulation.would_hold(&choice.templates[node.zone].node, &choice.free, &bound)
-    }
-
-    /// Makes a packing's steps again for good, asking every rule about every pod. Gives the items that one refuses.
-    pub fn prove(&mut self, packing: &Packing) -> Vec<usize> {
-        let mut ids = Vec::new();
-        let mut refused = packing.stuck.clone();
-        for (step, &(item, node)) in packing.steps.iter().enumerate() {
-            while let Some(next) =
-                packing.nodes.get(ids.len()).filter(|next| next.added_after <= step)
-            {
-                let id = self
-                    .daemons
-                    .add_node(self.simulation, &self.choices[next.choice].templates[next.zone]);
-                if packing.is_needed(next) {
-                    self.simulation.set_presence(id, Presence::Present);
-                }
-                ids.push(id);
-            }
-            let pod = self.items[item].pod;
-            match Candidate::new(self.simulation, pod).check(ids[node]) {
-                Ok(()) => self.simulation.bind(pod, ids[node]),
-                Err(_) => refused.push(item),
-            }
-        }
-        refused
-    }
+/// Pods that must be together go first, and then the largest. One with fewer choices counts as larger.
+fn packing_order(items: &[Item], simulation: &Simulation<'_>) -> Vec<usize> {
+    let demand = total(items.iter().map(|item| &item.size));
+    let mut order: Vec<_> = (0..items.len()).collect();
+    order.sort_by_cached_key(|&at| {
+        let item = &items[at];
+        let is_narrow = item.zone.is_some() || simulation.exclusive_group(item.pod).is_some();
+        (
+            !simulation.is_bound_by_affinity(item.pod),
+            Reverse((share(&item.size, &demand) * if is_narrow { 3.0 } else { 1.0 }).to_bits()),
+        )
+    });
+    order
 }
 
 /// About what share of the pods this room would hold. Its scarcest resource counts most, but the

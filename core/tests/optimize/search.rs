@@ -1,36 +1,6 @@
-//! What the optimizer keeps, and what it may change.
-#![allow(clippy::unwrap_used)]
+//! What the search keeps, and what it may change.
 
-mod objects;
-
-use std::collections::BTreeSet;
-
-use objects::*;
-use poolwright_core::optimize::{Optimization, optimize};
-
-/// An n2-standard-16 in the pool that its name begins with, and in the zone that it ends with.
-fn machine(name: &str) -> Value {
-    let (pool, zone) = name.split_once('-').unwrap();
-    node(name, pool).with(json!({ "metadata": { "labels": {
-        "node.kubernetes.io/instance-type": "n2-standard-16", "topology.kubernetes.io/region": "us-central1",
-        ZONE_LABEL: format!("us-central1-{zone}"),
-    }}}))
-}
-
-fn cluster(more: Vec<Value>) -> Vec<Value> {
-    let web = running("web", 30, "main-a", &asking(json!({ "cpu": "500m", "memory": "1Gi" })));
-    [vec![machine("main-a"), machine("main-b"), machine("main-c")], web, more].concat()
-}
-
-fn answer(objects: Vec<Value>, fields: Value) -> Optimization {
-    optimize(&snapshot(objects), &request(fields)).unwrap()
-}
-
-/// The pools that hold the pods whose names begin so.
-fn pools_of<'a>(answer: &'a Optimization, app: &str) -> BTreeSet<&'a str> {
-    let holds = |pods: &[String]| pods.iter().any(|pod| pod.starts_with(&format!("default/{app}")));
-    answer.nodes.iter().filter(|node| holds(&node.pods)).map(|node| node.pool.as_str()).collect()
-}
+use crate::*;
 
 #[test]
 fn every_pod_has_a_place_in_todays_zones_whatever_the_order_of_the_input() {
@@ -61,14 +31,12 @@ fn pods_that_a_taint_and_a_selector_set_apart_stay_apart() {
 }
 
 #[test]
-fn spot_takes_only_what_can_stand_it_and_spreads_it_over_types() {
+fn spot_takes_only_what_can_stand_it_and_on_demand_can_take_it_back() {
     let found = answer(cluster(running("solo", 1, "main-b", &json!({}))), json!({ "spot": true }));
     let spot: BTreeSet<_> =
         found.pools.iter().filter(|pool| pool.spot).map(|pool| &*pool.name).collect();
     assert!(
-        spot.len() > 1
-            && pools_of(&found, "web").is_subset(&spot)
-            && pools_of(&found, "solo").is_disjoint(&spot)
+        pools_of(&found, "web").is_subset(&spot) && pools_of(&found, "solo").is_disjoint(&spot)
     );
     assert!(codes(&found.findings).contains(&"info stays-on-demand".into()));
 
@@ -78,8 +46,19 @@ fn spot_takes_only_what_can_stand_it_and_spreads_it_over_types() {
         assert_eq!(pool.labels.contains_key("poolwright/spot"), pool.spot);
     }
     assert!(codes(&found.findings).contains(&"warning needs-toleration".into()));
+    assert!(
+        found.findings.iter().all(|it| !it
+            .help
+            .as_deref()
+            .unwrap_or_default()
+            .contains("nodeSelector"))
+    );
     let all_on_spot = answer(cluster(vec![]), json!({ "spot": true }));
-    assert!(all_on_spot.pools.iter().all(|pool| pool.taints.is_empty()));
+    for found in [found, all_on_spot] {
+        let on_demand = found.pools.iter().filter(|pool| !pool.spot);
+        let ceiling: usize = on_demand.map(|pool| vcpus(pool) * pool.max_nodes.unwrap_or(3)).sum();
+        assert!(ceiling >= 48, "{:#?}", found.pools);
+    }
 }
 
 #[test]
@@ -162,7 +141,7 @@ fn pods_of_unlike_shapes_are_packed_to_within_three_percent_of_the_bound() {
     let ratios = [0.5, 1.0, 2.0, 4.0];
     let sizes = [100, 250, 500, 1000, 2000, 4000].into_iter();
     let shapes = sizes.flat_map(|cpu| ratios.map(|ratio| (cpu, (f64::from(cpu) * ratio) as u32)));
-    let found = answer(mixed(&Vec::from_iter(shapes)), json!({ "headroom": 0 }));
+    let found = answer(mixed(&Vec::from_iter(shapes)), json!({ "headroom": 0, "max_pools": 3 }));
     assert!((0.0..0.03).contains(&found.gap), "{}: {:#?}", found.gap, found.pools);
 }
 
@@ -175,14 +154,78 @@ fn the_bound_knows_that_a_large_pod_cannot_be_split() {
 }
 
 #[test]
-fn the_saving_that_it_expects_of_spot_is_near_what_spot_then_saves() {
-    let mut large = mixed(&[(250, 1024), (1000, 2048), (2000, 8192)]);
-    large.extend((0..9).map(|index| machine(&format!("more{index}-a"))));
-    for objects in [cluster(running("solo", 1, "main-b", &json!({}))), large] {
-        let on_demand = answer(objects.clone(), json!({}));
-        let saved =
-            on_demand.monthly_after - answer(objects, json!({ "spot": true })).monthly_after;
-        let expected = on_demand.spot_monthly_saving;
-        assert!((expected / saved - 1.0).abs() < 0.25, "expected {expected}, saved {saved}");
+fn the_further_savings_are_what_spot_and_arm_then_save() {
+    let objects = mixed(&[(250, 1024)]);
+    let plain = answer(objects.clone(), json!({}));
+    let saved = |fields| plain.monthly_after - answer(objects.clone(), fields).monthly_after;
+    assert!(plain.spot_monthly_saving > 0.0);
+    assert!((plain.spot_monthly_saving - saved(json!({ "spot": true }))).abs() < 0.02);
+    assert!((plain.arm_monthly_saving - saved(json!({ "arch": ["amd64", "arm64"] }))).abs() < 0.02);
+}
+
+#[test]
+fn a_stricter_request_is_never_cheaper_nor_a_lower_price_dearer() {
+    for name in ["spare-nodes.json.gz", "mix-gke.json.gz", "mix-eks.json.gz"] {
+        let snapshot = dump(name);
+        let with = |fields| optimize(&snapshot, &request(fields)).unwrap();
+        let total = |found: Optimization| found.monthly_after + found.disks_monthly_after;
+        let [one, two, three] = [1, 2, 3].map(|most| total(with(json!({ "max_pools": most }))));
+        let default = total(with(json!({})));
+        assert!(
+            three <= two && two <= one && default <= one,
+            "{name}: {one} {two} {three} {default}"
+        );
+
+        let (family, other) =
+            if name.contains("eks") { ("m6a.*", "c6a.xlarge") } else { ("n2d-*", "e2-highmem-8") };
+        assert!(total(with(json!({ "max_pools": 1, "machine_types": [family] }))) >= one);
+        let prices = format!("item,hourly\nmachine/{other},0.12");
+        assert!(total(with(json!({ "max_pools": 1, "pricing": { "prices": [prices] } }))) <= one);
     }
+}
+
+#[test]
+fn a_further_pool_has_to_be_worth_having() {
+    let example = include_str!("../../../docs/examples/cluster.json").parse().unwrap();
+    let found = optimize(&example, &request(json!({}))).unwrap();
+    assert!(found.pools.len() <= 3, "{:#?}", found.pools);
+    assert!(found.pools.iter().all(|pool| pool.name.starts_with(&pool.replaces[0])));
+}
+
+#[test]
+fn a_pool_of_the_right_type_is_only_resized_and_its_pods_stay_put() {
+    let small = json!({ "metadata": { "labels": { "node.kubernetes.io/instance-type": "e2-standard-4" } } });
+    let mut objects = Vec::new();
+    for at in 0..9 {
+        let name = format!("main-{}{at}", ["a", "b", "c"][at % 3]);
+        let named = json!({ "metadata": { "name": name } });
+        objects.push(machine(&name[..6]).with(small.clone()).with(named));
+        objects.extend(running(
+            &format!("app{at}"),
+            2,
+            &name,
+            &asking(json!({ "cpu": "850m", "memory": "3Gi" })),
+        ));
+    }
+    let found = answer(objects, json!({}));
+    let [pool] = &found.pools[..] else { panic!("{:#?}", found.pools) };
+    assert_eq!((&*pool.name, pool.is_new, pool.nodes, pool.zones.len()), ("main", false, 5, 3));
+    assert!(found.worth_moving && found.create.is_empty());
+    for node in &found.nodes {
+        assert!(node.pods.contains(&format!("default/app{}-0", &node.name[6..])), "{node:?}");
+    }
+}
+
+#[test]
+fn an_unpriced_node_that_stays_neither_hides_the_saving_nor_vanishes() {
+    let odd = machine("odd-a")
+        .with(json!({ "metadata": { "labels": { "node.kubernetes.io/instance-type": "rack" } } }));
+    let pinned = running("own", 1, "odd-a", &json!({ "spec": { "schedulerName": "other" } }));
+    let found = answer(cluster([vec![odd], pinned].concat()), json!({}));
+    assert_eq!(found.monthly_saving, answer(cluster(vec![]), json!({})).monthly_saving);
+    assert_eq!(
+        (&found.unpriced_nodes[..], found.kept_pools[0].monthly),
+        (&["odd-a".to_owned()][..], None)
+    );
+    assert_has(&found.headline, &["besides 1 node with no price", "less"]);
 }

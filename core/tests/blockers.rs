@@ -244,3 +244,24 @@ fn a_node_that_its_daemon_sets_fill_is_held_and_not_busy() {
     assert_eq!(states(&report), json!(["busy", "held", "held"]));
     assert!(report.causes[0].help.as_ref().unwrap().contains("--ignore-daemonsets-utilization"));
 }
+
+#[test]
+fn among_many_tainted_pools_a_pod_finds_its_own_and_the_report_names_a_few() {
+    let team = |index: usize| json!({ "key": "team", "value": format!("t{index}"), "effect": "NoSchedule" });
+    let tainted = |name: &str, index| {
+        node(name, &format!("t{index}")).with(json!({ "spec": { "taints": [team(index)] } }))
+    };
+    let report = |own: &[&str]| {
+        let others = (0..20).map(|index| tainted(&format!("n{index}"), index));
+        let busy = (0..20).flat_map(|index| {
+            running(&format!("big{index}"), 1, &format!("n{index}"), &asking(json!({ "cpu": "3" })))
+        });
+        let own = own.iter().map(|name| tainted(name, 99));
+        let pods = running("web", 1, "x", &json!({ "spec": { "tolerations": [team(99)] } }));
+        let big = running("big", 1, "y", &asking(json!({ "cpu": "3" })));
+        let all = snapshot(others.chain(busy).chain(own).chain(pods).chain(big));
+        blockers(&all, &request(json!({ "only": ["x"] }))).unwrap()
+    };
+    assert!(report(&["x", "y"]).nodes[0].removable);
+    assert_eq!(report(&["x"]).nodes[0].reasons[0].message.matches("untolerated taint").count(), 5);
+}

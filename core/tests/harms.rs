@@ -380,3 +380,93 @@ fn auto_modes_nodes_have_its_label() {
     Case::of("auto-mode-selector")
         .gives_with(json!({ "to": ["general-purpose"] }), &["error unschedulable"]);
 }
+
+#[test]
+fn the_waiver_in_each_errors_help_lifts_it_for_that_workload_only() {
+    let recreate = json!({ "spec": { "strategy": { "type": "Recreate" } } });
+    let other = json!({ "metadata": { "labels": { POOL_LABEL: "other" } } });
+    let web = || {
+        Case::of("ingress-daemonset-left").without("Pod", "ingress-0").without("Pod", "ingress-1")
+    };
+    let spool = json!({ "spec": { "volumes": [{ "name": "spool", "emptyDir": {} }] } });
+    for (case, waiver) in [
+        (Case::of("hostpath-data"), "hostpath-data=app/store"),
+        (Case::of("ingress-daemonset-left"), "daemonset-left=ingress/ingress"),
+        (
+            Case::of("webhook-one-replica").patch("Deployment", "policy", recreate),
+            "last-backend=policy/policy",
+        ),
+        (
+            Case::of("hyperdisk-to-pd-family").patch("Node", "n2", other),
+            "volume-unattachable=app/db",
+        ),
+        (web().patch("Pod", "web", spool), "emptydir-data=app/web"),
+        (web().patch("Pod", "web", annotated(SAFE, "false")), "do-not-evict=app/web"),
+        (
+            web().patch("Pod", "web-5d9c-0", json!({ "metadata": { "ownerReferences": null } })),
+            "bare-pod=app/web-5d9c-0",
+        ),
+    ] {
+        let is_clear = |allow: &str| case.plan(json!({ "allow": [allow] })).require_clear().is_ok();
+        assert_offers(&case.findings(json!({}))[0], waiver);
+        assert!(is_clear(waiver) && is_clear(waiver.split('=').next().unwrap()), "{waiver}");
+        assert!(
+            !is_clear(&format!("{waiver}x")) && !is_clear(&waiver.replace('=', "=x")),
+            "{waiver}"
+        );
+        assert!(!is_clear("quorum"), "{waiver}");
+    }
+}
+
+#[test]
+fn a_last_backend_that_can_run_a_second_pod_is_surged() {
+    let plan = Case::of("webhook-one-replica").plan(json!({ "no_downtime": true }));
+    assert!(plan.require_clear().is_ok() && plan.surges.contains(&"policy/policy".into()));
+}
+
+#[test]
+fn a_restart_is_named_and_is_an_error_where_no_downtime_is_asked_for() {
+    let one = Case::of("pd-to-hyperdisk-family")
+        .without("Pod", "db-1")
+        .without("Pod", "db-2")
+        .patch("StatefulSet", "db", json!({ "spec": { "replicas": 1 } }));
+    let flags = json!({ "pool_shapes": ["new=n2-standard-8"] });
+    one.gives_with(flags.clone(), &["warning single-replica"]);
+    let strict = flags.with(json!({ "no_downtime": true, "force": true }));
+    assert_offers(
+        &one.gives_with(strict.clone(), &["error single-replica"])[0],
+        "single-replica=app/db",
+    );
+    one.gives_with(
+        strict.with(json!({ "allow": ["single-replica=app/db"] })),
+        &["warning single-replica"],
+    );
+}
+
+#[test]
+fn a_waiver_evicts_work_and_none_is_reserved_for_otherwise() {
+    let case = Case::of("workflow-steps")
+        .patch("Pod", "", owned_by("batch/v1", "Job", "backup-29811234"))
+        .without("Node", "m1")
+        .without("Node", "m2");
+    let flags = json!({ "pool_shapes": ["new=m5.2xlarge"] });
+    assert_eq!(case.plan(flags.clone()).placeholders, 0);
+    let waived = flags.with(json!({ "allow": ["job-interrupted=app/backup"] }));
+    case.gives_with(waived.clone(), &["warning job-interrupted"]);
+    assert_eq!(case.plan(waived).placeholders, 2);
+}
+
+#[test]
+fn no_new_spot_node_is_counted_on_unless_it_is_a_target() {
+    let spot = json!({ "metadata": { "labels": { "eks.amazonaws.com/nodegroup": "spot", "eks.amazonaws.com/capacityType": "SPOT" } } });
+    let closed = json!({ "spec": { "taints": [{ "key": "closed", "effect": "NoSchedule" }] } });
+    let case = Case::of("hostpath-data")
+        .patch("Pod", "", json!({ "spec": { "volumes": null } }))
+        .patch("Node", "m1", closed)
+        .patch("Node", "m2", spot);
+    let plan = case.plan(json!({}));
+    assert!(
+        plan.growth.is_empty() && plan.moves.iter().all(|it| it.outcome == MoveOutcome::Blocked)
+    );
+    assert!(case.plan(json!({ "to": ["spot"] })).require_clear().is_ok());
+}

@@ -22,6 +22,7 @@ fn plan(objects: Vec<Value>, flags: Value) -> Migration {
 }
 
 fn web(replicas: usize, template: Value, more: &[Value]) -> Vec<Value> {
+    let template = template.with(json!({ "metadata": { "labels": { "pod-template-hash": "1" } } }));
     [running("web", replicas, "old-0", &template), more.into()].concat()
 }
 
@@ -92,7 +93,7 @@ fn each_case_gets_its_finding() {
             vec!["warning placement-unknown"],
         ),
     ] {
-        let plan = plan(objects, json!({}));
+        let plan = plan(objects, json!({ "no_surge": true }));
         assert_eq!(codes(&plan.findings), expected, "{:#?}", plan.findings);
         assert!(
             plan.findings
@@ -126,23 +127,25 @@ fn flags_overrule_only_what_they_name() {
             plan(solo(), flags).findings.iter().filter(|it| it.is_error()).map(|it| it.code),
         )
     };
-    assert_eq!(errors(json!({ "force": true })), ["budget-never-allows"]);
-    assert_eq!(errors(json!({ "surge": true })), ["do-not-evict"]);
-    assert_eq!(errors(json!({ "surge": true, "force": true })), [""; 0]);
-    let skipping = plan(solo(), json!({ "surge": true, "skip_blocked": true }));
+    assert_eq!(errors(json!({ "force": true, "no_surge": true })), ["budget-never-allows"]);
+    assert_eq!(errors(json!({})), ["do-not-evict"]);
+    assert_eq!(errors(json!({ "force": true })), [""; 0]);
+    let skipping = plan(solo(), json!({ "skip_blocked": true }));
     assert!(skipping.require_clear().is_ok() && skipping.surges.is_empty());
     assert_eq!(skipping.stayed, ["default/web-0"]);
 }
 
 #[test]
-fn a_rollout_stops_a_surge_but_an_unfinished_scale_down_does_not() {
-    let surge = |updated: u32| {
-        let mut objects = web(1, json!({}), &[]);
-        objects[2]["status"] = json!({ "replicas": 2, "updatedReplicas": updated });
-        plan(objects, json!({ "surge": true }))
+fn a_surge_gets_past_one_budget_unless_that_wants_more_pods_than_there_are() {
+    let errors = |budgets: &[Value]| {
+        let findings = plan(web(2, json!({}), budgets), json!({})).findings;
+        Vec::from_iter(findings.iter().filter(|it| it.is_error()).map(|it| it.code))
     };
-    assert!(codes(&surge(1).findings).contains(&"error surge-unsafe".into()));
-    assert!(surge(2).require_clear().is_ok() && surge(2).surges.len() == 1);
+    let at_least = |count| budget("web", json!({ "minAvailable": count }));
+    assert_eq!(errors(&[at_least(2)]), [""; 0]);
+    assert_eq!(errors(&[at_least(3)]), ["budget-never-allows"]);
+    let second = at_least(1).with(json!({ "metadata": { "name": "second" } }));
+    assert_eq!(errors(&[at_least(2), second]), ["overlapping-budgets"]);
 }
 
 #[test]
@@ -151,23 +154,20 @@ fn a_claim_is_safe_to_surge_with_only_if_two_nodes_may_use_it_alike() {
     let surges = |modes: &[&str]| {
         let claim = json!({ "kind": "PersistentVolumeClaim", "metadata": { "name": "data", "namespace": "default" }, "spec": { "accessModes": modes } });
         let objects = web(1, json!({ "spec": { "volumes": [volume] } }), &[claim]);
-        plan(objects, json!({ "surge": true })).surges.len()
+        plan(objects, json!({})).surges.len()
     };
     assert_eq!([surges(&["ReadOnlyMany"]), surges(&["ReadWriteOnce", "ReadWriteMany"])], [1, 1]);
     assert_eq!(surges(&["ReadWriteOnce", "ReadOnlyMany"]), 0);
-    let unchecked = plan(web(1, json!({}), &[]), json!({ "surge": true })).findings;
-    assert!(unchecked.iter().any(|it| it.message.contains("no HorizontalPodAutoscalers")));
 }
 
 #[test]
-fn the_last_ready_replica_is_warned_of() {
+fn the_last_ready_replica_is_surged_or_warned_of() {
     let mut objects = web(2, json!({}), &[]);
     objects[1]["status"]["conditions"][0]["status"] = "False".into();
-    assert_eq!(codes(&plan(objects.clone(), json!({})).findings), ["warning last-ready-replica"]);
-    assert_eq!(
-        codes(&plan(objects, json!({ "force": true })).findings),
-        ["warning single-replica"]
-    );
+    let found = |flags: Value| codes(&plan(objects.clone(), flags).findings);
+    assert_eq!(found(json!({})), [""; 0]);
+    assert_eq!(found(json!({ "no_surge": true })), ["warning last-ready-replica"]);
+    assert_eq!(found(json!({ "no_surge": true, "force": true })), ["warning single-replica"]);
 }
 
 #[test]

@@ -24,12 +24,11 @@ const WATCH_LAG: Duration = Duration::from_millis(200);
 
 #[test]
 fn we_agree_with_the_scheduler_on_volumes_and_preemption() {
-    // Wiping a shared control plane would leave the storage classes behind.
     let plane = ControlPlane::start();
-    create_storage_classes(&plane);
     let mut seen = BTreeMap::<&str, usize>::new();
     for seed in 0..how_many("CASES", 90).div_ceil(PODS_PER_CLUSTER) {
         let mut rng = Rng::with_seed(seed);
+        create_storage_classes(&plane);
         create_cluster(&mut rng, &plane);
         for number in 0..PODS_PER_CLUSTER {
             let name = format!("probe-{seed}-{number}");

@@ -1,6 +1,6 @@
 //! The nodes that a NodePool's requirements allow.
 
-use std::collections::BTreeSet;
+use std::{cell::LazyCell, collections::BTreeSet};
 
 use super::{NodeTemplate, PoolSettings, Surroundings, is_platform_label};
 use crate::{
@@ -18,108 +18,151 @@ const AUTO_MODE_PREFIX: &str = "eks.amazonaws.com/instance-";
 /// The size of the data disk in Auto Mode's default NodeClass.
 const AUTO_MODE_DISK_GIB: u32 = 80;
 
-impl NodeTemplate {
-    /// Every node that the pool may launch and that has a price, the cheapest first. `chosen` has the
-    /// values of its [`open_labels`]. There are none if the cloud or the region is unknown, or if
-    /// the pool has an [`unmodelled_requirement`].
-    pub fn of_node_pool(
-        snapshot: &Snapshot,
-        pool: &NodePool,
-        chosen: &Labels,
+/// What a NodePool may launch. It makes templates only when asked, as there may be thousands.
+pub(crate) struct Launcher<'a> {
+    pool: &'a NodePool,
+    /// The start of the labels that follow from a node's type.
+    prefix: &'static str,
+    zones: Vec<Option<String>>,
+    real_nodes: Vec<&'a Node>,
+    /// Every type that has a price, and whether it is spot, the cheapest first. There are none if
+    /// the cloud or the region is unknown, or if the pool has an [`unmodelled_requirement`].
+    pub types: Vec<(&'static MachineType, bool)>,
+}
+
+impl<'a> Launcher<'a> {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        pool: &'a NodePool,
         surroundings: &Surroundings,
         rates: &Rates,
-    ) -> Vec<Self> {
-        let Some(region) = surroundings.region.as_deref() else { return Vec::new() };
-        let Ok(provider) = provider_of(region, None) else { return Vec::new() };
-        let requirements = &pool.spec.template.spec.requirements;
-        let allows = |key: &str, value: Option<&str>| {
-            requirements.iter().all(|it| it.key != key || it.matches(value))
-        };
-        let is_required = |key: &str| requirements.iter().any(|it| it.key == key);
-        if !allows(OS, Some("linux")) || unmodelled_requirement(pool).is_some() {
-            return Vec::new();
-        }
-
-        let listed_zones = requirements.iter().filter(|it| it.key == ZONE && it.operator == "In");
+    ) -> Self {
+        let requirements = pool.spec.template.spec.requirements.iter();
+        let listed_zones = requirements.filter(|it| it.key == ZONE && it.operator == "In");
         let mut zones: BTreeSet<_> =
             listed_zones.flat_map(|it| &it.values).map(|zone| Some(zone.as_str())).collect();
         zones.extend(surroundings.zone_choices());
-        zones.retain(|zone| allows(ZONE, *zone));
-        // Spot is taken only where the pool names it, which errs on the dear side.
-        let markets = [("on-demand", false), ("spot", true)];
-        let markets = markets.into_iter().filter(|(name, spot)| {
-            allows(CAPACITY_TYPE_LABEL, Some(name)) && (!spot || is_required(CAPACITY_TYPE_LABEL))
-        });
-        let real_nodes: Vec<_> = snapshot.nodes_in(pool.name()).collect();
-        let is_auto_mode = pool.spec.template.spec.node_class_ref.group == "eks.amazonaws.com";
-        let prefix = if is_auto_mode { AUTO_MODE_PREFIX } else { provider.karpenter_prefix() };
-
-        let is_launched = |machine: &&MachineType| {
-            let is_small =
-                [".nano", ".micro", ".small"].iter().any(|size| machine.name.ends_with(size));
-            !((is_auto_mode || provider == Provider::Azure) && machine.vcpus < 2.0
-                || is_auto_mode && is_small)
+        zones.retain(|zone| allows(pool, ZONE, *zone));
+        let mut launcher = Self {
+            pool,
+            prefix: AUTO_MODE_PREFIX,
+            zones: zones.into_iter().map(|zone| zone.map(String::from)).collect(),
+            real_nodes: snapshot.nodes_in(pool.name()).collect(),
+            types: Vec::new(),
         };
-        // The disk is the node class's, which only the pool's own nodes show.
-        let own_disk =
-            real_nodes.iter().filter_map(|node| node.status.capacity.get(EPHEMERAL_STORAGE)).min();
-        let own_disk = own_disk.and_then(|bytes| u32::try_from(bytes.units() >> 30).ok());
-        let disk_gib = own_disk.or(is_auto_mode.then_some(AUTO_MODE_DISK_GIB));
-
-        let mut templates = Vec::new();
-        for machine in MachineType::all(provider)
-            .filter(is_launched)
-            .filter(|it| allows(ARCH, Some(it.arch)) && allows(INSTANCE_TYPE, Some(&it.name)))
+        if let Some(region) = surroundings.region.as_deref()
+            && let Ok(provider) = provider_of(region, None)
+            && !launcher.zones.is_empty()
+            && allows(pool, OS, Some("linux"))
+            && unmodelled_requirement(pool).is_none()
         {
-            let labels = machine
-                .karpenter_labels()
-                .into_iter()
-                .map(|(name, value)| (format!("{prefix}{name}"), value));
-            let labels: Vec<_> = labels.collect();
-            if !labels.iter().all(|(key, value)| allows(key, value.as_deref())) {
-                continue;
+            if !launcher.is_auto_mode() {
+                launcher.prefix = provider.karpenter_prefix();
             }
-            let real = real_nodes.iter().find(|node| node.machine_type() == Some(&machine.name));
-            for (market, spot) in markets
-                .clone()
-                .filter(|(_, spot)| rates.hourly_if_offered(machine, region, *spot).is_some())
-            {
-                let own = labels
-                    .iter()
-                    .filter_map(|(key, value)| Some((key.as_str(), value.as_deref()?)));
-                let of_pool = [(NODE_POOL_LABEL, pool.name()), (CAPACITY_TYPE_LABEL, market)];
-                let settings = PoolSettings {
-                    name: pool.name().into(),
-                    labels: own
-                        .chain(of_pool)
-                        .chain(is_auto_mode.then_some(AUTO_MODE))
-                        .chain(chosen.iter())
-                        .chain(pool.spec.template.metadata.labels.iter())
-                        .collect(),
-                    taints: pool.spec.template.spec.taints.to_vec(),
-                    spot,
-                    is_karpenter: true,
-                    config: NodeConfig {
-                        disk_gib: Some(disk_gib.unwrap_or(machine.default_disk_gib())),
-                        ..NodeConfig::default()
-                    },
-                };
-                let in_zone = |zone: &Option<&str>| {
-                    Self::of_machine_type(machine, &settings, *zone, surroundings, rates)
-                        .sized_as(real.copied())
-                };
-                templates.extend(zones.iter().map(in_zone));
-            }
+            launcher.types = launcher.priced_types(provider, region, rates);
         }
-        // The pool's DaemonSets bring the same drivers to a node of any type.
-        let drivers = real_nodes.iter().filter_map(|node| node.csi_drivers.as_ref());
-        let drivers = drivers.max_by_key(|drivers| drivers.len());
-        templates.iter_mut().for_each(|it| it.node.csi_drivers = drivers.cloned());
-        templates
-            .sort_by(|a, b| a.hourly.unwrap_or_default().total_cmp(&b.hourly.unwrap_or_default()));
-        templates
+        launcher
     }
 
+    fn is_auto_mode(&self) -> bool {
+        self.pool.spec.template.spec.node_class_ref.group == "eks.amazonaws.com"
+    }
+
+    fn priced_types(
+        &self,
+        provider: Provider,
+        region: &str,
+        rates: &Rates,
+    ) -> Vec<(&'static MachineType, bool)> {
+        let requirements = &self.pool.spec.template.spec.requirements;
+        // Spot is taken only where the pool names it, which errs on the dear side.
+        let names_market = requirements.iter().any(|it| it.key == CAPACITY_TYPE_LABEL);
+        let markets = [false, true].into_iter().filter(|&spot| {
+            allows(self.pool, CAPACITY_TYPE_LABEL, Some(market(spot))) && (!spot || names_market)
+        });
+        let mut priced = Vec::new();
+        for machine in MachineType::all(provider).filter(|it| self.may_launch(it)) {
+            let price =
+                |spot| Some((rates.hourly_if_offered(machine, region, spot)?, machine, spot));
+            priced.extend(markets.clone().filter_map(price));
+        }
+        priced.sort_by(|a, b| a.0.total_cmp(&b.0));
+        priced.into_iter().map(|(_, machine, spot)| (machine, spot)).collect()
+    }
+
+    fn may_launch(&self, machine: &MachineType) -> bool {
+        let is_small = [".nano", ".micro", ".small"].iter().any(|it| machine.name.ends_with(it));
+        let needs_two_cpus = self.is_auto_mode() || machine.provider == Provider::Azure;
+        let labels = LazyCell::new(|| machine.karpenter_labels());
+        let is_met = |requirement: &NodePoolRequirement| {
+            let Some(name) = requirement.key.strip_prefix(self.prefix) else { return true };
+            labels.iter().all(|(key, value)| *key != name || requirement.matches(value.as_deref()))
+        };
+        !(needs_two_cpus && machine.vcpus < 2.0 || self.is_auto_mode() && is_small)
+            && allows(self.pool, ARCH, Some(machine.arch))
+            && allows(self.pool, INSTANCE_TYPE, Some(&machine.name))
+            && self.pool.spec.template.spec.requirements.iter().all(is_met)
+    }
+
+    /// A node of one of its types for each zone. `chosen` has the values of its [`open_labels`].
+    pub fn templates(
+        &self,
+        (machine, spot): (&MachineType, bool),
+        chosen: &Labels,
+        surroundings: &Surroundings,
+        rates: &Rates,
+    ) -> Vec<NodeTemplate> {
+        let (pool, real_nodes) = (self.pool, || self.real_nodes.iter().copied());
+        let own = machine.karpenter_labels().into_iter();
+        let own: Vec<_> =
+            own.filter_map(|(name, value)| Some(([self.prefix, name].concat(), value?))).collect();
+        let labels = (own.iter().map(|(key, value)| (key.as_str(), value.as_str())))
+            .chain([(NODE_POOL_LABEL, pool.name()), (CAPACITY_TYPE_LABEL, market(spot))])
+            .chain(self.is_auto_mode().then_some(AUTO_MODE))
+            .chain(chosen.iter())
+            .chain(pool.spec.template.metadata.labels.iter());
+        // The node class sizes the disk and the DaemonSets bring the drivers, whatever the type.
+        // Those of a node that has just joined may not have registered yet.
+        let sample =
+            real_nodes().find(|node| !node.is_down() && node.csi_drivers.as_deref() != Some(&[]));
+        let disk = sample.and_then(|node| node.status.capacity.get(EPHEMERAL_STORAGE));
+        let default =
+            if self.is_auto_mode() { AUTO_MODE_DISK_GIB } else { machine.default_disk_gib() };
+        let disk_gib =
+            disk.and_then(|bytes| u32::try_from(bytes.units() >> 30).ok()).or(Some(default));
+        let settings = PoolSettings {
+            name: pool.name().into(),
+            labels: labels.collect(),
+            taints: pool.spec.template.spec.taints.to_vec(),
+            spot,
+            is_karpenter: true,
+            config: NodeConfig { disk_gib, ..NodeConfig::default() },
+        };
+        let real = real_nodes().find(|node| node.machine_type() == Some(&machine.name));
+        let in_zone = |zone: &Option<String>| {
+            let mut template = NodeTemplate::of_machine_type(
+                machine,
+                &settings,
+                zone.as_deref(),
+                surroundings,
+                rates,
+            );
+            template.node.csi_drivers = sample.and_then(|node| node.csi_drivers.clone());
+            template.sized_as(real)
+        };
+        self.zones.iter().map(in_zone).collect()
+    }
+}
+
+fn allows(pool: &NodePool, key: &str, value: Option<&str>) -> bool {
+    pool.spec.template.spec.requirements.iter().all(|it| it.key != key || it.matches(value))
+}
+
+fn market(spot: bool) -> &'static str {
+    if spot { "spot" } else { "on-demand" }
+}
+
+impl NodeTemplate {
     /// A real node of the same type knows its room better than any estimate.
     fn sized_as(mut self, real: Option<&Node>) -> Self {
         if let Some(real) = real.filter(|real| !real.is_down()) {

@@ -7,7 +7,7 @@ use compact_str::CompactString as Str;
 
 pub(crate) use self::{
     estimate::{PoolSettings, Surroundings, default_taints},
-    karpenter::{open_labels, unmodelled_requirement},
+    karpenter::{Launcher, open_labels, unmodelled_requirement},
 };
 use crate::{
     Snapshot,

@@ -16,6 +16,8 @@ use crate::snapshot::{Node, Pod};
 
 /// In a larger bucket, the nodes that are not on a shortlist are counted without being asked.
 const MOST_DIAGNOSED_NODES: usize = 16;
+/// Hundreds of pools may each refuse a pod for a taint of their own.
+const MOST_DISTINCT_REFUSALS: usize = 5;
 
 /// A pod as the scheduler would see it now, if it were created anew.
 pub(crate) struct Candidate<'s, 'a> {
@@ -55,7 +57,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
     /// Whether the node itself suits the pod, whatever else runs in the cluster.
     pub fn accepts(&self, node: &Node) -> bool {
         let site = Site { id: None, node, free: &Amounts::default() };
-        self.simulation.rules.check(self.profile, &site, |scope| scope == Scope::Node).is_ok()
+        self.simulation.rules.check(self.profile, &site, |scope| scope <= Scope::Node).is_ok()
     }
 
     pub fn pod(&self) -> &'a Pod {
@@ -90,8 +92,30 @@ impl<'s, 'a> Candidate<'s, 'a> {
             return shortlist.nodes().find(|&id| is_in_tier(id) && self.check(id).is_ok());
         }
 
-        let buckets = self.simulation.buckets.iter();
+        let buckets = self.relevant_buckets();
         buckets.filter(|bucket| bucket.tier == tier).find_map(|bucket| self.search(bucket).ok())
+    }
+
+    /// What every node of the bucket says, if its taints or labels keep the pod off them all.
+    fn refusal_of_all(&self, bucket: &NodeBucket) -> Option<FitError<'s>> {
+        let verdict = self.check_only(*bucket.nodes.first()?, |scope| scope == Scope::Selection);
+        verdict.err().filter(|error| self.rules_out(bucket, *error))
+    }
+
+    /// The buckets that the pod may select and tolerate, and a few others to tell why not.
+    fn relevant_buckets(&self) -> impl Iterator<Item = &'s NodeBucket> {
+        let Simulation { buckets, selections, relevant_buckets, .. } = self.simulation;
+        let relevant = relevant_buckets[selections[self.profile.id]].get_or_init(|| {
+            let mut told = Vec::new();
+            let is_relevant = |at: &usize| {
+                let Some(error) = self.refusal_of_all(&buckets[*at]) else { return true };
+                let is_news = told.len() < MOST_DISTINCT_REFUSALS && !told.contains(&error);
+                told.extend(is_news.then_some(error));
+                is_news
+            };
+            (0..buckets.len()).filter(is_relevant).collect()
+        });
+        relevant.iter().map(|&at| &buckets[at])
     }
 
     /// Fails with the last node's reason, or with none if no node in the bucket has room.
@@ -122,16 +146,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
             .enumerate()
             .filter(|(_, bucket)| tiers.contains(&bucket.tier))
         {
-            // After a rule about room, each node may have another first refusal.
-            let mut is_early = true;
-            let early = |scope| {
-                is_early &= scope == Scope::Node;
-                is_early
-            };
-            if let Some(&first) = bucket.nodes.first()
-                && let Err(error) = self.check_only(first, early)
-                && self.rules_out(bucket, error)
-            {
+            if let Some(error) = self.refusal_of_all(bucket) {
                 diagnosis.add(error, bucket.nodes.len());
                 continue;
             }
@@ -154,7 +169,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
     pub fn fit_errors(&self) -> Vec<FitError<'s>> {
         let is_present = |id: &&NodeId| self.simulation.nodes[**id].presence == Presence::Present;
         let mut errors = Vec::new();
-        for bucket in &self.simulation.buckets {
+        for bucket in self.relevant_buckets() {
             let Err(refusal) = self.search(bucket) else { continue };
             let error =
                 refusal.or_else(|| self.check(*bucket.nodes.iter().find(is_present)?).err());

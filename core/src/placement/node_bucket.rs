@@ -70,17 +70,19 @@ impl NodeBucket {
         }
     }
 
-    pub fn note_labels(&mut self, node: &Node) {
+    /// Takes in the labels of one of its nodes, and tells whether they now differ in another.
+    pub fn note_labels(&mut self, node: &Node) -> bool {
+        let before = self.varying.len();
         for key in differing_keys(&node.metadata.labels, &self.first_labels) {
             if !self.varying.iter().any(|known| known == key) {
                 self.varying.push(key.into());
             }
         }
+        self.varying.len() > before
     }
 
     /// Adds a node that has nothing free yet, and gives its position in the bucket.
-    pub fn push(&mut self, id: NodeId, node: &Node) -> usize {
-        self.note_labels(node);
+    pub fn push(&mut self, id: NodeId) -> usize {
         self.nodes.push(id);
         let mut length = self.nodes.len();
         for level in &mut self.levels {

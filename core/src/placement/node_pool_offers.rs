@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Labels, Snapshot,
     cost::Rates,
-    node_template::{NodeTemplate, Surroundings, open_labels},
+    node_template::{Launcher, NodeTemplate, Surroundings, open_labels},
     snapshot::{NodePool, PodSpec},
 };
 
@@ -25,6 +25,7 @@ pub(crate) struct Offers<'a> {
     snapshot: &'a Snapshot,
     rates: &'a Rates,
     surroundings: Surroundings,
+    launchers: FxHashMap<&'a str, Rc<Launcher<'a>>>,
     /// By the pool's name, and the labels that it leaves open.
     known: FxHashMap<(&'a str, Labels), Rc<[Offer]>>,
 }
@@ -36,27 +37,57 @@ impl<'a> Offers<'a> {
         } else {
             Surroundings::new(snapshot, &[])
         };
-        Self { snapshot, rates, surroundings, known: FxHashMap::default() }
+        Self {
+            snapshot,
+            rates,
+            surroundings,
+            launchers: FxHashMap::default(),
+            known: FxHashMap::default(),
+        }
+    }
+
+    fn launcher(&mut self, pool: &'a NodePool) -> Rc<Launcher<'a>> {
+        let make = || Launcher::new(self.snapshot, pool, &self.surroundings, self.rates).into();
+        Rc::clone(self.launchers.entry(pool.name()).or_insert_with(make))
+    }
+
+    /// Whether the pool's types are known.
+    pub fn has_any(&mut self, pool: &'a NodePool) -> bool {
+        !self.launcher(pool).types.is_empty()
     }
 
     /// What the pool could launch for such a pod, the cheapest first. The pod need not fit them.
     pub fn of(&mut self, pool: &'a NodePool, pod: &PodSpec, daemons: &Daemons<'_>) -> Rc<[Offer]> {
-        let offers = self.known.entry((pool.name(), open_labels(pool, pod))).or_insert_with_key(
-            |(_, labels)| {
-                let templates = NodeTemplate::of_node_pool(
-                    self.snapshot,
-                    pool,
-                    labels,
-                    &self.surroundings,
-                    self.rates,
-                );
-                templates
-                    .into_iter()
-                    .map(|template| Offer { room: daemons.room_on(&template.node), template })
-                    .collect()
-            },
-        );
-        Rc::clone(offers)
+        let key = (pool.name(), open_labels(pool, pod));
+        if let Some(known) = self.known.get(&key) {
+            return Rc::clone(known);
+        }
+        let mut offers = Vec::from_iter(self.at_least(pool, pod, Amounts::default(), daemons));
+        offers.sort_by(|a, b| a.hourly().total_cmp(&b.hourly()));
+        Rc::clone(self.known.entry(key).or_insert(offers.into()))
+    }
+
+    /// The same, made one at a time and not kept, and without the types that are smaller than `least`.
+    pub fn at_least(
+        &mut self,
+        pool: &'a NodePool,
+        pod: &PodSpec,
+        least: Amounts,
+        daemons: &Daemons<'_>,
+    ) -> impl Iterator<Item = Offer> {
+        let (launcher, labels) = (self.launcher(pool), open_labels(pool, pod));
+        let (surroundings, rates) = (&self.surroundings, self.rates);
+        let templates = (0..launcher.types.len()).flat_map(move |at| {
+            let choice @ (machine, _) = launcher.types[at];
+            let is_too_small = machine.vcpus * 1000.0 < least.cpu as f64
+                || machine.memory_gib * f64::from(1 << 30) < least.memory as f64;
+            if is_too_small {
+                Vec::new()
+            } else {
+                launcher.templates(choice, &labels, surroundings, rates)
+            }
+        });
+        templates.map(|template| Offer { room: daemons.room_on(&template.node), template })
     }
 }
 

@@ -27,8 +27,11 @@ pub(super) struct Binding<'b, 'a> {
 }
 
 /// What a rule reads, besides the pod.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Scope {
+    /// Only the node's taints and labels, against the pod's tolerations and node affinity. These
+    /// rules come first, and searches remember their verdicts.
+    Selection,
     /// Only the node itself, such as its labels.
     Node,
     /// What the node's other pods take up.
@@ -47,7 +50,7 @@ pub(super) trait Rule<'a>: Default {
     /// Whether it makes the pod more than an amount of CPU and memory, on a node whose taints and
     /// labels suit it. `optimize` packs the other pods without asking the rules.
     fn singles_out(&self, _: &PodProfile<'a>) -> bool {
-        Self::SCOPE != Scope::Node
+        Self::SCOPE > Scope::Node
     }
 
     fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s>;

@@ -1,6 +1,6 @@
 //! A copy of the cluster in which pods can be unbound from nodes and bound to others.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cell::OnceCell};
 
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use super::{
     presence::{NodeId, PodId, Presence},
     profile::{Amounts, PodProfile, PodVolumes},
     rule::Binding,
-    rules::{Rules, unmodelled},
+    rules::{Rules, node_affinity::NodeRequirements, unmodelled},
     shortlist::{LabelIndex, Pin},
 };
 use crate::{
@@ -49,6 +49,10 @@ pub(crate) struct Simulation<'a> {
     pub(super) pins: Vec<Vec<Pin<'a>>>,
     pub(super) buckets: Vec<NodeBucket>,
     bucket_ids: FxHashMap<BucketKey, usize>,
+    /// For each profile, a number that it shares with those of equal tolerations and node affinity.
+    pub(super) selections: Vec<usize>,
+    /// For each of those numbers: what searches have found out, until the buckets change.
+    pub(super) relevant_buckets: Vec<OnceCell<Vec<usize>>>,
     pub(super) label_index: LabelIndex<'a>,
 }
 
@@ -77,6 +81,12 @@ impl<'a> Simulation<'a> {
         };
         let profiles: Vec<_> = samples.into_iter().enumerate().map(profile).collect();
         let pins: Vec<_> = profiles.iter().map(Pin::all).collect();
+        let mut ids = FxHashMap::default();
+        let selection = |&PodProfile { pod, .. }: &PodProfile<'a>| {
+            let next = ids.len();
+            *ids.entry((&pod.spec.tolerations, NodeRequirements::of(&pod.spec))).or_insert(next)
+        };
+        let selections = profiles.iter().map(selection).collect();
         let mut rules = Rules::default();
         rules.prepare(snapshot, &profiles);
         let mut simulation = Self {
@@ -89,6 +99,8 @@ impl<'a> Simulation<'a> {
             pins,
             buckets: Vec::new(),
             bucket_ids: FxHashMap::default(),
+            selections,
+            relevant_buckets: vec![OnceCell::new(); ids.len()],
         };
 
         let mut node_ids = FxHashMap::default();
@@ -170,7 +182,10 @@ impl<'a> Simulation<'a> {
             self.buckets.push(NodeBucket::new(tier, node));
             self.buckets.len() - 1
         });
-        let position = self.buckets[bucket].push(id, node);
+        if self.buckets[bucket].note_labels(node) || self.buckets[bucket].nodes.is_empty() {
+            self.relevant_buckets.fill(OnceCell::new());
+        }
+        let position = self.buckets[bucket].push(id);
         self.label_index.add(id, node);
         self.nodes[id].bucket = Some((bucket, position));
         self.update_bucket(id);
@@ -242,7 +257,9 @@ impl<'a> Simulation<'a> {
         info.node = Cow::Owned(node);
         self.rules.update_node(id, &info.node, info.presence);
         if let Some((bucket, _)) = info.bucket {
-            self.buckets[bucket].note_labels(&info.node);
+            if self.buckets[bucket].note_labels(&info.node) {
+                self.relevant_buckets.fill(OnceCell::new());
+            }
             self.label_index.add(id, &info.node);
         }
         self.count_pods_on(id, 1);

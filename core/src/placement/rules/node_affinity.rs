@@ -24,7 +24,7 @@ pub(crate) static MISMATCH: Reason = Reason {
 pub(crate) struct NodeAffinity;
 
 impl<'a> Rule<'a> for NodeAffinity {
-    const SCOPE: Scope = Scope::Node;
+    const SCOPE: Scope = Scope::Selection;
 
     fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s> {
         let is_accepted = NodeRequirements::of(&pod.pod.spec).accepts(site.node);

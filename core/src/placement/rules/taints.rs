@@ -29,7 +29,7 @@ pub(crate) static TAINTED: Reason = Reason {
 pub(crate) struct Taints;
 
 impl<'a> Rule<'a> for Taints {
-    const SCOPE: Scope = Scope::Node;
+    const SCOPE: Scope = Scope::Selection;
 
     fn check<'s>(&'s self, pod: &'s PodProfile<'a>, site: &Site<'s, '_>) -> Verdict<'s> {
         let tolerations = &pod.pod.spec.tolerations;

@@ -54,7 +54,7 @@ impl<'a> Replacements<'a> {
         // Karpenter goes by its own prices, in which a reserved node is all but free.
         let hourly = self.rates.hourly_in_pool(node, pool.name())?;
         let hourly = if node.is_reserved() { 0.0 } else { hourly };
-        let offers = self.offers.of(pool, &simulation.pod(*pods.first()?).spec, &self.daemons);
+        let spec = &simulation.pod(*pods.first()?).spec;
         if let Some(key) = unmodelled_requirement(pool) {
             let message = format!(
                 "whether a cheaper type meets its NodePool's requirement on {key} is unknown"
@@ -65,16 +65,23 @@ impl<'a> Replacements<'a> {
             );
             return Some(Replacement { reason, saving: None });
         }
-        offers.first()?;
+        self.offers.has_any(pool).then_some(())?;
 
         // The node's own pods are off it, so these may share a new one as they shared the old.
         let first = Candidate::new(simulation, pods[0]);
-        let cheaper = offers.iter().take_while(|offer| offer.hourly() < hourly);
-        let cheaper: Vec<_> = cheaper
-            .filter(|offer| first.check_new(&offer.template.node, &offer.room).is_ok())
-            .collect();
-        let best = Offer::cheapest_for(cheaper.iter().copied(), simulation, pods)
-            .filter(|_| Offer::are_varied_enough(&cheaper, pool));
+        let is_cheaper = |offer: &Offer| offer.hourly() < hourly;
+        let suits = |offer: &Offer| first.check_new(&offer.template.node, &offer.room).is_ok();
+        let requests = pods.iter().map(|&pod| &simulation.profile(pod).requests).sum();
+        let best = (self.offers.at_least(pool, spec, requests, &self.daemons))
+            .take_while(is_cheaper)
+            .find(|it| suits(it) && simulation.would_hold(&it.template.node, &it.room, pods));
+        let best = best.filter(|_| {
+            pool.spec.template.spec.requirements.iter().all(|it| it.min_values.is_none()) || {
+                let offers = self.offers.of(pool, spec, &self.daemons);
+                let cheaper = offers.iter().filter(|it| is_cheaper(it) && suits(it));
+                Offer::are_varied_enough(&Vec::from_iter(cheaper), pool)
+            }
+        });
         let Some(best) = best else {
             let message = "no one cheaper node of its NodePool holds the pods that fit nowhere else, and Karpenter never replaces a node with two";
             return Some(Replacement {

@@ -17,10 +17,10 @@ use crate::{
         node_pool_offers::Offer,
         presence::PodId,
         profile::Amounts,
-        rules::taints,
+        rules::{node_affinity::NodeRequirements, taints},
         simulation::Simulation,
     },
-    snapshot::{Node, NodePool, PodSpec},
+    snapshot::{NODE_POOL_LABEL, Node, NodePool, PodSpec},
 };
 
 const NODES: &str = "nodes";
@@ -31,8 +31,6 @@ pub(super) struct Provisioner<'a> {
     rank: Option<usize>,
     /// What its limits leave.
     left: Resources,
-    /// Whether its machine types are known. If not, its nodes stand for them. Absent until it is needed.
-    has_offers: Option<bool>,
     /// The options that it offers the pod at hand.
     pub offered: Vec<usize>,
     /// Every option that it has offered, by the labels of its template.
@@ -77,7 +75,6 @@ impl<'a> ScaleUp<'a> {
                 pool,
                 rank,
                 left,
-                has_offers: None,
                 offered: Vec::new(),
                 options: Default::default(),
                 refused: None,
@@ -95,13 +92,7 @@ impl<'a> ScaleUp<'a> {
 
     /// Whether this pool's new nodes are worked out from its NodePool.
     pub fn is_told_by_node_pool(&mut self, pool: &str) -> bool {
-        let Some(provisioner) = self.provisioners.iter_mut().find(|it| it.pool.name() == pool)
-        else {
-            return false;
-        };
-        *provisioner.has_offers.get_or_insert_with(|| {
-            !self.offers.of(provisioner.pool, &PodSpec::default(), &self.daemons).is_empty()
-        })
+        self.provisioner_of(pool).map(|it| it.pool).is_some_and(|pool| self.offers.has_any(pool))
     }
 
     /// Counts a node of a NodePool in (1) or out (-1).
@@ -125,6 +116,8 @@ impl<'a> ScaleUp<'a> {
         pools: Pools,
         demand: &Amounts,
     ) {
+        // Karpenter takes the first pool that can serve, so the later ones need not be asked.
+        let mut is_served = false;
         for at in 0..self.provisioners.len() {
             let provisioner = &self.provisioners[at];
             if provisioner.rank.is_some() != (pools == Pools::Targets)
@@ -133,13 +126,7 @@ impl<'a> ScaleUp<'a> {
                 continue;
             }
             let spec = &simulation.pod(pod).spec;
-            if pools == Pools::Others
-                && taints::untolerated_among(
-                    &spec.tolerations,
-                    &provisioner.pool.spec.template.spec.taints,
-                )
-                .is_some()
-            {
+            if pools == Pools::Others && (is_served || !may_take(provisioner.pool, spec)) {
                 self.provisioners[at].offered.clear();
                 continue;
             }
@@ -171,6 +158,8 @@ impl<'a> ScaleUp<'a> {
             let chosen = best_in_each_zone(&fitting, demand, &|offer| {
                 provisioner.has_room_for(&offer.template.node)
             });
+            is_served =
+                !is_refused && chosen.iter().any(|it| provisioner.has_room_for(&it.template.node));
             self.provisioners[at].offered =
                 chosen.into_iter().map(|offer| self.option_for(at, offer, simulation)).collect();
             self.provisioners[at].refused = is_refused.then(|| simulation.profile_id(pod));
@@ -242,6 +231,17 @@ impl<'a> ScaleUp<'a> {
             self.added.entry(node_id).and_modify(|added| added.template = offer.template.clone());
         }
     }
+}
+
+/// Whether the pool's taints and its own labels could suit the pod, whatever the node's type.
+fn may_take(pool: &NodePool, pod: &PodSpec) -> bool {
+    let template = &pool.spec.template;
+    let may_pass = |key: &str, test: &dyn Fn(Option<&str>) -> bool| match key {
+        NODE_POOL_LABEL => test(Some(pool.name())),
+        _ => template.metadata.labels.get(key).is_none_or(|value| test(Some(value))),
+    };
+    taints::untolerated_among(&pod.tolerations, &template.spec.taints).is_none()
+        && NodeRequirements::of(pod).could_accept_if(&may_pass)
 }
 
 /// The offers that would hold `demand` most cheaply, among those within the limits if there are any.

@@ -308,3 +308,11 @@ unknown-namespace:
   objects:
     - {pod: web-0}
   expect: {severity: error, status: 3}
+
+lands-on-spot:
+  run: migrate old --to new -f cluster.json
+  nodes: [old-0, new-0, cheap-0]
+  objects:
+    - {node: cheap-0, labels: {cloud.google.com/gke-spot: 'true'}}
+    - {pod: web-0}
+  expect: {severity: info}

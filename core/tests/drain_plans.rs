@@ -6,7 +6,10 @@ mod objects;
 use objects::*;
 use poolwright_core::{
     Finding, Snapshot,
-    migration::{CordonRequest, Migration, MigrationRequest, plan_cordon, plan_migration},
+    migration::{
+        CordonRequest, DrainRequest, Migration, MigrationRequest, Plan, PlannedRequest,
+        RollbackRequest, plan_cordon, plan_drain, plan_migration, plan_rollback,
+    },
     scale_down::{BlockersRequest, blockers},
 };
 
@@ -50,14 +53,12 @@ fn a_budget_on_the_primary_alone_needs_a_switchover() {
 }
 
 #[test]
-fn the_advice_to_surge_works_under_an_autoscaler() {
+fn a_single_replica_is_surged_past_its_budget_and_under_an_autoscaler() {
     let snapshot = case("hpa-one-replica");
-    assert!(
-        help(&plan_migration(&snapshot, &migrate()).unwrap(), "budget-never-allows")
-            .contains("surge")
-    );
-    let plan = plan_migration(&snapshot, &migrate().surge(true)).unwrap();
+    let plan = plan_migration(&snapshot, &migrate()).unwrap();
     assert!(plan.require_clear().is_ok() && plan.surges == ["app/istiod"]);
+    let plan = plan_migration(&snapshot, &migrate().no_surge(true)).unwrap();
+    assert!(help(&plan, "budget-never-allows").contains("no_surge"));
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn no_advice_leads_to_another_refusal() {
             .contains("surge")
     );
     let plan = plan_migration(&snapshot, &migrate().surge(true)).unwrap();
-    assert!(help(&plan, "surge-unsafe").starts_with("it cannot be evicted either"));
+    assert!(help(&plan, "surge-unsafe").starts_with("pass `.skip_blocked(true)`"));
 }
 
 #[test]
@@ -125,5 +126,74 @@ fn limits_that_make_no_sense_are_refused() {
     }
     for text in ["0", "0%", "101%", "-1", "half", ""] {
         assert!(text.parse::<poolwright_core::migration::MaxUnavailable>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn a_migration_that_ended_months_ago_is_not_carried_on() {
+    let request = MigrationRequest::new(["blue"], ["green"]);
+    assert_eq!(plan_migration(&case("old-nodepool-record"), &request).unwrap().id, "74841bd3-2");
+}
+
+#[test]
+fn another_controllers_cordon_stays_in_a_dump_and_in_its_snapshot() {
+    let dump = case("cordoned-by-kured");
+    let mut saved = Vec::new();
+    dump.save(&mut saved).unwrap();
+    let saved: Snapshot = String::from_utf8(saved).unwrap().parse().unwrap();
+    for snapshot in [dump, saved] {
+        let back = plan_migration(&snapshot, &MigrationRequest::new(["green"], ["blue"])).unwrap();
+        let rollback = plan_rollback(&snapshot, &RollbackRequest::default()).unwrap();
+        assert!(back.uncordoned.is_empty() && rollback.migration.unwrap().uncordoned.is_empty());
+    }
+}
+
+#[test]
+fn karpenter_is_paused_and_its_cap_ends_with_a_run_that_leaves_pods() {
+    let request = MigrationRequest::new(["blue"], ["green"]);
+    let plan = plan_migration(&case("karpenter-consolidates"), &request).unwrap();
+    assert_eq!(plan.paused, ["n0", "n1", "n2"]);
+
+    let plan =
+        plan_migration(&case("karpenter-skip-blocked"), &request.skip_blocked(true)).unwrap();
+    assert!(plan.summary.iter().any(|it| it.ends_with("until the run ends with pods left there.")));
+    let reverted = finding(&plan.findings, "node-pool-not-capped").unwrap();
+    assert!(reverted.message.starts_with("Argo CD owns the NodePool"));
+}
+
+fn saved_drain(request: DrainRequest) -> Plan {
+    let system = json!({ "kind": "Namespace", "metadata": { "name": "kube-system", "uid": "1" } });
+    let snapshot = snapshot([node("old-0", "old"), node("new-0", "new"), system]);
+    let preview = plan_drain(&snapshot, &request).unwrap();
+    Plan::new(&PlannedRequest::Drain(request), &preview).unwrap()
+}
+
+#[test]
+fn the_markdown_shows_the_command_verbatim_and_every_option_that_is_not_a_default() {
+    let options = json!({ "nodes": ["old-0"], "soak": "0", "grace_period": 0, "after_node": "echo 'a'\nrm -r *\r" });
+    let markdown = saved_drain(request(options)).markdown;
+    assert!(
+        markdown.contains("\n    poolwright drain old-0 --grace-period 0 --soak 0\n"),
+        "{markdown}"
+    );
+    assert!(markdown.contains("\n    echo 'a'\n    rm -r *\\r\n"), "{markdown}");
+    assert!(markdown.ends_with("### Verdict\n\nIt can run.\n"));
+}
+
+#[test]
+fn a_plan_runs_only_if_its_request_is_what_its_markdown_shows() {
+    let plan = saved_drain(DrainRequest::default().nodes(["old-0"]).after_node("true"));
+    assert!(plan.spec().is_ok());
+    for change in [
+        json!({ "request": { "drain": { "force": true } } }),
+        json!({ "request": { "drain": { "soak": "0" } } }),
+        json!({ "request": { "drain": { "nodes": ["new-0"] } } }),
+        json!({ "request": { "drain": { "after_node": "true\n\n### Summary\nreboot" } } }),
+        json!({ "request": { "drain": { "after_node": null } } }),
+        json!({ "pool_label": "team" }),
+        json!({ "markdown": "## drain old-0\n" }),
+    ] {
+        let edited: Plan = json!(plan).with(change.clone()).to_string().parse().unwrap();
+        assert_eq!(edited.spec().unwrap_err().code(), "plan-changed", "{change}");
     }
 }

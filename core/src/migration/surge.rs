@@ -29,7 +29,7 @@ pub(super) fn plan(snapshot: &Snapshot, work: &RunWork, leaving: &[&Pod]) -> Sur
     }
     let budgets = Budgets::new(snapshot);
     for pod in leaving.iter().filter(|pod| pod.is_live()) {
-        let owner = pod.owner();
+        let owner = snapshot.owner_of(pod);
         let is_shut = |&id: &usize| {
             let allowance = budgets.allowance(id);
             let is_met_by_one_more = allowance.desired <= allowance.expected
@@ -64,7 +64,7 @@ pub(super) fn deployment<'a>(
     work: &RunWork,
     pod: &Pod,
 ) -> Result<&'a Workload, String> {
-    let owner = pod.owner();
+    let owner = snapshot.owner_of(pod);
     let deployment = find(snapshot.workloads(Kind::Deployment), owner.namespace, owner.name)
         .filter(|_| owner.kind == "Deployment")
         .ok_or("its Deployment is not in the input, or may not be listed")?;
@@ -95,6 +95,13 @@ pub(super) fn obstacle(
     if let Some(volume) = pod.spec.volumes.iter().find(|volume| volume.is_inline_disk()) {
         return Some(format!("its volume `{}` attaches to one node at a time", volume.name));
     }
+    // Only a manifest that was written by hand lacks both, and that is never run.
+    if pod.labels().get(TEMPLATE_HASH).is_none()
+        && !pod.metadata.resource_version.is_empty()
+        && pod.released_by().is_none()
+    {
+        return Some(format!("its ReplicaSet does not select it by a {TEMPLATE_HASH}"));
+    }
     if snapshot.selects_by_label(pod, TEMPLATE_HASH) {
         return Some(format!("a Service or a budget selects it by its {TEMPLATE_HASH}"));
     }
@@ -112,7 +119,7 @@ pub(super) fn unsafe_finding(work: &RunWork, pod: &Pod, obstacle: &str) -> Findi
         Finding { severity: Severity::Warning, ..finding }.with_help("it is evicted instead")
     } else {
         finding.with_help(format!(
-            "leave out {SURGE} to let it restart, or pass {SKIP_BLOCKED} to leave it"
+            "pass {SKIP_BLOCKED} to leave it; without {SURGE}, it restarts unless another error is about it"
         ))
     }
 }

@@ -205,3 +205,17 @@ fn without_its_turn_it_moves_nothing() {
     cluster.start(json!({})).run().set_turn(false);
     assert_eq!((cluster.finish().unwrap_err().code(), cluster.evictions().len()), ("timeout", 0));
 }
+
+#[test]
+fn no_cap_outlives_a_run_that_leaves_pods() {
+    let in_node_pool =
+        json!({ "metadata": { "labels": { POOL_LABEL: null, "karpenter.sh/nodepool": "old" } } });
+    let pool = json!({ "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": { "name": "old" }, "spec": { "limits": { "cpu": "8" } } });
+    let pinned = json!({ "metadata": { "annotations": { PAUSE: "true" } } });
+    for (template, limit) in [(json!({}), "0"), (pinned, "8")] {
+        let nodes = vec![node("old-0", "old").with(in_node_pool.clone()), pool.clone()];
+        let mut cluster = Cluster::with_target([app_like("web", 2, template), nodes].concat());
+        cluster.start(json!({ "skip_blocked": true })).finish().unwrap();
+        assert_eq!(cluster.get("NodePool", "old")["spec"]["limits"]["cpu"], limit);
+    }
+}

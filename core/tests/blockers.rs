@@ -265,3 +265,21 @@ fn among_many_tainted_pools_a_pod_finds_its_own_and_the_report_names_a_few() {
     assert!(report(&["x", "y"]).nodes[0].removable);
     assert_eq!(report(&["x"]).nodes[0].reasons[0].message.matches("untolerated taint").count(), 5);
 }
+
+#[test]
+fn replicas_that_keep_apart_on_most_nodes_find_the_vacant_ones() {
+    let term = json!({ "topologyKey": "kubernetes.io/hostname", "labelSelector": { "matchLabels": { "app": "web" } } });
+    let apart = json!({ "spec": { "affinity": { "podAntiAffinity": { "requiredDuringSchedulingIgnoredDuringExecution": [term] } } } });
+    let mut objects = running("web", 70, "", &apart);
+    for (index, pod) in objects.iter_mut().take(70).enumerate() {
+        pod["spec"]["nodeName"] = format!("n{index}").into();
+    }
+    objects.extend((0..72).map(|index| node(&format!("n{index}"), "p")));
+    for index in 70..72 {
+        let big = asking(json!({ "cpu": "3" }));
+        objects.extend(running(&format!("big{index}"), 1, &format!("n{index}"), &big));
+    }
+    let report = blockers(&snapshot(objects), &request(json!({}))).unwrap();
+    assert_eq!(report.nodes.iter().filter(|node| node.removable).count(), 2);
+    assert_eq!(report.causes[0].held_by, "the pod affinity rules of Deployment default/web");
+}

@@ -66,7 +66,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
 
     fn shortlist(&self) -> Option<&Shortlist<'s>> {
         let (Simulation { pins, label_index, rules, .. }, id) = (self.simulation, self.profile.id);
-        let make = || Shortlist::of(&pins[id], label_index, rules.pod_affinity.tenant_nodes(id));
+        let make = || Shortlist::of(&pins[id], label_index, rules.pod_affinity.open_nodes(id));
         self.shortlist.get_or_init(make).as_ref()
     }
 

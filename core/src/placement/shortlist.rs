@@ -1,4 +1,4 @@
-//! The few nodes that could take a pod which is pinned to some, or which shares with its own tenant only.
+//! The few nodes that could take a pod which is pinned to some, or which most pods repel.
 //!
 //! Buckets cannot rule nodes out by their hostname, so a search for such a pod would try them all.
 
@@ -93,13 +93,13 @@ impl<'s> Shortlist<'s> {
     pub fn of(
         pins: &[Pin<'_>],
         index: &LabelIndex<'_>,
-        tenants: Option<[&'s BTreeSet<NodeId>; 2]>,
+        open_nodes: Option<[&'s BTreeSet<NodeId>; 2]>,
     ) -> Option<Self> {
         let pinned = |pin: &Pin<'_>| {
             Some(Self { first: index.nodes(pin)?, then: None, refusal: pin.refusal })
         };
         pins.iter().find_map(pinned).or_else(|| {
-            let [own, vacant] = tenants?;
+            let [own, vacant] = open_nodes?;
             let first = own.iter().copied().collect();
             Some(Self { first, then: Some(vacant), refusal: TOO_NEAR.about(HOSTNAME) })
         })

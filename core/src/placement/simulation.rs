@@ -66,18 +66,19 @@ impl<'a> Simulation<'a> {
         is_included: &dyn Fn(&Pod) -> bool,
     ) -> Self {
         // Pods are sorted by name, so replicas stand side by side.
-        let mut samples: Vec<&Pod> = Vec::new();
+        let mut samples: Vec<(&Pod, usize)> = Vec::new();
         let mut pods = Vec::with_capacity(snapshot.pods.len() + extra_pods.len());
         for pod in snapshot.pods.iter().chain(extra_pods) {
-            if !samples.last().is_some_and(|sample| sample.is_replica_of(pod)) {
-                samples.push(pod);
+            match samples.last_mut() {
+                Some((sample, replicas)) if sample.is_replica_of(pod) => *replicas += 1,
+                _ => samples.push((pod, 1)),
             }
             pods.push((pod, samples.len() - 1));
         }
-        let profile = |(id, pod): (usize, &'a Pod)| {
+        let profile = |(id, (pod, replicas)): (usize, (&'a Pod, usize))| {
             let mut requests = Amounts::of_pod(&pod.spec.effective_requests());
             requests.other.retain(|(name, _)| !unmodelled::is_served_by_claim(snapshot, pod, name));
-            PodProfile { id, pod, requests, volumes: PodVolumes::of(snapshot, pod) }
+            PodProfile { id, pod, replicas, requests, volumes: PodVolumes::of(snapshot, pod) }
         };
         let profiles: Vec<_> = samples.into_iter().enumerate().map(profile).collect();
         let pins: Vec<_> = profiles.iter().map(Pin::all).collect();

@@ -16,6 +16,8 @@ pub(crate) struct PodProfile<'a> {
     /// Its place among the profiles of a simulation.
     pub id: usize,
     pub pod: &'a Pod,
+    /// How many pods have it.
+    pub replicas: usize,
     pub requests: Amounts,
     pub volumes: PodVolumes<'a>,
 }

@@ -34,6 +34,8 @@ pub(crate) static TOO_FAR: Reason = Reason {
 
 /// With fewer exceptions than this, a search soon meets a node that a pod may share.
 const MANY_EXCEPTIONS: usize = 8;
+/// So it does with fewer replicas than this, or fewer than half as many as there are nodes.
+const MANY_REPLICAS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct PodAffinity<'a> {
@@ -61,7 +63,7 @@ struct Group<'a> {
     exception_to: Option<usize>,
     /// The pods that have that term with this exception.
     excepting: DomainCounts,
-    /// For a term between hosts that has many exceptions: the nodes with no matching pod.
+    /// For a term between hosts that has many exceptions or pods: the nodes with no matching pod.
     vacant_nodes: Option<BTreeSet<NodeId>>,
     /// For each of those exceptions: the nodes with a matching pod.
     occupied_nodes: Option<BTreeSet<NodeId>>,
@@ -100,6 +102,7 @@ impl<'a> Rule<'a> for PodAffinity<'a> {
             exception.inspect(|&id| self.groups[id].exception_to = Some(group));
         }
         self.track_tenants();
+        self.track_crowds(pods, snapshot.nodes.len());
     }
 
     fn singles_out(&self, &PodProfile { id, .. }: &PodProfile<'a>) -> bool {
@@ -178,11 +181,27 @@ impl PodAffinity<'_> {
         }
     }
 
-    /// For a pod that shares nodes with its own tenant only: that tenant's nodes, and the vacant ones.
-    pub fn tenant_nodes(&self, profile: usize) -> Option<[&BTreeSet<NodeId>; 2]> {
+    /// The same for the replicas that keep apart and are on most nodes.
+    fn track_crowds(&mut self, pods: &[PodProfile<'_>], nodes: usize) {
+        let mut sizes: FxHashMap<usize, usize> = FxHashMap::default();
+        for pod in pods {
+            self.exclusive_group(pod.id)
+                .inspect(|&id| *sizes.entry(id).or_default() += pod.replicas);
+        }
+        for (id, _) in sizes.into_iter().filter(|(_, size)| *size >= MANY_REPLICAS.max(nodes / 2)) {
+            if self.groups[id].vacant_nodes.replace(BTreeSet::new()).is_none() {
+                self.with_vacancies.push(id);
+            }
+        }
+    }
+
+    /// For a pod that most nodes refuse: those of its own tenant, and the vacant ones.
+    pub fn open_nodes(&self, profile: usize) -> Option<[&BTreeSet<NodeId>; 2]> {
+        static NONE: BTreeSet<NodeId> = BTreeSet::new();
         self.avoids[profile].iter().find_map(|term| {
-            let own = self.groups[term.exception?].occupied_nodes.as_ref()?;
-            Some([own, self.groups[term.group].vacant_nodes.as_ref()?])
+            let own =
+                term.exception.map_or(Some(&NONE), |id| self.groups[id].occupied_nodes.as_ref());
+            Some([own?, self.groups[term.group].vacant_nodes.as_ref()?])
         })
     }
 

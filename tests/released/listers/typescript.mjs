@@ -120,7 +120,8 @@ function listFields(subject, type, { isAnswer }) {
 function listMembers(prefix, type) {
   for (const member of type.getProperties().filter(isPublic)) {
     const memberType = checker.getTypeOfSymbol(member);
-    const subject = `${prefix}.${member.name}`;
+    // A symbol has a number after its name, which differs from one program to the next.
+    const subject = `${prefix}.${member.name.replace(/@\d+$/, "")}`;
     if (member.flags & SymbolFlags.Method) {
       memberType.getCallSignatures().forEach((signature) => listSignature(subject, signature));
     } else {

@@ -253,3 +253,17 @@ fn a_total_that_is_unknown_is_null() {
     let cost = plan_migration(&snapshot, &MigrationRequest::new(["a"], ["b"])).unwrap().cost;
     assert_eq!([cost.monthly_before, cost.monthly_after], [None; 2]);
 }
+
+#[test]
+fn a_dump_of_two_namespaces_tells_the_total_but_not_what_is_idle_or_removable() {
+    let snapshot = include_str!("cases/two-namespace-dump.json").parse().unwrap();
+    let cost = report(&snapshot, Pricing::default()).unwrap();
+    assert!(cost.total_hourly > Some(0.0) && cost.idle_share.is_none());
+    let blockers = blockers(&snapshot, &Default::default()).unwrap();
+    assert!(blockers.nodes.iter().all(|node| node.state.name() == "unknown"));
+    assert_eq!(blockers.removable_monthly, None);
+    for findings in [cost.findings, blockers.findings] {
+        let mut helps = findings.iter().filter_map(|it| it.help.as_deref());
+        assert!(helps.any(|help| help.contains("--all-namespaces")));
+    }
+}

@@ -247,10 +247,9 @@ impl<'a> Bill<'a> {
         }
         if !self.commitments.is_empty() {
             let count = counted(self.commitments.len(), "commitment");
-            let fees = money(monthly(self.commitments.iter().map(|it| it.fee).sum()));
-            let unused = money(monthly(self.settle_after("").unused));
-            let sentence =
-                format!("The bill has {count} of {fees} a month, of which {unused} goes unused.");
+            let Settlement { fees, unused, .. } = self.settle_after("");
+            let [fees, unused] = [fees, unused].map(|hourly| money(monthly(hourly)));
+            let sentence = format!("{fees} a month is for {count}, of which {unused} goes unused.");
             add(&count, sentence);
         }
         found

@@ -36,7 +36,9 @@ pub(super) enum Covers {
 pub(super) struct Settlement {
     /// For one machine of each sort: its share of the fees, and what is left on demand.
     pub each: Vec<f64>,
-    /// The fees that cover nothing.
+    /// The fees on this bill, which leave out what others use of a shared commitment.
+    pub fees: f64,
+    /// The part of those that covers nothing.
     pub unused: f64,
     pub total: f64,
 }
@@ -133,11 +135,12 @@ pub(super) fn settle<'c>(
         }
     }
 
-    let mut total = unused;
+    let used = each.iter().zip(machines).map(|(each, (_, count))| each * *count as f64);
+    let (fees, mut total) = (unused + used.sum::<f64>(), unused);
     for (((usage, count), open), each) in machines.iter().zip(open).zip(&mut each) {
         let on_demand: f64 = usage.on_demand.iter().zip(open).map(|(it, share)| it * share).sum();
         *each += on_demand * (1.0 - usage.sustained_use) + usage.uncoverable;
         total += *each * *count as f64;
     }
-    Settlement { each, unused, total }
+    Settlement { each, fees, unused, total }
 }

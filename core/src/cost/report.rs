@@ -205,7 +205,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
             row.pods += 1;
             row.unpriced_pods += usize::from(hourly.is_none());
         }
-        let idle = snapshot.has(Kind::Pod).then(|| (1.0 - shares.iter().sum::<f64>()).max(0.0));
+        let idle = snapshot.has_all_pods().then(|| (1.0 - shares.iter().sum::<f64>()).max(0.0));
         nodes.push(NodeCost::new(node, pool, hourly, idle));
     }
 
@@ -214,10 +214,11 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         b.hourly.unwrap_or(-1.0).total_cmp(&a.hourly.unwrap_or(-1.0)).then(a.name.cmp(&b.name))
     });
     let idle = nodes.iter().filter_map(|node| node.idle_hourly).sum::<f64>();
-    let idle = (snapshot.has(Kind::Pod) && total.is_some()).then_some(idle + unused);
+    let idle = (snapshot.has_all_pods() && total.is_some()).then_some(idle + unused);
     let unpriced: Vec<_> =
         nodes.iter().filter(|n| n.hourly.is_none()).map(|n| n.name.clone()).collect();
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "the idle share is unknown"));
+    findings.extend(snapshot.partial_dump());
     findings.extend(snapshot.missing_nodes());
     if request.by == CostGrouping::Label {
         findings.extend(snapshot.gap(Kind::Namespace, "their labels are not used"));

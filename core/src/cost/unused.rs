@@ -23,7 +23,13 @@ impl Rates {
             } else {
                 let region = &commitment.region;
                 let place = if region.is_empty() { "its cloud" } else { region };
-                unused(format!("{item} is left out, as no priced node is in {place}"))
+                let message = format!("{item} is left out, as no priced node is in {place}");
+                match provider_of(region, None) {
+                    Err(error) if !region.is_empty() => {
+                        unused(message).with_help(error.help().unwrap_or_default())
+                    }
+                    _ => Finding::info(codes::PRICE_UNUSED, message),
+                }
             });
         }
         findings

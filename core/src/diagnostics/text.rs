@@ -210,7 +210,7 @@ mod tests {
     #[test]
     fn help_is_plain_in_rust_and_spelt_only_at_the_edge() {
         let help = format!("pass {FORCE}, or {}", ALLOW.with("a=\"b\""));
-        let finding = Finding::info("code", "message").with_help(help);
+        let finding = Finding::info(crate::codes::BARE_POD, "message").with_help(help);
         let plain = r#"pass `.force(true)`, or `.allow(["a=\"b\""])`"#;
         assert_eq!(finding.help.as_deref(), Some(plain));
         assert_eq!(serde_json::json!([&finding])[0]["help"], plain);

@@ -127,6 +127,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
     let drainability = DrainabilityIndex::new(&rules, &simulation);
     let minimums = Minimums::new(snapshot, &settings, now);
     let karpenter = KarpenterRules::new(snapshot, now);
+    findings.extend(snapshot.partial_dump());
     findings.extend(minimums.gap());
     findings.extend(karpenter.gaps());
     findings.extend(snapshot.missing_nodes());
@@ -175,7 +176,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
             pool: snapshot.pool_of(node).map(String::from),
             removable: reasons.is_empty(),
             state,
-            utilization: utilizations[node_id].filter(|_| snapshot.has(Kind::Pod)),
+            utilization: utilizations[node_id].filter(|_| snapshot.has_all_pods()),
             monthly,
             reasons: reasons.findings(),
         };
@@ -204,7 +205,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         autoscaler,
         removable_monthly: of_state(ScaleDownState::Removable),
         held_monthly: of_state(ScaleDownState::Held),
-        replaceable_monthly: snapshot.has(Kind::Pod).then(|| causes::to_cents(replaceable_monthly)),
+        replaceable_monthly: snapshot.has_all_pods().then(|| causes::to_cents(replaceable_monthly)),
         headline: String::new(),
         notes,
         patch_files,
@@ -222,7 +223,7 @@ fn monthly_saving(snapshot: &Snapshot, bill: &Bill<'_>, names: &[&str]) -> Optio
     let mut nodes = nodes.map(|node| (node, snapshot.pool_of(node)));
     let saving = causes::to_cents(cost::monthly(bill.saving_without(nodes.clone())));
     let is_priced = names.is_empty() || nodes.any(|(node, pool)| bill.can_price(node, pool));
-    (snapshot.has(Kind::Pod) && is_priced).then_some(saving)
+    (snapshot.has_all_pods() && is_priced).then_some(saving)
 }
 
 fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {
@@ -257,10 +258,10 @@ fn check_nodes<'a>(
             reasons.add(node_rules::unmanaged(role), None);
             return (share, reasons);
         }
-        if !snapshot.has(Kind::Pod) {
+        if !snapshot.has_all_pods() {
             let finding = Finding::warning(
                 codes::NOT_CHECKED,
-                "the input holds no pods, so whether it can go is unknown",
+                format!("{}, so whether it can go is unknown", summary::lack_of_pods(snapshot)),
             );
             reasons.add(Blocker::new(finding, "what is unknown"), None);
             return (share, reasons);

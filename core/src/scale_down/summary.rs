@@ -25,8 +25,8 @@ impl ScaleDownState {
 pub(super) fn headline(report: &BlockersReport, snapshot: &Snapshot) -> String {
     use ScaleDownState::*;
     let all = counted(report.nodes.len(), "node");
-    if !snapshot.has(Kind::Pod) {
-        return format!("{all}: unknown, as the input holds no pods");
+    if !snapshot.has_all_pods() {
+        return format!("{all}: unknown, as {}", lack_of_pods(snapshot));
     }
     let describe = |state: ScaleDownState| {
         let nodes = report.nodes.iter().filter(|node| node.state == state);
@@ -47,6 +47,10 @@ pub(super) fn headline(report: &BlockersReport, snapshot: &Snapshot) -> String {
         .into_iter()
         .filter_map(describe);
     format!("{all}: {}", Vec::from_iter(parts).join(", "))
+}
+
+pub(super) fn lack_of_pods(snapshot: &Snapshot) -> &'static str {
+    if snapshot.has(Kind::Pod) { "the input lacks some pods" } else { "the input holds no pods" }
 }
 
 /// Whose rules were followed.

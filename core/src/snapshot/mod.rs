@@ -183,6 +183,11 @@ impl Snapshot {
         })
     }
 
+    /// Whether it tells what runs on each node.
+    pub(crate) fn has_all_pods(&self) -> bool {
+        self.has(Kind::Pod) && !self.has_only_some_pods
+    }
+
     /// The warning for a dump that leaves out some pods, and so shows no node's real load.
     pub(crate) fn partial_dump(&self) -> Option<Finding> {
         let message =

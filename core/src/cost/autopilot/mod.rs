@@ -60,6 +60,7 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
     let explain =
         |(why, names): (&String, &Vec<String>)| unpriced_finding("pod", why, names).with_help(help);
     let mut findings: Vec<_> = reasons.iter().map(explain).collect();
+    findings.extend(snapshot.partial_dump());
     let unmeasured = billable.iter().filter(|pod| usage_of(pod).is_none()).count();
     if request.usage && unmeasured > 0 {
         findings.push(no_usage(unmeasured, billable.len()));
@@ -84,7 +85,7 @@ pub fn autopilot(snapshot: &Snapshot, request: &AutopilotRequest) -> Result<Auto
         spot_hourly: known.map(|_| rounded(spot)),
         storage_hourly: known.map(|_| rounded(storage)),
         cluster_fee_hourly: rounded(fee.hourly),
-        partial: !(unpriced.is_empty() && rejected.is_empty()),
+        partial: !(unpriced.is_empty() && rejected.is_empty() && snapshot.has_all_pods()),
         standard_hourly: standard.map(|hourly| rounded(hourly + fee.hourly)),
         standard_partial: today.unpriced() > 0,
         rates_date: rates_date.min().unwrap_or_default(),

@@ -92,7 +92,7 @@ pub struct AutopilotReport {
     pub storage_hourly: Option<f64>,
     /// The part that is the cluster fee.
     pub cluster_fee_hourly: f64,
-    /// Whether a pod is unpriced or rejected, so that the real total is higher.
+    /// Whether a pod is unpriced, rejected or missing from the input, so that the real total is higher.
     pub partial: bool,
     /// Today's priced nodes and the same fee. Null if no node is priced.
     pub standard_hourly: Option<f64>,

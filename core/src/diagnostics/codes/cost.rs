@@ -13,10 +13,11 @@ codes! {
     /// Severity: warning.
     UNPRICED = "unpriced";
 
-    /// One of your `pool/NAME` prices does not apply, because the name looks misspelt or the price
-    /// does not cover the nodes' region or spot market.
+    /// A row of your prices does not apply. Its pool, type or region looks misspelt, it misses the
+    /// nodes' spot market, or it is a commitment that has expired. It is only info for a
+    /// commitment in another cloud or region.
     ///
-    /// Severity: warning.
+    /// Severity: warning or info.
     PRICE_UNUSED = "price-unused";
 
     /// A rate from the Billing Catalog was left out, because its SKUs disagree or its unit or

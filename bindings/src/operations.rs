@@ -26,11 +26,10 @@ use crate::{
 };
 
 /// The plan stays JSON until its version has been checked.
-#[cfg(feature = "client")]
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ApplyRequest {
-    /// What `propose_migration` or `propose_drain` gave, or the JSON of a saved plan.
+    /// What one of the `propose_` calls gave, or the JSON of a saved plan.
     plan: serde_json::Value,
 }
 
@@ -145,7 +144,12 @@ operations! {
         cost(): cost::CostRequest = cost::cost(snapshot, request), live Scope::Everything;
         /// Finds the cheapest pools that the pods really fit on, and the way there.
         optimize(): optimize::OptimizeRequest =
-            optimize::optimize(snapshot, request), live Scope::Everything;
+            optimize::optimize(snapshot, request), live Scope::EverythingWithUsage;
+        /// Gives the proposal of `optimize` as a plan, and changes nothing. `apply` runs the plan.
+        propose_optimization(): optimize::OptimizeRequest =
+            optimize::propose_optimization(snapshot, request), live Scope::EverythingWithUsage;
+        /// Says how applying a saved plan would go.
+        preview_plan(plan): ApplyRequest = migration::Plan::from_value(&request.plan)?.preview(snapshot);
         /// Prices the pods on GKE Autopilot.
         autopilot(): cost::AutopilotRequest = cost::autopilot(snapshot, request),
             live if request.usage { Scope::EverythingWithUsage } else { Scope::Pools };

@@ -69,3 +69,11 @@ settings-not-carried:
     - *priced
     - {pod: web-0}
   expect: {severity: warning}
+
+nothing-to-plan:
+  run: optimize -f cluster.json --machine-type e2-standard-4 --save-plan plan.json
+  nodes: [old-0]
+  objects:
+    - *priced
+    - {pod: web-0, cpu: '3'}
+  expect: {status: 3}

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use poolwright_client::{Cluster, Control, Scope, files};
+use poolwright_client::{Cluster, Control, Scope, files, read_files};
 use poolwright_core::{
     Finding, Result,
     migration::{Migration, Plan, PlannedRequest},
@@ -35,6 +35,10 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     let plan: Plan = text
         .parse()
         .map_err(|error: poolwright_core::Error| error.in_file(files::display_name(&args.plan)))?;
+    if !context.files().is_empty() {
+        let snapshot = read_files(context.files(), &plan.options(&context.snapshot_options()))?;
+        return print_plan(&plan.request()?, &plan.preview(&snapshot)?, None, context);
+    }
     apply(&context.cluster().await?, &plan, context, |preview| show(preview, context)).await
 }
 
@@ -100,6 +104,10 @@ fn show(preview: &Migration, context: &Context) -> Result<()> {
     review(preview, Some(preview), context, |page| render_plan(page, preview, context))
 }
 
+pub(super) fn save(plan: &Plan, path: &Path) -> Result<()> {
+    files::replace(path, format!("{:#}\n", serde_json::json!(plan)).as_bytes())
+}
+
 fn print_plan(
     request: &PlannedRequest,
     preview: &Migration,
@@ -109,8 +117,7 @@ fn print_plan(
     let status = Status::of(&preview.findings);
     let save_to = save_to.filter(|_| preview.require_clear().is_ok());
     if let Some(path) = save_to {
-        let plan = Plan::new(request, preview)?;
-        files::replace(path, format!("{:#}\n", serde_json::json!(plan)).as_bytes())?;
+        save(&Plan::new(request, preview)?, path)?;
     }
     context.print(preview, |page| {
         render_plan(page, preview, context);
@@ -135,7 +142,9 @@ fn print_result(
     context.print(done, |page| {
         let source = match request {
             PlannedRequest::Migrate(request) => request.pools.join(", "),
-            PlannedRequest::Drain(_) => counted(done.nodes.len(), "node"),
+            PlannedRequest::Drain(_) | PlannedRequest::Proposal(_) => {
+                counted(done.nodes.len(), "node")
+            }
         };
         page.toned(
             Tone::Good,
@@ -143,7 +152,9 @@ fn print_result(
         );
         render_result(page, done, planned);
         if done.undoable {
-            if matches!(request, PlannedRequest::Migrate(_)) {
+            let has_new_pools =
+                matches!(request, PlannedRequest::Proposal(it) if !it.new_pools.is_empty());
+            if has_new_pools || matches!(request, PlannedRequest::Migrate(_)) {
                 page.line(format!(
                     "To move the pods back: {}",
                     context.command("rollback", &done.id)

@@ -5,19 +5,24 @@ use std::path::PathBuf;
 use poolwright_client::{Scope, files};
 use poolwright_core::{
     Result,
-    optimize::{CommandLine, Optimization, OptimizeRequest, PoolSummary, Recipe, optimize},
+    optimize::{
+        CommandLine, Optimization, OptimizeRequest, PoolSummary, Recipe, optimize,
+        optimize_and_propose,
+    },
     text::{counted, some_of},
 };
 
+use super::{apply::save, run_options::PolicyArgs};
 use crate::{
     choice::choice,
     context::Context,
-    output::{Page, Table, money},
+    output::{Format, Page, Table, money},
     pricing::{PricingArgs, percentage},
     status::Status,
 };
 
 #[derive(clap::Args)]
+#[command(mut_group("PolicyArgs", |group| group.requires("save_plan")))]
 pub struct Args {
     /// The pools whose pods to find new pools for [default: every autoscaled pool]
     #[arg(value_name = "POOL", value_delimiter = ',')]
@@ -25,7 +30,7 @@ pub struct Args {
     /// How much of each node's room to leave free [default: 10]
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     headroom: Option<f64>,
-    /// The most pools for each set of pods that stays apart [default: 3, if each further one saves 3% and $50 a month]
+    /// The most pools for each set of pods that stays apart; unless it is given, each further one must save 3% and $50 a month [default: 3]
     #[arg(long, value_name = "N")]
     max_pools: Option<usize>,
     /// Choose only among these types, such as 'n2d-*'; repeatable [default: current general-purpose, compute and memory families]
@@ -43,8 +48,13 @@ pub struct Args {
     /// Give the new pools the settings of the old ones, as gcloud, aws, az or kubectl describes them; repeatable
     #[arg(long, value_name = "FILE", num_args = 1..)]
     describe: Vec<PathBuf>,
+    /// Save the proposal as a plan for `apply`
+    #[arg(long, value_name = "FILE")]
+    save_plan: Option<PathBuf>,
     #[command(flatten)]
     pricing: PricingArgs,
+    #[command(flatten, next_help_heading = "Options of the saved plan")]
+    policy: PolicyArgs,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
@@ -53,6 +63,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         .machine_types(args.machine_type)
         .arch(args.arch)
         .spot(args.spot)
+        .policy(args.policy.policy())
         .pricing(args.pricing.load()?);
     request.headroom = args.headroom;
     request.max_pools = args.max_pools;
@@ -66,12 +77,21 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         context: context.global.context.first().cloned(),
         price_files: texts(&args.pricing.prices),
         description_files: texts(&args.describe),
-        plan_file: None,
+        plan_file: args.save_plan.as_ref().map(|path| path.to_string_lossy().into()),
     };
     request.check()?;
-    let answer = optimize(context.snapshot(Scope::EverythingWithUsage).await?, &request)?;
-    context.print(&answer, |page| render(page, &answer))?;
-    Ok(Status::Done)
+    context.refuse_csv()?;
+    let snapshot = context.snapshot(Scope::EverythingWithUsage).await?;
+    let (answer, saved) = match &args.save_plan {
+        Some(path) => optimize_and_propose(snapshot, &request)
+            .map(|(answer, plan)| (answer, plan.and_then(|plan| save(&plan, path))))?,
+        None => (optimize(snapshot, &request)?, Ok(())),
+    };
+    // A script reads one JSON value, which is then the error.
+    if saved.is_ok() || context.format() == Format::Table {
+        context.print(&answer, |page| render(page, &answer))?;
+    }
+    saved.map(|()| Status::Done)
 }
 
 fn render(page: &mut Page, answer: &Optimization) {

@@ -7,6 +7,16 @@ pub struct RunOptions {
     /// Go ahead without asking
     #[arg(short, long)]
     pub yes: bool,
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+    /// Show the plan, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+// Those that a saved plan holds.
+#[derive(clap::Args)]
+pub struct PolicyArgs {
     /// One deadline for the whole run; 0 for none [default: 30m]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<String>,
@@ -56,13 +66,9 @@ pub struct RunOptions {
     /// Refuse any workload that would be down while its only pod is replaced
     #[arg(long)]
     pub no_downtime: bool,
-    /// Show the plan, and write nothing
-    #[arg(long)]
-    pub dry_run: bool,
 }
 
-impl RunOptions {
-    /// Without `--yes`, it is a dry run at first.
+impl PolicyArgs {
     pub fn policy(&self) -> RunPolicy {
         let mut policy = RunPolicy::default()
             .allow(&self.allow)
@@ -75,14 +81,20 @@ impl RunOptions {
             .no_surge(self.no_surge)
             .no_downtime(self.no_downtime)
             .no_reserve(self.no_reserve)
-            .no_wait(self.no_wait)
-            .dry_run(self.dry_run || !self.yes);
+            .no_wait(self.no_wait);
         policy.timeout.clone_from(&self.timeout);
         policy.soak.clone_from(&self.soak);
         policy.capacity_timeout.clone_from(&self.capacity_timeout);
         policy.ready_timeout.clone_from(&self.ready_timeout);
         policy.max_unavailable = self.max_unavailable;
         policy
+    }
+}
+
+impl RunOptions {
+    /// Without `--yes`, it is a dry run at first.
+    pub fn policy(&self) -> RunPolicy {
+        self.policy.policy().dry_run(self.dry_run || !self.yes)
     }
 
     /// Keeps a script that passes both `--yes` and `-f` from seeming to have done the work.

@@ -86,6 +86,15 @@ impl Text {
         &self.plain
     }
 
+    /// The values that it says to add to this option's list.
+    pub(crate) fn items_of(&self, option: impl Into<Mention>) -> impl Iterator<Item = &str> {
+        let field = option.into().field;
+        self.mentions.iter().filter_map(move |(_, mention)| match &mention.form {
+            Form::Item(value) if mention.field == field => Some(value.as_str()),
+            _ => None,
+        })
+    }
+
     /// The sentence as another front end's user reads it.
     #[doc(hidden)]
     pub fn spelt(&self, spelling: Spelling) -> String {

@@ -12,6 +12,7 @@ use super::{
     approval::Approval,
     cordon::CordonWork,
     exclusions, keep_out,
+    layout::{self, Anchor},
     plan::{Migration, cost_change},
     pool_checks,
     run::WorkloadKey,
@@ -24,7 +25,8 @@ use crate::{
     codes,
     cost::Rates,
     placement::{
-        CORDON, Expectation, Forecast, ForecastRequest, Move, MoveOutcome, depended_on, forecast,
+        CORDON, Expectation, Forecast, ForecastRequest, Layout, Move, MoveOutcome, PodId, Site,
+        depended_on, forecast,
     },
     snapshot::{Node, Pod},
     undo::{holds::without_holds, node_pool::limit_before_our_cap},
@@ -34,6 +36,7 @@ use crate::{
 pub(super) struct Batch {
     pub answer: Migration,
     pub expectations: Vec<Expectation>,
+    pub anchors: Vec<Anchor>,
     pub treatments: BTreeMap<WorkloadKey, Treatment>,
     /// The spot nodes that are tainted, or `None` if no pod has to be kept off spot.
     pub kept_out: Option<FxHashSet<Str>>,
@@ -87,7 +90,7 @@ impl<'a> Planner<'a> {
 
         let (on_demand, _) = self.by_market(&pods);
         let closed = keep_out::nodes(snapshot, work, sources, &on_demand);
-        let (surges, mut forecast) = self.forecast_with_surges(&pods, &closed);
+        let (layout, surges, mut forecast) = self.forecast_with_layout(&pods, &closed);
         for pod in &unreplaced {
             let (pod_name, from) = (pod.metadata.full_name(), pod.node_name.to_string());
             forecast.awaited.extend(pod.released_by().is_none().then(|| pod_name.clone()));
@@ -123,10 +126,17 @@ impl<'a> Planner<'a> {
         let named = snapshot.with_pool_names(&work.pools);
         let targets = pool_checks::check_targets(&self.steered, &work.targets, !pods.is_empty());
         answer.findings.extend(targets);
+        if work.proposal.is_some() {
+            answer.findings.extend(layout::beyond_proposal(&layout, &forecast));
+        }
         if work.scope.rollback.is_none() {
             let balancing = pool_checks::check_balancing(snapshot, &work.pools, &work.targets);
             answer.findings.extend(balancing);
-            for minimum in pool_checks::minimums(&named, &work.pools) {
+            // A proposal's own steps remove the old pools, whatever their minimums.
+            for minimum in pool_checks::minimums(&named, &work.pools)
+                .into_iter()
+                .filter(|_| work.proposal.is_none())
+            {
                 answer.findings.push(minimum.finding);
                 kept_nodes.extend(minimum.kept_nodes);
             }
@@ -150,14 +160,17 @@ impl<'a> Planner<'a> {
         answer.approval.nodes = source_names().filter(|_| work.pools.is_empty()).collect();
         let reserved =
             || forecast.expectations.iter().filter(|it| it.is_on_target && it.is_reservable);
-        if !work.policy.no_reserve && reserved().any(|expected| expected.needs_new_node) {
-            answer.placeholders = reserved().count();
+        let anchors = layout::anchors(&self.steered, &layout);
+        if !work.policy.no_reserve
+            && (!anchors.is_empty() || reserved().any(|expected| expected.needs_new_node))
+        {
+            answer.placeholders = anchors.len() + reserved().count();
         }
         let is_surged = |pod: &&&Pod| {
             pod.released_by().is_some()
                 || !surges.pods.is_empty() && surges.pods.contains(&pod.metadata.full_name())
         };
-        let surged = leaving.iter().filter(is_surged).map(|pod| pod.owner());
+        let surged = leaving.iter().filter(is_surged).map(|pod| snapshot.owner_of(pod));
         let surged: BTreeSet<_> =
             surged.map(|it| format!("{}/{}", it.namespace, it.name)).collect();
         answer.surges = Vec::from_iter(surged);
@@ -167,7 +180,7 @@ impl<'a> Planner<'a> {
         let kept_out = (!on_demand.is_empty())
             .then(|| closed.iter().map(|node| node.metadata.name.clone()).collect());
         let answer = Migration { moves, growth, awaited, ..answer };
-        Batch { answer, expectations, treatments, kept_out }
+        Batch { answer, expectations, anchors, treatments, kept_out }
     }
 
     /// Whether it is work that the flags would interrupt, but that the approved plan did not show.
@@ -191,10 +204,41 @@ impl<'a> Planner<'a> {
         pods.iter().partition(|pod| is_on_demand(pod))
     }
 
+    /// The forecast on the proposal's nodes or, where that takes fewer, on the packer's.
+    fn forecast_with_layout(
+        &self,
+        pods: &[&'a Pod],
+        closed: &[&Node],
+    ) -> (Vec<(Site, Vec<PodId>)>, SurgePlan, Forecast) {
+        let Self { steered, work, sources, rates, .. } = self;
+        let with = |layout: Vec<_>| {
+            let (surges, forecast) = self.forecast_with_surges(pods, closed, &layout);
+            (layout, surges, forecast)
+        };
+        if let Some(proposal) = &work.proposal {
+            return with(layout::of_proposal(steered, proposal, sources, rates));
+        }
+        let plain = with(Vec::new());
+        let packed = layout::tighter(steered, work, sources, &plain.2).map(with);
+        let is_better = |forecast: &Forecast| {
+            forecast.added.len() < plain.2.added.len()
+                && forecast.expectations.len() >= plain.2.expectations.len()
+        };
+        match packed.filter(|(.., forecast)| is_better(forecast)) {
+            Some(packed) => packed,
+            None => plain,
+        }
+    }
+
     /// A pod whose replacement fits only once it has gone, as under anti-affinity, is not surged.
-    fn forecast_with_surges(&self, pods: &[&'a Pod], closed: &[&Node]) -> (SurgePlan, Forecast) {
+    fn forecast_with_surges(
+        &self,
+        pods: &[&'a Pod],
+        closed: &[&Node],
+        layout: &Layout,
+    ) -> (SurgePlan, Forecast) {
         let mut surges = surge::plan(self.snapshot, self.work, pods);
-        let surged = self.forecast(pods, closed, &surges.pods);
+        let surged = self.forecast(pods, closed, layout, &surges.pods);
         let blocked = |forecast: &Forecast| -> BTreeSet<String> {
             let blocked = forecast.moves.iter().filter(|it| it.outcome == MoveOutcome::Blocked);
             blocked.map(|step| step.pod.clone()).collect()
@@ -204,24 +248,31 @@ impl<'a> Planner<'a> {
             return (surges, surged);
         }
         let crowded =
-            &doubtful - &blocked(&self.forecast(pods, closed, &(&surges.pods - &doubtful)));
+            &doubtful - &blocked(&self.forecast(pods, closed, layout, &(&surges.pods - &doubtful)));
         if crowded.is_empty() {
             return (surges, surged);
         }
         surges.pods = &surges.pods - &crowded;
         let reason = "its replacement fits only once it has gone";
         surges.obstacles.extend(crowded.into_iter().map(|pod| (pod, reason.into())));
-        let forecast = self.forecast(pods, closed, &surges.pods);
+        let forecast = self.forecast(pods, closed, layout, &surges.pods);
         (surges, forecast)
     }
 
-    fn forecast(&self, pods: &[&'a Pod], closed: &[&Node], surged: &BTreeSet<String>) -> Forecast {
+    fn forecast(
+        &self,
+        pods: &[&'a Pod],
+        closed: &[&Node],
+        layout: &Layout,
+        surged: &BTreeSet<String>,
+    ) -> Forecast {
         let Self { snapshot, work, .. } = *self;
-        let on = |cluster: &Snapshot, pods: &[&Pod]| {
+        let on = |cluster: &Snapshot, pods: &[&Pod], layout: &Layout| {
             let request = ForecastRequest {
                 pools: &work.pools,
                 targets: &work.targets,
                 shapes: &work.shapes,
+                layout,
                 rates: &self.rates,
                 nodes: &self.sources,
                 pods,
@@ -235,12 +286,20 @@ impl<'a> Planner<'a> {
             forecast(cluster, &request)
         };
         if closed.is_empty() {
-            return on(&self.steered, pods);
+            return on(&self.steered, pods, layout);
         }
         let (on_demand, others) = self.by_market(pods);
-        let mut forecast = on(&keep_out::tainted(&self.steered, closed), &on_demand);
+        // Each reserved node belongs to one of the two forecasts.
+        let is_for_others = |id: &PodId| {
+            others
+                .binary_search_by(|it| it.metadata.key().cmp(&snapshot.pods[*id].metadata.key()))
+                .is_ok()
+        };
+        let (later, first): (Vec<_>, Vec<_>) =
+            layout.iter().cloned().partition(|(_, pods)| pods.first().is_some_and(is_for_others));
+        let mut forecast = on(&keep_out::tainted(&self.steered, closed), &on_demand, &first);
         if !others.is_empty() {
-            keep_out::join(&mut forecast, on(&self.steered, &others));
+            keep_out::join(&mut forecast, on(&self.steered, &others, &later));
         }
         forecast
     }
@@ -256,7 +315,7 @@ impl<'a> Planner<'a> {
         for pod in pods.iter().filter(|_| !surges.obstacles.is_empty()) {
             let name = pod.metadata.full_name();
             let Some(obstacle) = surges.obstacles.get(&name) else { continue };
-            let finding = surge::unsafe_finding(self.work, pod, obstacle);
+            let finding = surge::unsafe_finding(self.snapshot, self.work, pod, obstacle);
             if finding.is_error()
                 && let Some(step) = moves.iter_mut().find(|step| step.pod == name)
             {

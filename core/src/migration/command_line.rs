@@ -4,7 +4,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::spec::{Goal, RunSpec};
+use super::{
+    policy::RunPolicy,
+    spec::{Goal, RunSpec},
+};
 use crate::{diagnostics::shell_word, snapshot::SnapshotOptions};
 
 /// The flags that are not named after their fields.
@@ -25,28 +28,46 @@ impl RunSpec {
             Goal::Migrate(_) => ("migrate", "pools"),
             Goal::Drain(_) => ("drain", "nodes"),
             Goal::RollBack(_) => ("rollback", "id"),
+            Goal::Proposal(_) => ("proposal", "pools"),
         };
         let mut goal = fields(json!(self.goal));
         let mut words = vec!["poolwright".to_owned(), verb.into()];
+        // A proposal is no command that can be typed, and is shown by what it reserves.
+        if let Goal::Proposal(proposal) = &self.goal {
+            words.remove(0);
+            goal.insert("reserve".into(), json!(proposal.reservations()));
+        }
         words.extend(goal.remove(positional).iter().flat_map(values));
         let options = json!({
             "pool_label": options.pool_label,
             "autoscaler_namespace": options.autoscaler_namespace,
             "autoscaler_version": options.autoscaler_version,
         });
-        let parts = [goal, fields(json!(self.policy)), fields(options)];
-        for (field, value) in parts.iter().flat_map(sorted) {
-            let renamed = FLAGS.iter().find(|(known, _)| known == field);
-            let flag = renamed.map_or_else(|| field.replace('_', "-"), |(_, flag)| (*flag).into());
-            match value {
-                _ if NOT_SHOWN.contains(&field.as_str()) => {}
-                Value::String(text) if field == "on_failure" && text == "stop" => {}
-                Value::Bool(true) => words.push(format!("--{flag}")),
-                _ => words.extend(values(value).iter().map(|value| format!("--{flag} {value}"))),
-            }
-        }
+        words.extend([flags(&goal), self.policy.flags(), flags(&fields(options))].concat());
         words.join(" ")
     }
+}
+
+impl RunPolicy {
+    /// The flags for those of its options that are not at their defaults.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        flags(&fields(json!(self)))
+    }
+}
+
+fn flags(fields: &Map<String, Value>) -> Vec<String> {
+    let mut words = Vec::new();
+    for (field, value) in sorted(fields) {
+        let renamed = FLAGS.iter().find(|(known, _)| known == field);
+        let flag = renamed.map_or_else(|| field.replace('_', "-"), |(_, flag)| (*flag).into());
+        match value {
+            _ if NOT_SHOWN.contains(&field.as_str()) => {}
+            Value::String(text) if field == "on_failure" && text == "stop" => {}
+            Value::Bool(true) => words.push(format!("--{flag}")),
+            _ => words.extend(values(value).iter().map(|value| format!("--{flag} {value}"))),
+        }
+    }
+    words
 }
 
 fn fields(value: Value) -> Map<String, Value> {

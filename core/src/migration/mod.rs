@@ -24,6 +24,7 @@ mod cordon_request;
 mod drain;
 mod exclusions;
 mod keep_out;
+mod layout;
 pub(crate) mod legacy;
 pub(crate) mod limits;
 mod markdown;
@@ -35,6 +36,7 @@ mod policy;
 pub(crate) mod pool_checks;
 mod pool_names;
 pub(crate) mod priority_edit;
+mod proposal;
 mod request;
 pub(crate) mod rollback;
 pub(crate) mod rule_edit;
@@ -45,6 +47,8 @@ mod summary;
 mod surge;
 pub(crate) mod work;
 
+#[doc(hidden)]
+pub use self::proposal::{NewPool, PlannedNode, ProposalRequest};
 pub use self::{
     approval::Approval,
     cordon::{Cordon, NodeCordon, plan_cordon, plan_uncordon},

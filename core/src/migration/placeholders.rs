@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use compact_str::CompactString as Str;
 use serde_json::{Value, json};
 
-use super::{batch::Batch, keep_out::is_on_demand, work::RunWork};
+use super::{batch::Batch, keep_out::is_on_demand, layout::Anchor, work::RunWork};
 use crate::{
     Finding, Selector, Snapshot,
     apimachinery::hash::fingerprint,
@@ -88,8 +88,11 @@ pub(super) struct Placeholder {
 pub(super) struct Placeholders {
     pub namespace: String,
     pub pods: Vec<Placeholder>,
+    /// So many of those, the first, stand for a node and not for a pod.
+    pub anchors: usize,
     pub priority_class: Option<Value>,
-    /// Whether only a cordon can keep them off the old pools, as no label selects the targets.
+    /// Whether only a cordon can keep them off the old pools, as no label tells the targets
+    /// from the nodes to empty.
     pub needs_cordon_first: bool,
     pub refusal: Option<Finding>,
 }
@@ -123,7 +126,20 @@ impl Placeholders {
         let salt = fingerprint(&format!("{}{first_node}", operation.time_ms())) % 0x100_0000;
         let prefix = format!("poolwright-{}-{salt:x}", operation.id());
         let mut groups = BTreeMap::new();
-        let mut pods = Vec::new();
+        let anchors = batch.anchors.iter().enumerate().filter_map(|(at, anchor)| {
+            let name = format!("{prefix}-node-{at}");
+            let mut pod = shaper.anchor(anchor, &format!("{prefix}-nodes"))?;
+            pod["metadata"]["name"] = name.as_str().into();
+            pod["metadata"]["namespace"] = namespace.into();
+            Some(Placeholder {
+                for_uid: name.as_str().into(),
+                name,
+                for_workload: format!("Pool {}", anchor.pool),
+                pod,
+            })
+        });
+        let mut pods: Vec<_> = anchors.collect();
+        let anchors = pods.len();
         let reserved = || {
             batch
                 .expectations
@@ -150,8 +166,10 @@ impl Placeholders {
         Self {
             namespace: namespace.into(),
             pods,
+            anchors,
             priority_class: rights.priority_class.then(|| priority_class(snapshot, operation.id())),
-            needs_cordon_first: shaper.pool_labels.is_empty(),
+            needs_cordon_first: shaper.pool_labels.is_empty()
+                || batch.answer.nodes.iter().any(|node| work.targets.contains(&node.pool)),
             refusal: None,
         }
     }
@@ -198,6 +216,31 @@ struct Shaper<'a> {
 
 impl Shaper<'_> {
     fn manifest(&self, pod: &Pod, expected: &Expectation, group: &str) -> Value {
+        let mut manifest = self.bare(json!(pod.spec.effective_requests()), group);
+        self.select_nodes(&mut manifest["spec"], pod, expected);
+        keep_apart(&mut manifest["spec"], pod, group);
+        manifest
+    }
+
+    /// One that takes next to no room, and shares its node with no other of its group.
+    fn anchor(&self, anchor: &Anchor, group: &str) -> Option<Value> {
+        let (key, _) = self
+            .pool_labels
+            .iter()
+            .filter(|(_, pools)| pools.contains(&&*anchor.pool))
+            .find(|(key, _)| anchor.keys.iter().any(|it| it == **key))?;
+        let mut manifest = self.bare(json!({ "cpu": "1m", "memory": "16Mi" }), group);
+        let spec = &mut manifest["spec"];
+        spec["tolerations"] = anchor.tolerations.clone();
+        spec["nodeSelector"] = anchor.node_selector.clone();
+        spec["nodeSelector"][key] = anchor.pool.as_str().into();
+        let apart = json!({ "labelSelector": { "matchLabels": { GROUP_LABEL: group } }, "topologyKey": HOSTNAME });
+        spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+            json!([apart]);
+        Some(manifest)
+    }
+
+    fn bare(&self, requests: Value, group: &str) -> Value {
         let operation = &self.work.operation;
         let lifetime = self
             .work
@@ -211,7 +254,7 @@ impl Shaper<'_> {
                 "labels": { PLACEHOLDER_LABEL: operation.id(), GROUP_LABEL: group, "sidecar.istio.io/inject": "false" },
             },
             "spec": {
-                "containers": [container(pod)],
+                "containers": [container(requests)],
                 "activeDeadlineSeconds": lifetime,
                 "terminationGracePeriodSeconds": 0,
                 "automountServiceAccountToken": false,
@@ -223,8 +266,6 @@ impl Shaper<'_> {
         annotations[SAFE_TO_EVICT] = "false".into();
         annotations[DO_NOT_DISRUPT] = "true".into();
         annotations["linkerd.io/inject"] = "disabled".into();
-        self.select_nodes(&mut manifest["spec"], pod, expected);
-        keep_apart(&mut manifest["spec"], pod, group);
         manifest
     }
 
@@ -296,9 +337,8 @@ fn with_expression(term: &Value, expression: &Value) -> Value {
     term
 }
 
-/// One container that requests all that the pod does, and that the `restricted` standard allows.
-fn container(pod: &Pod) -> Value {
-    let requests = pod.spec.effective_requests();
+/// One container that has these requests, and that the `restricted` standard allows.
+fn container(requests: Value) -> Value {
     // Devices and huge pages need a limit, and so does any resource under some quotas.
     json!({
         "name": "pause",

@@ -123,6 +123,10 @@ run_request! {
 }
 
 impl RunPolicy {
+    pub(crate) fn check(&self) -> Result<()> {
+        self.limits().map(drop)
+    }
+
     /// Checks the options, and fills in their defaults.
     pub(super) fn limits(&self) -> Result<RunLimits> {
         if self.surge && self.no_surge {

@@ -1,22 +1,24 @@
 //! A plan that can be stored, reviewed and applied later. `docs/formats.md` describes it.
 
+use std::time::SystemTime;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
-    approval::Approval, drain::DrainRequest, markdown, plan::Migration, request::MigrationRequest,
-    spec::RunSpec,
+    approval::Approval, drain::DrainRequest, markdown, plan::Migration, proposal::ProposalRequest,
+    request::MigrationRequest, spec::RunSpec,
 };
 use crate::{
-    Error, ErrorKind, Result, codes,
+    Error, ErrorKind, Result, Snapshot, codes,
     parsing::json::{json_error_cause, without_rust_types},
     snapshot::SnapshotOptions,
 };
 
 const FORMAT: u32 = 1;
 
-/// A migration or a drain, with what its reviewer agrees to. Applying it plans again, and refuses
+/// A migration, a drain or a proposal, with what its reviewer agrees to. Applying it plans again, and refuses
 /// if that would do more harm. The client's `propose_migration` and `propose_drain` make one.
 ///
 /// ```
@@ -30,7 +32,7 @@ const FORMAT: u32 = 1;
 pub struct Plan {
     /// The version of this format, which is 1.
     pub format: u32,
-    /// What is to run: one key, `migrate` or `drain`, that holds the request.
+    /// What is to run: one key, `migrate`, `drain` or `proposal`, that holds the request.
     pub request: Value,
     /// The label that named the pools, if one was given.
     pub pool_label: Option<String>,
@@ -55,6 +57,14 @@ pub enum PlannedRequest {
     Migrate(MigrationRequest),
     /// A drain.
     Drain(DrainRequest),
+    /// A proposal of `optimize`.
+    Proposal(ProposalRequest),
+}
+
+impl From<ProposalRequest> for PlannedRequest {
+    fn from(request: ProposalRequest) -> Self {
+        Self::Proposal(request)
+    }
 }
 
 impl From<MigrationRequest> for PlannedRequest {
@@ -74,6 +84,7 @@ impl From<PlannedRequest> for RunSpec {
         match request {
             PlannedRequest::Migrate(request) => request.into(),
             PlannedRequest::Drain(request) => request.into(),
+            PlannedRequest::Proposal(request) => request.into(),
         }
     }
 }
@@ -84,6 +95,7 @@ impl PlannedRequest {
         match self {
             Self::Migrate(request) => request.dry_run(dry_run).into(),
             Self::Drain(request) => request.dry_run(dry_run).into(),
+            Self::Proposal(request) => request.dry_run(dry_run).into(),
         }
     }
 }
@@ -94,7 +106,8 @@ impl Plan {
     pub fn new(request: &PlannedRequest, preview: &Migration) -> Result<Self> {
         let options = &preview.options;
         preview.require_clear()?;
-        if !preview.approval.cluster.is_known() {
+        // A proposal is worth showing on any dump, though no cluster would then take it for its own.
+        if !preview.approval.cluster.is_known() && !matches!(request, PlannedRequest::Proposal(_)) {
             let message = "the input does not tell which cluster it is from";
             return Err(Error::input(codes::MISSING_OBJECTS, message)
                 .with_help("add namespaces to the dump, or save it with `poolwright snapshot`"));
@@ -139,6 +152,21 @@ impl Plan {
         let message = "the plan's request is not what its Markdown shows, so nothing was done";
         Err(Error::new(ErrorKind::Blocked, codes::PLAN_CHANGED, message)
             .with_help("make a new plan, and review that"))
+    }
+
+    /// Says how applying it would go, from a snapshot alone. It fails as `apply` would if the
+    /// snapshot is of another cluster, or the plan would now do more harm.
+    pub fn preview(&self, snapshot: &Snapshot) -> Result<Migration> {
+        if self.approval.cluster.uid.is_some() && snapshot.identity().uid.is_some() {
+            self.approval.check_cluster(snapshot)?;
+        }
+        let mut work = self.spec()?.work(snapshot, SystemTime::UNIX_EPOCH)?;
+        work.approved = Some(self.approval.clone());
+        let answer = work.preview(snapshot)?.answer;
+        if answer.require_clear().is_ok() {
+            self.approval.check(&answer.approval)?;
+        }
+        Ok(Migration { dry_run: true, ..answer })
     }
 
     /// `options`, with those that the plan was made with in their place.

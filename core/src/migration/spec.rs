@@ -8,6 +8,7 @@ use super::{
     drain::{DrainGoal, DrainRequest},
     plan::Migration,
     policy::RunPolicy,
+    proposal::{ProposalGoal, ProposalRequest},
     request::{MigrationGoal, MigrationRequest},
     rollback::{RollbackGoal, RollbackRequest},
     work::RunWork,
@@ -33,6 +34,8 @@ pub enum Goal {
     Drain(DrainGoal),
     /// Undo a migration, and move its pods back.
     RollBack(RollbackGoal),
+    /// Carry out what `optimize` has proposed.
+    Proposal(ProposalGoal),
 }
 
 impl RunSpec {
@@ -42,6 +45,7 @@ impl RunSpec {
             Goal::Migrate(goal) => goal.check()?,
             Goal::Drain(goal) => goal.check(&self.policy)?,
             Goal::RollBack(_) => {}
+            Goal::Proposal(goal) => goal.check()?,
         }
         Ok(self.policy.limits()?.timeout)
     }
@@ -60,7 +64,7 @@ impl RunSpec {
         match &self.goal {
             Goal::Migrate(goal) => Some(goal.intent()),
             Goal::Drain(goal) => goal.intent().ok(),
-            Goal::RollBack(_) => None,
+            Goal::RollBack(_) | Goal::Proposal(_) => None,
         }
     }
 
@@ -76,6 +80,7 @@ impl RunSpec {
             Goal::Migrate(goal) => goal.work(snapshot, self, now),
             Goal::Drain(goal) => goal.work(snapshot, self, now),
             Goal::RollBack(goal) => goal.work(snapshot, self, now),
+            Goal::Proposal(goal) => goal.work(snapshot, self, now),
         }
     }
 
@@ -104,5 +109,12 @@ impl From<RollbackRequest> for RunSpec {
     fn from(request: RollbackRequest) -> Self {
         let (goal, policy) = request.split();
         Self { goal: Goal::RollBack(goal), policy }
+    }
+}
+
+impl From<ProposalRequest> for RunSpec {
+    fn from(request: ProposalRequest) -> Self {
+        let (goal, policy) = request.split();
+        Self { goal: Goal::Proposal(goal), policy }
     }
 }

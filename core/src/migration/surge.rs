@@ -110,9 +110,14 @@ pub(super) fn obstacle(
 }
 
 /// Says why a pod cannot be surged. That is an error only for a user who has asked for a surge.
-pub(super) fn unsafe_finding(work: &RunWork, pod: &Pod, obstacle: &str) -> Finding {
+pub(super) fn unsafe_finding(
+    snapshot: &Snapshot,
+    work: &RunWork,
+    pod: &Pod,
+    obstacle: &str,
+) -> Finding {
     let finding = Finding::error(codes::SURGE_UNSAFE, format!("it cannot be surged: {obstacle}"))
-        .on(pod.owner());
+        .on(snapshot.owner_of(pod));
     if !work.policy.surge {
         Finding { severity: Severity::Info, ..finding }
     } else if work.policy.force {

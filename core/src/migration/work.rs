@@ -14,6 +14,7 @@ use super::{
     plan::Migration,
     pod_scope::{OwnPod, PodScope},
     policy::RunPolicy,
+    proposal::ProposalGoal,
     request::OnFailure,
     run::Action,
     spec::RunSpec,
@@ -47,11 +48,13 @@ pub struct RunWork {
     pub(super) pricing: Pricing,
     /// The pools to empty, whichever nodes they come to have.
     pub(super) pools: Vec<String>,
-    /// The nodes to empty, in turn, if there are no such pools.
+    /// The other nodes to empty, in turn.
     pub(super) nodes: Vec<String>,
     /// The pools that are to take the pods. Any node may if there are none.
     pub(super) targets: Vec<String>,
     pub(super) shapes: Vec<DescribedPool>,
+    /// The nodes that are to take the pods, if those have been chosen already.
+    pub(super) proposal: Option<ProposalGoal>,
     pub(super) scope: PodScope,
     pub(super) roll: Option<Roll>,
     /// How long after the start a batch may still begin.
@@ -101,6 +104,7 @@ impl RunWork {
             nodes: Vec::new(),
             targets: Vec::new(),
             shapes: Vec::new(),
+            proposal: None,
             roll: None,
             deadline: None,
             steering: Vec::new(),

@@ -6,10 +6,10 @@ use super::{
     answer::Optimization,
     labels::{Maker, SPOT_ONLY, is_pool_label},
     limits::holds_unrequested_room,
-    outcome::{Outcome, Reason, SolvedSet},
+    outcome::{Outcome, SolvedSet},
     pools::{NewPool, Pools},
     proposal::Proposal,
-    scope::{Scope, ScopedPod},
+    scope::{Reason, Scope, ScopedPod},
     settings::left_over,
 };
 use crate::{
@@ -111,7 +111,12 @@ fn report_staying<'a>(scope: &Scope<'a>, proposal: &Proposal<'_>, findings: &mut
         let (reason, help) = match reason {
             Reason::NoTypeFits(why) => (
                 format!("it fits no machine type that is allowed: {why}"),
-                format!("change the pod, or allow other types with {MACHINE_TYPES}"),
+                format!("change the pod, or allow other types with {MACHINE_TYPES}").into(),
+            ),
+            Reason::Refused(codes, help) => (
+                format!("a plan to move it would be refused ({codes})"),
+                help.clone()
+                    .unwrap_or_else(|| "see what `poolwright drain` says of its node".into()),
             ),
             Reason::Other(why) => (why.clone(), "move it by hand".into()),
         };

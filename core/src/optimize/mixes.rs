@@ -29,6 +29,9 @@ pub(super) struct MixRules<'c> {
     pub supplies: Vec<Measured>,
     /// The indexes of the choices that are worth trying.
     pub shortlist: Vec<usize>,
+    /// The same within each of the cheapest families, the cheapest first. The types that look best
+    /// in fractions may be hard to fill, and must not crowd these out.
+    pub families: Vec<Vec<usize>>,
     /// For each sort of pod, the shortlisted choices that suit it. A mix needs one of each.
     pub needs: BTreeSet<Vec<usize>>,
     pub least_nodes: usize,

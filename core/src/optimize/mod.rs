@@ -12,6 +12,7 @@ mod mixes;
 mod node_pool_rules;
 mod offers;
 mod outcome;
+mod plan;
 mod pod_sets;
 mod pool_names;
 mod pools;
@@ -30,8 +31,13 @@ pub use self::{
     answer::{Optimization, PoolSummary, ProposedNode},
     request::{CommandLine, OptimizeRequest, Recipe},
 };
-use self::{proposal::Proposal, scope::Scope};
-use crate::{Result, Snapshot, cost::Rates, snapshot::Kind};
+use self::{plan::Review, pools::Pools, proposal::Proposal, scope::Scope};
+use crate::{
+    Error, ErrorKind, Result, Snapshot, codes, cost::Rates, migration::Plan, snapshot::Kind,
+};
+
+/// How often it solves again, for pods that the plan for a proposal could not move.
+const MOST_REVISIONS: usize = 2;
 
 /// Chooses machine types and node counts for the pods of some pools, and places every pod to prove it.
 ///
@@ -50,13 +56,65 @@ use crate::{Result, Snapshot, cost::Rates, snapshot::Kind};
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn optimize(snapshot: &Snapshot, request: &OptimizeRequest) -> Result<Optimization> {
+    Ok(solve(snapshot, request, false)?.0)
+}
+
+/// The proposal of [`optimize`] as a plan, which `apply` carries out once its pools exist. It fails
+/// if the pools should be left as they are, or if the request's policy does not accept a harm.
+pub fn propose_optimization(snapshot: &Snapshot, request: &OptimizeRequest) -> Result<Plan> {
+    optimize_and_propose(snapshot, request)?.1
+}
+
+/// Both answers, from one search.
+#[doc(hidden)]
+pub fn optimize_and_propose(
+    snapshot: &Snapshot,
+    request: &OptimizeRequest,
+) -> Result<(Optimization, Result<Plan>)> {
+    let (answer, plan) = solve(snapshot, request, true)?;
+    let none = || {
+        let error = Error::new(
+            ErrorKind::Blocked,
+            codes::NOTHING_TO_PLAN,
+            "no change is proposed, so there is no plan",
+        );
+        Err(error.with_help("leave the pools as they are"))
+    };
+    Ok((answer, plan.unwrap_or_else(none)))
+}
+
+fn solve(
+    snapshot: &Snapshot,
+    request: &OptimizeRequest,
+    wants_plan: bool,
+) -> Result<(Optimization, Option<Result<Plan>>)> {
     request.check()?;
     snapshot.require(Kind::Node)?;
     snapshot.require(Kind::Pod)?;
     let described = snapshot.with_descriptions(&request.descriptions)?;
     let snapshot = &*described.with_pool_names(&request.pools);
     let rates = Rates::new(&request.pricing)?;
-    let scope = Scope::new(snapshot, request, &rates)?;
-    let proposal = Proposal::best(&scope, &request.arch, request.spot)?;
-    Ok(report::of(&scope, &proposal))
+    let mut scope = Scope::new(snapshot, request, &rates)?;
+    let mut revisions = 0;
+    loop {
+        let proposal = Proposal::best(&scope, &request.arch, request.spot)?;
+        let pools = Pools::of(&scope, &proposal);
+        let mut answer = report::figures(&scope, &proposal, &pools);
+        let review = if answer.worth_moving {
+            Review::of(&scope, &proposal, &pools)
+        } else {
+            Review::default()
+        };
+        if review.blocked.is_empty() || revisions == MOST_REVISIONS {
+            report::complete(&mut answer, &scope, &proposal, &pools, &review);
+            return Ok((
+                answer,
+                wants_plan.then(|| review.plan(&scope, &proposal, &pools)).flatten(),
+            ));
+        }
+        drop(pools);
+        drop(proposal);
+        scope.blocked.extend(review.blocked);
+        revisions += 1;
+    }
 }

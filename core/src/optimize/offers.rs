@@ -27,6 +27,7 @@ const AKS_SYSTEM_VCPUS: f64 = 4.0;
 /// A machine type, as one set of pods would have it.
 pub(super) struct Offer {
     pub machine: &'static MachineType,
+    pub settings: PoolSettings,
     pub config: NodeConfig,
     /// What the machine costs, without its disks.
     pub hourly: f64,
@@ -220,8 +221,12 @@ impl<'s, 'a> Catalog<'s, 'a> {
             .map(|it| daemons.room_on(&it.node))
             .min_by_key(|free| (free.cpu, free.memory))?;
         let room = self.scope.room_in(&size_of(&free), &self.daemons_excess);
-        let offer =
-            Offer { machine, config: self.surroundings.config(machine, settings.config), hourly };
+        let offer = Offer {
+            machine,
+            config: self.surroundings.config(machine, settings.config),
+            settings,
+            hourly,
+        };
         let choice = Choice { hourly: hourly + self.hardware.disks_hourly, templates, free, room };
         room.iter().all(|amount| *amount >= 1.0).then_some((choice, offer))
     }

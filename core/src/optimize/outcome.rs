@@ -8,7 +8,7 @@ use super::{
     offers::{Catalog, Offers},
     pod_sets::PodSet,
     resize::Resizer,
-    scope::{Scope, ScopedPod},
+    scope::{Reason, Scope, Staying},
     search::{self, FURTHER_POOL_SHARE},
     shortlist,
 };
@@ -44,15 +44,6 @@ pub(super) struct SolvedSet<'a> {
     /// Whether it keeps its machines because no allowed type can take their place.
     pub has_no_offer: bool,
 }
-
-/// Why a pod has to stay where it is.
-#[derive(Clone, Debug)]
-pub(super) enum Reason {
-    NoTypeFits(String),
-    Other(String),
-}
-
-pub(super) type Staying = Vec<(ScopedPod, Reason)>;
 
 /// What the sets of one proposal share.
 pub(super) struct Solver<'s, 'a> {

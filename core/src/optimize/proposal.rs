@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     labels::unobtainable,
-    outcome::{Outcome, Reason, SolvedSet, Solver, Staying},
+    outcome::{Outcome, SolvedSet, Solver},
     pod_sets::{self, PodSet, PoolRole},
-    scope::{Scope, ScopedPod},
+    scope::{Reason, Scope, ScopedPod, Staying},
     spot,
 };
 use crate::{
@@ -132,6 +132,7 @@ impl<'a> Proposal<'a> {
                 Simulation::new(snapshot, &scope.extra_pods, &|pod| !pod.is_placeholder());
             if round == 0 {
                 proposal.keep(unmodelled(scope, &simulation));
+                proposal.keep(scope.blocked.clone());
             }
             let mut sets = pod_sets::of(scope, &simulation, &proposal.kept_nodes);
             spot.split(scope, &mut sets);

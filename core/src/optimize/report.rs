@@ -6,6 +6,7 @@ use super::{
     answer::Optimization,
     explain, findings,
     outcome::SolvedSet,
+    plan::Review,
     pools::{Pools, summaries},
     proposal::Proposal,
     recipes,
@@ -18,8 +19,12 @@ const LEAST_SAVING: f64 = 0.05;
 /// With more pods, solving for Arm and for spot too would take too long.
 const MOST_PODS_FOR_FURTHER_SAVINGS: usize = 2000;
 
-pub(super) fn of<'p>(scope: &'p Scope<'p>, proposal: &'p Proposal<'p>) -> Optimization {
-    let mut pools = Pools::of(scope, proposal);
+/// The amounts, the pools and the verdict.
+pub(super) fn figures(
+    scope: &Scope<'_>,
+    proposal: &Proposal<'_>,
+    pools: &Pools<'_>,
+) -> Optimization {
     let name = |&node: &NodeId| scope.snapshot.nodes[node].name().to_owned();
     let priced = |nodes: &mut dyn Iterator<Item = &NodeId>| {
         nodes.filter_map(|&it| scope.hourly(it)).sum::<f64>()
@@ -46,7 +51,7 @@ pub(super) fn of<'p>(scope: &'p Scope<'p>, proposal: &'p Proposal<'p>) -> Optimi
         .filter(|&&node| scope.hourly(node).is_none())
         .partition(|node| staying.contains(node));
     let is_saving_known = unpriced_going.is_empty() && scope.snapshot.partial_dump().is_none();
-    let mut answer = Optimization {
+    Optimization {
         monthly_before: (unpriced_staying.is_empty() && unpriced_going.is_empty())
             .then(|| monthly(before)),
         monthly_after: monthly(after + 0.0),
@@ -67,21 +72,31 @@ pub(super) fn of<'p>(scope: &'p Scope<'p>, proposal: &'p Proposal<'p>) -> Optimi
             && (!is_saving_known || saving > before * LEAST_SAVING),
         current_pools: summaries(scope, &scope.nodes, &|_| true),
         pools: pools.new.iter().map(|it| &it.summary).chain(&pools.resized).cloned().collect(),
-        nodes: std::mem::take(&mut pools.nodes),
+        nodes: pools.nodes.clone(),
         kept_nodes: proposal.kept_nodes.iter().map(name).collect(),
         kept_pools: summaries(scope, &proposal.kept_nodes, &|_| true),
         further_savings_known: scope.pods.len() <= MOST_PODS_FOR_FURTHER_SAVINGS,
         ..Optimization::default()
-    };
+    }
+}
+
+/// Adds the further savings, the steps, the findings and the sentences.
+pub(super) fn complete<'p>(
+    answer: &mut Optimization,
+    scope: &'p Scope<'p>,
+    proposal: &Proposal<'p>,
+    pools: &Pools<'_>,
+    review: &Review,
+) {
     if answer.further_savings_known && !proposal.sets.is_empty() {
-        add_further_savings(&mut answer, scope, proposal);
+        add_further_savings(answer, scope, proposal);
     }
     if answer.worth_moving {
-        recipes::add_steps(&mut answer, scope, proposal, &pools);
+        recipes::add_steps(answer, scope, proposal, pools, &review.waivers);
     }
-    answer.findings = findings::of(&answer, scope, proposal, &pools);
-    explain::add_to(&mut answer, scope, proposal, &pools);
-    answer
+    answer.findings = findings::of(answer, scope, proposal, pools);
+    answer.findings.splice(0..0, review.findings.iter().cloned());
+    explain::add_to(answer, scope, proposal, pools);
 }
 
 fn share_of_others(scope: &Scope<'_>) -> f64 {

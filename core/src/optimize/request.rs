@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Snapshot, codes, cost::Pricing};
+use crate::{Error, Result, Snapshot, codes, cost::Pricing, migration::RunPolicy};
 
 const DEFAULT_HEADROOM: f64 = 10.0;
 const DEFAULT_MAX_POOLS: usize = 3;
@@ -34,6 +34,8 @@ pub struct OptimizeRequest {
     /// The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
     /// pools get their settings.
     pub descriptions: Vec<String>,
+    /// How the plan for the proposal goes about moving the pods, and the harms that it accepts.
+    pub policy: RunPolicy,
     /// What only the command line knows.
     #[doc(hidden)]
     #[serde(skip)]
@@ -76,11 +78,13 @@ crate::setters!(OptimizeRequest {
     emit: some(Recipe),
     pricing: value(Pricing),
     descriptions: texts,
+    policy: value(RunPolicy),
 });
 
 impl OptimizeRequest {
     /// Checks all that can be checked without a cluster.
     pub fn check(&self) -> Result<()> {
+        self.policy.check()?;
         for (at, text) in self.descriptions.iter().enumerate() {
             let name = self.command_line.description_files.get(at).cloned();
             Snapshot::of_description(text).map_err(|error| {

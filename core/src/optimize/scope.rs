@@ -2,7 +2,7 @@
 
 use super::{hardware::Hardware, request::OptimizeRequest};
 use crate::{
-    Error, Result, Snapshot, codes,
+    Error, Result, Snapshot, Text, codes,
     cost::{Bill, Rates, provider_of},
     demand::{CpuAndMemory, Demand, Dormant, dormant},
     node_groups::Groups,
@@ -22,6 +22,8 @@ pub(super) struct Scope<'a> {
     groups: Groups,
     pub nodes: Vec<NodeId>,
     pub pods: Vec<ScopedPod>,
+    /// Those that a plan has been found unable to move.
+    pub blocked: Staying,
     /// The workloads that have no pod now, each with one that it will have.
     pub dormant: Vec<(String, PodId)>,
     /// Those pods, and the replacements that differ from their pods. The simulation numbers them
@@ -35,6 +37,17 @@ pub(super) struct ScopedPod {
     pub replacement: PodId,
     pub node: NodeId,
 }
+
+/// Why a pod has to stay where it is.
+#[derive(Clone, Debug)]
+pub(super) enum Reason {
+    NoTypeFits(String),
+    /// A plan would have the errors of these codes, and give this help.
+    Refused(String, Option<Text>),
+    Other(String),
+}
+
+pub(super) type Staying = Vec<(ScopedPod, Reason)>;
 
 impl<'a> Scope<'a> {
     pub fn new(
@@ -82,6 +95,7 @@ impl<'a> Scope<'a> {
             groups,
             nodes,
             pods,
+            blocked: Vec::new(),
             dormant,
             extra_pods,
         })

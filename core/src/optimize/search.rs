@@ -21,12 +21,14 @@ use crate::{
 pub(super) const FURTHER_POOL_SHARE: f64 = 0.03;
 const FURTHER_POOL_MONTHLY: f64 = 50.0;
 
-/// About so many pods are placed in the attempts with one type, and in those with each greater number.
-const PLACEMENTS_ALONE: usize = 160_000;
-const PLACEMENTS_MIXED: usize = 50_000;
-const FEWEST_PASSES_ALONE: usize = 8;
-const FEWEST_PASSES_MIXED: usize = 3;
-const MOST_MIXES: usize = 30;
+/// About so many pods are placed in the attempts with one type, with two and with three. Each gets
+/// its fewest passes over the pods in any case.
+const EFFORT: [(usize, usize); MOST_TYPES] = [(120_000, 6), (30_000, 2), (80_000, 4)];
+const MOST_MIXES: usize = 40;
+/// Rehearsing is slow for a set of more pods, and spare nodes eat up a small gain. So it tries a
+/// further type only if fractions of machines would save this share.
+const LARGE_SET: usize = 2000;
+const LEAST_GAIN_OF_A_LARGE_SET: f64 = 0.025;
 /// The spare nodes that a rehearsal adds come to about this share, times the part of a node that
 /// the largest pod takes.
 const SPARE_SHARE: f64 = 0.25;
@@ -61,10 +63,10 @@ pub(super) fn solve(
         stuck: None,
     };
     let passes =
-        |placements: usize, fewest: usize| (placements / scope.pods.len().max(1)).max(fewest);
-    search.try_singles(singles, passes(PLACEMENTS_ALONE, FEWEST_PASSES_ALONE));
+        EFFORT.map(|(placements, fewest)| (placements / scope.pods.len().max(1)).max(fewest));
+    search.try_singles(singles, passes[0]);
     for pools in 2..=scope.request.most_pools().min(MOST_TYPES) {
-        search.try_mixes(pools, passes(PLACEMENTS_MIXED, FEWEST_PASSES_MIXED));
+        search.try_mixes(pools, passes[pools - 1]);
     }
     if search.best.is_none() {
         search.try_adding_as_needed(scope.request.most_pools());
@@ -146,7 +148,9 @@ impl<'s> Search<'s, '_> {
     fn try_mixes(&mut self, pools: usize, passes: usize) {
         let rules = self.rules;
         let demand = rules.demand.amounts(0.0, rules.least_nodes);
-        if rules.cover(&rules.shortlist, &demand).cost >= self.bar(pools) {
+        let is_slow = self.rehearses && rules.demand.total()[2] > LARGE_SET as f64;
+        let margin = if is_slow { LEAST_GAIN_OF_A_LARGE_SET } else { 0.0 };
+        if rules.cover(&rules.shortlist, &demand).cost * (1.0 + margin) >= self.bar(pools) {
             return;
         }
         self.allow(pools);
@@ -172,7 +176,7 @@ impl<'s> Search<'s, '_> {
     fn try_adding_as_needed(&mut self, pools: usize) {
         self.allow(pools);
         self.packer.least_nodes = self.rules.least_nodes.max(self.rules.parts);
-        for &choice in self.rules.shortlist.iter().take(FEWEST_PASSES_MIXED) {
+        for &choice in self.rules.shortlist.iter().take(MOST_TYPES) {
             let packing =
                 self.packer.pack(&vec![(choice, self.packer.least_nodes)], Preference::LeastWaste);
             if packing.stuck.is_empty() {
@@ -199,6 +203,9 @@ impl<'s> Search<'s, '_> {
         large.sort_by_key(|&at| Reverse(rules.vcpus(at).to_bits()));
         large.truncate(large.len().div_ceil(3));
         lists.insert(1, rules.mixes(&large, pools, SLACKS[1]));
+        for (at, family) in rules.families.iter().enumerate() {
+            lists.insert(1 + 2 * at, rules.mixes(family, pools, SLACKS[0]));
+        }
         for list in &mut lists {
             // Packing may leave a node empty, or let it be smaller.
             list.retain(|mix| {

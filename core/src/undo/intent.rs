@@ -15,6 +15,8 @@ pub(crate) enum Intent {
         pools: Vec<String>,
     },
     Migrate(PoolChange),
+    /// A migration that `optimize` has proposed. Some of its old pools may keep nodes.
+    Proposal(PoolChange),
     Drain {
         nodes: Vec<String>,
         pools: Vec<String>,
@@ -99,7 +101,7 @@ impl Intent {
         match self {
             Self::Cordon(_) => OperationKind::Cordon,
             Self::Uncordon { .. } => OperationKind::Uncordon,
-            Self::Migrate(_) => OperationKind::Migrate,
+            Self::Migrate(_) | Self::Proposal(_) => OperationKind::Migrate,
             Self::Drain { .. } => OperationKind::Drain,
             Self::Rollback(..) => OperationKind::Rollback,
             Self::AddPriorities(_) | Self::RemovePriorities(_) => OperationKind::Priorities,
@@ -113,6 +115,7 @@ impl Intent {
             Self::Cordon(change) => ("cordon", change.arguments("--prioritize")),
             Self::Uncordon { pools } => ("uncordon", sorted(pools)),
             Self::Migrate(change) => ("migrate", change.arguments("--to")),
+            Self::Proposal(change) => ("proposal", change.arguments("--to")),
             Self::Rollback(id, _) => ("rollback", vec![id.clone()]),
             Self::AddPriorities(rules) => ("priorities add", rules.arguments()),
             Self::RemovePriorities(rules) => ("priorities remove", rules.arguments()),
@@ -149,9 +152,10 @@ impl Intent {
     /// What it takes away. A later operation that raises one of these has reversed it.
     pub fn lowers(&self) -> Vec<String> {
         match self {
-            Self::Cordon(change) | Self::Migrate(change) | Self::Rollback(_, change) => {
-                change.from.clone()
-            }
+            Self::Cordon(change)
+            | Self::Migrate(change)
+            | Self::Proposal(change)
+            | Self::Rollback(_, change) => change.from.clone(),
             Self::RemovePriorities(rules) => rules.names(),
             Self::Uncordon { .. } | Self::Drain { .. } | Self::AddPriorities(_) => Vec::new(),
             Self::Taint { specs, .. } => taint_keys(specs),
@@ -161,9 +165,10 @@ impl Intent {
     /// What it gives. A later operation that lowers one of these has reversed it.
     pub fn raises(&self) -> Vec<String> {
         match self {
-            Self::Cordon(change) | Self::Migrate(change) | Self::Rollback(_, change) => {
-                change.to.clone()
-            }
+            Self::Cordon(change)
+            | Self::Migrate(change)
+            | Self::Proposal(change)
+            | Self::Rollback(_, change) => change.to.clone(),
             Self::Uncordon { pools } => sorted(pools),
             Self::AddPriorities(rules) => rules.names(),
             Self::Drain { .. } | Self::RemovePriorities(_) => Vec::new(),

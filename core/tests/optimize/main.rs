@@ -5,12 +5,15 @@ mod cases;
 mod demand;
 #[path = "../objects/mod.rs"]
 mod objects;
+mod plans;
 mod recipes;
 mod search;
+#[path = "../../../tests/harness/src/seeded.rs"]
+mod seeded;
 
 use std::collections::BTreeSet;
 
-use objects::*;
+use objects::{self as fixtures, *};
 use poolwright_core::{
     Snapshot,
     optimize::{Optimization, PoolSummary, optimize},

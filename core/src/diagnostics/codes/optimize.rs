@@ -1,7 +1,7 @@
 //! # Optimizing
 //!
 //! These findings come from `optimize`, and none of them changes its exit status. It also reports
-//! `platform-changes`, `unpriced` and `not-checked`.
+//! `platform-changes`, `unpriced`, `not-checked`, and the harms that its plan would need waivers for.
 
 codes! {
     /// Today's pools cost at most 5% more than the best that was found.
@@ -9,8 +9,13 @@ codes! {
     /// Severity: info.
     POOLS_ARE_FINE = "pools-are-fine";
 
-    /// A pod uses something that is not modelled, or fits no allowed machine type, so it and its
-    /// node stay.
+    /// A plan was asked for, but the pools should be left as they are. No file is written.
+    ///
+    /// Exit status: 3.
+    NOTHING_TO_PLAN = "nothing-to-plan";
+
+    /// A pod uses something that is not modelled, fits no allowed machine type or could not be
+    /// moved, so it and its node stay.
     ///
     /// Severity: warning.
     POD_STAYS = "pod-stays";

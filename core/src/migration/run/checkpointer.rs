@@ -40,7 +40,7 @@ impl Checkpointer {
         let storage = match (earlier, &work.checkpoint) {
             (Some((earlier, _)), Some(_)) if earlier == id => Storage::Idle,
             // What the earlier run moved is unknown, and a checkpoint without it would mislead.
-            (Some(_), None) if !work.pools.is_empty() => Storage::None,
+            (Some(_), None) if !work.operation.is_drain() => Storage::None,
             _ if has_moves => Storage::Saving,
             _ => Storage::None,
         };
@@ -48,7 +48,7 @@ impl Checkpointer {
             id: id.into(),
             checkpoint: work.checkpoint.clone().unwrap_or_default(),
             storage,
-            keeps_first: !work.pools.is_empty(),
+            keeps_first: !work.operation.is_drain(),
             unsaved: None,
             held: Default::default(),
         }

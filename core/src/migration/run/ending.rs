@@ -203,7 +203,7 @@ impl Run {
         let holds = nodes.release(!ending.is_settled && rolls_back.is_none());
         let mut records = Vec::new();
         // Only a migration that has left records can be rolled back.
-        let is_needed = rolls_back.is_none() && !work.pools.is_empty() && answer.undoable;
+        let is_needed = rolls_back.is_none() && !work.operation.is_drain() && answer.undoable;
         if is_complete && !is_needed && self.checkpointer.may_exist() {
             records.push(Action::DeleteCheckpoint(id.into()));
         }
@@ -247,7 +247,7 @@ impl Run {
         if is_stopped_on_purpose || has_succeeded || work.operation.rolls_back().is_some() {
             return None;
         }
-        if work.on_failure == OnFailure::Rollback && !work.pools.is_empty() {
+        if work.on_failure == OnFailure::Rollback && !work.operation.is_drain() {
             // It moves back what it can, since nobody is there to mend an error in its plan.
             let policy = work.policy.clone().skip_blocked(true).no_wait(false);
             return Some(FollowUp::RollBack(

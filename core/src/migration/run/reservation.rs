@@ -60,6 +60,8 @@ pub(super) struct Reservation {
     placeholders: BTreeMap<String, Tracked>,
     /// The name of each pod's placeholder, by the pod's UID.
     names: FxHashMap<Str, String>,
+    /// The names of those that each hold a node. They come first in `to_create`.
+    anchors: BTreeSet<String>,
     to_create: VecDeque<String>,
     create_from: Duration,
     to_delete: Vec<PodRef>,
@@ -75,6 +77,7 @@ impl Reservation {
         let mut reservation = Self {
             namespace: planned.namespace,
             class: planned.priority_class.map_or(PriorityClass::None, PriorityClass::ToCreate),
+            anchors: planned.pods.iter().take(planned.anchors).map(|it| it.name.clone()).collect(),
             has_written: !leftovers.is_empty(),
             to_delete: leftovers,
             ..Self::default()
@@ -108,7 +111,8 @@ impl Reservation {
 
     /// Up to `room` of the creations that are due. The PriorityClass comes first.
     pub fn next_creations(&mut self, clock: &Clock, room: usize) -> Vec<Action> {
-        if room == 0 || self.to_create.is_empty() || !clock.has_reached(self.create_from) {
+        let room = room.min(self.creatable());
+        if room == 0 || !clock.has_reached(self.create_from) {
             return Vec::new();
         }
         self.has_written = true;
@@ -140,6 +144,20 @@ impl Reservation {
         }
         self.unanswered += actions.len();
         actions
+    }
+
+    /// How many of the queue may be created. The pods' placeholders wait until the anchors have
+    /// their nodes, or they would make the autoscaler add others.
+    fn creatable(&self) -> usize {
+        let is_awaited = |name| {
+            self.placeholders
+                .get(name)
+                .is_some_and(|it: &Tracked| matches!(it.state, State::Queued | State::Unscheduled))
+        };
+        match !self.to_create.is_empty() && self.anchors.iter().any(is_awaited) {
+            true => self.to_create.iter().take_while(|name| self.anchors.contains(*name)).count(),
+            false => self.to_create.len(),
+        }
     }
 
     /// Placeholders do without a PriorityClass if they must: the run then deletes them in time.
@@ -183,7 +201,10 @@ impl Reservation {
         if may_try {
             tracked.state = State::Queued;
             tracked.reason = None;
-            self.to_create.push_back(name.into());
+            match self.anchors.contains(name) {
+                true => self.to_create.push_front(name.into()),
+                false => self.to_create.push_back(name.into()),
+            }
         }
         may_try
     }

@@ -28,11 +28,12 @@ pub(super) fn add_steps(
     scope: &Scope<'_>,
     proposal: &Proposal<'_>,
     pools: &Pools<'_>,
+    waivers: &[String],
 ) {
     answer.prepare = describe(scope, &pools.new);
     answer.prepare.extend(check_zones(scope, &pools.new));
     answer.create = pools.new.iter().map(|pool| create(scope, pool)).collect();
-    answer.migrate = save_and_apply(scope);
+    answer.migrate = save_and_apply(scope, waivers);
     answer.finish = finish(scope, proposal, pools);
 }
 
@@ -130,12 +131,12 @@ fn check_zones(scope: &Scope<'_>, pools: &[NewPool<'_>]) -> Vec<String> {
 }
 
 /// The command that saves this very proposal, unless that is being done, and the one that carries it out.
-fn save_and_apply(scope: &Scope<'_>) -> Vec<String> {
+fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
     let (request, given, options) =
         (scope.request, &scope.request.command_line, &scope.snapshot.options);
     let file = given.plan_file.as_deref().unwrap_or(PLAN_FILE);
     let apply = connected(scope, Command::new("poolwright apply").operand(file)).finish();
-    if given.plan_file.is_some() {
+    if given.plan_file.is_some() && waivers.is_empty() {
         return vec![apply];
     }
     // A library is given the files' text, and not their paths.
@@ -165,7 +166,10 @@ fn save_and_apply(scope: &Scope<'_>) -> Vec<String> {
         .repeated("--spot-label", &options.spot_labels)
         .values("--autoscaler-namespace", &options.autoscaler_namespace)
         .values("--autoscaler-version", &options.autoscaler_version)
+        .repeated("--allow", waivers)
         .value("--save-plan", file);
+    let policy = request.policy.flags();
+    let save = save.words(&policy.join(" "), !policy.is_empty());
     vec![connected(scope, save).finish(), apply]
 }
 

@@ -4,6 +4,7 @@ mod disruption;
 mod downtime;
 mod eviction;
 pub(super) mod findings;
+mod layout;
 mod quorum;
 mod scale_up;
 mod scheduler;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use self::layout::{Layout, Site};
 use self::{eviction::EvictionCheck, findings::Findings, scheduler::Scheduler};
 use super::{
     consent::Consent,
@@ -38,6 +40,8 @@ pub(crate) struct ForecastRequest<'a> {
     pub targets: &'a [String],
     /// What the user has said of targets that have none.
     pub shapes: &'a [DescribedPool],
+    /// The nodes that are reserved, and the places that have been found for the pods.
+    pub layout: &'a Layout,
     pub rates: &'a Rates,
     /// The nodes that are emptied, sorted by name. A drain has these, and neither pools nor targets.
     pub nodes: &'a [&'a Node],

@@ -255,6 +255,42 @@ impl<'a> ScaleUp<'a> {
         node_id
     }
 
+    /// Adds a node that is reserved, whatever sort its pool would add unasked.
+    pub fn add_reserved(
+        &mut self,
+        template: &NodeTemplate,
+        simulation: &mut Simulation<'a>,
+        tier: u8,
+    ) -> NodeId {
+        let is_alike = |option: &ExpansionOption| {
+            let own = &option.sort.template;
+            own.pool == template.pool && own.node.zone() == template.node.zone()
+        };
+        let known = self.options.iter().position(|it| {
+            is_alike(it) && it.provisioner.is_none() && it.sort.template.node == template.node
+        });
+        let option = known.unwrap_or_else(|| {
+            let sibling = self.options.iter().find(|it| is_alike(it));
+            let sort = NodeSort {
+                template: template.clone(),
+                group: sibling.and_then(|it| it.sort.group),
+                existing_nodes: 0,
+                is_multi_zone: sibling.is_some_and(|it| it.sort.is_multi_zone),
+            };
+            let (rank, next_node) =
+                (sibling.and_then(|it| it.rank), self.daemons.add_node(simulation, template));
+            self.options.push(ExpansionOption {
+                sort,
+                rank,
+                next_node,
+                in_zone: 0,
+                provisioner: None,
+            });
+            self.options.len() - 1
+        });
+        self.add_node(option, simulation, tier)
+    }
+
     /// The pool of a node that has been added.
     pub fn pool_of(&self, node: NodeId) -> Option<&str> {
         Some(&self.added.get(&node)?.template.pool)

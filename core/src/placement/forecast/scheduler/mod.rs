@@ -8,8 +8,10 @@ mod unattachable;
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
+use rustc_hash::FxHashMap;
+
 use super::{
-    Expectation, ForecastRequest, Growth, MoveOutcome, PodToMove,
+    Expectation, ForecastRequest, Growth, MoveOutcome, PodToMove, Site,
     findings::Findings,
     scale_up::{Limits, Pools, ScaleUp},
 };
@@ -74,6 +76,8 @@ pub(super) struct Scheduler<'a> {
     used_nodes: BTreeSet<NodeId>,
     /// Other pools with room for pods that were given new nodes in a target.
     pools_with_room: BTreeSet<&'a str>,
+    /// The places of the layout that are still free, by the profile of their pods. Any replica may take one.
+    places: FxHashMap<usize, Vec<NodeId>>,
 }
 
 impl<'a> Scheduler<'a> {
@@ -111,7 +115,18 @@ impl<'a> Scheduler<'a> {
                 open_nodes.push(id);
             }
         }
+        let mut places = FxHashMap::<_, Vec<_>>::default();
+        for (site, pods) in request.layout {
+            let id = match site {
+                Site::Existing(id) if open_nodes.binary_search(id).is_err() => continue,
+                Site::Existing(id) => *id,
+                Site::New(template) => scale_up.add_reserved(template, &mut simulation, NEW_TARGET),
+            };
+            pods.iter()
+                .for_each(|&pod| places.entry(simulation.profile_id(pod)).or_default().push(id));
+        }
         Self {
+            places,
             snapshot,
             simulation,
             scale_up,
@@ -171,11 +186,13 @@ impl<'a> Scheduler<'a> {
             self.demand.add(&self.simulation.profile(moving.replacement).requests, 1);
         }
         waiting.sort_by_cached_key(|moving| self.scheduling_order(moving));
-        for _ in 0..MAX_ROUNDS {
-            let before = waiting.len();
-            waiting.retain_mut(|moving| !self.place(moving, findings));
-            if waiting.len() == before {
-                break;
+        for place in [Self::place_as_laid_out, Self::place] {
+            for _ in 0..MAX_ROUNDS {
+                let before = waiting.len();
+                waiting.retain_mut(|moving| !place(self, moving, findings));
+                if waiting.len() == before {
+                    break;
+                }
             }
         }
         unplaced.append(&mut waiting);
@@ -275,6 +292,25 @@ impl<'a> Scheduler<'a> {
         self.used_nodes.insert(node_id);
         moving.to = Some(node_id);
         node_id
+    }
+
+    /// Whether the pod has got one of the places that the layout has for its replicas.
+    fn place_as_laid_out(
+        &mut self,
+        moving: &mut PodToMove<'a>,
+        findings: &mut Findings<'a>,
+    ) -> bool {
+        let profile = self.simulation.profile_id(moving.id);
+        let Some(mut places) = self.places.remove(&profile) else { return false };
+        let found = self.with_old_pod_gone(moving, |_, candidate| {
+            places.iter().rposition(|&id| candidate.check(id).is_ok())
+        });
+        if let Some(at) = found {
+            let node_id = self.move_to(moving, Destination::Node(places.swap_remove(at)));
+            self.settle(moving, node_id, findings);
+        }
+        self.places.insert(profile, places);
+        found.is_some()
     }
 
     /// Whether the pod needs no further try.

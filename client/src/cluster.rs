@@ -12,7 +12,7 @@ use crate::{
     api::Api,
     connection::{self, Connection, TokenSource},
     events::EventRecorder,
-    migration::SharedWatches,
+    watches::SharedWatches,
 };
 
 const DEFAULT_CONCURRENCY: usize = 16;

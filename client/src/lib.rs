@@ -28,6 +28,7 @@ pub mod resizer;
 mod snapshot;
 mod temporary;
 mod undo;
+mod watches;
 
 /// The release of kube that [`Cluster::from_client`] takes its client from.
 pub use kube;

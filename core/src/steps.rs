@@ -46,10 +46,9 @@ pub use crate::{
     },
     undo::{
         finish::FinishWork,
-        holds::Holds,
         log::{HEARTBEAT, LOG_NAME, LOG_NAMESPACE, StoredEntry, TURN_LEASE, live_runs, status},
         node_pool::NodePoolEdit,
-        operation::{NodeEdit, Operation},
+        operation::{Holds, NodeEdit, Operation},
         release::{give_back, mark_surplus},
         revert::{ObjectRef, UndoWork},
         surge_label::AUTOSCALER_LABEL,

@@ -17,11 +17,12 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{actions::Executor, progress::Reporter, watches::Update};
+use super::{actions::Executor, progress::Reporter};
 use crate::{
     Cluster,
     api::{Path, Query},
     control::cancelled,
+    watches::Update,
 };
 
 const EVENTS_PER_STEP: usize = 4096;

@@ -11,6 +11,5 @@ mod priorities;
 mod progress;
 mod run;
 mod turn;
-mod watches;
 
-pub(crate) use self::{priorities::priorities_need, watches::SharedWatches};
+pub(crate) use self::priorities::priorities_need;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    operation::{Operation, with_taints},
+    operation::{Holds, Operation, with_taints},
     record::{CordonUndo, Record, Records},
 };
 use crate::{
@@ -16,17 +16,6 @@ use crate::{
 pub(crate) const KEEP_OUT: &str = "poolwright/keep-out";
 /// Neither scaler spares a cordoned node, and GitOps does not revert a node's annotations.
 const PAUSES: [&str; 2] = ["cluster-autoscaler.kubernetes.io/scale-down-disabled", DO_NOT_DISRUPT];
-
-/// How a run wants a node.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Holds {
-    /// Whether to cordon it. A cordon outlasts the run, so `false` lifts none.
-    pub cordon: bool,
-    /// Whether the cluster autoscaler and Karpenter must leave it alone.
-    pub pause: bool,
-    /// Whether it has the taint that keeps pods out.
-    pub keep_out: bool,
-}
 
 impl Operation {
     /// What this operation holds on a node already.

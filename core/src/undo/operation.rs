@@ -5,7 +5,6 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::{
-    holds::Holds,
     intent::{Intent, OperationKind},
     log::{Log, StoredEntry},
     node_pool::{self, NodePoolEdit},
@@ -61,6 +60,17 @@ pub enum NodeEdit {
     Record,
     /// Lift this operation's own cordon and keep its record, or else do as `UncordonForGood` does.
     LiftOwnCordon,
+}
+
+/// How a run wants a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Holds {
+    /// Whether to cordon it. A cordon outlasts the run, so `false` lifts none.
+    pub cordon: bool,
+    /// Whether the cluster autoscaler and Karpenter must leave it alone.
+    pub pause: bool,
+    /// Whether it has the taint that keeps pods out.
+    pub keep_out: bool,
 }
 
 impl Operation {

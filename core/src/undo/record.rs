@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
-use super::{intent::OperationKind, release::ReleaseUndo, start::Start};
+use super::{intent::OperationKind, start::Start};
 use crate::{
     Error, ErrorKind, Quantity, Result, codes,
     nodes::taints::TaintUndo,
     priorities::{RuleDiff, TextEdit},
-    snapshot::{Metadata, Node, lean::is_default},
+    snapshot::{Metadata, Node, OwnerReference, lean::is_default},
 };
 
 const PREFIX: &str = "poolwright/undo.";
@@ -101,6 +101,13 @@ impl Record {
     pub fn names(&self, pool: &str) -> bool {
         self.lowers.iter().chain(&self.raises).any(|name| name == pool)
     }
+}
+
+/// What tied a released pod to its ReplicaSet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ReleaseUndo {
+    pub template_hash: String,
+    pub owners: Vec<OwnerReference>,
 }
 
 /// `spec.minReplicas` and `spec.maxReplicas`, before.

@@ -2,27 +2,19 @@
 //!
 //! The Deployment is not touched, so GitOps and autoscalers have nothing to revert.
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
     operation::Operation,
-    record::{Record, Records},
+    record::{Record, Records, ReleaseUndo},
 };
 use crate::{
     apimachinery::write::Write,
-    snapshot::{Metadata, OwnerReference, Pod, RELEASED_LABEL},
+    snapshot::{Metadata, Pod, RELEASED_LABEL},
 };
 
 pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
 const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
-
-/// What tied a released pod to its ReplicaSet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ReleaseUndo {
-    template_hash: String,
-    owners: Vec<OwnerReference>,
-}
 
 impl Operation {
     /// Releases a pod. Its Deployment, which has this UID, becomes its owner, so that the pod is

@@ -11,7 +11,11 @@ use crate::{
     apimachinery::write::Write,
     migration::rule_edit::RuleEdit,
     snapshot::{Budget, Kind, Node, Pod, Workload},
-    undo::{holds::Holds, node_pool::NodePoolEdit, operation::NodeEdit, revert::ObjectRef},
+    undo::{
+        node_pool::NodePoolEdit,
+        operation::{Holds, NodeEdit},
+        revert::ObjectRef,
+    },
 };
 
 /// The kinds that a run watches.

@@ -10,12 +10,13 @@ use compact_str::CompactString as Str;
 
 use super::{
     Scene,
+    census::Census,
     clock::{Clock, OPERATOR_PATIENCE, PREEMPTION_PATIENCE, READ_EVERY},
     eligibility::{Method, Verdict, Wait},
     phases::Phase,
     replacement::Health,
     retry::Attempt,
-    workload::{Census, Controller, Member, Reading, WorkloadState},
+    workload::{Controller, Member, Reading, WorkloadState},
 };
 
 /// What is counted over all the workloads.

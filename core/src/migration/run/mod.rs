@@ -21,6 +21,7 @@
 mod action;
 mod assessment;
 mod budgets;
+mod census;
 mod checkpointer;
 mod clock;
 mod eligibility;

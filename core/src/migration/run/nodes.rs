@@ -16,8 +16,8 @@ use crate::{
     migration::work::RunWork,
     snapshot::{Node, PoolNaming},
     undo::{
-        holds::{Holds, without_holds},
-        operation::NodeEdit,
+        holds::without_holds,
+        operation::{Holds, NodeEdit},
     },
 };
 

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::api::{Api, Change, Failure, Path, Query, Watchable, backoff};
 
 /// What the watches show and, for one that has broken, why.
-pub(super) type Update = (Observation, Option<Failure>);
+pub(crate) type Update = (Observation, Option<Failure>);
 
 #[derive(Clone, Default)]
 pub(crate) struct SharedWatches(Arc<Mutex<Shared>>);
@@ -28,7 +28,7 @@ struct Shared {
 impl SharedWatches {
     /// Starts the watches afresh, so a subscriber gets lists that are newer than its own reads. They
     /// end when the last receiver is dropped.
-    pub(super) fn subscribe(&self, api: &Api) -> UnboundedReceiver<Update> {
+    pub(crate) fn subscribe(&self, api: &Api) -> UnboundedReceiver<Update> {
         let (sender, receiver) = unbounded_channel();
         let mut shared = self.lock();
         std::mem::take(&mut shared.restart).cancel();

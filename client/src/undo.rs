@@ -42,6 +42,17 @@ impl Cluster {
         }
     }
 
+    /// Takes back what an operation has done to one object.
+    pub(crate) async fn revert_object(&self, id: &str, object: &ObjectRef) -> Result<()> {
+        let work = UndoWork::of(id);
+        let revert = |found: &Value| Ok(work.revert(object.kind, found)?.map(|(write, _)| write));
+        match self.api.edit(&path(object), None, CONFLICT_RETRIES, revert).await {
+            // Then it could not be changed either.
+            Err(error) if error.code() == codes::FORBIDDEN => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
     async fn undo_records(
         &self,
         request: &UndoRequest,

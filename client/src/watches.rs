@@ -129,3 +129,54 @@ impl<T: Watchable> Watch<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        convert::Infallible,
+        sync::atomic::{AtomicUsize, Ordering},
+        time::Duration,
+    };
+
+    use super::*;
+
+    /// A server whose lists are empty, and whose watches stay silent. It counts the lists.
+    fn server(lists: Arc<AtomicUsize>) -> Api {
+        let service = tower::service_fn(move |request: http::Request<kube::client::Body>| {
+            let is_watch = request.uri().query().is_some_and(|query| query.contains("watch=true"));
+            lists.fetch_add(usize::from(!is_watch), Ordering::Relaxed);
+            async move {
+                if is_watch {
+                    std::future::pending::<()>().await;
+                }
+                let list = br#"{"metadata": {"resourceVersion": "1"}, "items": []}"#.to_vec();
+                Ok::<_, Infallible>(http::Response::new(kube::client::Body::from(list)))
+            }
+        });
+        Api::new(kube::Client::new(service, "default"), Duration::from_secs(30))
+    }
+
+    /// How many updates say that a watch is broken, before all three have listed.
+    async fn breaks_before_lists(updates: &mut UnboundedReceiver<Update>) -> usize {
+        let (mut breaks, mut lists) = (0, 0);
+        while lists < WATCHED_KINDS.len() {
+            match updates.recv().await.unwrap().0 {
+                Observation::Broken(_) => breaks += 1,
+                _ => lists += 1,
+            }
+        }
+        breaks
+    }
+
+    #[tokio::test]
+    async fn a_second_run_makes_one_set_of_watches_list_for_both() {
+        let (lists, watches) = (Arc::default(), SharedWatches::default());
+        let api = server(Arc::clone(&lists));
+        let mut first = watches.subscribe(&api);
+        assert_eq!(breaks_before_lists(&mut first).await, 0);
+        let mut second = watches.subscribe(&api);
+        assert_eq!(breaks_before_lists(&mut first).await, 3);
+        assert_eq!(breaks_before_lists(&mut second).await, 0);
+        assert_eq!(lists.load(Ordering::Relaxed), 6);
+    }
+}

@@ -1,12 +1,9 @@
 //! Sends the requests that a run asks for. What the replies mean is for the run to say.
 
 use poolwright_core::{
-    Result, codes,
+    Result,
     snapshot::{Kind, Object},
-    steps::{
-        Action, ApiFailure, Eviction, NodeEdit, Operation, PodRef, Response, RunSpec, UndoWork,
-        Write,
-    },
+    steps::{Action, ApiFailure, Eviction, NodeEdit, Operation, PodRef, Response, RunSpec, Write},
 };
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -17,7 +14,6 @@ use crate::{
     Cluster, Control, Step,
     api::{CONFLICT_RETRIES, Call, Failure, Path, Query},
     temporary::{checkpoint_path, priority_classes},
-    undo,
 };
 
 pub(super) struct Executor<'a> {
@@ -49,16 +45,7 @@ impl Executor<'_> {
                     .await?;
             }
             Action::Undo(id) => cluster.undo_if_recorded(id, control).await?,
-            Action::Revert(object) => {
-                let work = UndoWork::of(id);
-                let revert =
-                    |found: &Value| Ok(work.revert(object.kind, found)?.map(|(write, _)| write));
-                match api.edit(&undo::path(object), None, CONFLICT_RETRIES, revert).await {
-                    // Then it could not be changed either.
-                    Err(error) if error.code() == codes::FORBIDDEN => {}
-                    outcome => drop(outcome?),
-                }
-            }
+            Action::Revert(object) => cluster.revert_object(id, object).await?,
             Action::EditNode(node, edit) => drop(cluster.edit_node(node, operation, *edit).await?),
             Action::HoldNode(node, holds) => {
                 cluster.edit_node(node, operation, NodeEdit::Hold(*holds)).await?;

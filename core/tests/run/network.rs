@@ -7,6 +7,8 @@ use poolwright_core::steps::{Action, Observation, Response};
 #[derive(Default)]
 pub struct Network {
     random: Option<fastrand::Rng>,
+    /// How much longer it takes to save a checkpoint.
+    pub checkpoint_delay: Duration,
     /// Each with the time that it arrives.
     events: VecDeque<(Duration, Observation)>,
     replies: Vec<(Duration, (Action, Response))>,
@@ -52,6 +54,7 @@ impl Network {
         let delay = match action {
             Action::Interrupt => return,
             Action::Watch => Duration::ZERO,
+            Action::SaveCheckpoint(_) => self.checkpoint_delay + self.delay(),
             Action::Evict(_) if is_lost => {
                 response = crate::cluster::refusal(504, "Timeout", "no reply in time");
                 self.delay()

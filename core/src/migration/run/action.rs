@@ -145,6 +145,7 @@ pub struct Eviction {
     /// The budget that this is counted against until the reply comes.
     pub(super) budget: Option<usize>,
     pub(super) is_operators: bool,
+    pub(super) is_replaced_at_once: bool,
 }
 
 /// How an [`Action`] went.

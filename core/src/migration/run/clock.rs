@@ -32,6 +32,8 @@ pub(super) const BUDGET_LAG: Duration = seconds(5);
 pub(super) const PAUSE_FOR_CLASS: Duration = seconds(1);
 /// A refusal that looks final is still tried again: a webhook's may be a hiccup.
 pub(super) const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(500);
+/// A move that has waited this long for the checkpoint is decided again.
+pub(super) const FRESH_DECISION: Duration = seconds(1);
 /// How often to look at every pod, to report the nodes that are empty.
 pub(super) const SURVEY_EVERY: Duration = Duration::from_millis(250);
 /// How long a run that has stopped waits for its replies. An eviction that is cut short would hold
@@ -65,6 +67,10 @@ impl Clock {
 
     pub fn has_waited(&self, since: Duration, period: Duration) -> bool {
         self.has_reached(since.saturating_add(period))
+    }
+
+    pub fn wake_at_once(&self) {
+        self.wake_at.set(self.now);
     }
 
     /// The earliest time that was tested for, and has yet to come.

@@ -6,7 +6,7 @@ use super::{
     Run,
     action::{Action, ApiFailure, Eviction, PodRef},
     assessment::{Count, Loss, Move},
-    clock::{BUDGET_LAG, Clock},
+    clock::{BUDGET_LAG, Clock, FRESH_DECISION},
     eligibility::Method,
     phases::Phase,
     retry::{Attempt, is_denial},
@@ -22,6 +22,8 @@ pub(super) struct Pace {
     pub max_unavailable: usize,
     /// Since when no workload that can spare a replica has made progress.
     pub stalled_since: Option<Duration>,
+    /// Since when moves have been waiting for the checkpoint.
+    pub held_since: Option<Duration>,
 }
 
 impl Run {
@@ -48,8 +50,50 @@ impl Run {
             && self.workloads.tally[Count::Troubled] == 0;
         let room = room_left(&actions).saturating_sub(self.checkpointer.held());
         let moves = if may_move { self.next_moves(room, clock) } else { Vec::new() };
-        actions.extend(self.checkpointer.admit(moves, may_move, &mut self.journal));
+        let is_fresh = self.pace.held_since.is_none_or(|since| clock.now < since + FRESH_DECISION);
+        for mut action in self.checkpointer.admit(moves, true, &mut self.journal) {
+            self.pace.held_since = None;
+            if may_move && is_fresh || !self.take_back(&action, clock) {
+                self.make_room(&mut action);
+                actions.push(action);
+            }
+        }
+        if self.checkpointer.held() > 0 {
+            self.pace.held_since.get_or_insert(clock.now);
+        }
         actions
+    }
+
+    /// Has a move that has waited for the checkpoint decided again. Says whether it was a move.
+    fn take_back(&mut self, action: &Action, clock: &Clock) -> bool {
+        let (name, uid) = match action {
+            Action::Evict(Eviction { pod, uid, budget, .. }) => {
+                budget.iter().for_each(|id| self.scene.budgets.record_reply(*id, false));
+                (pod.name.as_str(), uid)
+            }
+            Action::Release { pod, .. } => (pod.name(), &pod.metadata.uid),
+            _ => return false,
+        };
+        if let Some(member) = self.workloads.member(name, uid) {
+            (member.attempt, member.is_being_released) = (None, false);
+        }
+        self.workloads.reconsider_all(&self.scene);
+        clock.wake_at_once();
+        true
+    }
+
+    /// A ReplicaSet makes its replacement at once, so that pod's placeholder goes with the move. Any
+    /// other's stays until its replacement exists.
+    fn make_room(&mut self, action: &mut Action) {
+        match action {
+            Action::Evict(eviction) if eviction.is_replaced_at_once => {
+                eviction.placeholder = self.reservation.release(&eviction.uid);
+            }
+            Action::Release { pod, placeholder, .. } => {
+                *placeholder = self.reservation.release(&pod.metadata.uid);
+            }
+            _ => {}
+        }
     }
 
     fn next_moves(&mut self, room: usize, clock: &Clock) -> Vec<Action> {
@@ -109,23 +153,21 @@ impl Run {
     }
 
     fn begin_move(&mut self, id: usize, (name, method): Move) -> Option<Action> {
-        let Self { scene, workloads, journal, reservation, .. } = self;
+        let Self { scene, workloads, journal, .. } = self;
         let workload = workloads.edit(id);
         workload.begin_move(&name, scene, journal);
         let member = workload.members.get_mut(&name)?;
         let earlier = member.attempt.replace(Attempt::Sent);
         member.tries += 1;
         let (pod, uid) = (&member.pod, member.pod.metadata.uid.clone());
-        // A ReplicaSet makes its replacement at once. Any other's placeholder stays until it exists.
         let is_replaced_at_once =
             pod.metadata.controller().is_some_and(|it| it.kind == "ReplicaSet");
-        let placeholder = is_replaced_at_once.then(|| reservation.release(&uid)).flatten();
         let action = match method {
             Method::Release => {
                 member.is_being_released = true;
                 let deployment_uid = workload.treatment.surge.as_deref().unwrap_or_default();
                 let write = scene.work.operation.release(pod, deployment_uid);
-                Action::Release { pod: Box::new(pod.clone()), write, placeholder }
+                Action::Release { pod: Box::new(pod.clone()), write, placeholder: None }
             }
             Method::Evict(budget) => {
                 let is_protected =
@@ -135,7 +177,8 @@ impl Run {
                 Action::Evict(Eviction {
                     pod: PodRef::of(pod),
                     uid,
-                    placeholder,
+                    placeholder: None,
+                    is_replaced_at_once,
                     grace_period: scope.grace_period,
                     ignores_budget: scope.deletes_unhealthy_pods()
                         && is_protected

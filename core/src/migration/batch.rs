@@ -112,7 +112,8 @@ impl<'a> Planner<'a> {
             let blocked = forecast.moves.iter().filter(|it| it.outcome == MoveOutcome::Blocked);
             answer.stayed = blocked.map(|step| step.pod.clone()).collect();
         }
-        let unmoved: FxHashSet<_> = answer.stayed.iter().chain(&forecast.awaited).collect();
+        let blocked = forecast.moves.iter().filter(|it| it.outcome == MoveOutcome::Blocked);
+        let unmoved: FxHashSet<_> = blocked.map(|it| &it.pod).chain(&forecast.awaited).collect();
         let is_leaving =
             |pod: &&Pod| unmoved.is_empty() || !unmoved.contains(&pod.metadata.full_name());
         let leaving: Vec<_> = all.iter().copied().filter(is_leaving).collect();
@@ -122,6 +123,7 @@ impl<'a> Planner<'a> {
         answer.kept_out = pools.into_iter().map(String::from).collect();
         answer.findings = exclusions::findings(snapshot, work, &staying);
         answer.findings.extend(keep_out::finding(&answer.kept_out));
+        answer.findings.extend(snapshot.partial_dump());
         let mut kept_nodes: Vec<_> = exclusions::kept_nodes(work, &staying).collect();
         let named = snapshot.with_pool_names(&work.pools);
         let targets = pool_checks::check_targets(&self.steered, &work.targets, !pods.is_empty());

@@ -39,9 +39,10 @@ impl Migration {
             sentences = vec!["What has to move is unknown, as the input holds no pods.".into()];
         }
         if self.moves.iter().any(|step| step.outcome == MoveOutcome::Unknown) {
-            for pool in is_about(codes::TARGET_EMPTY)
-                .filter_map(|finding| finding.object.as_ref()?.strip_prefix("Pool "))
-            {
+            let is_empty = |pool: &&String| {
+                is_about(codes::TARGET_EMPTY).any(|it| it.object == Some(format!("Pool {pool}")))
+            };
+            for pool in work.targets.iter().filter(is_empty) {
                 sentences.push(format!("How many nodes the pool {pool} will add is unknown."));
             }
         }

@@ -36,7 +36,9 @@ impl Operation {
 pub fn give_back(pod: &Pod) -> Option<Write> {
     let id = pod.released_by().filter(|_| !pod.is_terminating())?;
     let mut records = Records::of(&pod.metadata);
-    let ReleaseUndo { template_hash, owners } = records.get(id)?.release.clone()?;
+    let ReleaseUndo { template_hash, mut owners } = records.get(id)?.release.clone()?;
+    // The ReplicaSet then adopts the pod, with flags that may take more rights than we have.
+    owners.iter_mut().for_each(|owner| owner.controller = false);
     records.remove(id);
     let mut patch = records.with(json!({ "metadata": {
         "uid": pod.metadata.uid,

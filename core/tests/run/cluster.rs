@@ -467,6 +467,9 @@ impl Cluster {
     fn give_back(&mut self) {
         for pod in self.all("Pod").into_iter().filter(is_released) {
             self.write("Pod", &text(&pod["metadata"]["name"]), give_back(&lean::<Pod>(&pod)));
+            let mut adopted = self.get("Pod", &text(&pod["metadata"]["name"]));
+            adopted["metadata"]["ownerReferences"][0]["controller"] = true.into();
+            self.put(adopted);
             let app = text(&pod["metadata"]["labels"]["app"]);
             let replicas = self.replicas(&app);
             if replicas.len() as u64

@@ -1,7 +1,5 @@
 //! Keeps the checkpoint ahead of the moves: none is sent until its workload has been saved.
 
-use std::mem::take;
-
 use super::{
     action::{Action, ApiFailure},
     journal::Journal,
@@ -76,12 +74,7 @@ impl Checkpointer {
     }
 
     /// The save that is due, and those of `moves` and of the earlier ones that need wait no longer.
-    pub fn admit(
-        &mut self,
-        moves: Vec<Action>,
-        may_move: bool,
-        journal: &mut Journal,
-    ) -> Vec<Action> {
+    pub fn admit(&mut self, moves: Vec<Action>, journal: &mut Journal) -> Vec<Action> {
         for standing in journal.noted.drain(..) {
             let name = standing.workload.clone();
             if !(self.keeps_first && self.checkpoint.workloads.contains_key(&name)) {
@@ -100,17 +93,14 @@ impl Checkpointer {
             }
             Storage::Idle | Storage::None => {}
         }
-        if may_move {
-            actions.append(saved);
-        }
+        actions.append(saved);
         match self.unsaved.take().filter(|_| self.storage == Storage::Idle) {
             Some(names) => {
                 actions.push(Action::SaveCheckpoint(self.checkpoint.data(&names)));
                 self.storage = Storage::Saving;
                 saved.append(waiting);
             }
-            None if may_move => actions.extend(take(waiting)),
-            None => {}
+            None => actions.append(waiting),
         }
         actions
     }

@@ -37,6 +37,8 @@ pub(super) struct Ending {
     pub is_settled: bool,
     /// Whether an earlier run of the operation has moved a pod.
     has_moved_before: bool,
+    /// Whether it had come as far as the cordon.
+    has_cordoned: bool,
     has_released: bool,
     /// The Deployments and autoscalers that an earlier release's surge has left scaled up.
     leftovers: Vec<ObjectRef>,
@@ -116,6 +118,7 @@ impl Run {
 
     fn end(&mut self) {
         self.ending.phase = self.phase_name();
+        self.ending.has_cordoned = self.scene.phase.has_cordoned();
         self.script = Script::default();
         (self.scene.phase, self.scene.phase_began) = (Phase::Stop, self.scene.now);
     }
@@ -200,11 +203,14 @@ impl Run {
         temporary.extend(caps.map(pool).map(Action::Revert));
 
         // After a brake the scalers stay paused, or they would go on where the run has stopped.
-        let holds = nodes.release(!ending.is_settled && rolls_back.is_none());
+        let has_begun = ending.has_cordoned || ending.has_moved_before || self.batch.index > 0;
+        let holds = nodes.release(has_begun && !ending.is_settled && rolls_back.is_none());
         let mut records = Vec::new();
         // Only a migration that has left records can be rolled back.
         let is_needed = rolls_back.is_none() && !work.operation.is_drain() && answer.undoable;
-        if is_complete && !is_needed && self.checkpointer.may_exist() {
+        if (is_complete && !is_needed || !has_begun && nodes.cordoned.is_empty())
+            && self.checkpointer.may_exist()
+        {
             records.push(Action::DeleteCheckpoint(id.into()));
         }
         let mut cordons = Vec::new();
@@ -241,7 +247,10 @@ impl Run {
         let (error, work) = (self.ending.error.as_ref()?, &self.scene.work);
         let id = work.operation.id();
         let is_stopped_on_purpose = error.kind() == ErrorKind::Cancelled
-            || matches!(error.code(), codes::UNCORDONED_MEANWHILE | codes::DEADLINE);
+            || matches!(
+                error.code(),
+                codes::UNCORDONED_MEANWHILE | codes::DEADLINE | codes::TURN_LOST
+            );
         // All that is left to fail then is the cleaning up.
         let has_succeeded = self.ending.is_settled && error.code() != codes::PODS_REMAIN;
         if is_stopped_on_purpose || has_succeeded || work.operation.rolls_back().is_some() {

@@ -51,7 +51,7 @@ impl Run {
         let room = room_left(&actions).saturating_sub(self.checkpointer.held());
         let moves = if may_move { self.next_moves(room, clock) } else { Vec::new() };
         let is_fresh = self.pace.held_since.is_none_or(|since| clock.now < since + FRESH_DECISION);
-        for mut action in self.checkpointer.admit(moves, true, &mut self.journal) {
+        for mut action in self.checkpointer.admit(moves, &mut self.journal) {
             self.pace.held_since = None;
             if may_move && is_fresh || !self.take_back(&action, clock) {
                 self.make_room(&mut action);

@@ -63,6 +63,7 @@ impl Case {
             "unknown-group",
             "karpenter-pool",
             "pool-empty",
+            "surge-unsafe",
         ];
         let mut findings = self.plan(flags).findings;
         findings.retain(|it| !noise.contains(&it.code));
@@ -469,4 +470,44 @@ fn no_new_spot_node_is_counted_on_unless_it_is_a_target() {
         plan.growth.is_empty() && plan.moves.iter().all(|it| it.outcome == MoveOutcome::Blocked)
     );
     assert!(case.plan(json!({ "to": ["spot"] })).require_clear().is_ok());
+}
+
+#[test]
+fn a_pod_that_is_lost_or_stuck_or_that_preempts_real_work_needs_consent() {
+    let web = || Case::of("hostpath-data").patch("Pod", "", json!({ "spec": { "volumes": null } }));
+    let header = json!({ "kind": "List", "poolwright": { "format": 1, "complete": ["ReplicaSet"] }, "items": [] });
+    let orphaned = web().without("ReplicaSet", "store-5d9c").and(header);
+
+    let volume = json!({ "name": "d0", "persistentVolumeClaim": { "claimName": "d0-db-0" } });
+    let shared = Case::of("hyperdisk-to-pd-family").without("StorageClass", "disk").patch(
+        "Pod",
+        "",
+        json!({ "spec": { "volumes": [volume] } }),
+    );
+
+    let crowded = |victim: Value| {
+        let victim = running("low", 1, "m1", &asking(json!({ "cpu": "7500m" })).with(victim));
+        let groups = "nodeGroups:\n- name: eks-new-0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f\n  health: {status: Healthy, cloudProviderTarget: 1, minSize: 0, maxSize: 1}\n";
+        let case = web()
+            .patch("Pod", "", json!({ "spec": { "priority": 10 } }))
+            .without("Node", "m2")
+            .and(config_map("cluster-autoscaler-status", json!({ "status": groups })));
+        victim.into_iter().fold(case, Case::and)
+    };
+    let spare = json!({ "spec": { "priority": -1 } });
+    crowded(spare.clone()).gives(&["warning preempts-pods"]);
+    let batch = crowded(spare.with(json!({ "spec": { "restartPolicy": "Never" } })));
+
+    for (case, waiver) in [
+        (orphaned, "owner-gone=app/store"),
+        (shared, "shared-volume=app/db"),
+        (crowded(json!({})), "preempts-pods=app/store"),
+        (batch, "preempts-pods=app/store"),
+    ] {
+        let code = waiver.split('=').next().unwrap();
+        assert_offers(&case.gives(&[&format!("error {code}")])[0], waiver);
+        for flags in [json!({ "force": true }), json!({ "allow": [waiver] })] {
+            case.gives_with(flags, &[&format!("warning {code}")]);
+        }
+    }
 }

@@ -159,7 +159,7 @@ owner-gone:
   complete: [ReplicaSet]
   objects:
     - {pod: web-0}
-  expect: {severity: warning}
+  expect: {severity: error, status: 3}
 
 outside-targets:
   run: migrate old --to new -f cluster.json
@@ -227,7 +227,7 @@ shared-volume:
     - {pod: web-0, spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}
     - {pod: web-1, spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}
     - {object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: default}}, spec: {accessModes: [ReadWriteOnce], volumeName: data}}
-  expect: {severity: warning}
+  expect: {severity: error, status: 3}
 
 not-checked:
   run: migrate old --to new -f cluster.json

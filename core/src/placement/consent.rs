@@ -14,8 +14,15 @@ use crate::{
 const DO_NOT_EVICT: &str = "karpenter.sh/do-not-evict";
 
 /// What `force` waives, for every workload.
-const FORCED: [&str; 4] =
-    [codes::BARE_POD, codes::DO_NOT_EVICT, codes::JOB_INTERRUPTED, codes::LAST_READY_REPLICA];
+const FORCED: [&str; 7] = [
+    codes::BARE_POD,
+    codes::DO_NOT_EVICT,
+    codes::JOB_INTERRUPTED,
+    codes::LAST_READY_REPLICA,
+    codes::OWNER_GONE,
+    codes::PREEMPTS_PODS,
+    codes::SHARED_VOLUME,
+];
 
 /// What the user has agreed to lose.
 #[derive(Clone, Copy, Default)]

@@ -47,7 +47,10 @@ impl Waiver {
         codes::LANDS_ON_SPOT,
         codes::LAST_BACKEND,
         codes::LAST_READY_REPLICA,
+        codes::OWNER_GONE,
+        codes::PREEMPTS_PODS,
         codes::QUORUM,
+        codes::SHARED_VOLUME,
         codes::SINGLE_REPLICA,
         codes::VOLUME_UNATTACHABLE,
     ];

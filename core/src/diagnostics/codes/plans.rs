@@ -106,10 +106,9 @@ codes! {
     /// Severity: error.
     POOL_AT_MAXIMUM = "pool-at-maximum";
 
-    /// A Deployment cannot safely be given a second replica. With `--force` its pod is evicted
-    /// instead and this is a warning.
+    /// A Deployment cannot safely be given a second pod, so its pod is evicted first.
     ///
-    /// Severity: error or warning.
+    /// Severity: info, error with `--surge`, or warning with `--surge --force`.
     SURGE_UNSAFE = "surge-unsafe";
 
     /// A PodDisruptionBudget allows no eviction at the moment, so evictions wait until more of its
@@ -143,7 +142,7 @@ codes! {
 
     /// A pod's controller no longer exists, so nothing will replace the pod.
     ///
-    /// Severity: warning.
+    /// Severity: error, or warning if it is waived, as by `--force`, or the pod is not Ready.
     OWNER_GONE = "owner-gone";
 
     /// A pod's replacement fits only in a pool that is not one of the targets.
@@ -202,7 +201,7 @@ codes! {
     /// Several pods use a claim that attaches to one node at a time, so no replacement can start
     /// until all of them have left.
     ///
-    /// Severity: warning.
+    /// Severity: error, or warning if it is waived, as by `--force`.
     SHARED_VOLUME = "shared-volume";
 
     /// The input lacks some objects, so the checks that need them were not made.
@@ -275,9 +274,11 @@ codes! {
     /// Severity: warning.
     PLATFORM_CHANGES = "platform-changes";
 
-    /// A pod's replacement fits only if the scheduler preempts pods of lower priority.
+    /// A pod's replacement fits only if the scheduler preempts pods of lower priority. It is
+    /// only a warning if they seem to do nothing but hold room: they have a negative priority and no
+    /// volumes, and do not run to completion.
     ///
-    /// Severity: warning.
+    /// Severity: error, or warning if it is waived, as by `--force`.
     PREEMPTS_PODS = "preempts-pods";
 
     /// No node has room for a pod, and its priority is too low for the autoscaler to add one.
@@ -297,7 +298,8 @@ codes! {
     SHAPE_UNUSED = "shape-unused";
 
     /// Karpenter may grow a pool that is being emptied, because its NodePool is not in the input,
-    /// is static, or may not be changed.
+    /// is static, belongs to EKS Auto Mode or may not be changed, or because GitOps owns it and may
+    /// revert the cap.
     ///
     /// Severity: warning.
     NODE_POOL_NOT_CAPPED = "node-pool-not-capped";

@@ -107,6 +107,7 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
             self.consent.empty_dirs(pod),
             self.consent.host_paths(pod, |volume| self.host_path(pod, volume)),
             self.pinning(pod),
+            self.shared_disks(pod).filter(|_| is_replaced),
             self.budget_check.check(moving, owner),
         ];
         let mut harms = self.downtime.check(moving, owner, &self.budget_check.budgets);
@@ -145,8 +146,12 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
         (is_listed && self.snapshot.controller_of(&pod.metadata).is_none()).then(|| {
             let (kind, name) = (&controller.kind, &controller.name);
             let message = format!("the {kind} {name} is gone, so nothing will replace its pods");
-            Finding::warning(codes::OWNER_GONE, message)
-                .with_help("create it again first, if the pods are still needed")
+            // One that is still starting may be newer than the list of its controller's kind.
+            if !pod.is_healthy() {
+                return Finding::warning(codes::OWNER_GONE, message);
+            }
+            let error = Finding::error(codes::OWNER_GONE, message);
+            self.consent.unless_allowed(error, pod, "create it again first")
         })
     }
 
@@ -164,7 +169,7 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
     }
 
     /// What happens to a pod that does get evicted and replaced.
-    fn report_side_effects(&mut self, pod: &'a Pod, findings: &mut Findings<'a>) {
+    fn report_side_effects(&self, pod: &'a Pod, findings: &mut Findings<'a>) {
         if taints::tolerates_cordon(&pod.spec.tolerations) {
             let message = "it tolerates the cordon, so a replacement may land on a drained node";
             let help = format!("narrow its tolerations so that none covers {}", taints::CORDON);
@@ -182,14 +187,19 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
             let help = format!("allow for that in {TIMEOUT}");
             findings.about(pod, Finding::warning(codes::SLOW_SHUTDOWN, message).with_help(help));
         }
-        for name in pod.claim_names().filter(|name| self.is_shared_disk(pod, name)) {
+    }
+
+    fn shared_disks(&mut self, pod: &'a Pod) -> Option<Finding> {
+        let names = Vec::from_iter(pod.claim_names().filter(|name| self.is_shared_disk(pod, name)));
+        (!names.is_empty()).then(|| {
             let message = format!(
-                "the claim {name} attaches to one node at a time and several pods use it, so a \
-                 replacement cannot start until all of them have left"
+                "the claim {} attaches to one node at a time and several pods use it, so a \
+                 replacement cannot start until all of them have left",
+                names.join(", ")
             );
-            let help = "scale those pods down and up again together, once the pool is cordoned";
-            findings.about(pod, Finding::warning(codes::SHARED_VOLUME, message).with_help(help));
-        }
+            let remedy = "scale those pods down and up again together, once the pool is cordoned";
+            self.consent.unless_allowed(Finding::error(codes::SHARED_VOLUME, message), pod, remedy)
+        })
     }
 
     fn is_shared_disk(&mut self, pod: &'a Pod, name: &str) -> bool {

@@ -8,17 +8,20 @@ use super::{Destination, Scheduler};
 use crate::{
     Finding, codes,
     diagnostics::{options::TO, some_of},
+    placement::consent::Consent,
     placement::forecast::{
         MoveOutcome, PodToMove,
         findings::Findings,
         scale_up::{Limits, Pools},
     },
+    snapshot::Pod,
 };
 
 impl<'a> Scheduler<'a> {
     pub(super) fn explain_unplaced(
         &mut self,
         unplaced: Vec<&mut PodToMove<'a>>,
+        consent: Consent<'_>,
         findings: &mut Findings<'a>,
     ) {
         let lowest_priority =
@@ -48,7 +51,7 @@ impl<'a> Scheduler<'a> {
                 && moving.pod.priority() > lowest_priority
                 && !cannot_preempt.contains(&key)
             {
-                if self.preempt(moving, findings) {
+                if self.preempt(moving, consent, findings) {
                     has_preempted = true;
                     continue;
                 }
@@ -69,8 +72,14 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Places the pod where the scheduler would make room for it, if it can anywhere.
-    fn preempt(&mut self, moving: &mut PodToMove<'a>, findings: &mut Findings<'a>) -> bool {
+    /// Places the pod where the scheduler would make room for it, if it can anywhere, or blocks
+    /// it if that would evict real work.
+    fn preempt(
+        &mut self,
+        moving: &mut PodToMove<'a>,
+        consent: Consent<'_>,
+        findings: &mut Findings<'a>,
+    ) -> bool {
         let best = self.without_old_pod(moving, |this| {
             let Self { simulation, open_nodes, .. } = this;
             let choices = open_nodes
@@ -83,20 +92,29 @@ impl<'a> Scheduler<'a> {
         });
         let Some((node_id, victims)) = best else { return false };
 
-        let mut owners = BTreeSet::new();
-        for victim in victims {
-            self.simulation.unbind(victim, node_id);
-            owners.insert(self.snapshot.owner_of(self.simulation.pod(victim)).to_string());
-        }
-        self.move_to(moving, Destination::Node(node_id));
-        self.settle(moving, node_id, findings);
-        moving.is_reservable = false;
+        let pods = || victims.iter().map(|&victim| self.simulation.pod(victim));
+        let owners: BTreeSet<_> =
+            pods().map(|pod| self.snapshot.owner_of(pod).to_string()).collect();
         let message = format!(
             "it fits only by preempting pods of lower priority, which may then stay Pending: {}",
             some_of(&Vec::from_iter(owners))
         );
-        let help = "if those pods matter, raise the target's maximum first";
-        findings.about(moving.pod, Finding::warning(codes::PREEMPTS_PODS, message).with_help(help));
+        let finding = if pods().all(only_holds_room) {
+            Finding::warning(codes::PREEMPTS_PODS, message)
+                .with_help("if those pods matter, raise the target's maximum first")
+        } else {
+            let error = Finding::error(codes::PREEMPTS_PODS, message);
+            consent.unless_allowed(error, moving.pod, "raise the target's maximum first")
+        };
+        if finding.is_error() {
+            moving.outcome = MoveOutcome::Blocked;
+        } else {
+            victims.into_iter().for_each(|victim| self.simulation.unbind(victim, node_id));
+            self.move_to(moving, Destination::Node(node_id));
+            self.settle(moving, node_id, findings);
+            moving.is_reservable = false;
+        }
+        findings.about(moving.pod, finding);
         true
     }
 
@@ -129,4 +147,10 @@ impl<'a> Scheduler<'a> {
         findings.about(moving.pod, Finding::error(codes::NO_ROOM, message).with_help(help));
         moving.outcome = MoveOutcome::Blocked;
     }
+}
+
+/// A negative priority marks the pods that are there to be preempted, but people give it to batch
+/// work and to databases for tests too.
+fn only_holds_room(pod: &Pod) -> bool {
+    pod.priority() < 0 && !pod.runs_to_completion() && pod.spec.volumes.is_empty()
 }

@@ -196,7 +196,7 @@ impl<'a> Scheduler<'a> {
             }
         }
         unplaced.append(&mut waiting);
-        self.explain_unplaced(unplaced, findings);
+        self.explain_unplaced(unplaced, consent, findings);
         self.scale_up.shrink(&mut self.simulation);
         self.report_unattachable(pods, consent, findings);
         self.report_platforms(pods, findings);

@@ -156,5 +156,49 @@ fn the_command_runs_only_for_a_node_that_is_empty_and_cordoned() {
     plane.kubectl("uncordon old-1").exits(0);
     fs::write(signal, "").unwrap();
     let finished = running.wait();
-    assert!(finished.stderr.contains("old-1 is no longer empty and cordoned"), "{finished}");
+    assert!(finished.stderr.contains("old-1 is not empty and cordoned"), "{finished}");
+}
+
+#[test]
+fn a_signal_reaches_the_command_for_a_node_which_is_waited_for() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, []);
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    // The shell that runs the command is not the script, which is its child.
+    let script = folder.path().join("upgrade.sh");
+    let text = "trap 'sleep 0.5; echo stopped >> $LOG; exit 1' TERM INT
+        echo $POOLWRIGHT_NODE >> $LOG
+        for _ in $(seq 200); do sleep 0.1; done
+        echo ran on >> $LOG";
+    fs::write(&script, text).unwrap();
+    for command in ["sh $SCRIPT", "sh $SCRIPT && echo uncordon >> $LOG"] {
+        fs::write(&log, "").unwrap();
+        let roll = on(&plane, "drain --pool old --batch 1 --yes --after-node").arg(command);
+        let mut running = roll.env("LOG", &log).env("SCRIPT", &script).start();
+        running.runs_until("the script runs", || fs::read(&log).unwrap() == b"old-0\n");
+        running.signal("TERM");
+        running.wait().exits(1).stderr_has("cancelled");
+        assert_eq!(fs::read_to_string(&log).unwrap(), "old-0\nstopped\n", "{command}");
+        assert_eq!(awaiting(&plane), ["old-0", "old-1"]);
+    }
+}
+
+#[test]
+fn after_the_deadline_the_batch_is_finished_and_no_other_begins() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 4)]);
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let roll = |seconds: u32| {
+        let command = format!("sleep {seconds}; echo $POOLWRIGHT_NODE >> {}", log.display());
+        on(&plane, "drain --pool old --batch 1 --yes --soak 0 --after-node").arg(command)
+    };
+    roll(4).line("--deadline 4s").exits(1).stderr_has("error[deadline]");
+    assert_eq!(fs::read_to_string(&log).unwrap(), "old-0\n");
+    assert_eq!((plane.cordoned(), awaiting(&plane)), (vec!["old-0".into()], vec!["old-1".into()]));
+    assert_eq!(plane.ready_apps_on("").len(), 4);
+
+    roll(0).line("--deadline 1h").exits(0);
+    assert_eq!(fs::read_to_string(&log).unwrap(), "old-0\nold-1\n");
 }

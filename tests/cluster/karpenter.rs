@@ -86,6 +86,25 @@ fn migrate_beside_the_provisioner(plane: &ControlPlane, line: &str) -> Value {
     finished.exits(0).json()
 }
 
+/// Makes every operation five months older, and so old that the log has dropped it.
+fn backdate_records(plane: &ControlPlane) {
+    plane.delete(crate::operation_log::LOG);
+    for collection in ["/api/v1/nodes", NODE_POOLS] {
+        for object in plane.list(collection) {
+            let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
+            let annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
+            for (key, text) in annotations.filter(|(key, _)| key.starts_with("poolwright/undo.")) {
+                let mut record: Value = serde_json::from_str(text.as_str().unwrap()).unwrap();
+                record["at"] = (record["at"].as_u64().unwrap() - 150 * 86_400_000).into();
+                plane.patch(
+                    &path,
+                    json!({ "metadata": { "annotations": { key: record.to_string() } } }),
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn pods_move_from_a_node_group_to_a_node_pool_and_on_to_another() {
     // Wiping a shared control plane would leave the definitions behind.
@@ -110,12 +129,18 @@ fn pods_move_from_a_node_group_to_a_node_pool_and_on_to_another() {
     let blue_nodes =
         || plane.list(&format!("/api/v1/nodes?labelSelector={NODE_POOL_LABEL}%3Dblue")).len();
     let before = blue_nodes();
-    migrate_beside_the_provisioner(&plane, "migrate blue --to green");
+    let id = migrate_beside_the_provisioner(&plane, "migrate blue --to green")["id"].take();
     assert_eq!((plane.ready_apps_on("green").len(), limit_of("blue")), (4, json!("0")));
     assert_eq!((plane.find(PRIORITIES), blue_nodes()), (None, before));
     assert_eq!(plane.placeholders().len(), 0);
 
-    on(&plane, "undo").exits(0);
+    // Months later the NodePool still has the record, but the same command is a new operation.
+    backdate_records(&plane);
+    plane.create(aws_node("blue-later", NODE_POOL_LABEL, "blue"));
+    let later = on(&plane, "migrate blue --to green --dry-run -o json").exits(0).json();
+    assert_ne!(later["id"], id);
+
+    on(&plane, "undo").arg(id.as_str().unwrap()).exits(0);
     let blue = plane.get(&format!("{NODE_POOLS}/blue"));
     assert_eq!(blue["spec"], node_pool("blue", 50)["spec"]);
     assert!(!blue["metadata"]["annotations"].to_string().contains("poolwright"), "{blue}");

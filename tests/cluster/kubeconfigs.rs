@@ -89,7 +89,7 @@ fn a_line_break_in_a_token_is_an_error_wherever_the_token_comes_from() {
         json!({ "auth-provider": { "name": "gcp", "config": { "cmd-path": "printf", "cmd-args": r"a\nb" } } }),
         json!({ "exec": { "apiVersion": version, "interactiveMode": "Never", "command": "printf", "args": printed } }),
     ] {
-        let run = status_with(plane.kubeconfig_as(user));
+        let run = status_with(plane.kubeconfig_as(user)).run();
         assert!(!run.stderr.contains("panicked"), "{run}");
         run.exits(2).stderr_has("holds a line break");
     }

@@ -5,7 +5,9 @@ mod annotator;
 mod apply;
 mod brake;
 mod chart;
+mod churn;
 mod codes;
+mod company;
 mod controllers;
 mod cordon;
 mod credentials;
@@ -23,21 +25,27 @@ mod optimize;
 mod output;
 #[cfg(unix)]
 mod prompt;
+mod quorum;
 mod reserve;
 mod resizer;
 mod rollback;
+mod scalers;
 mod scheduler;
 mod scheduler_volumes;
 mod snapshot;
 mod stand_ins;
 mod surge;
+mod turns;
 mod undo_priorities;
+mod webhooks;
+mod work;
 
 use poolwright_harness::{
     ControlPlane, Program,
-    fixtures::{mixed_workloads, pool},
+    fixtures::{POOL_LABEL, mixed_workloads, pool},
+    wait_until,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_poolwright");
 
@@ -51,6 +59,10 @@ fn two_pools(plane: &ControlPlane, objects: impl IntoIterator<Item = Value>) {
     plane.create_all(pool("old", 2));
     plane.create_all(objects);
     plane.settle();
+    wait_until("Jobs and bare pods have their nodes too", || {
+        plane.list("/apis/batch/v1/jobs").iter().all(|job| job["status"]["active"] == 1)
+            && plane.list("/api/v1/pods?fieldSelector=spec.nodeName%3D").is_empty()
+    });
     plane.create_all(pool("new", 2));
 }
 
@@ -58,6 +70,40 @@ fn two_pools(plane: &ControlPlane, objects: impl IntoIterator<Item = Value>) {
 fn mixed_cluster(plane: &ControlPlane) {
     plane.create_all(pool("old", 6).chain(mixed_workloads()));
     plane.settle();
+}
+
+/// The objects of an answer's findings that have this code.
+fn found<'a>(answer: &'a Value, code: &str) -> Vec<&'a str> {
+    let findings = answer.get("error").unwrap_or(answer)["findings"].as_array().unwrap();
+    let matching = findings.iter().filter(|finding| finding["code"] == code);
+    matching.map(|finding| finding["object"].as_str().unwrap_or_default()).collect()
+}
+
+/// The URL of a pod.
+fn path_of(pod: &Value) -> String {
+    let field = |key: &str| pod["metadata"][key].as_str().unwrap();
+    format!("/api/v1/namespaces/{}/pods/{}", field("namespace"), field("name"))
+}
+
+/// Sets a label on every node of a pool, such as one that the kubelets obey. Null removes it.
+fn label_pool(plane: &ControlPlane, pool: &str, label: &str, value: impl Into<Value>) {
+    let patch = json!({ "metadata": { "labels": { label: value.into() } } });
+    for node in plane.list(&format!("/api/v1/nodes?labelSelector={POOL_LABEL}%3D{pool}")) {
+        plane.patch(
+            &format!("/api/v1/nodes/{}", node["metadata"]["name"].as_str().unwrap()),
+            patch.clone(),
+        );
+    }
+}
+
+/// Sets a running pod's Ready condition, as its probe would.
+fn set_ready(plane: &ControlPlane, pod: &Value, is_ready: bool) {
+    let status = if is_ready { "True" } else { "False" };
+    let condition = json!({ "type": "Ready", "status": status, "lastTransitionTime": pod["metadata"]["creationTimestamp"] });
+    plane.patch(
+        &format!("{}/status", path_of(pod)),
+        json!({ "status": { "conditions": [condition] } }),
+    );
 }
 
 /// How many rounds or cases to run: a few, unless the variable asks for more.

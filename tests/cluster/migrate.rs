@@ -59,9 +59,10 @@ fn a_migration_keeps_to_budgets_takes_one_replica_at_a_time_and_is_undone() {
     let fewest = pods.fewest_ready();
     assert_eq!([fewest["web"], fewest["plain"], fewest["db"]], [4, 3, 2]);
     let (writes, all_writes) = (proxy.changes(), proxy.writes());
-    let kinds: Vec<_> = writes.iter().map(|write| write.path.ends_with("/eviction")).collect();
-    assert!(kinds.is_sorted(), "an eviction came before a cordon");
-    assert!(writes.last().unwrap().body["deleteOptions"]["preconditions"]["uid"].is_string());
+    let first_eviction = writes.iter().position(|write| write.evicts().is_some()).unwrap();
+    let last_cordon = writes.iter().rposition(|write| write.body["spec"]["unschedulable"] == true);
+    assert!(last_cordon.unwrap() < first_eviction, "an eviction came before a cordon");
+    assert!(writes[first_eviction].body["deleteOptions"]["preconditions"]["uid"].is_string());
 
     poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(0).stdout_has("Moved 0 pods");
     assert_eq!(proxy.writes().len(), all_writes.len());
@@ -78,7 +79,7 @@ fn what_would_be_lost_stops_it_before_any_write_unless_allowed() {
         [
             bound("bare", "old-0"),
             deployment("cache", 1).with_template(scratch),
-            deployment("solo", 1),
+            stateful_set("solo", 1),
             budget("solo", json!({ "minAvailable": 1 })),
             deployment("web", 2),
         ],
@@ -217,8 +218,10 @@ fn after_ctrl_c_or_kill_the_same_command_carries_on_without_a_second_replica_dow
     for signal in ["INT", "KILL"] {
         let running = on(&plane, MIGRATE).start();
         wait_until("a pod is evicted", || running.stderr().contains("evicted"));
+        let process = running.id();
         running.signal(signal);
         assert_eq!(running.wait().status, (signal == "INT").then_some(1));
+        plane.age_turn_of(process);
     }
     on(&plane, MIGRATE).exits(0);
     assert_eq!((plane.apps_on("old").len(), pods.fewest_ready()["web"]), (0, 3));

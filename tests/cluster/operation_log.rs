@@ -1,9 +1,9 @@
 //! The operation log, Events, `status` and `finish`.
 
-use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright, wait_until};
+use poolwright_harness::{Action, CRASH_LOOP, ControlPlane, fixtures::*, poolwright, wait_until};
 use serde_json::{Value, json};
 
-use crate::{on, two_pools};
+use crate::{label_pool, on, two_pools};
 
 pub const LOG: &str = "/api/v1/namespaces/kube-system/configmaps/poolwright-operations";
 const MIGRATE: &str = "migrate old --to new --yes --soak 0";
@@ -41,7 +41,7 @@ fn a_run_shows_in_another_terminal_warns_those_that_overlap_and_is_seen_to_have_
         .stdout_has(id);
     on(&plane, &format!("finish {id}")).exits(3).stderr_has("still running");
 
-    drop(running);
+    plane.kill(running);
     let (key, text) =
         plane.get(LOG)["data"].as_object().unwrap().clone().into_iter().next().unwrap();
     let stored: Value = serde_json::from_str(text.as_str().unwrap()).unwrap();
@@ -183,4 +183,34 @@ fn a_record_in_another_namespace_is_not_taken_for_gone() {
     let id = id_of(&plane, "priorities add new --autoscaler-namespace default");
     on(&plane, &format!("undo {id}")).exits(2).stderr_has("--autoscaler-namespace");
     on(&plane, "undo --autoscaler-namespace default").exits(0).stdout_has("deleted");
+}
+
+#[test]
+fn pods_left_behind_show_in_the_exit_the_status_and_the_history_alike() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2), pod("bare")]);
+    let id = on(&plane, MIGRATE).line("--skip-blocked -o json").exits(1).json()["id"].take();
+    let entry = answer(&plane, "status")["operations"][0].take();
+    assert_eq!(
+        json!([entry["outcome"], entry["moved"], entry["remaining"]]),
+        json!(["incomplete", 2, 1])
+    );
+    let history = on(&plane, "history").exits(0).stdout_has("incomplete");
+    assert_eq!(history.stdout.matches(id.as_str().unwrap()).count(), 1, "{history}");
+}
+
+#[test]
+fn a_failed_run_rerun_and_rollback_each_count_the_nodes_that_are_cordoned() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 3)]);
+    for pool in ["old", "new"] {
+        label_pool(&plane, pool, CRASH_LOOP, "");
+    }
+    for (line, cordons) in [(MIGRATE, 2), (MIGRATE, 2), ("rollback --yes --soak 0", 0)] {
+        let failed = on(&plane, line).line("-o json").exits(1);
+        let failed = failed.stderr_has(&format!("with {cordons} nodes cordoned")).json();
+        assert_eq!(failed["error"]["operation"]["cordoned"], json!(plane.cordoned()), "{line}");
+        assert_eq!(answer(&plane, "status")["operations"][0]["outcome"], "failed", "{line}");
+    }
+    assert_eq!(outcomes(&plane), ["undone", "failed", "failed", "failed"]);
 }

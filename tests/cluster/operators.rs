@@ -1,21 +1,15 @@
-//! Draining pods that operators, Jobs, webhooks and the autoscaler have a say in.
+//! Draining pods that operators, webhooks and the autoscaler have a say in.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use poolwright_harness::{
     Action, ControlPlane, admission_policy_version, fixtures::*, poolwright, wait_until,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{on, two_pools};
 
 const MIGRATE: &str = "migrate old --to new --yes --soak 0";
-
-/// A pod of a custom resource. The garbage collector leaves it, as it cannot look that kind up.
-fn operators_pod(name: &str, app: &str, node: &str) -> Value {
-    let owner = json!({ "apiVersion": "example.com/v1", "kind": "Database", "name": app, "uid": app, "controller": true });
-    pod(app).with(json!({ "metadata": { "name": name, "ownerReferences": [owner] }, "spec": { "nodeName": node } }))
-}
 
 #[test]
 fn an_operator_that_waits_to_be_asked_is_asked_and_its_move_counts() {
@@ -41,24 +35,6 @@ fn an_operators_pod_that_is_never_replaced_is_reported() {
     let plane = ControlPlane::lease();
     two_pools(&plane, [operators_pod("manager-a", "manager", "old-0"), deployment("web", 2)]);
     on(&plane, MIGRATE).exits(0).stdout_has("warning[not-replaced]");
-}
-
-#[test]
-fn a_job_on_its_last_try_is_left_to_finish() {
-    let plane = ControlPlane::lease();
-    two_pools(
-        &plane,
-        [job("report").with(json!({ "spec": { "backoffLimit": 0 } })), deployment("web", 2)],
-    );
-    let running = on(&plane, MIGRATE).start();
-    wait_until("it says what it waits for", || running.stderr().contains("left to finish"));
-    let pods = plane.list("/api/v1/pods?labelSelector=app%3Dreport");
-    assert!(pods[0]["metadata"]["deletionTimestamp"].is_null());
-    plane.finish_pod(&pods[0], 0);
-    running.wait().exits(0).stdout_has("warning[job-awaited]");
-    wait_until("it has succeeded", || {
-        plane.list("/apis/batch/v1/jobs")[0]["status"]["succeeded"] == 1
-    });
 }
 
 #[test]

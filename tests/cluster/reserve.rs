@@ -74,8 +74,10 @@ fn no_placeholder_is_left_after_ctrl_c_nor_after_a_kill_and_a_rerun_or_an_undo()
         let running = on(&plane, MIGRATE).start();
         // Four pods, and their PriorityClass.
         wait_until("they are there", || plane.placeholders().len() == 5);
+        let process = running.id();
         running.signal(signal);
         running.wait();
+        plane.age_turn_of(process);
         if then == Some(MIGRATE) {
             plane.create_all(pool("new", 1));
         }
@@ -100,20 +102,19 @@ fn the_released_permissions_or_a_quota_only_cost_the_reservation() {
         small_cluster(&plane);
         let kubeconfig =
             if has_quota { plane.kubeconfig() } else { plane.kubeconfig_allowed(&released) };
-        if has_quota {
-            // The real pods have no limits, and no deadline.
-            let none = json!({ "pods": "0" });
+        // Placeholders may go in either of these. The real pods have no deadline.
+        for namespace in ["default", "kube-system"].into_iter().filter(|_| has_quota) {
+            let (root, none) = (format!("/api/v1/namespaces/{namespace}"), json!({ "pods": "0" }));
             let spec = json!({ "hard": none, "scopes": ["Terminating"] });
-            plane.create(json!({ "apiVersion": "v1", "kind": "ResourceQuota", "metadata": { "name": "none", "namespace": "default" }, "spec": spec }));
+            plane.create(json!({ "apiVersion": "v1", "kind": "ResourceQuota", "metadata": { "name": "none", "namespace": namespace }, "spec": spec }));
             plane.patch(
-                "/api/v1/namespaces/default/resourcequotas/none/status",
+                &format!("{root}/resourcequotas/none/status"),
                 json!({ "status": { "hard": none, "used": none } }),
             );
-            let probe = pod("probe").with(json!({ "spec": { "activeDeadlineSeconds": 9 } }));
+            let probe = within(pod("probe"), namespace)
+                .with(json!({ "spec": { "activeDeadlineSeconds": 9 } }));
             wait_until("it is enforced", || {
-                plane
-                    .try_send("POST", "/api/v1/namespaces/default/pods?dryRun=All", &probe)
-                    .is_err()
+                plane.try_send("POST", &format!("{root}/pods?dryRun=All"), &probe).is_err()
             });
         }
         let autoscaler = plane.autoscaler([NodeGroup::new("new")]);

@@ -147,3 +147,19 @@ fn rolling_back_a_migration_back_leaves_no_earlier_cordon_either() {
     on(&plane, ROLLBACK).exits(0);
     assert_eq!((plane.cordoned().len(), plane.apps_on("new").len()), (0, 2));
 }
+
+#[test]
+fn another_controllers_cordon_outlasts_a_rollback_and_a_migration_back() {
+    for line in [ROLLBACK, "migrate new --to old --yes --soak 0"] {
+        let plane = ControlPlane::lease();
+        two_pools(&plane, [deployment("web", 2)]);
+        on(&plane, MIGRATE).exits(0);
+        for is_cordoned in [false, true] {
+            let patch = json!({ "spec": { "unschedulable": is_cordoned } });
+            plane.patch("/api/v1/nodes/old-0?fieldManager=kured", patch);
+        }
+        on(&plane, line).exits(0);
+        assert!(plane.cordoned().contains(&"old-0".into()), "{line}");
+        assert_eq!(plane.apps_on("old-1"), ["web", "web"], "{line}");
+    }
+}

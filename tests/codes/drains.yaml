@@ -63,3 +63,14 @@ replacement-unhealthy:
     - {stateful_set: db}
     - {node: new-0, labels: {kubelet.test/crash-loop: ""}}
   expect: {status: 1}
+
+deadline:
+  run: drain --pool old --batch 1 --yes --deadline 1ms
+  expect: {status: 1}
+
+no-checkpoint:
+  run: drain old-0 --yes --soak 0
+  objects:
+    - {stateful_set: db}
+  proxy: [{path: /configmaps, method: POST, refuse: 403}]
+  expect: {severity: warning}

@@ -52,7 +52,10 @@ keeps-returning:
   test: pods_that_keep_coming_back_do_not_keep_it_going_for_ever
 surge-failed:
   file: tests/cluster/surge.rs
-  test: a_step_that_the_server_refuses_is_named_and_leaves_no_extra_replica
+  test: a_surge_that_fails_never_becomes_an_eviction_even_with_force
+own-pod:
+  file: tests/cluster/company.rs
+  test: three_drains_at_once_take_turns_and_one_of_them_runs_on_its_own_node
 old-pool-grows:
   file: tests/cluster/brake.rs
   test: an_old_pool_that_keeps_growing_stops_the_run
@@ -70,3 +73,6 @@ wrong-cluster:
 operation-running:
   file: tests/cluster/operation_log.rs
   test: a_run_shows_in_another_terminal_warns_those_that_overlap_and_is_seen_to_have_died
+turn-lost:
+  file: tests/cluster/turns.rs
+  test: a_silent_holders_turn_expires_and_it_evicts_nothing_if_it_wakes

@@ -7,7 +7,7 @@ use poolwright_harness::{ControlPlane, READY_AFTER_MS, Recording, fixtures::*};
 use serde_json::json;
 
 use super::{
-    others::{RULES, meddle, vanishing_node},
+    others::{RULES, create_bystanders, meddle, vanishing_node},
     user::User,
 };
 use crate::on;
@@ -17,7 +17,7 @@ pub const COMMANDS: [&str; 7] = [
     "cordon old --prioritize new",
     "migrate old --to new --yes --timeout 170s --soak 0",
     "node taint --pool old a=2:NoSchedule b:PreferNoSchedule --overwrite",
-    "migrate old --to new --yes --timeout 170s --soak 0 --surge",
+    "migrate old --to new --yes --timeout 170s --soak 0 --no-surge",
     "drain --pool old --yes --timeout 170s --soak 0",
     "drain --pool old --yes --timeout 170s --soak 0 --batch 2",
     "apply",
@@ -50,7 +50,7 @@ impl<'a> CommandRound<'a> {
         }
         let (mut expected, pods) =
             (plane.undoable_state(), moves_pods.then(|| plane.record("/api/v1/pods")));
-        // A rival on an overlapping pool. Without budgets nothing could keep two drains in step.
+        // A rival on an overlapping pool.
         let rival = match self.seed % 3 {
             0 if moves_pods => Some("cordon old extra --prioritize new --priority 50"),
             0 => Some("cordon old extra --prioritize spare"),
@@ -65,7 +65,7 @@ impl<'a> CommandRound<'a> {
             plane.delete("/api/v1/namespaces/default/pods?labelSelector=app%3Dvictim");
         }
         self.pause();
-        drop(doomed);
+        plane.kill(doomed);
 
         // A restart breaks off the recording, so that has its own turn.
         if has_restart {
@@ -112,6 +112,7 @@ impl<'a> CommandRound<'a> {
                 labelled(deployment(name, replicas), READY_AFTER_MS, "60")
             }));
             plane.create(budget("web", json!({ "maxUnavailable": 2 })));
+            create_bystanders(plane);
             plane.settle();
         }
         plane.create_all(pool("new", 2).chain([node("extra-0", "extra")]));
@@ -143,6 +144,7 @@ impl<'a> CommandRound<'a> {
                     && (verb == Some("drain") || self.plane.priorities().contains(".*new.*"))
                     && self.plane.apps_on("old").is_empty()
                     && self.plane.placeholders().is_empty()
+                    && self.plane.released().is_empty()
             }
         };
         assert!(
@@ -154,7 +156,8 @@ impl<'a> CommandRound<'a> {
     }
 
     fn check_availability(&self, pods: &Recording) {
-        let (fewest, solo) = (pods.fewest_ready(), usize::from(self.command.ends_with("--surge")));
+        let (fewest, solo) =
+            (pods.fewest_ready(), usize::from(!self.command.ends_with("--no-surge")));
         assert!(
             fewest["web"] >= 3 && fewest["plain"] >= 2 && fewest["solo"] >= solo,
             "round {}: {fewest:?}",

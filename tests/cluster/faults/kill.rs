@@ -87,26 +87,28 @@ impl Kill<'_> {
     /// Starts a run and kills it in the phase. If it ends before that, this says how.
     pub fn run(&self, rng: &mut Rng, start: impl FnOnce() -> Running) -> Result<(), Finished> {
         match self.phase {
-            Phase::Steer => self.gate.arm(Request::is_write, 0),
+            Phase::Steer => self.gate.arm(|it| it.is_write() && !it.path.contains("/leases"), 0),
             Phase::Reserve => self.gate.arm(creates_placeholder, rng.usize(..7)),
             Phase::Cordon => self.gate.arm(cordons, rng.usize(..2)),
-            Phase::Canary => self.gate.arm(evicts, 0),
+            Phase::Canary => self.gate.arm(moves_pod, 0),
             _ => {}
         }
         let mut running = start();
         if self.phase == Phase::Move {
             poll(&mut running, has_begun_to_soak);
-            self.gate.arm(evicts, rng.usize(..3));
+            self.gate.arm(moves_pod, rng.usize(..3));
         }
         poll(&mut running, |running| self.is_due(running));
         self.gate.set(GateState::Shut);
         sleep(LAST_WRITES);
+        let process = running.id();
         let outcome = if running.is_running() {
             drop(running);
             Ok(())
         } else {
             Err(running.wait())
         };
+        self.api.age_turn_of(process);
         self.gate.set(GateState::Open);
         outcome
     }
@@ -140,6 +142,6 @@ fn cordons(request: &Request) -> bool {
     request.body["spec"]["unschedulable"] == true
 }
 
-fn evicts(request: &Request) -> bool {
-    request.path.ends_with("/eviction")
+fn moves_pod(request: &Request) -> bool {
+    request.evicts().or(request.releases()).is_some()
 }

@@ -1,10 +1,12 @@
 //! Seeded rounds with faults and kills. `ROUNDS` says how many, and `FIRST_ROUND` where to start.
 //!
-//! The rounds take each command and each situation in turn, and a plain run plays each once.
+//! The rounds take each command, each situation and simultaneous runs in turn, and a plain run
+//! plays each once. Wherever pods move, unrelated ones are Pending and crashing.
 
 mod commands;
 mod kill;
 mod others;
+mod simultaneous;
 mod situation;
 mod situation_round;
 mod user;
@@ -27,7 +29,7 @@ use self::{
 };
 use crate::how_many;
 
-const KINDS: u64 = (COMMANDS.len() + SITUATIONS.len()) as u64;
+const KINDS: u64 = (COMMANDS.len() + SITUATIONS.len() + 1) as u64;
 /// Rounds mostly wait, so several are played at once.
 const PLANES: usize = 2;
 
@@ -86,6 +88,7 @@ fn play_rounds(seeds: &Mutex<Range<u64>>, tally: &Mutex<Tally>) {
 enum Kind {
     Command { line: &'static str, has_restart: bool },
     Situation(Script),
+    Simultaneous,
 }
 
 impl Kind {
@@ -97,7 +100,10 @@ impl Kind {
                 let has_restart = matches!((lap * COMMANDS.len() + index) % 23, 3 | 9);
                 Self::Command { line, has_restart }
             }
-            None => Self::Situation(SITUATIONS[index - COMMANDS.len()].script(lap)),
+            None => match SITUATIONS.get(index - COMMANDS.len()) {
+                Some(situation) => Self::Situation(situation.script(lap)),
+                None => Self::Simultaneous,
+            },
         }
     }
 
@@ -105,6 +111,7 @@ impl Kind {
         match self {
             Self::Command { line, .. } => line.into(),
             Self::Situation(script) => format!("{:?}", script.situation),
+            Self::Simultaneous => "three drains at once".into(),
         }
     }
 
@@ -116,6 +123,10 @@ impl Kind {
                 "after a random pause".into()
             }
             Self::Situation(script) => SituationRound::new(plane, seed, script).play(),
+            Self::Simultaneous => {
+                simultaneous::play(plane, seed);
+                "after a random pause".into()
+            }
         }
     }
 }

@@ -11,8 +11,26 @@ pub fn vanishing_node() -> Value {
     node("old-gone", "old").with(json!({ "status": { "allocatable": { "pods": "0" } } }))
 }
 
+/// A pod that stays Pending, and one that crashes on a node of its own. No run has to move them.
+pub fn create_bystanders(plane: &Api) {
+    let taint = json!({ "key": "aside", "effect": "NoSchedule" });
+    let aside =
+        json!({ "spec": { "nodeSelector": { POOL_LABEL: "aside" }, "tolerations": [taint] } });
+    let [pending, crashing] = bystanders("other");
+    let node = node("aside-0", "aside").with(json!({ "spec": { "taints": [taint] } }));
+    plane.create_all([node, pending, crashing.with_template(aside)]);
+}
+
+/// Replaces the bystanders' pods with ones that are younger than the run, as replacements are.
+pub fn renew_bystanders(plane: &Api) {
+    plane.delete(
+        "/api/v1/namespaces/default/pods?labelSelector=app+in+(other-pending,other-crashing)",
+    );
+}
+
 /// Other people's edits, which must all survive, and things that vanish.
 pub fn meddle(plane: &Api, expected: &mut Value) {
+    renew_bystanders(plane);
     let edit = |path: &str, change: &dyn Fn(&Value) -> Value| loop {
         let object = plane.get(path);
         let guard =

@@ -7,7 +7,10 @@ use poolwright_harness::{
 };
 use serde_json::json;
 
-use super::{kill::Phase, others::vanishing_node};
+use super::{
+    kill::Phase,
+    others::{create_bystanders, vanishing_node},
+};
 
 /// How many pods each cluster runs.
 pub const PODS: usize = 7;
@@ -100,6 +103,7 @@ impl Situation {
             )
         }));
         api.create(budget("web", json!({ "maxUnavailable": 2 })));
+        create_bystanders(api);
         api.settle();
 
         let autoscaler =

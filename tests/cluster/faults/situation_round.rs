@@ -220,7 +220,12 @@ impl<'a> SituationRound<'a> {
                 let kept = self.plane.apps_on("old").len();
                 unavailable <= 1 && pods.most_apps_down() == 0 && kept >= PODS - 1
             }
-            _ => unavailable <= MAX_UNAVAILABLE && fewest["web"] >= 2 && fewest["plain"] >= 1,
+            _ => {
+                unavailable <= MAX_UNAVAILABLE
+                    && fewest["web"] >= 2
+                    && fewest["plain"] >= 1
+                    && fewest["solo"] == 1
+            }
         };
         assert!(
             is_within_bounds,

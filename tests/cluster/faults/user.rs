@@ -34,6 +34,14 @@ impl<'a> User<'a> {
         poolwright!(line).line("--request-timeout 1s").on(&self.kubeconfig).start()
     }
 
+    /// Waits for a command. A fault may have kept it from giving up its turn, which then expires.
+    pub fn finish(&self, running: Running) -> Finished {
+        let process = running.id();
+        let finished = running.wait();
+        self.plane.age_turn_of(process);
+        finished
+    }
+
     /// Runs a command until it succeeds.
     pub fn insist(&self, line: &str) {
         self.repeat(line, |finished| finished.status == Some(0));
@@ -49,7 +57,7 @@ impl<'a> User<'a> {
     fn repeat(&self, line: &str, is_expected: impl Fn(&Finished) -> bool) {
         let mut failures = String::new();
         for _ in 0..TRIES {
-            let finished = self.start(line).wait();
+            let finished = self.finish(self.start(line));
             if is_expected(&finished) {
                 return;
             }
@@ -82,13 +90,13 @@ impl<'a> User<'a> {
         let line = format!("undo {id}");
         let doomed = self.start(&line);
         sleep(Duration::from_millis(rng.u64(..250)));
-        drop(doomed);
+        self.plane.kill(doomed);
         let mut status = None;
         let mut tries = 0;
         while self.operations("").contains(id) {
             assert!(status != Some(0), "round {}: {line} left records", self.seed);
             assert!(tries < TRIES, "round {}: {line} never finishes", self.seed);
-            status = self.start(&line).wait().status;
+            status = self.finish(self.start(&line)).status;
             tries += 1;
         }
     }

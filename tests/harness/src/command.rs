@@ -7,10 +7,10 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use crate::{ControlPlane, tool, wait_until};
+use crate::{Api, ControlPlane, fixtures::RUN_LEASE, tool, wait_until};
 
 /// A [`Program`] for the `poolwright` binary that Cargo built for this test or benchmark.
 #[macro_export]
@@ -117,6 +117,31 @@ impl ControlPlane {
     }
 }
 
+impl Api {
+    /// Ends a run with `kill -9`, and spares the next one the wait for its turn to expire.
+    pub fn kill(&self, running: Running) {
+        let process = running.id();
+        drop(running);
+        self.age_turn_of(process);
+    }
+
+    /// Makes the Lease look long abandoned, if this process, which has ended, still holds it.
+    pub fn age_turn_of(&self, process: u32) {
+        let is_its = |lease: &Value| {
+            let holder = lease["spec"]["holderIdentity"].as_str().unwrap_or_default();
+            holder.split(|it: char| !it.is_alphanumeric()).any(|word| word == process.to_string())
+        };
+        wait_until("the Lease has aged", || {
+            let Some(lease) = self.find(RUN_LEASE).filter(is_its) else { return true };
+            let aged = json!({
+                "metadata": { "resourceVersion": lease["metadata"]["resourceVersion"] },
+                "spec": { "renewTime": "2020-01-01T00:00:00.000000Z", "leaseDurationSeconds": 1 },
+            });
+            self.try_send("PATCH", RUN_LEASE, &aged).is_ok()
+        });
+    }
+}
+
 /// A running command. Dropping it is `kill -9`.
 pub struct Running {
     child: Child,
@@ -142,6 +167,31 @@ impl Running {
     /// What it has written to stderr so far.
     pub fn stderr(&self) -> String {
         read(&self.stderr)
+    }
+
+    /// Waits until it has written `text` to stderr.
+    #[track_caller]
+    pub fn says(&mut self, text: &str) {
+        wait_until(&format!("it says {text:?}"), || {
+            !self.is_running() || self.stderr().contains(text)
+        });
+        assert!(
+            self.stderr().contains(text),
+            "it ended without {text:?}:\n{}{}",
+            read(&self.stdout),
+            self.stderr()
+        );
+    }
+
+    /// Waits until `condition` holds, which must be before the command ends.
+    #[track_caller]
+    pub fn runs_until(&mut self, what: &str, mut condition: impl FnMut() -> bool) {
+        let mut holds = false;
+        wait_until(what, || {
+            holds = condition();
+            holds || !self.is_running()
+        });
+        assert!(holds, "it ended before {what}:\n{}{}", read(&self.stdout), self.stderr());
     }
 
     #[track_caller]

@@ -87,7 +87,7 @@ impl Company {
         wait_until("the CronJob's pod runs", || self.api.pods_of("invoices").iter().any(is_ready));
     }
 
-    /// Waits for a command, while the Jobs on cordoned nodes outlast every other pod there. So they
+    /// Waits for a command, while the company's Jobs outlast the other pods on cordoned nodes. So they
     /// finish only if the command both waits for them and moves the rest meanwhile.
     pub fn see_through(&self, mut running: Running) -> Finished {
         let mut alone_since = None;
@@ -96,7 +96,9 @@ impl Company {
             if left.is_empty() || !left.iter().all(|pod| is_owned_by(pod, "Job")) {
                 alone_since = None;
             } else if alone_since.get_or_insert_with(Instant::now).elapsed() > JOBS_OUTLAST {
-                let working = left.iter().filter(|pod| is_ready(pod));
+                let working = left
+                    .iter()
+                    .filter(|pod| is_ready(pod) && pod["metadata"]["namespace"] == "batch");
                 working.for_each(|pod| self.api.finish_pod(pod, 0));
             }
             !running.is_running()

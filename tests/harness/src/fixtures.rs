@@ -8,6 +8,11 @@ pub const POOL_LABEL: &str = "cloud.google.com/gke-nodepool";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 /// The label on the pods that reserve room for a migration, and on their PriorityClass.
 pub const PLACEHOLDER_LABEL: &str = "poolwright/placeholder";
+/// The label on a pod that a surge has released from its ReplicaSet.
+pub const RELEASED_LABEL: &str = "poolwright/released";
+/// The URL of the Lease through which runs take turns.
+pub const RUN_LEASE: &str =
+    "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/poolwright-run";
 /// The label on the Deployments of [`bystanders`].
 pub const BYSTANDER_LABEL: &str = "harness.test/bystander";
 /// The URL of the autoscaler's status ConfigMap.
@@ -127,6 +132,12 @@ pub fn within(object: Value, namespace: &str) -> Value {
 /// This workload, with one more label on its pods.
 pub fn labelled(workload: Value, label: &str, value: &str) -> Value {
     workload.with_template(json!({ "metadata": { "labels": { label: value } } }))
+}
+
+/// A pod of a custom resource. The garbage collector leaves it, as it cannot look that kind up.
+pub fn operators_pod(name: &str, app: &str, node: &str) -> Value {
+    let owner = json!({ "apiVersion": "example.com/v1", "kind": "Database", "name": app, "uid": app, "controller": true });
+    pod(app).with(json!({ "metadata": { "name": name, "ownerReferences": [owner] }, "spec": { "nodeName": node } }))
 }
 
 /// A Service for the pods with `app=NAME`.

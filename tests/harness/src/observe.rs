@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Api,
-    fixtures::{PLACEHOLDER_LABEL, PRIORITIES},
+    fixtures::{PLACEHOLDER_LABEL, PRIORITIES, RELEASED_LABEL},
     items,
 };
 
@@ -42,7 +42,8 @@ pub(crate) fn is_on(pod: &Value, start: &str) -> bool {
 }
 
 impl Api {
-    /// All that `undo` must give back: the nodes, the priorities and the Deployments' replicas.
+    /// All that `undo` must give back: the nodes, the priorities, the Deployments' replicas and
+    /// the released pods. It must leave no checkpoint either.
     pub fn undoable_state(&self) -> Value {
         let named = |path, part: fn(&Value) -> Value| {
             Value::from_iter(
@@ -55,7 +56,48 @@ impl Api {
             "deployments": named("/apis/apps/v1/deployments", |it| {
                 json!([it["spec"]["replicas"], it["metadata"]["labels"].to_string().contains("poolwright")])
             }),
+            "released": self.released(),
+            "checkpoints": self.checkpoints(),
         })
+    }
+
+    /// The `app` label of each pod that a surge has released and that is not terminating.
+    pub fn released(&self) -> Vec<String> {
+        let pods = self.list(&format!("/api/v1/pods?labelSelector={RELEASED_LABEL}"));
+        let live = pods.iter().filter(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+        live.map(|pod| text(&pod["metadata"]["labels"]["app"])).collect()
+    }
+
+    /// The names of the ConfigMaps that hold checkpoints.
+    pub fn checkpoints(&self) -> Vec<String> {
+        let config_maps = self.list("/api/v1/namespaces/kube-system/configmaps");
+        let names = config_maps.iter().map(|it| text(&it["metadata"]["name"]));
+        names.filter(|name| name.starts_with("poolwright-checkpoint-")).collect()
+    }
+
+    /// The names of the nodes that neither the cluster autoscaler nor Karpenter may remove.
+    pub fn paused(&self) -> Vec<String> {
+        let keys =
+            ["cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"];
+        self.nodes_where(|node| {
+            keys.iter().all(|key| node["metadata"]["annotations"][key] == "true")
+        })
+    }
+
+    /// The names of the nodes that have a taint with this effect.
+    pub fn tainted(&self, effect: &str) -> Vec<String> {
+        self.nodes_where(|node| {
+            items(&node["spec"]["taints"]).iter().any(|it| it["effect"] == effect)
+        })
+    }
+
+    fn nodes_where(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<String> {
+        let nodes = self.list("/api/v1/nodes");
+        nodes
+            .iter()
+            .filter(|node| is_wanted(node))
+            .map(|node| text(&node["metadata"]["name"]))
+            .collect()
     }
 
     /// The names of the cordoned nodes.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{AsyncBufReadExt, StreamExt, TryStreamExt, stream};
 use http::{Response, header};
 use http_body_util::{BodyExt, Full, StreamBody, combinators::UnsyncBoxBody};
 use hyper::{
@@ -17,13 +17,14 @@ use hyper::{
     service::service_fn,
 };
 use hyper_util::rt::TokioIo;
+use regex::Regex;
 use serde_json::{Value, json};
 use tokio::{
     net::TcpListener,
     task::{JoinHandle, JoinSet},
 };
 
-use crate::ControlPlane;
+use crate::{ControlPlane, fixtures::RELEASED_LABEL};
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 type Rule = dyn Fn(&Request) -> Action + Send + Sync;
@@ -45,11 +46,23 @@ impl Request {
         self.method != "GET" && !self.path.ends_with("reviews")
     }
 
-    /// Whether it is about the operation log or an Event.
+    /// Whether it is about the operation log, a checkpoint, the runs' Lease or an Event.
     pub fn is_bookkeeping(&self) -> bool {
+        let name = self.body["metadata"]["name"].as_str().or(self.path.rsplit('/').next());
+        let name = name.unwrap_or_default();
         self.path.ends_with("/events")
-            || self.path.ends_with("/poolwright-operations")
-            || self.body["metadata"]["name"] == "poolwright-operations"
+            || matches!(name, "poolwright-operations" | "poolwright-run")
+            || name.starts_with("poolwright-checkpoint-")
+    }
+
+    /// The name of the pod that it evicts.
+    pub fn evicts(&self) -> Option<&str> {
+        self.path.strip_suffix("/eviction")?.rsplit('/').next()
+    }
+
+    /// The name of the pod that it releases from its ReplicaSet.
+    pub fn releases(&self) -> Option<&str> {
+        self.body["metadata"]["labels"][RELEASED_LABEL].as_str().and(self.path.rsplit('/').next())
     }
 
     pub fn is_watch(&self) -> bool {
@@ -67,6 +80,8 @@ pub enum Action {
     Forward,
     /// Forwards a list, asking for pages of this size.
     ForwardInPages(u32),
+    /// Forwards, and moves the times at which things were created and changed back to the year 2020.
+    Backdate,
     /// Answers 200 with this body.
     Answer(Value),
     /// Answers with this status code; 429 carries `Retry-After: 1`.
@@ -99,7 +114,7 @@ impl Proxy {
         self.requests().into_iter().filter(Request::is_write).collect()
     }
 
-    /// The writes, without those of the operation log and of Events.
+    /// The writes, without the bookkeeping.
     pub fn changes(&self) -> Vec<Request> {
         self.writes().into_iter().filter(|write| !write.is_bookkeeping()).collect()
     }
@@ -182,6 +197,16 @@ pub(crate) async fn serve(
         Action::Forward | Action::ForwardInPages(_) => {
             Ok(forward.await?.map(|body| body.map_err(io::Error::other).boxed_unsync()))
         }
+        Action::Backdate => Ok(forward.await?.map(|body| {
+            let times =
+                Regex::new(r#"("(creationTimestamp|startTime|lastTransitionTime)":")\d{4}"#)
+                    .unwrap();
+            let lines =
+                body.into_data_stream().map_err(io::Error::other).boxed().into_async_read().lines();
+            let edited =
+                lines.map_ok(move |line| format!("{}\n", times.replace_all(&line, "${1}2020")));
+            StreamBody::new(edited.map_ok(|line| Frame::data(line.into()))).boxed_unsync()
+        })),
         Action::Answer(body) => Ok(reply(200, &body)),
         Action::Refuse(code) => Ok(reply(code, &status(code))),
         Action::Reset => dropped(),

@@ -222,6 +222,21 @@ impl Log {
         self.0.first().map(|stored| stored.at)
     }
 
+    /// The entry of the latest command. A rollback begins by undoing its migration, whose entry is
+    /// then the later one, but does not say how the command went.
+    fn latest(&self) -> Option<&StoredEntry> {
+        match self.0.as_slice() {
+            [undone, rollback, ..]
+                if undone.entry.outcome == Outcome::Undone
+                    && rollback.kind == Some(OperationKind::Rollback)
+                    && rollback.entry.pools == undone.entry.targets =>
+            {
+                Some(rollback)
+            }
+            entries => entries.first(),
+        }
+    }
+
     /// The entry that says how an operation stands now.
     pub fn latest_of(&self, id: &str) -> Option<&StoredEntry> {
         self.0.iter().find(|stored| stored.entry.id == id)
@@ -295,7 +310,7 @@ pub fn status(snapshot: &Snapshot, request: &StatusRequest) -> Result<OperationS
         None => log.0.iter().filter(|stored| stored.is_live()).collect(),
     };
     if chosen.is_empty() {
-        chosen.extend(log.0.first());
+        chosen.extend(log.latest());
     }
     Ok(OperationStatus { operations: chosen.into_iter().map(|it| it.entry.clone()).collect() })
 }

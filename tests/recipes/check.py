@@ -90,14 +90,7 @@ def run_checks(home: str, kubeconfig: str) -> int:
     def cloud(command: str) -> str | None:
         for word, value in FILLED_IN.items():
             command = command.replace(word, value)
-        # aws looks for credentials before it checks values, unless it is only to show a reply.
-        is_aws = command.startswith("aws ")
-        done = shell(command + " --generate-cli-skeleton output" * is_aws, home)
-        if is_aws:
-            # The reply that it makes up may be invalid too. Its fields begin with its own key.
-            faults = re.findall(r"Invalid \w+ for parameter ([\w.]+)", done.stderr)
-            is_reply = faults and all(re.match(r"(nodegroup|update)\.", it) for it in faults)
-            return None if done.returncode == 0 or is_reply else done.stderr
+        done = shell(command, home)
         return None if PARSED.search(done.stderr) else done.stderr
 
     def terraform(resource: str) -> str | None:

@@ -1,4 +1,4 @@
-//! The workloads that have no pod now, and will have one.
+//! The workloads that have no pod on a node now, and will have one.
 
 use rustc_hash::FxHashSet;
 
@@ -7,7 +7,7 @@ use crate::{
     snapshot::{Kind, Metadata, Pod, PodTemplate},
 };
 
-/// A CronJob, a Job between tries, or a workload at zero replicas.
+/// A CronJob, a Job between tries, a workload at zero replicas, or one whose pod has no node yet.
 #[derive(Debug)]
 pub(crate) struct Dormant {
     /// As findings name it.
@@ -55,6 +55,12 @@ pub(crate) fn dormant(snapshot: &Snapshot) -> Vec<Dormant> {
             }
         }
     }
+    let is_waiting = |pod: &&Pod| pod.is_live() && pod.is_drainable() && pod.node_name().is_none();
+    let mut waiting: Vec<_> = snapshot.pods.iter().filter(is_waiting).collect();
+    waiting.dedup_by(|later, earlier| later.is_replica_of(earlier));
+    let of_waiting =
+        |pod: &Pod| Dormant { workload: snapshot.owner_of(pod).to_string(), pod: pod.clone() };
+    found.extend(waiting.into_iter().map(of_waiting));
     found.retain(|dormant| !dormant.pod.spec.containers.is_empty());
     found
 }

@@ -205,6 +205,7 @@ impl<'s> Search<'s, '_> {
         lists.insert(1, rules.mixes(&large, pools, SLACKS[1]));
         for (at, family) in rules.families.iter().enumerate() {
             lists.insert(1 + 2 * at, rules.mixes(family, pools, SLACKS[0]));
+            lists.push(rules.mixes(family, pools, SLACKS[2]));
         }
         for list in &mut lists {
             // Packing may leave a node empty, or let it be smaller.

@@ -82,6 +82,7 @@ fn workloads_with_no_pod_now_still_have_somewhere_to_run() {
         ),
         (workload("Deployment", "apps/v1", json!({ "replicas": 0, "template": template })), true),
         (workload("StatefulSet", "apps/v1", json!({ "replicas": 0, "template": template })), true),
+        (pod("waiting").with(template.clone()), true),
         (job, true),
         (ended, false),
     ] {

@@ -155,6 +155,7 @@ fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
         .list("--machine-type", &request.machine_types)
         .list("--arch", &request.arch)
         .words("--spot", request.spot)
+        .words("--emit karpenter", request.emit == Some(Recipe::Karpenter))
         .repeated(
             "--describe",
             paths(&given.description_files, &request.descriptions, "DESCRIPTION_FILE"),

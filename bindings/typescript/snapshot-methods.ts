@@ -150,6 +150,21 @@ export abstract class SnapshotMethods extends Freeable {
     return this.ask("optimize", {}, options);
   }
 
+  /** Gives the proposal of `optimize` as a plan, and changes nothing. `apply` runs the plan. */
+  proposeOptimization(
+    options?: types.SnapshotProposeOptimizationOptions & CallOptions,
+  ): Promise<types.Plan> {
+    return this.ask("propose_optimization", {}, options);
+  }
+
+  /**
+   * Says how applying a saved plan would go.
+   * @param plan What one of the `propose_` calls gave, or the JSON of a saved plan.
+   */
+  previewPlan(plan: unknown, options?: CallOptions): Promise<types.Migration> {
+    return this.ask("preview_plan", { plan }, options);
+  }
+
   /** Prices the pods on GKE Autopilot. */
   autopilot(
     options?: types.SnapshotAutopilotOptions & CallOptions,

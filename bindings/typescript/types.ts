@@ -34,6 +34,8 @@ export type Code =
   | "controller-not-found"
   | "cordoned-pool-wins"
   | "daemonset-left"
+  | "daemonset-requests"
+  | "deadline"
   | "do-not-evict"
   | "empty-input"
   | "empty-pattern"
@@ -92,9 +94,11 @@ export type Code =
   | "keeps-returning"
   | "kubectl-table"
   | "kubelet-condition"
+  | "lands-on-spot"
   | "last-backend"
   | "last-ready-replica"
   | "local-storage"
+  | "machines-kept"
   | "managed-config-map"
   | "matches-project"
   | "migration-blocked"
@@ -114,6 +118,7 @@ export type Code =
   | "no-autoscaler"
   | "no-capacity"
   | "no-cheaper-node"
+  | "no-checkpoint"
   | "no-credentials"
   | "no-groups"
   | "no-metrics"
@@ -144,6 +149,7 @@ export type Code =
   | "not-replicated"
   | "not-underused"
   | "nothing-left"
+  | "nothing-to-plan"
   | "nothing-to-undo"
   | "old-pool-grows"
   | "old-pool-stays"
@@ -152,6 +158,7 @@ export type Code =
   | "other-pool-affected"
   | "outside-targets"
   | "overlapping-budgets"
+  | "own-pod"
   | "owner-gone"
   | "partly-done"
   | "pasted-text"
@@ -187,6 +194,7 @@ export type Code =
   | "scale-down-off"
   | "scale-up-backoff"
   | "selects-pool"
+  | "settings-not-carried"
   | "several-clusters"
   | "shadowed-rule"
   | "shape-unused"
@@ -206,6 +214,7 @@ export type Code =
   | "tolerates-cordon"
   | "too-few-replicas"
   | "truncated-input"
+  | "turn-lost"
   | "unauthorized"
   | "uncordoned-meanwhile"
   | "uneditable-priorities"
@@ -234,6 +243,7 @@ export type Code =
   | "unsupported-controller"
   | "unwritable-file"
   | "version-dependent"
+  | "volume-unattachable"
   | "waiting-for-budget"
   | "waiting-for-replacement"
   | "wrong-cluster"
@@ -366,9 +376,10 @@ export interface PodCounts {
  * - `prioritized`: The priority ConfigMap was edited.
  * - `cordoned`: A node was cordoned.
  * - `uncordoned`: A node was uncordoned.
- * - `surged`: A Deployment was given an extra replica.
+ * - `surged`: A Deployment's replacement was started before its old pod goes.
  * - `evicted`: A pod's eviction was accepted.
- * - `waiting`: Nothing has moved for a while; the message says why.
+ * - `waiting`: Nothing has moved for a while, or another run has the turn; the message says
+ * why.
  * - `drained`: A node has no more pods to move.
  * - `restored`: An object was put back as it was.
  * - `fetched`: A page of prices was read.
@@ -1115,6 +1126,11 @@ export interface Approval {
   workloads: string[];
   /** The findings that would be errors without the request's consent. */
   waived: string[];
+  /**
+   * The workloads that are down while their only pod is replaced. Null in a plan that does not
+   * tell.
+   */
+  restarts: string[] | null;
   /** The target pools that have nodes, or that the autoscaler or Karpenter knows. */
   targets: string[];
   /** The nodes that a drain empties. A migration empties its pools, whichever nodes they have. */
@@ -1211,6 +1227,10 @@ export interface Migration {
   id: string;
   /** The operation's command, such as `migrate old --to new`. */
   command: string;
+  /** The whole request as a command line, with every option that is not a default. */
+  request: string;
+  /** The shell command that runs for each emptied node, if there is one. */
+  after_node: string | null;
   /** Whether `undo` will know that id: not if the pools were already cordoned and lifted. */
   undoable: boolean;
   /** Whether nothing was written. */
@@ -1226,6 +1246,13 @@ export interface Migration {
    * grow.
    */
   uncapped: string[];
+  /**
+   * The nodes that the cluster autoscaler and Karpenter must leave alone while they are
+   * emptied.
+   */
+  paused: string[];
+  /** The spot pools that are tainted for the run, so that no on-demand pod lands there. */
+  kept_out: string[];
   /** The edit of the priority ConfigMap. Null if Karpenter scales every target. */
   priorities: PriorityChange | null;
   /** Where each pod can go. */
@@ -1234,8 +1261,13 @@ export interface Migration {
   growth: Growth[];
   /** How many placeholder pods bring the new nodes up before any pod is moved. */
   placeholders: number;
-  /** The Deployments that get an extra replica meanwhile, as `namespace/name`. */
+  /**
+   * The Deployments whose replacement is available before their old pod goes, as
+   * `namespace/name`.
+   */
   surges: string[];
+  /** The pods that run to completion, and are waited for, as `namespace/name`. */
+  awaited: string[];
   /** The cost now, and once the emptied nodes are gone and the new ones there. */
   cost: CostChange;
   /** What would go wrong, the gravest first. An error stops the migration before any write. */
@@ -1314,12 +1346,13 @@ export interface AnnotateReport {
  * - `running`: It is running.
  * - `died`: It has stopped showing that it is alive, without saying how it ended.
  * - `succeeded`: It did all its work.
+ * - `incomplete`: It did what it could, and left some pods where they were.
  * - `failed`: It stopped with an error.
  * - `cancelled`: Its user stopped it.
  * - `undone`: It was undone.
  * - `finished`: It is over for good, and has left nothing to undo.
  */
-export type Outcome = "running" | "died" | "succeeded" | "failed" | "cancelled" | "undone" | "finished";
+export type Outcome = "running" | "died" | "succeeded" | "incomplete" | "failed" | "cancelled" | "undone" | "finished";
 
 /** One run of an operation, or its undoing or finishing. */
 export interface LogEntry {
@@ -1483,14 +1516,14 @@ export interface BlockerCause {
    * the removable ones.
    */
   frees: string[];
-  /** What that would save a month, in dollars, on those that have a price. */
-  frees_monthly: number;
+  /** What that would save a month, in dollars, on those that have a price. Null if none has. */
+  frees_monthly: number | null;
   /** The nodes, their cost and what holds them, in a line. */
   headline: string;
   /** What lifting it would free, in a sentence. */
   frees_text: string;
-  /** What those that have a price cost a month, in dollars. */
-  monthly: number;
+  /** What those that have a price add to a month's bill, in dollars. Null if none has. */
+  monthly: number | null;
   /** How many have no price. */
   unpriced: number;
   /** What the user can do about it. */
@@ -1551,12 +1584,12 @@ export interface BlockersReport {
   causes: BlockerCause[];
   /** Annotations that have no effect, and what could not be checked. */
   findings: Finding[];
-  /** What the removable nodes cost a month, in dollars. */
-  removable_monthly: number;
-  /** What the held nodes cost a month, in dollars, counting each once. */
-  held_monthly: number;
+  /** What removing the removable nodes would save a month, in dollars. Null if that is unknown. */
+  removable_monthly: number | null;
+  /** The same for the held nodes, counting each once. */
+  held_monthly: number | null;
   /** What Karpenter would save a month by replacing the replaceable nodes, in dollars. */
-  replaceable_monthly: number;
+  replaceable_monthly: number | null;
   /** The verdict in a line, which says what is unknown. */
   headline: string;
   /** The rules and the rates that it rests on, in sentences. */
@@ -1689,8 +1722,14 @@ export interface PoolSummary {
   machine_type: string;
   /** Whether its machines are spot ones. */
   spot: boolean;
+  /** Whether it has to be created. */
+  is_new: boolean;
   /** How many nodes it has. */
   nodes: number;
+  /** The fewest nodes that its autoscaler may leave it. Null if that is unknown. */
+  min_nodes: number | null;
+  /** The most that it may have. Null if that is unknown, or it has no limit. */
+  max_nodes: number | null;
   /** What they cost. Null if they have no price. */
   monthly: number | null;
   /** The zones of its nodes. */
@@ -1705,7 +1744,7 @@ export interface PoolSummary {
 
 /** One node of a proposed pool. */
 export interface ProposedNode {
-  /** A name to tell it by. */
+  /** Its name or, for a new node, a name to tell it by. */
   name: string;
   /** Its pool. */
   pool: string;
@@ -1719,7 +1758,7 @@ export interface ProposedNode {
 
 /**
  * The cheapest pools that were found. Amounts are US dollars a month, for the pools that were
- * asked about.
+ * asked about. Those that begin with `monthly` are for machines alone.
  */
 export interface Optimization {
   /** What they cost today. Null if one of their nodes has no price. */
@@ -1733,40 +1772,87 @@ export interface Optimization {
   monthly_lower_bound: number;
   /** How far `monthly_after` is above that, as a share of it. */
   gap: number;
-  /** Today's cost less the proposed one. Null if either is unknown. */
-  monthly_saving: number | null;
   /**
-   * False if today's pools are within 5% of the proposed ones. `create` and `migrate` are then
-   * empty.
+   * Today's cost less the proposed one. Null if a node that goes has no price, or the dump has
+   * only some of the pods.
    */
+  monthly_saving: number | null;
+  /** The saving after each day on which commitments expire. */
+  later_savings: LaterSaving[];
+  /** What commitments add to the rates of today's pools. Negative if they lower the bill. */
+  commitments_before: number;
+  /** The same with the proposed pools. */
+  commitments_after: number;
+  /** About what the boot disks and the attached local SSDs of today's nodes cost. */
+  disks_monthly_before: number;
+  /** The same with the proposed pools. */
+  disks_monthly_after: number;
+  /** The nodes that stay and have no price. They are in no amount. */
+  unpriced_nodes: string[];
+  /** False if today's pools are within 5% of the proposed ones. There are then no steps. */
   worth_moving: boolean;
-  /** About how much more Arm machines would save, for the pods that select no architecture. */
+  /** How much more would be saved with Arm machines allowed. */
   arm_monthly_saving: number;
-  /** About how much more spot machines would save, for the pods that can stand them. */
+  /** How much more would be saved with `spot`. */
   spot_monthly_saving: number;
+  /** False if those two are zero only because there are too many pods to solve for them too. */
+  further_savings_known: boolean;
   /** The verdict, in a sentence. */
   headline: string;
-  /** Why it is cheaper, how near the bound it is, and what else would save money. */
+  /** Why it is cheaper, and what else would save money. */
   summary: string[];
   /** What the answer assumes. */
   notes: string[];
   /** Today's pools, with one entry for each machine type that a pool has. */
   current_pools: PoolSummary[];
-  /** The proposed pools. */
+  /** The proposed pools: new ones, and those of today that stay or are only resized. */
   pools: PoolSummary[];
   /** Their nodes, with a place for every pod that moves. */
   nodes: ProposedNode[];
-  /** Today's nodes that stay, with all their pods, because one of those cannot be placed. */
-  kept_nodes: string[];
   /**
-   * For each proposed pool, the command, resource or manifest that creates it. Words in
-   * capitals are to be filled in.
+   * Today's nodes that stay, with all their pods, because one of those cannot be placed or the
+   * node is paid for in any case.
+   */
+  kept_nodes: string[];
+  /** Those nodes, by pool and machine type. */
+  kept_pools: PoolSummary[];
+  /** The commands to run first, which describe the old pools and check the zones. */
+  prepare: string[];
+  /**
+   * For each new pool, the command, resource or manifest that creates it. Words in capitals are
+   * to be filled in.
    */
   create: string[];
   /** The commands that then move the pods. */
   migrate: string[];
+  /** The commands that then remove the old pools, or set the minimums of those that stay. */
+  finish: string[];
   /** The pods that stay or need a change, and what is unknown. */
   findings: Finding[];
+}
+
+/**
+ * A migration, a drain or a proposal, with what its reviewer agrees to. Applying it plans
+ * again, and refuses if that would do more harm. The client's `propose_migration` and
+ * `propose_drain` make one.
+ */
+export interface Plan {
+  /** The version of this format, which is 1. */
+  format: number;
+  /** What is to run: one key, `migrate`, `drain` or `proposal`, that holds the request. */
+  request: Json;
+  /** The label that named the pools, if one was given. */
+  pool_label: string | null;
+  /** The autoscaler's namespace, if one was given. */
+  autoscaler_namespace: string | null;
+  /** The autoscaler's version, if one was given. */
+  autoscaler_version: string | null;
+  /** The harm that it may do. */
+  approval: Approval;
+  /** What it comes to, in a few sentences. */
+  summary: string[];
+  /** The whole plan, for a pull request. */
+  markdown: string;
 }
 
 /**
@@ -1840,7 +1926,10 @@ export interface AutopilotReport {
   storage_hourly: number | null;
   /** The part that is the cluster fee. */
   cluster_fee_hourly: number;
-  /** Whether a pod is unpriced or rejected, so that the real total is higher. */
+  /**
+   * Whether a pod is unpriced, rejected or missing from the input, so that the real total is
+   * higher.
+   */
   partial: boolean;
   /** Today's priced nodes and the same fee. Null if no node is priced. */
   standard_hourly: number | null;
@@ -1870,30 +1959,6 @@ export interface AutopilotReport {
 export interface OperationStatus {
   /** The latest first. Empty if the log is. */
   operations: LogEntry[];
-}
-
-/**
- * A migration or a drain, with what its reviewer agrees to. Applying it plans again, and
- * refuses if that would do more harm. The client's `propose_migration` and `propose_drain` make
- * one.
- */
-export interface Plan {
-  /** The version of this format, which is 1. */
-  format: number;
-  /** What is to run: one key, `migrate` or `drain`, that holds the request. */
-  request: Json;
-  /** The label that named the pools, if one was given. */
-  pool_label: string | null;
-  /** The autoscaler's namespace, if one was given. */
-  autoscaler_namespace: string | null;
-  /** The autoscaler's version, if one was given. */
-  autoscaler_version: string | null;
-  /** The harm that it may do. */
-  approval: Approval;
-  /** What it comes to, in a few sentences. */
-  summary: string[];
-  /** The whole plan, for a pull request. */
-  markdown: string;
 }
 
 /** Some kubelets' settings, and where they differ. */
@@ -2230,6 +2295,11 @@ export interface SnapshotPlanUncordonOptions {
 export interface SnapshotPlanMigrationOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
@@ -2241,8 +2311,8 @@ export interface SnapshotPlanMigrationOptions {
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
   /**
-   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
-   * accept a new pool with nearly another's name. Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
    */
   force?: boolean | undefined;
   /**
@@ -2250,8 +2320,12 @@ export interface SnapshotPlanMigrationOptions {
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /** What to do if the migration fails. It stops when absent. */
@@ -2278,11 +2352,14 @@ export interface SnapshotPlanMigrationOptions {
    * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
-  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
   surge?: boolean | undefined;
   /**
-   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
-   * seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
 }
@@ -2294,10 +2371,20 @@ export interface SnapshotPlanDrainOptions {
    * it fails, the drain stops.
    */
   afterNode?: string | null | undefined;
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How many nodes to drain at a time. All of them when absent. */
   batch?: number | null | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
+  /**
+   * How long after the start a new batch may still begin, such as `2h`. No limit when absent. A
+   * number is seconds.
+   */
+  deadline?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2307,8 +2394,8 @@ export interface SnapshotPlanDrainOptions {
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
   /**
-   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries.
-   * Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
    */
   force?: boolean | undefined;
   /** The seconds that each pod gets to shut down, in place of its own grace period. */
@@ -2318,8 +2405,12 @@ export interface SnapshotPlanDrainOptions {
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /** What to do if the drain fails. `rollback` uncordons the nodes. It stops when absent. */
@@ -2344,11 +2435,14 @@ export interface SnapshotPlanDrainOptions {
    * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
-  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
   surge?: boolean | undefined;
   /**
-   * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
-   * when absent. A number is seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
@@ -2357,6 +2451,11 @@ export interface SnapshotPlanDrainOptions {
 
 /** The options of `planRollback`. */
 export interface SnapshotPlanRollbackOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
@@ -2369,15 +2468,22 @@ export interface SnapshotPlanRollbackOptions {
   dryRun?: boolean | undefined;
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
-  /** Evict pods that ask not to be, last Ready replicas and Jobs' last tries. */
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
   force?: boolean | undefined;
   /**
    * The most pods that may be without a Ready replacement at once: a number, or a percentage of
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /**
@@ -2388,18 +2494,18 @@ export interface SnapshotPlanRollbackOptions {
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
-   * How long the first replacement must stay Ready before any healthy pod is moved. When
-   * absent, `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
   /**
-   * Start a single-replica Deployment's replacement before its old pod goes. This is also done
-   * if the migration did it.
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
    */
   surge?: boolean | undefined;
   /**
-   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
-   * seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
 }
@@ -2471,13 +2577,38 @@ export interface SnapshotCostOptions {
 
 /** The options of `optimize`. */
 export interface SnapshotOptimizeOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** The architectures to choose from: `amd64` or `arm64`. Each pod's present one when empty. */
   arch?: readonly string[] | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /**
+   * The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
+   * pools get their settings.
+   */
+  descriptions?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
   /**
    * How to write down the new pools. When absent, as NodePools where Karpenter runs the old
    * ones, and otherwise as commands.
    */
   emit?: Recipe | null | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
   /** The percentage of each node's room to leave free. 10 when absent. */
   headroom?: number | null | undefined;
   /**
@@ -2485,14 +2616,141 @@ export interface SnapshotOptimizeOptions {
    * general-purpose, compute and memory families, in sizes of which a pool can spare one.
    */
   machineTypes?: readonly string[] | undefined;
-  /** The most pools for each set of pods that stays apart. 3 when absent. */
+  /**
+   * The most pools for each set of pods that stays apart. When absent it is 3, and each further
+   * pool must save 3% and $50 a month.
+   */
   maxPools?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
   /** The pools whose pods to find new pools for. Every autoscaled pool when empty. */
   pools?: readonly string[] | undefined;
   /** Prices and a discount, over the built-in rates. */
   pricing?: Pricing | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   */
+  soak?: string | number | null | undefined;
   /** Move the pods that can stand it to spot machines. */
   spot?: boolean | undefined;
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
+  surge?: boolean | undefined;
+  /**
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
+   */
+  timeout?: string | number | null | undefined;
+}
+
+/** The options of `proposeOptimization`. */
+export interface SnapshotProposeOptimizationOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
+  /** The architectures to choose from: `amd64` or `arm64`. Each pod's present one when empty. */
+  arch?: readonly string[] | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /**
+   * The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
+   * pools get their settings.
+   */
+  descriptions?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /**
+   * How to write down the new pools. When absent, as NodePools where Karpenter runs the old
+   * ones, and otherwise as commands.
+   */
+  emit?: Recipe | null | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The percentage of each node's room to leave free. 10 when absent. */
+  headroom?: number | null | undefined;
+  /**
+   * The types to choose from, with `*` and `?` as wildcards. When empty, the current
+   * general-purpose, compute and memory families, in sizes of which a pool can spare one.
+   */
+  machineTypes?: readonly string[] | undefined;
+  /**
+   * The most pools for each set of pods that stays apart. When absent it is 3, and each further
+   * pool must save 3% and $50 a month.
+   */
+  maxPools?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** The pools whose pods to find new pools for. Every autoscaled pool when empty. */
+  pools?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   */
+  soak?: string | number | null | undefined;
+  /** Move the pods that can stand it to spot machines. */
+  spot?: boolean | undefined;
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
+  surge?: boolean | undefined;
+  /**
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
+   */
+  timeout?: string | number | null | undefined;
 }
 
 /** The options of `autopilot`. */
@@ -2514,6 +2772,11 @@ export interface SnapshotAutopilotOptions {
 export interface ClusterProposeMigrationOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
@@ -2525,8 +2788,8 @@ export interface ClusterProposeMigrationOptions {
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
   /**
-   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
-   * accept a new pool with nearly another's name. Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
    */
   force?: boolean | undefined;
   /**
@@ -2534,8 +2797,12 @@ export interface ClusterProposeMigrationOptions {
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /** What to do if the migration fails. It stops when absent. */
@@ -2562,11 +2829,14 @@ export interface ClusterProposeMigrationOptions {
    * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
-  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
   surge?: boolean | undefined;
   /**
-   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
-   * seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
 }
@@ -2578,10 +2848,20 @@ export interface ClusterProposeDrainOptions {
    * it fails, the drain stops.
    */
   afterNode?: string | null | undefined;
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How many nodes to drain at a time. All of them when absent. */
   batch?: number | null | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
+  /**
+   * How long after the start a new batch may still begin, such as `2h`. No limit when absent. A
+   * number is seconds.
+   */
+  deadline?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2591,8 +2871,8 @@ export interface ClusterProposeDrainOptions {
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
   /**
-   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries.
-   * Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
    */
   force?: boolean | undefined;
   /** The seconds that each pod gets to shut down, in place of its own grace period. */
@@ -2602,8 +2882,12 @@ export interface ClusterProposeDrainOptions {
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /** What to do if the drain fails. `rollback` uncordons the nodes. It stops when absent. */
@@ -2628,11 +2912,14 @@ export interface ClusterProposeDrainOptions {
    * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
-  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
   surge?: boolean | undefined;
   /**
-   * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
-   * when absent. A number is seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
@@ -2690,6 +2977,11 @@ export interface ClusterUncordonOptions {
 export interface ClusterMigrateOptions {
   /** The pools for the autoscaler to prefer. They need have no nodes yet. */
   to: readonly string[];
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
@@ -2701,8 +2993,8 @@ export interface ClusterMigrateOptions {
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
   /**
-   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries, and
-   * accept a new pool with nearly another's name. Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
    */
   force?: boolean | undefined;
   /**
@@ -2710,8 +3002,12 @@ export interface ClusterMigrateOptions {
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /** What to do if the migration fails. It stops when absent. */
@@ -2738,11 +3034,14 @@ export interface ClusterMigrateOptions {
    * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
-  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
   surge?: boolean | undefined;
   /**
-   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
-   * seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
 }
@@ -2754,10 +3053,20 @@ export interface ClusterDrainOptions {
    * it fails, the drain stops.
    */
   afterNode?: string | null | undefined;
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How many nodes to drain at a time. All of them when absent. */
   batch?: number | null | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
+  /**
+   * How long after the start a new batch may still begin, such as `2h`. No limit when absent. A
+   * number is seconds.
+   */
+  deadline?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
   deleteEmptydirData?: boolean | undefined;
   /** The names of emptyDir volumes whose data may be lost, if not all may be. */
@@ -2767,8 +3076,8 @@ export interface ClusterDrainOptions {
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
   /**
-   * Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last tries.
-   * Disruption budgets still hold.
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
    */
   force?: boolean | undefined;
   /** The seconds that each pod gets to shut down, in place of its own grace period. */
@@ -2778,8 +3087,12 @@ export interface ClusterDrainOptions {
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /** What to do if the drain fails. `rollback` uncordons the nodes. It stops when absent. */
@@ -2804,11 +3117,14 @@ export interface ClusterDrainOptions {
    * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
-  /** Start a single-replica Deployment's replacement before its old pod goes. */
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
   surge?: boolean | undefined;
   /**
-   * The deadline for each batch, or else for the whole run, such as `1h`; `0` for none. `30m`
-   * when absent. A number is seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
@@ -2823,6 +3139,11 @@ export interface ClusterFinishOptions {
 
 /** The options of `rollback`. */
 export interface ClusterRollbackOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
   /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
   capacityTimeout?: string | number | null | undefined;
   /** Evict pods whose emptyDir data is lost with them. */
@@ -2835,15 +3156,22 @@ export interface ClusterRollbackOptions {
   dryRun?: boolean | undefined;
   /** The namespaces whose pods stay where they are. */
   excludeNamespaces?: readonly string[] | undefined;
-  /** Evict pods that ask not to be, last Ready replicas and Jobs' last tries. */
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
   force?: boolean | undefined;
   /**
    * The most pods that may be without a Ready replacement at once: a number, or a percentage of
    * the pods to move. `25%` when absent.
    */
   maxUnavailable?: number | string | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
   /** Do not bring the new nodes up with placeholder pods first. */
   noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
   /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
   noWait?: boolean | undefined;
   /**
@@ -2854,18 +3182,18 @@ export interface ClusterRollbackOptions {
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
-   * How long the first replacement must stay Ready before any healthy pod is moved. When
-   * absent, `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
    */
   soak?: string | number | null | undefined;
   /**
-   * Start a single-replica Deployment's replacement before its old pod goes. This is also done
-   * if the migration did it.
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
    */
   surge?: boolean | undefined;
   /**
-   * One deadline for the whole run, such as `1h`; `0` for none. `30m` when absent. A number is
-   * seconds.
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
 }

@@ -65,6 +65,13 @@ export class ClusterMethods extends Receiver {
     return this.ask("optimize", {}, options);
   }
 
+  /** Gives the proposal of `optimize` as a plan, and changes nothing. `apply` runs the plan. */
+  proposeOptimization(
+    options?: types.SnapshotProposeOptimizationOptions & CallOptions,
+  ): Promise<types.Plan> {
+    return this.ask("propose_optimization", {}, options);
+  }
+
   /** Prices the pods on GKE Autopilot. */
   autopilot(
     options?: types.SnapshotAutopilotOptions & CallOptions,
@@ -174,7 +181,7 @@ export class ClusterMethods extends Receiver {
 
   /**
    * Runs a plan, unless it would now do more harm than was approved.
-   * @param plan What `propose_migration` or `propose_drain` gave, or the JSON of a saved plan.
+   * @param plan What one of the `propose_` calls gave, or the JSON of a saved plan.
    */
   apply(plan: unknown, options?: ProgressOptions): Promise<types.Migration> {
     return this.ask("apply", { plan }, options);

@@ -178,43 +178,218 @@ class AsyncClusterMethods(_calls.Receiver):
     async def optimize(
         self,
         *,
+        allow: Sequence[str] | None = None,
         arch: Sequence[str] | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        descriptions: Sequence[str] | None = None,
+        dry_run: bool = False,
         emit: types.Recipe | None = None,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
         headroom: float | None = None,
         machine_types: Sequence[str] | None = None,
         max_pools: int | None = None,
+        max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
+        no_reserve: bool = False,
+        no_surge: bool = False,
+        no_wait: bool = False,
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
+        ready_timeout: str | float | timedelta | None = None,
+        skip_blocked: bool = False,
+        soak: str | float | timedelta | None = None,
         spot: bool = False,
+        surge: bool = False,
+        timeout: str | float | timedelta | None = None,
     ) -> types.Optimization:
         """Finds the cheapest pools that the pods really fit on, and the way there.
 
         Args:
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
             arch: The architectures to choose from: `amd64` or `arm64`. Each pod's present one
                 when empty.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent. A number is seconds.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            descriptions: The text of the old pools' descriptions, as gcloud, aws, az or kubectl
+                prints them. The new pools get their settings.
+            dry_run: Plan, and write nothing.
             emit: How to write down the new pools. When absent, as NodePools where Karpenter
                 runs the old ones, and otherwise as commands.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
             headroom: The percentage of each node's room to leave free. 10 when absent.
             machine_types: The types to choose from, with `*` and `?` as wildcards. When empty,
                 the current general-purpose, compute and memory families, in sizes of which a
                 pool can spare one.
-            max_pools: The most pools for each set of pods that stays apart. 3 when absent.
+            max_pools: The most pools for each set of pods that stays apart. When absent it is
+                3, and each further pool must save 3% and $50 a month.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
             pools: The pools whose pods to find new pools for. Every autoscaled pool when empty.
             pricing: Prices and a discount, over the built-in rates.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent. A number is seconds.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
             spot: Move the pods that can stand it to spot machines.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
         """
         _request: dict[str, object] = {
+            "allow": allow,
             "arch": arch,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "descriptions": descriptions,
+            "dry_run": dry_run,
             "emit": emit,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
             "headroom": headroom,
             "machine_types": machine_types,
             "max_pools": max_pools,
+            "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
+            "no_reserve": no_reserve,
+            "no_surge": no_surge,
+            "no_wait": no_wait,
             "pools": pools,
             "pricing": pricing,
+            "ready_timeout": ready_timeout,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
             "spot": spot,
+            "surge": surge,
+            "timeout": timeout,
         }
         _answer = await _calls.run_async(self, "optimize", _request)
         return cast("types.Optimization", _answer)
+
+    async def propose_optimization(
+        self,
+        *,
+        allow: Sequence[str] | None = None,
+        arch: Sequence[str] | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        descriptions: Sequence[str] | None = None,
+        dry_run: bool = False,
+        emit: types.Recipe | None = None,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
+        headroom: float | None = None,
+        machine_types: Sequence[str] | None = None,
+        max_pools: int | None = None,
+        max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
+        no_reserve: bool = False,
+        no_surge: bool = False,
+        no_wait: bool = False,
+        pools: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+        ready_timeout: str | float | timedelta | None = None,
+        skip_blocked: bool = False,
+        soak: str | float | timedelta | None = None,
+        spot: bool = False,
+        surge: bool = False,
+        timeout: str | float | timedelta | None = None,
+    ) -> types.Plan:
+        """Gives the proposal of `optimize` as a plan, and changes nothing. `apply` runs the plan.
+
+        Args:
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
+            arch: The architectures to choose from: `amd64` or `arm64`. Each pod's present one
+                when empty.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent. A number is seconds.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            descriptions: The text of the old pools' descriptions, as gcloud, aws, az or kubectl
+                prints them. The new pools get their settings.
+            dry_run: Plan, and write nothing.
+            emit: How to write down the new pools. When absent, as NodePools where Karpenter
+                runs the old ones, and otherwise as commands.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
+            headroom: The percentage of each node's room to leave free. 10 when absent.
+            machine_types: The types to choose from, with `*` and `?` as wildcards. When empty,
+                the current general-purpose, compute and memory families, in sizes of which a
+                pool can spare one.
+            max_pools: The most pools for each set of pods that stays apart. When absent it is
+                3, and each further pool must save 3% and $50 a month.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            pools: The pools whose pods to find new pools for. Every autoscaled pool when empty.
+            pricing: Prices and a discount, over the built-in rates.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent. A number is seconds.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
+            spot: Move the pods that can stand it to spot machines.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
+        """
+        _request: dict[str, object] = {
+            "allow": allow,
+            "arch": arch,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "descriptions": descriptions,
+            "dry_run": dry_run,
+            "emit": emit,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
+            "headroom": headroom,
+            "machine_types": machine_types,
+            "max_pools": max_pools,
+            "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
+            "no_reserve": no_reserve,
+            "no_surge": no_surge,
+            "no_wait": no_wait,
+            "pools": pools,
+            "pricing": pricing,
+            "ready_timeout": ready_timeout,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "spot": spot,
+            "surge": surge,
+            "timeout": timeout,
+        }
+        _answer = await _calls.run_async(self, "propose_optimization", _request)
+        return cast("types.Plan", _answer)
 
     async def autopilot(
         self,
@@ -264,6 +439,7 @@ class AsyncClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
+        allow: Sequence[str] | None = None,
         capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
@@ -271,7 +447,9 @@ class AsyncClusterMethods(_calls.Receiver):
         exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
         no_reserve: bool = False,
+        no_surge: bool = False,
         no_wait: bool = False,
         on_failure: types.OnFailure | None = None,
         pool_shapes: Sequence[str] | None = None,
@@ -288,6 +466,8 @@ class AsyncClusterMethods(_calls.Receiver):
         Args:
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
@@ -295,12 +475,13 @@ class AsyncClusterMethods(_calls.Receiver):
                 not all may be.
             dry_run: Plan, and write nothing.
             exclude_namespaces: The namespaces whose pods stay where they are.
-            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
-                tries, and accept a new pool with nearly another's name. Disruption budgets
-                still hold.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
             no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             on_failure: What to do if the migration fails. It stops when absent.
@@ -315,13 +496,15 @@ class AsyncClusterMethods(_calls.Receiver):
             soak: How long the first replacement must stay Ready before any other pod is moved.
                 When absent, `30s`, or a tenth of `timeout` if that is less. A number is
                 seconds.
-            surge: Start a single-replica Deployment's replacement before its old pod goes.
-            timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent. A number is seconds.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
         """
         _request: dict[str, object] = {
             "pools": pools,
             "to": to,
+            "allow": allow,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
             "delete_emptydir_volumes": delete_emptydir_volumes,
@@ -329,7 +512,9 @@ class AsyncClusterMethods(_calls.Receiver):
             "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
             "no_reserve": no_reserve,
+            "no_surge": no_surge,
             "no_wait": no_wait,
             "on_failure": on_failure,
             "pool_shapes": pool_shapes,
@@ -349,8 +534,10 @@ class AsyncClusterMethods(_calls.Receiver):
         nodes: Sequence[str],
         *,
         after_node: str | None = None,
+        allow: Sequence[str] | None = None,
         batch: int | None = None,
         capacity_timeout: str | float | timedelta | None = None,
+        deadline: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -358,7 +545,9 @@ class AsyncClusterMethods(_calls.Receiver):
         force: bool = False,
         grace_period: int | None = None,
         max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
         no_reserve: bool = False,
+        no_surge: bool = False,
         no_wait: bool = False,
         on_failure: types.OnFailure | None = None,
         pod_selector: str | None = None,
@@ -378,21 +567,27 @@ class AsyncClusterMethods(_calls.Receiver):
             nodes: The nodes' names.
             after_node: A shell command to run for each emptied node, whose name it finds in
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent. A number is seconds.
+            deadline: How long after the start a new batch may still begin, such as `2h`. No
+                limit when absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
             dry_run: Plan, and write nothing.
             exclude_namespaces: The namespaces whose pods stay where they are.
-            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
-                tries. Disruption budgets still hold.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
             grace_period: The seconds that each pod gets to shut down, in place of its own grace
                 period.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
             no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             on_failure: What to do if the drain fails. `rollback` uncordons the nodes. It stops
@@ -407,16 +602,19 @@ class AsyncClusterMethods(_calls.Receiver):
             soak: How long the first replacement must stay Ready before any other pod is moved.
                 When absent, `30s`, or a tenth of `timeout` if that is less. A number is
                 seconds.
-            surge: Start a single-replica Deployment's replacement before its old pod goes.
-            timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent. A number is seconds.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
         """
         _request: dict[str, object] = {
             "nodes": nodes,
             "after_node": after_node,
+            "allow": allow,
             "batch": batch,
             "capacity_timeout": capacity_timeout,
+            "deadline": deadline,
             "delete_emptydir_data": delete_emptydir_data,
             "delete_emptydir_volumes": delete_emptydir_volumes,
             "dry_run": dry_run,
@@ -424,7 +622,9 @@ class AsyncClusterMethods(_calls.Receiver):
             "force": force,
             "grace_period": grace_period,
             "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
             "no_reserve": no_reserve,
+            "no_surge": no_surge,
             "no_wait": no_wait,
             "on_failure": on_failure,
             "pod_selector": pod_selector,
@@ -554,6 +754,7 @@ class AsyncClusterMethods(_calls.Receiver):
         pools: Sequence[str],
         *,
         to: Sequence[str],
+        allow: Sequence[str] | None = None,
         capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
@@ -561,7 +762,9 @@ class AsyncClusterMethods(_calls.Receiver):
         exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
         no_reserve: bool = False,
+        no_surge: bool = False,
         no_wait: bool = False,
         on_failure: types.OnFailure | None = None,
         pool_shapes: Sequence[str] | None = None,
@@ -580,6 +783,8 @@ class AsyncClusterMethods(_calls.Receiver):
         Args:
             pools: The pools to cordon and drain.
             to: The pools for the autoscaler to prefer. They need have no nodes yet.
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
@@ -587,12 +792,13 @@ class AsyncClusterMethods(_calls.Receiver):
                 not all may be.
             dry_run: Plan, and write nothing.
             exclude_namespaces: The namespaces whose pods stay where they are.
-            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
-                tries, and accept a new pool with nearly another's name. Disruption budgets
-                still hold.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
             no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             on_failure: What to do if the migration fails. It stops when absent.
@@ -607,14 +813,16 @@ class AsyncClusterMethods(_calls.Receiver):
             soak: How long the first replacement must stay Ready before any other pod is moved.
                 When absent, `30s`, or a tenth of `timeout` if that is less. A number is
                 seconds.
-            surge: Start a single-replica Deployment's replacement before its old pod goes.
-            timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent. A number is seconds.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {
             "pools": pools,
             "to": to,
+            "allow": allow,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
             "delete_emptydir_volumes": delete_emptydir_volumes,
@@ -622,7 +830,9 @@ class AsyncClusterMethods(_calls.Receiver):
             "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
             "no_reserve": no_reserve,
+            "no_surge": no_surge,
             "no_wait": no_wait,
             "on_failure": on_failure,
             "pool_shapes": pool_shapes,
@@ -642,8 +852,10 @@ class AsyncClusterMethods(_calls.Receiver):
         nodes: Sequence[str],
         *,
         after_node: str | None = None,
+        allow: Sequence[str] | None = None,
         batch: int | None = None,
         capacity_timeout: str | float | timedelta | None = None,
+        deadline: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
         dry_run: bool = False,
@@ -651,7 +863,9 @@ class AsyncClusterMethods(_calls.Receiver):
         force: bool = False,
         grace_period: int | None = None,
         max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
         no_reserve: bool = False,
+        no_surge: bool = False,
         no_wait: bool = False,
         on_failure: types.OnFailure | None = None,
         pod_selector: str | None = None,
@@ -672,21 +886,27 @@ class AsyncClusterMethods(_calls.Receiver):
             nodes: The nodes' names.
             after_node: A shell command to run for each emptied node, whose name it finds in
                 `POOLWRIGHT_NODE`. If it fails, the drain stops.
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
             batch: How many nodes to drain at a time. All of them when absent.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent. A number is seconds.
+            deadline: How long after the start a new batch may still begin, such as `2h`. No
+                limit when absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
             delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
                 not all may be.
             dry_run: Plan, and write nothing.
             exclude_namespaces: The namespaces whose pods stay where they are.
-            force: Evict bare pods, pods that ask not to be, last Ready replicas and Jobs' last
-                tries. Disruption budgets still hold.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
             grace_period: The seconds that each pod gets to shut down, in place of its own grace
                 period.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
             no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             on_failure: What to do if the drain fails. `rollback` uncordons the nodes. It stops
@@ -701,17 +921,20 @@ class AsyncClusterMethods(_calls.Receiver):
             soak: How long the first replacement must stay Ready before any other pod is moved.
                 When absent, `30s`, or a tenth of `timeout` if that is less. A number is
                 seconds.
-            surge: Start a single-replica Deployment's replacement before its old pod goes.
-            timeout: The deadline for each batch, or else for the whole run, such as `1h`; `0`
-                for none. `30m` when absent. A number is seconds.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
             zones: Only the nodes in these zones.
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {
             "nodes": nodes,
             "after_node": after_node,
+            "allow": allow,
             "batch": batch,
             "capacity_timeout": capacity_timeout,
+            "deadline": deadline,
             "delete_emptydir_data": delete_emptydir_data,
             "delete_emptydir_volumes": delete_emptydir_volumes,
             "dry_run": dry_run,
@@ -719,7 +942,9 @@ class AsyncClusterMethods(_calls.Receiver):
             "force": force,
             "grace_period": grace_period,
             "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
             "no_reserve": no_reserve,
+            "no_surge": no_surge,
             "no_wait": no_wait,
             "on_failure": on_failure,
             "pod_selector": pod_selector,
@@ -745,7 +970,7 @@ class AsyncClusterMethods(_calls.Receiver):
         """Runs a plan, unless it would now do more harm than was approved.
 
         Args:
-            plan: What `propose_migration` or `propose_drain` gave, or the JSON of a saved plan.
+            plan: What one of the `propose_` calls gave, or the JSON of a saved plan.
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {"plan": plan}
@@ -774,6 +999,7 @@ class AsyncClusterMethods(_calls.Receiver):
         self,
         id: str | None = None,
         *,
+        allow: Sequence[str] | None = None,
         capacity_timeout: str | float | timedelta | None = None,
         delete_emptydir_data: bool = False,
         delete_emptydir_volumes: Sequence[str] | None = None,
@@ -782,7 +1008,9 @@ class AsyncClusterMethods(_calls.Receiver):
         exclude_namespaces: Sequence[str] | None = None,
         force: bool = False,
         max_unavailable: int | str | None = None,
+        no_downtime: bool = False,
         no_reserve: bool = False,
+        no_surge: bool = False,
         no_wait: bool = False,
         ready_timeout: str | float | timedelta | None = None,
         skip_blocked: bool = False,
@@ -796,6 +1024,8 @@ class AsyncClusterMethods(_calls.Receiver):
         Args:
             id: The migration's id, from its answer, its error or `history`. The latest when
                 absent.
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
             capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
                 absent. A number is seconds.
             delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
@@ -805,26 +1035,30 @@ class AsyncClusterMethods(_calls.Receiver):
                 budgets refuse to let them go.
             dry_run: Plan, and write nothing.
             exclude_namespaces: The namespaces whose pods stay where they are.
-            force: Evict pods that ask not to be, last Ready replicas and Jobs' last tries.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
             max_unavailable: The most pods that may be without a Ready replacement at once: a
                 number, or a percentage of the pods to move. `25%` when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
             no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
             no_wait: End as soon as the pods have left, without waiting for the last
                 replacements to be Ready.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
                 when absent. A number is seconds.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
-            soak: How long the first replacement must stay Ready before any healthy pod is
-                moved. When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
                 seconds.
-            surge: Start a single-replica Deployment's replacement before its old pod goes. This
-                is also done if the migration did it.
-            timeout: One deadline for the whole run, such as `1h`; `0` for none. `30m` when
-                absent. A number is seconds.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
             on_progress: Called at each step. If it raises, the work stops.
         """
         _request: dict[str, object] = {
             "id": id,
+            "allow": allow,
             "capacity_timeout": capacity_timeout,
             "delete_emptydir_data": delete_emptydir_data,
             "delete_emptydir_volumes": delete_emptydir_volumes,
@@ -833,7 +1067,9 @@ class AsyncClusterMethods(_calls.Receiver):
             "exclude_namespaces": exclude_namespaces,
             "force": force,
             "max_unavailable": max_unavailable,
+            "no_downtime": no_downtime,
             "no_reserve": no_reserve,
+            "no_surge": no_surge,
             "no_wait": no_wait,
             "ready_timeout": ready_timeout,
             "skip_blocked": skip_blocked,

@@ -257,9 +257,9 @@ Step: TypeAlias = Literal["prioritized", "cordoned", "uncordoned", "surged", "ev
 - `prioritized`: The priority ConfigMap was edited.
 - `cordoned`: A node was cordoned.
 - `uncordoned`: A node was uncordoned.
-- `surged`: A Deployment was given an extra replica.
+- `surged`: A Deployment's replacement was started before its old pod goes.
 - `evicted`: A pod's eviction was accepted.
-- `waiting`: Nothing has moved for a while; the message says why.
+- `waiting`: Nothing has moved for a while, or another run has the turn; the message says why.
 - `drained`: A node has no more pods to move.
 - `restored`: An object was put back as it was.
 - `fetched`: A page of prices was read.
@@ -1045,6 +1045,10 @@ class Approval(TypedDict):
     """The workloads whose pods move, such as `Deployment shop/web`."""
     waived: list[str]
     """The findings that would be errors without the request's consent."""
+    restarts: list[str] | None
+    """The workloads that are down while their only pod is replaced. Null in a plan that does not
+    tell.
+    """
     targets: list[str]
     """The target pools that have nodes, or that the autoscaler or Karpenter knows."""
     nodes: list[str]
@@ -1140,6 +1144,10 @@ class Migration(TypedDict):
     """The id to give to `undo`."""
     command: str
     """The operation's command, such as `migrate old --to new`."""
+    request: str
+    """The whole request as a command line, with every option that is not a default."""
+    after_node: str | None
+    """The shell command that runs for each emptied node, if there is one."""
     undoable: bool
     """Whether `undo` will know that id: not if the pools were already cordoned and lifted."""
     dry_run: bool
@@ -1154,6 +1162,10 @@ class Migration(TypedDict):
     """The NodePools among the targets that an earlier operation capped, and that this one lets
     grow.
     """
+    paused: list[str]
+    """The nodes that the cluster autoscaler and Karpenter must leave alone while they are emptied."""
+    kept_out: list[str]
+    """The spot pools that are tainted for the run, so that no on-demand pod lands there."""
     priorities: PriorityChange | None
     """The edit of the priority ConfigMap. Null if Karpenter scales every target."""
     moves: list[Move]
@@ -1163,7 +1175,11 @@ class Migration(TypedDict):
     placeholders: int
     """How many placeholder pods bring the new nodes up before any pod is moved."""
     surges: list[str]
-    """The Deployments that get an extra replica meanwhile, as `namespace/name`."""
+    """The Deployments whose replacement is available before their old pod goes, as
+    `namespace/name`.
+    """
+    awaited: list[str]
+    """The pods that run to completion, and are waited for, as `namespace/name`."""
     cost: CostChange
     """The cost now, and once the emptied nodes are gone and the new ones there."""
     findings: list[Finding]
@@ -1236,12 +1252,13 @@ class AnnotateReport(TypedDict):
     """How many pods were left alone, by reason."""
 
 
-Outcome: TypeAlias = Literal["running", "died", "succeeded", "failed", "cancelled", "undone", "finished"]
+Outcome: TypeAlias = Literal["running", "died", "succeeded", "incomplete", "failed", "cancelled", "undone", "finished"]
 """How a run of an operation stands.
 
 - `running`: It is running.
 - `died`: It has stopped showing that it is alive, without saying how it ended.
 - `succeeded`: It did all its work.
+- `incomplete`: It did what it could, and left some pods where they were.
 - `failed`: It stopped with an error.
 - `cancelled`: Its user stopped it.
 - `undone`: It was undone.
@@ -1415,14 +1432,14 @@ class BlockerCause(TypedDict):
     """The nodes that could really go, or be replaced, if this alone were lifted. They are beyond
     the removable ones.
     """
-    frees_monthly: float
-    """What that would save a month, in dollars, on those that have a price."""
+    frees_monthly: float | None
+    """What that would save a month, in dollars, on those that have a price. Null if none has."""
     headline: str
     """The nodes, their cost and what holds them, in a line."""
     frees_text: str
     """What lifting it would free, in a sentence."""
-    monthly: float
-    """What those that have a price cost a month, in dollars."""
+    monthly: float | None
+    """What those that have a price add to a month's bill, in dollars. Null if none has."""
     unpriced: int
     """How many have no price."""
     help: str | None
@@ -1485,11 +1502,11 @@ class BlockersReport(TypedDict):
     """What holds the nodes whose state is `held`, the dearest first."""
     findings: list[Finding]
     """Annotations that have no effect, and what could not be checked."""
-    removable_monthly: float
-    """What the removable nodes cost a month, in dollars."""
-    held_monthly: float
-    """What the held nodes cost a month, in dollars, counting each once."""
-    replaceable_monthly: float
+    removable_monthly: float | None
+    """What removing the removable nodes would save a month, in dollars. Null if that is unknown."""
+    held_monthly: float | None
+    """The same for the held nodes, counting each once."""
+    replaceable_monthly: float | None
     """What Karpenter would save a month by replacing the replaceable nodes, in dollars."""
     headline: str
     """The verdict in a line, which says what is unknown."""
@@ -1628,8 +1645,14 @@ class PoolSummary(TypedDict):
     """Its machine type. Empty if today's nodes do not tell theirs."""
     spot: bool
     """Whether its machines are spot ones."""
+    is_new: bool
+    """Whether it has to be created."""
     nodes: int
     """How many nodes it has."""
+    min_nodes: int | None
+    """The fewest nodes that its autoscaler may leave it. Null if that is unknown."""
+    max_nodes: int | None
+    """The most that it may have. Null if that is unknown, or it has no limit."""
     monthly: float | None
     """What they cost. Null if they have no price."""
     zones: list[str]
@@ -1646,7 +1669,7 @@ class ProposedNode(TypedDict):
     """One node of a proposed pool."""
 
     name: str
-    """A name to tell it by."""
+    """Its name or, for a new node, a name to tell it by."""
     pool: str
     """Its pool."""
     machine_type: str
@@ -1659,7 +1682,7 @@ class ProposedNode(TypedDict):
 
 class Optimization(TypedDict):
     """The cheapest pools that were found. Amounts are US dollars a month, for the pools that were
-    asked about.
+    asked about. Those that begin with `monthly` are for machines alone.
     """
 
     monthly_before: float | None
@@ -1673,37 +1696,83 @@ class Optimization(TypedDict):
     gap: float
     """How far `monthly_after` is above that, as a share of it."""
     monthly_saving: float | None
-    """Today's cost less the proposed one. Null if either is unknown."""
-    worth_moving: bool
-    """False if today's pools are within 5% of the proposed ones. `create` and `migrate` are then
-    empty.
+    """Today's cost less the proposed one. Null if a node that goes has no price, or the dump has
+    only some of the pods.
     """
+    later_savings: list[LaterSaving]
+    """The saving after each day on which commitments expire."""
+    commitments_before: float
+    """What commitments add to the rates of today's pools. Negative if they lower the bill."""
+    commitments_after: float
+    """The same with the proposed pools."""
+    disks_monthly_before: float
+    """About what the boot disks and the attached local SSDs of today's nodes cost."""
+    disks_monthly_after: float
+    """The same with the proposed pools."""
+    unpriced_nodes: list[str]
+    """The nodes that stay and have no price. They are in no amount."""
+    worth_moving: bool
+    """False if today's pools are within 5% of the proposed ones. There are then no steps."""
     arm_monthly_saving: float
-    """About how much more Arm machines would save, for the pods that select no architecture."""
+    """How much more would be saved with Arm machines allowed."""
     spot_monthly_saving: float
-    """About how much more spot machines would save, for the pods that can stand them."""
+    """How much more would be saved with `spot`."""
+    further_savings_known: bool
+    """False if those two are zero only because there are too many pods to solve for them too."""
     headline: str
     """The verdict, in a sentence."""
     summary: list[str]
-    """Why it is cheaper, how near the bound it is, and what else would save money."""
+    """Why it is cheaper, and what else would save money."""
     notes: list[str]
     """What the answer assumes."""
     current_pools: list[PoolSummary]
     """Today's pools, with one entry for each machine type that a pool has."""
     pools: list[PoolSummary]
-    """The proposed pools."""
+    """The proposed pools: new ones, and those of today that stay or are only resized."""
     nodes: list[ProposedNode]
     """Their nodes, with a place for every pod that moves."""
     kept_nodes: list[str]
-    """Today's nodes that stay, with all their pods, because one of those cannot be placed."""
+    """Today's nodes that stay, with all their pods, because one of those cannot be placed or the
+    node is paid for in any case.
+    """
+    kept_pools: list[PoolSummary]
+    """Those nodes, by pool and machine type."""
+    prepare: list[str]
+    """The commands to run first, which describe the old pools and check the zones."""
     create: list[str]
-    """For each proposed pool, the command, resource or manifest that creates it. Words in capitals
-    are to be filled in.
+    """For each new pool, the command, resource or manifest that creates it. Words in capitals are
+    to be filled in.
     """
     migrate: list[str]
     """The commands that then move the pods."""
+    finish: list[str]
+    """The commands that then remove the old pools, or set the minimums of those that stay."""
     findings: list[Finding]
     """The pods that stay or need a change, and what is unknown."""
+
+
+class Plan(TypedDict):
+    """A migration, a drain or a proposal, with what its reviewer agrees to. Applying it plans
+    again, and refuses if that would do more harm. The client's `propose_migration` and
+    `propose_drain` make one.
+    """
+
+    format: int
+    """The version of this format, which is 1."""
+    request: Json
+    """What is to run: one key, `migrate`, `drain` or `proposal`, that holds the request."""
+    pool_label: str | None
+    """The label that named the pools, if one was given."""
+    autoscaler_namespace: str | None
+    """The autoscaler's namespace, if one was given."""
+    autoscaler_version: str | None
+    """The autoscaler's version, if one was given."""
+    approval: Approval
+    """The harm that it may do."""
+    summary: list[str]
+    """What it comes to, in a few sentences."""
+    markdown: str
+    """The whole plan, for a pull request."""
 
 
 ComputeClass: TypeAlias = Literal["general-purpose", "balanced", "scale-out", "scale-out-arm64", "performance", "accelerator"]
@@ -1781,7 +1850,9 @@ class AutopilotReport(TypedDict):
     cluster_fee_hourly: float
     """The part that is the cluster fee."""
     partial: bool
-    """Whether a pod is unpriced or rejected, so that the real total is higher."""
+    """Whether a pod is unpriced, rejected or missing from the input, so that the real total is
+    higher.
+    """
     standard_hourly: float | None
     """Today's priced nodes and the same fee. Null if no node is priced."""
     standard_partial: bool
@@ -1811,30 +1882,6 @@ class OperationStatus(TypedDict):
 
     operations: list[LogEntry]
     """The latest first. Empty if the log is."""
-
-
-class Plan(TypedDict):
-    """A migration or a drain, with what its reviewer agrees to. Applying it plans again, and
-    refuses if that would do more harm. The client's `propose_migration` and `propose_drain`
-    make one.
-    """
-
-    format: int
-    """The version of this format, which is 1."""
-    request: Json
-    """What is to run: one key, `migrate` or `drain`, that holds the request."""
-    pool_label: str | None
-    """The label that named the pools, if one was given."""
-    autoscaler_namespace: str | None
-    """The autoscaler's namespace, if one was given."""
-    autoscaler_version: str | None
-    """The autoscaler's version, if one was given."""
-    approval: Approval
-    """The harm that it may do."""
-    summary: list[str]
-    """What it comes to, in a few sentences."""
-    markdown: str
-    """The whole plan, for a pull request."""
 
 
 class KubeletReport(TypedDict):

@@ -219,7 +219,9 @@ optimize:
   run: |
     optimize -f example.json
     optimize default-pool --spot --emit terraform -f example.json
-    optimize default-pool --emit karpenter -f example.json
+    optimize default-pool --emit karpenter --machine-type e2-standard-2 -f example.json
+    optimize default-pool --machine-type e2-standard-2 --save-plan plan.json -f example.json
+    apply plan.json -f example.json
 
 pool-shape:
   run: migrate default-pool --to next --pool-shape next=e2-standard-8,spot -f example.json

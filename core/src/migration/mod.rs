@@ -32,7 +32,7 @@ mod node_pools;
 pub(crate) mod placeholders;
 mod plan;
 pub(crate) mod pod_scope;
-mod policy;
+pub(crate) mod policy;
 pub(crate) mod pool_checks;
 mod pool_names;
 pub(crate) mod priority_edit;

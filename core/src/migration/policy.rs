@@ -106,7 +106,7 @@ macro_rules! run_request {
         }
     };
 }
-pub(super) use run_request;
+pub(crate) use run_request;
 
 run_request! {
     /// How a migration, a drain or a rollback goes about its work. Each of their requests has these

@@ -48,7 +48,7 @@ impl Review {
             RunSpec::from(request(scope, proposal, pools, Changes::Assumed).policy(policy))
                 .plan(scope.snapshot)
         };
-        let mut policy = scope.request.policy.clone();
+        let mut policy = scope.request.run_policy();
         let first = preview(policy.clone());
         let mut review = Self::default();
         let errors = |plan: &Migration| {
@@ -84,7 +84,7 @@ impl Review {
         pools: &Pools<'_>,
     ) -> Option<Result<Plan>> {
         let request = request(scope, proposal, pools, Changes::ToBeChecked)
-            .policy(scope.request.policy.clone());
+            .policy(scope.request.run_policy());
         Some(self.preview?.and_then(|preview| Plan::new(&request.into(), &preview)))
     }
 }

@@ -3,48 +3,49 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Snapshot, codes, cost::Pricing, migration::RunPolicy};
+use crate::{
+    Error, Result, Snapshot, codes,
+    cost::Pricing,
+    migration::{MaxUnavailable, RunPolicy, policy::run_request},
+};
 
 const DEFAULT_HEADROOM: f64 = 10.0;
 const DEFAULT_MAX_POOLS: usize = 3;
 
-/// What to ask [`optimize`](super::optimize).
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct OptimizeRequest {
-    /// The pools whose pods to find new pools for. Every autoscaled pool when empty.
-    pub pools: Vec<String>,
-    /// The percentage of each node's room to leave free. 10 when absent.
-    pub headroom: Option<f64>,
-    /// The most pools for each set of pods that stays apart. When absent it is 3, and each
-    /// further pool must save 3% and $50 a month.
-    pub max_pools: Option<usize>,
-    /// The types to choose from, with `*` and `?` as wildcards. When empty, the current
-    /// general-purpose, compute and memory families, in sizes of which a pool can spare one.
-    pub machine_types: Vec<String>,
-    /// The architectures to choose from: `amd64` or `arm64`. Each pod's present one when empty.
-    pub arch: Vec<String>,
-    /// Move the pods that can stand it to spot machines.
-    pub spot: bool,
-    /// How to write down the new pools. When absent, as NodePools where Karpenter runs the old ones, and otherwise as commands.
-    pub emit: Option<Recipe>,
-    /// Prices and a discount, over the built-in rates.
-    pub pricing: Pricing,
-    /// The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
-    /// pools get their settings.
-    pub descriptions: Vec<String>,
-    /// How the plan for the proposal goes about moving the pods, and the harms that it accepts.
-    pub policy: RunPolicy,
-    /// What only the command line knows.
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub command_line: CommandLine,
+run_request! {
+    /// What to ask [`optimize`](super::optimize). The options of a run are for the proposal's plan.
+    OptimizeRequest = OptimizeGoal {
+        /// The pools whose pods to find new pools for. Every autoscaled pool when empty.
+        pools: Vec<String> => texts,
+        /// The percentage of each node's room to leave free. 10 when absent.
+        headroom: Option<f64> => some(f64),
+        /// The most pools for each set of pods that stays apart. When absent it is 3, and each
+        /// further pool must save 3% and $50 a month.
+        max_pools: Option<usize> => some(usize),
+        /// The types to choose from, with `*` and `?` as wildcards. When empty, the current
+        /// general-purpose, compute and memory families, in sizes of which a pool can spare one.
+        machine_types: Vec<String> => texts,
+        /// The architectures to choose from: `amd64` or `arm64`. Each pod's present one when empty.
+        arch: Vec<String> => texts,
+        /// Move the pods that can stand it to spot machines.
+        spot: bool => switch,
+        /// How to write down the new pools. When absent, as NodePools where Karpenter runs the old ones, and otherwise as commands.
+        emit: Option<Recipe> => some(Recipe),
+        /// Prices and a discount, over the built-in rates.
+        pricing: Pricing => value(Pricing),
+        /// The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
+        /// pools get their settings.
+        descriptions: Vec<String> => texts,
+        /// What only the command line knows.
+        #[doc(hidden)]
+        #[serde(skip)]
+        command_line: CommandLine => value(CommandLine),
+    }
 }
 
 /// What the printed commands have to repeat.
 #[doc(hidden)]
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct CommandLine {
     pub kubeconfig: Option<String>,
     pub context: Option<String>,
@@ -68,23 +69,10 @@ pub enum Recipe {
     Karpenter,
 }
 
-crate::setters!(OptimizeRequest {
-    pools: texts,
-    headroom: some(f64),
-    max_pools: some(usize),
-    machine_types: texts,
-    arch: texts,
-    spot: switch,
-    emit: some(Recipe),
-    pricing: value(Pricing),
-    descriptions: texts,
-    policy: value(RunPolicy),
-});
-
 impl OptimizeRequest {
     /// Checks all that can be checked without a cluster.
     pub fn check(&self) -> Result<()> {
-        self.policy.check()?;
+        self.run_policy().check()?;
         for (at, text) in self.descriptions.iter().enumerate() {
             let name = self.command_line.description_files.get(at).cloned();
             Snapshot::of_description(text).map_err(|error| {
@@ -106,6 +94,10 @@ impl OptimizeRequest {
             return Ok(());
         };
         Err(Error::input(codes::INVALID_ARGUMENT, message).with_help(help))
+    }
+
+    pub(super) fn run_policy(&self) -> RunPolicy {
+        self.clone().split().1
     }
 
     pub(super) fn headroom_percent(&self) -> f64 {

@@ -88,20 +88,15 @@ fn the_harms_that_need_consent_are_listed_and_in_the_command() {
         propose_optimization(&snapshot, &request(json!({}))).unwrap_err().code(),
         "migration-blocked"
     );
-    assert_plan_keeps_promise(
-        &snapshot,
-        json!({ "policy": { "allow": ["bare-pod=default/debug"] } }),
-    );
+    assert_plan_keeps_promise(&snapshot, json!({ "allow": ["bare-pod=default/debug"] }));
 }
 
 #[test]
 fn a_pod_that_no_plan_could_move_keeps_its_node() {
     let mut held = running("db", 2, "main-b", &asking(json!({ "cpu": "1", "memory": "1Gi" })));
     held.push(budget("db", json!({ "maxUnavailable": 0 })));
-    let (found, _) = assert_plan_keeps_promise(
-        &snapshot(cluster(held)),
-        json!({ "policy": { "no_surge": true } }),
-    );
+    let (found, _) =
+        assert_plan_keeps_promise(&snapshot(cluster(held)), json!({ "no_surge": true }));
     assert_eq!(found.kept_nodes, ["main-b"]);
 }
 

@@ -169,7 +169,7 @@ fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
         .values("--autoscaler-version", &options.autoscaler_version)
         .repeated("--allow", waivers)
         .value("--save-plan", file);
-    let policy = request.policy.flags();
+    let policy = request.run_policy().flags();
     let save = save.words(&policy.join(" "), !policy.is_empty());
     vec![connected(scope, save).finish(), apply]
 }

@@ -94,7 +94,7 @@ fn another_clusters_plan_or_a_damaged_or_newer_one_changes_nothing() {
         (changed(json!({ "approval": { "waived": null } })), 2, "missing field `waived`"),
         (changed(json!({ "request": { "migrate": { "force": "no" } } })), 2, "migrate.force"),
         (changed(json!({ "request": { "migrate": { "force": true } } })), 3, "Markdown shows"),
-        (changed(json!({ "request": { "migrate": { "grace_period": 0 } } })), 3, "Markdown shows"),
+        (changed(json!({ "request": { "migrate": { "soak": "1h" } } })), 3, "Markdown shows"),
         (text[..text.len() / 2].to_owned(), 2, "error[invalid-plan]"),
     ] {
         fs::write(&plan.path, text).unwrap();

@@ -55,9 +55,9 @@ fn a_second_attempt_leaves_the_last_ready_replica_alone() {
         plane.get("/apis/apps/v1/deployments")["items"][0]["status"]["readyReplicas"] == 1
     });
     let pods = plane.record("/api/v1/pods");
-    on(&plane, "migrate old --to spot --yes --no-reserve --timeout 3s")
-        .exits(1)
-        .stdout_has("warning[last-ready-replica]");
+    let line = "migrate old --to spot --yes --no-reserve --timeout 3s";
+    on(&plane, line).line("--no-surge").exits(1).stdout_has("warning[last-ready-replica]");
+    on(&plane, line).exits(1).stderr_has("error[waiting-for-replacement]");
     assert_eq!(pods.fewest_ready()["dns"], 1);
 }
 

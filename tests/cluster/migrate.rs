@@ -142,9 +142,9 @@ fn the_deadline_names_what_is_stuck_and_why() {
     two_pools(
         &plane,
         [
-            preferring(labelled(deployment("sticky", 3), NEVER_STOPS, ""), "new-0"),
+            preferring(labelled(deployment("sticky", 4), NEVER_STOPS, ""), "new-0"),
             preferring(deployment("plain", 2), "new-1"),
-            preferring(deployment("guarded", 2), "new-1"),
+            preferring(deployment("guarded", 3), "new-1"),
             budget("guarded", json!({ "maxUnavailable": 1 })),
         ],
     );

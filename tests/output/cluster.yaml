@@ -12,6 +12,8 @@ pools:
 snapshot:
   run: snapshot
   nodes: [old-0]
+  # What follows depends on the version of Kubernetes.
+  first_lines: 8
 
 cordon:
   run: |

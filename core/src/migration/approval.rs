@@ -98,7 +98,11 @@ impl Approval {
         let is_waived = |finding: &&Finding| match finding.code {
             _ if finding.severity != Severity::Warning => false,
             codes::PREEMPTS_PODS | codes::JOB_INTERRUPTED => true,
-            codes::SINGLE_REPLICA if work.policy.force => true,
+            codes::SINGLE_REPLICA | codes::OWNER_GONE | codes::SHARED_VOLUME
+                if work.policy.force =>
+            {
+                true
+            }
             _ => work.limits.waivers.iter().any(|waiver| names(waiver, finding)),
         };
         findings.iter().filter(is_waived).cloned().collect()

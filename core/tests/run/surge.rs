@@ -54,6 +54,13 @@ fn a_surge_that_fails_gives_its_pod_back_and_never_evicts_it() {
 }
 
 #[test]
+fn a_replacement_that_is_never_created_gets_the_way_round_a_quota() {
+    let mut cluster = Cluster::with_target(app("solo", 1));
+    cluster.unreplaced = vec!["solo"];
+    assert!(cluster.start(json!({})).finish().unwrap_err().help().unwrap().contains("no_surge"));
+}
+
+#[test]
 fn any_later_run_sees_a_killed_ones_surge_through() {
     for has_checkpoint in [true, false] {
         let mut cluster = Cluster::with_target(app("solo", 1));

@@ -301,9 +301,12 @@ impl Run {
             codes::NO_CAPACITY => {
                 error.with_help(format!("{capacity}, and run the same command again"))
             }
-            codes::REPLACEMENT_UNHEALTHY => error.with_help(
-                "see the pod's events and logs, mend the cause, and run the same command again",
-            ),
+            codes::REPLACEMENT_UNHEALTHY => match findings.first().and_then(|it| it.help.as_ref()) {
+                Some(help) => error.with_help(format!("{help:#}")),
+                None => error.with_help(
+                    "see the pod's events and logs, mend the cause, and run the same command again",
+                ),
+            },
             _ => error,
         };
         error.with_findings(findings).with_operation(state)

@@ -215,6 +215,8 @@ impl Nodes {
             self.want(name, |wanted| *wanted = holds);
         } else if let Some(kept_out) = &mut self.batch.kept_out
             && tracked.node.is_spot()
+            // Karpenter would add another node for whichever pod this one came for, without end.
+            && !tracked.node.is_karpenter()
             && (tracked.role == Role::Other || !self.batch.names.is_empty())
         {
             kept_out.insert(name.clone());

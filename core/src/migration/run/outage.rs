@@ -6,7 +6,10 @@ use super::{
     replacement::{Health, unschedulable},
     workload::Controller,
 };
-use crate::{Error, ErrorKind, Finding, codes, diagnostics::counted};
+use crate::{
+    Error, ErrorKind, Finding, codes,
+    diagnostics::{counted, options::NO_SURGE},
+};
 
 /// Why the run has left a workload with fewer available replicas than it should have.
 pub(super) struct Outage {
@@ -51,7 +54,13 @@ impl Judge<'_> {
             && self.clock.has_waited(workload.progress.complete_at, scene.work.limits.ready_timeout)
         {
             let cause = "no replacement has been created; check its events and quota";
-            return outage(codes::REPLACEMENT_UNHEALTHY, cause.into(), true);
+            let mut outage = outage(codes::REPLACEMENT_UNHEALTHY, cause.into(), true)?;
+            if census.released > 0 {
+                outage.finding = outage.finding.with_help(format!(
+                    "if a quota has no room for a second pod, raise it, or pass {NO_SURGE} to let it restart"
+                ));
+            }
+            return Some(outage);
         }
         let (pod, _) = workload.replacements().find(|(_, it)| it.health != Health::Ready)?;
         let (code, state) = match pod.node_name() {

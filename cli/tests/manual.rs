@@ -235,15 +235,20 @@ fn is_shown_by(printed: &[&str], shown: &[&str]) -> bool {
     }
 }
 
-/// Runs the command on the first line of a `console` block, and compares the other lines.
+/// Runs each command of a `console` block, and compares the lines below it.
 fn check_example(page: &Path, block: &str) {
-    let (command, shown) = block.split_once('\n').unwrap();
-    let mut program = poolwright!(command.strip_prefix("$ poolwright ").unwrap());
-    program.0.current_dir(root());
-    let stdout = program.exits(0).stdout;
-    let printed: Vec<_> = stdout.trim_end().lines().map(str::trim_end).collect();
-    let shown: Vec<_> = shown.lines().collect();
-    assert!(is_shown_by(&printed, &shown), "in {}, `{command}` prints:\n{stdout}", page.display());
+    let folder = tempfile::tempdir().unwrap();
+    let plan = folder.path().join("plan.json");
+    for example in block.strip_prefix("$ poolwright ").unwrap().split("\n$ poolwright ") {
+        let (command, shown) = example.split_once('\n').unwrap();
+        let mut program = poolwright!(command.replace("plan.json", plan.to_str().unwrap()));
+        program.0.current_dir(root());
+        let stdout = program.exits(0).stdout;
+        let printed: Vec<_> = stdout.trim_end().lines().map(str::trim_end).collect();
+        let shown: Vec<_> = shown.lines().collect();
+        let page = page.display();
+        assert!(is_shown_by(&printed, &shown), "in {page}, `{command}` prints:\n{stdout}");
+    }
 }
 
 #[test]

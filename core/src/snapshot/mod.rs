@@ -9,6 +9,7 @@ mod completion;
 mod config_map;
 mod container_state;
 mod described_pool;
+mod descriptions;
 pub(crate) mod field_managers;
 mod job;
 mod json;

@@ -4,17 +4,12 @@ mod cloud;
 mod cluster_api;
 mod shape;
 
-use std::borrow::Cow;
-
 use compact_str::CompactString as Str;
 use serde_json::Value;
 
 pub(crate) use self::cluster_api::MachineGroup;
-use super::{
-    Metadata, NodeTaint, Object, Snapshot, SnapshotBuilder, SnapshotOptions, find, lean::lean,
-    platform::CLUSTER_API_OWNER,
-};
-use crate::{Error, Result, apimachinery::resources::Resources, codes, machine_types::MachineType};
+use super::{Metadata, NodeTaint, Snapshot, find, lean::lean, platform::CLUSTER_API_OWNER};
+use crate::{apimachinery::resources::Resources, machine_types::MachineType};
 
 const CLUSTER_API: &str = "Cluster API";
 
@@ -81,41 +76,6 @@ impl DescribedPool {
 }
 
 impl Snapshot {
-    /// The same cluster, with the pools and NodePools that these texts describe.
-    pub(crate) fn with_descriptions(&self, texts: &[String]) -> Result<Cow<'_, Self>> {
-        fn merge<T: Object>(sorted: &mut Vec<T>, newer: Vec<T>) {
-            for object in newer {
-                match sorted
-                    .binary_search_by(|it| it.metadata().name().cmp(object.metadata().name()))
-                {
-                    Ok(at) => sorted[at] = object,
-                    Err(at) => sorted.insert(at, object),
-                }
-            }
-        }
-        let mut snapshot = Cow::Borrowed(self);
-        for text in texts {
-            let read = Self::of_description(text)?;
-            merge(&mut snapshot.to_mut().described_pools, read.described_pools);
-            merge(&mut snapshot.to_mut().node_pools, read.node_pools);
-        }
-        Ok(snapshot)
-    }
-
-    /// Reads a text that has to describe at least one pool.
-    pub(crate) fn of_description(text: &str) -> Result<Self> {
-        let help = "give the JSON of `gcloud container node-pools describe`, `aws eks describe-nodegroup`, `az aks nodepool show` or `kubectl get nodepool`";
-        let mut builder = SnapshotBuilder::default();
-        builder.read(text.as_bytes()).map_err(|error| error.with_help(help))?;
-        let read = builder.finish(&SnapshotOptions::default())?;
-        if read.described_pools.is_empty() && read.node_pools.is_empty() {
-            return Err(
-                Error::input(codes::MISSING_OBJECTS, "this describes no pool").with_help(help)
-            );
-        }
-        Ok(read)
-    }
-
     pub(crate) fn described_pool(&self, name: &str) -> Option<&DescribedPool> {
         find(&self.described_pools, "", name)
     }

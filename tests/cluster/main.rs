@@ -26,6 +26,7 @@ mod output;
 #[cfg(unix)]
 mod prompt;
 mod quorum;
+mod proposal;
 mod reserve;
 mod resizer;
 mod rollback;

@@ -18,6 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use fastrand::Rng;
 use serde_json::Value;
 
 use self::fit::NodeInfo;
@@ -53,6 +54,7 @@ impl Api {
             booting: Vec::new(),
             seen_pods: HashSet::new(),
             written_status: Value::Null,
+            random: None,
             scans: 0,
             scale_ups: 0,
             nodes_requested: 0,
@@ -76,6 +78,12 @@ impl Autoscaler {
     /// How many nodes have booted and joined the cluster.
     pub fn nodes_added(&self) -> usize {
         self.state.lock().unwrap().nodes_added
+    }
+
+    /// Makes it choose among groups of equal priority as the `random` expander does.
+    pub fn choosing_at_random(self, seed: u64) -> Self {
+        self.state.lock().unwrap().random = Some(Rng::with_seed(seed));
+        self
     }
 
     /// Begins or ends a stock-out, in which a group is in `Backoff` and loses its booting nodes.
@@ -134,6 +142,8 @@ struct State {
     /// The UIDs of the pods that were unschedulable in the last scan.
     seen_pods: HashSet<String>,
     written_status: Value,
+    /// Chooses among groups of equal priority. Without it, the first wins.
+    random: Option<Rng>,
     scans: usize,
     scale_ups: usize,
     nodes_requested: usize,
@@ -185,6 +195,9 @@ impl State {
             if !new_nodes.is_empty() {
                 options.push((group, new_nodes));
             }
+        }
+        if let Some(random) = &mut self.random {
+            random.shuffle(&mut options);
         }
         let priorities = expander::Priorities::read(&self.api)?;
         let best = options.into_iter().min_by_key(|(group, _)| Reverse(priorities.of(&group.id())));

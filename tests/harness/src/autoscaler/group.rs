@@ -1,11 +1,13 @@
 //! A node group, and the nodes that it would add.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use serde_json::{Value, json};
 
 use super::fit::{self, NodeInfo};
 use crate::fixtures::{self, POOL_LABEL, With, ZONE_LABEL};
+
+const EKS_POOL_LABEL: &str = "eks.amazonaws.com/nodegroup";
 
 /// A pool that the autoscaler can grow. Every node with the pool's label counts towards its size.
 #[derive(Clone, Debug)]
@@ -14,6 +16,7 @@ pub struct NodeGroup {
     pub(super) boot_time: Duration,
     pub(super) max_size: usize,
     pub(super) is_stocked_out: bool,
+    is_on_eks: bool,
     zones: Vec<String>,
     template: Value,
 }
@@ -27,6 +30,7 @@ impl NodeGroup {
             boot_time: Duration::ZERO,
             max_size: 100,
             is_stocked_out: false,
+            is_on_eks: false,
             zones: Vec::new(),
             template: fixtures::node(pool, pool),
         }
@@ -38,6 +42,13 @@ impl NodeGroup {
 
     pub fn max_size(self, max_size: usize) -> Self {
         Self { max_size, ..self }
+    }
+
+    /// Makes it a managed node group of EKS. The autoscaler models such a group in its first zone
+    /// only, and the cloud puts each new node in the emptiest zone, whatever the pods need.
+    pub fn on_eks(self) -> Self {
+        let labels = json!({ POOL_LABEL: null, EKS_POOL_LABEL: self.pool });
+        Self { is_on_eks: true, ..self }.template(json!({ "metadata": { "labels": labels } }))
     }
 
     /// Starts it in a stock-out.
@@ -69,7 +80,10 @@ impl NodeGroup {
 
     /// Its name in the status ConfigMap, and what priority patterns are matched against.
     pub fn id(&self) -> String {
-        format!("gke-c-{}-0a1b2c3d-grp", self.pool)
+        match self.is_on_eks {
+            true => format!("eks-{}-0a1b2c3d-1a2b-3c4d-5e6f-0a1b2c3d4e5f", self.pool),
+            false => format!("gke-c-{}-0a1b2c3d-grp", self.pool),
+        }
     }
 
     pub(super) fn has(&self, node: &Value) -> bool {
@@ -90,17 +104,31 @@ impl NodeGroup {
                 continue;
             }
             let mut candidates = self.node_in_each_zone(first_number + added.len());
-            candidates.sort_by_key(|candidate| {
-                let all = members.iter().copied().chain(added.iter().map(|info| &info.node));
-                all.filter(|node| zone_of(node) == zone_of(candidate)).count()
-            });
+            if self.is_on_eks {
+                candidates.truncate(1);
+            }
+            let all = members.iter().copied().chain(added.iter().map(|info| &info.node));
+            candidates.sort_by_key(|candidate| count_beside(candidate, all.clone()));
             let mut candidates = candidates.into_iter().map(NodeInfo::new);
             if let Some(mut info) = candidates.find(|info| info.fits(pod)) {
                 info.add(pod);
                 added.push(info);
             }
         }
-        added.into_iter().map(|info| info.node).collect()
+        match self.is_on_eks {
+            true => self.spread_over_zones(&members, first_number..first_number + added.len()),
+            false => added.into_iter().map(|info| info.node).collect(),
+        }
+    }
+
+    fn spread_over_zones(&self, members: &[&Value], numbers: Range<usize>) -> Vec<Value> {
+        let mut added = Vec::new();
+        for number in numbers {
+            let crowding = |node: &Value| count_beside(node, members.iter().copied().chain(&added));
+            let emptiest = self.node_in_each_zone(number).into_iter().min_by_key(crowding);
+            added.extend(emptiest);
+        }
+        added
     }
 
     fn node_in_each_zone(&self, number: usize) -> Vec<Value> {
@@ -116,7 +144,13 @@ impl NodeGroup {
 }
 
 pub(super) fn pool_of(node: &Value) -> &str {
-    node["metadata"]["labels"][POOL_LABEL].as_str().unwrap_or_default()
+    let labels = &node["metadata"]["labels"];
+    labels[POOL_LABEL].as_str().or(labels[EKS_POOL_LABEL].as_str()).unwrap_or_default()
+}
+
+/// How many of `others` are in the node's zone.
+fn count_beside<'a>(node: &Value, others: impl Iterator<Item = &'a Value>) -> usize {
+    others.filter(|other| zone_of(other) == zone_of(node)).count()
 }
 
 fn zone_of(node: &Value) -> &Value {

@@ -80,7 +80,7 @@ def shell(command: str, home: str, stdin: str = "") -> subprocess.CompletedProce
 
 def steps(emit: list[str]) -> Iterator[str]:
     for request in REQUESTS:
-        command = [str(BINARIES / "poolwright"), "optimize", "-ojson", "-f", *request.split(), *emit]
+        command = [f"{BINARIES}/poolwright", "optimize", "-ojson", "-f", *request.split(), *emit]
         answer = json.loads(subprocess.check_output(command, cwd=CASES))
         assert answer["worth_moving"], request
         yield from answer["prepare"] + answer["create"] + answer["finish"]

@@ -44,8 +44,7 @@ test("a plan, a node's detail and the blockers are reached by keyboard alone", a
   await page.focus("#tab-priorities");
   await page.keyboard.press("ArrowRight");
   await shows("#summary", "18 pods");
-  await shows("#costs", "$1,083 a month");
-  await shows("#obstacles", "the “Surge” option");
+  await shows("#costs", "$968 a month");
   assert.deepEqual([await page.locator(".node.leaving").count(), await page.locator(".node.new").count()], [4, 1]);
   await page.locator("h1").click();
   await picture("cluster");
@@ -64,6 +63,42 @@ test("a plan, a node's detail and the blockers are reached by keyboard alone", a
   assert.equal(await copied("Copy fix"), fixes[0].command);
   await page.click("#theme");
   await picture("blockers-dark");
+});
+
+test("a single replica is surged unless that is turned off, and one harm can be allowed", async (t) => {
+  const { page, shows, showsAll, lacks, picture } = await openCluster(t);
+  const summary = (...flags) => run("migrate", "default-pool", "--to", "spot-pool", "-f", examplePath, ...flags).summary;
+  await showsAll("#summary", summary());
+  await page.check("[name=no_surge]");
+  await shows("#obstacles", "leave out the “No surge” option");
+  await showsAll("#summary", summary("--no-surge"));
+  await page.check("[name=no_downtime]");
+  await showsAll("#summary", ["It cannot run", ...summary("--no-surge", "--no-downtime")]);
+
+  await page.uncheck("[name=no_surge]");
+  await page.selectOption("#from", "spot-pool");
+  await page.selectOption("#to", "default-pool");
+  await shows("#obstacles .error", "emptydir-data=shop/thumbnails in the “Allow” option");
+  await picture("refused");
+  await page.fill("[name=allow]", "emptydir-data=shop/thumbnails");
+  await lacks("#obstacles .error", "emptyDir");
+  await shows("#obstacles .info", "emptyDir");
+});
+
+test("with no price at all, no total is shown as a number", async (t) => {
+  const { page, showsAll, show, picture } = await openCluster(t);
+  const dump = write("unpriced.json", withUnpriced(() => true));
+  await page.setInputFiles("#files", dump);
+  const cost = run("cost", "-f", dump);
+  assert.equal(cost.total_monthly, null);
+  await showsAll("#costs", [cost.headline]);
+  await showsAll("#summary", [run("migrate", "default-pool", "--to", "spot-pool", "-f", dump).cost.headline]);
+  const texts = () => page.locator("#summary, #obstacles, #costs .card:first-child").allInnerTexts();
+  assert.doesNotMatch(`${await texts()}`, /\$0\b|null|NaN|undefined/);
+  await picture("unpriced");
+  await show("blockers");
+  await showsAll("#summary", [run("blockers", "-f", dump).headline]);
+  assert.doesNotMatch(`${await texts()}`, /\$0\b|null|NaN|undefined/);
 });
 
 test("partly priced answers carry the command's qualifiers, until a price file fills the gap", async (t) => {

@@ -44,12 +44,14 @@ test("the resizer gives the command's numbers for any node count, and doubts a u
 
 test("each option that the core's help names is a control on the page", async (t) => {
   const { page } = await open(t);
-  const [table] = readFileSync(`${root}core/src/diagnostics/options.rs`, "utf8").match(/PAGE_LABELS: [^;]*/);
-  const named = [...table.matchAll(/, "(.*)"\)/g)].map((match) => match[1]);
+  const controls = [...readFileSync(`${root}wasm/page/src/controls.ts`, "utf8").matchAll(/^ {2}(\w+): "([\w %]+)",$/gm)];
+  const options = readFileSync(`${root}core/src/diagnostics/options.rs`, "utf8");
+  assert.deepEqual(controls.map((match) => match[1]).filter((field) => !options.includes(`("${field}"`)), []);
+  const named = controls.map((match) => match[2]);
   const labels = await page.locator("label").evaluateAll((all) =>
     all.flatMap((label) => [...label.childNodes].map((node) => node.nodeValue?.trim())),
   );
-  assert.ok(named.includes("Surge"));
+  assert.ok(named.includes("No surge"));
   assert.deepEqual(named.filter((label) => !labels.includes(label)), []);
 });
 

@@ -17,9 +17,12 @@ pub fn name_controls(controls: &str) {
 
 fn spell(option: &Mention) -> String {
     let Some(controls) = CONTROLS.get() else { return in_javascript(option) };
-    let item = if let Form::Item(item) = &option.form { format!(" {item}") } else { String::new() };
-    let lacking = || format!("{}{item} (on the command line only)", option.flag);
-    controls.get(&option.field).cloned().unwrap_or_else(lacking)
+    match (controls.get(&option.field), &option.form) {
+        (Some(control), Form::Item(item)) => format!("`{item}` in {control}"),
+        (Some(control), _) => control.clone(),
+        (None, Form::Item(item)) => format!("{} {item} (on the command line only)", option.flag),
+        (None, _) => format!("{} (on the command line only)", option.flag),
+    }
 }
 
 fn reply(outcome: Result<String>) -> String {

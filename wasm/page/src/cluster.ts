@@ -37,7 +37,9 @@ export function showCluster(ask: Ask): Source {
       to: [to],
       poolShapes: machine ? [`${to}=${machine}${form.isOn("spot") ? ",spot" : ""}`] : [],
       priority: form.number("priority"),
-      surge: form.isOn("surge"),
+      noSurge: form.isOn("no_surge"),
+      noDowntime: form.isOn("no_downtime"),
+      allow: words(form.text("allow")),
       force: form.isOn("force"),
       deleteEmptydirData: form.isOn("delete_emptydir_data"),
       skipBlocked: form.isOn("skip_blocked"),
@@ -65,6 +67,7 @@ export function showCluster(ask: Ask): Source {
       headroom: form.number("headroom"),
       maxPools: form.number("max_pools"),
       machineTypes: words(form.text("machine_types")),
+      allow: words(form.text("allow")),
       pricing: source.pricing(),
     });
     return ofOptimization(report);
@@ -74,6 +77,7 @@ export function showCluster(ask: Ask): Source {
   const answer = latest(async () => {
     const [kind = "", pools] = [form.text("overlay"), source.pools];
     Object.keys(questions).forEach((id) => (byId(id).hidden = id !== kind));
+    byId("waivers").hidden = !["migration", "optimize"].includes(kind);
     overlay = (await questions[kind]?.().catch((error) => plain("", failure(error)))) ?? plain();
     drawnPools = pools;
     redraw();

@@ -1,6 +1,7 @@
 // What advice calls the page's controls, by the field of a request that each one sets.
 
 const LABELS = {
+  allow: "Allow",
   arch: "Architectures",
   autoscaler_flags: "Autoscaler flags",
   autoscaler_namespace: "Autoscaler namespace",
@@ -9,6 +10,8 @@ const LABELS = {
   groups: "Group ids",
   headroom: "Headroom %",
   machine_types: "Machine types",
+  no_downtime: "No downtime",
+  no_surge: "No surge",
   no_sustained_use: "No sustained use",
   pool_label: "Pool label",
   pool_shapes: "Machine type",
@@ -17,7 +20,6 @@ const LABELS = {
   region: "Autopilot region",
   skip_blocked: "Skip blocked pods",
   spot: "Allow spot",
-  surge: "Surge",
   to: "Into",
 };
 

@@ -4,12 +4,14 @@ import type { Optimization, PoolSummary } from "../../lib/index.js";
 import { type Child, counted, el, findings, help, money, prose, row, snippet, table } from "./dom.js";
 import { type Key, type Overlay, plain } from "./overlays.js";
 
-function poolsTable(title: string, pools: PoolSummary[]): HTMLElement {
+/** The pools and what commitments add to their rates come to the amount in the headline. */
+function poolsTable(title: string, pools: PoolSummary[], commitments: number): HTMLElement {
   const rows = table(["Pool", "Type", "Nodes", "A month"], pools, ({ name, is_new, replaces, machine_type, spot, nodes, monthly }) => {
     const pool = el("div", "", name, is_new && help(`in place of ${replaces.join(", ")}`));
     return row("", pool, `${machine_type}${spot ? ", spot" : ""}`, `${nodes}`, monthly === null ? "unpriced" : money(monthly));
   });
-  return el("div", "pool", el("h3", "", title), rows || help("None."));
+  const change = `Commitments ${commitments < 0 ? "take off" : "add"} ${money(Math.abs(commitments))} a month.`;
+  return el("div", "pool", el("h3", "", title), rows || help("None."), commitments !== 0 && help(change));
 }
 
 function steps(title: string, texts: string[]): Child[] {
@@ -21,7 +23,12 @@ export function ofOptimization(report: Optimization): Overlay {
   const overlay = plain(
     report.headline,
     ...report.summary.map((sentence) => el("p", "", ...prose(sentence))),
-    el("div", "columns", poolsTable("Today", report.current_pools), poolsTable("Proposed", [...report.pools, ...report.kept_pools])),
+    el(
+      "div",
+      "columns",
+      poolsTable("Today", report.current_pools, report.commitments_before),
+      poolsTable("Proposed", [...report.pools, ...report.kept_pools], report.commitments_after),
+    ),
     kept.length > 0 && help(`${counted(kept.length, "node")} would stay, as marked below.`),
     findings(report.findings),
     ...steps("Check first", report.prepare),
@@ -31,7 +38,7 @@ export function ofOptimization(report: Optimization): Overlay {
     ...steps("Once they have moved", report.finish),
     ...report.notes.map(help),
   );
-  const key: Key = ["held", "would stay, with a pod that cannot be placed", "!"];
+  const key: Key = ["held", "would stay, with all its pods", "!"];
   kept.forEach((name) => overlay.marks.set(name, { key, label: "stays", detail: () => null }));
   return overlay;
 }

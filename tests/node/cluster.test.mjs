@@ -33,12 +33,38 @@ test("a migration and its rollback", async () => {
   assert.deepEqual([await cordoned(cluster), await cluster.showPriorities()], [0, rules]);
 });
 
+test("a single replica is surged by default, and one harm can be allowed", async () => {
+  let cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
+  const events = [];
+  const move = (options) => cluster.migrate(["default-pool"], { to: ["spot-pool"], soak: 0, ...options });
+  await assert.rejects(move({ noSurge: true, noDowntime: true }), { code: "migration-blocked" });
+  assert.deepEqual((await move({ onProgress: (it) => events.push(it) })).surges, ["shop/mailer"]);
+  const steps = events.filter((it) => it.message.includes("shop/mailer")).map((it) => it.step);
+  assert.deepEqual(steps.filter((it) => ["surged", "evicted"].includes(it)), ["surged", "evicted"]);
+
+  cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
+  const nodes = ["c5jn", "w8lp"].map((suffix) => `gke-shop-spot-pool-b83d09c4-${suffix}`);
+  const drain = (allow) => cluster.drain(nodes, { soak: 0, deadline: "1h", allow });
+  const { findings } = await drain(["emptydir-data=shop/web"]).catch((it) => it);
+  assert.match(findings.find((it) => it.code === "emptydir-data").help, /`allow: \["emptydir-data=shop\/thumbnails"\]`/);
+  assert.equal((await drain(["emptydir-data=shop/thumbnails"])).evicted.length, 2);
+});
+
 test("a drain's plan survives JSON, and is applied", async () => {
   const cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
   const plan = await cluster.proposeDrain([], { pools: ["default-pool"], soak: "0" });
   const done = await cluster.apply(JSON.parse(JSON.stringify(plan)));
   assert.deepEqual([done.evicted.length, await cordoned(cluster)], [18, 4]);
   assert.equal((await cluster.status()).operations[0].id, done.id);
+});
+
+test("a proposal is saved as a plan, and applied", async () => {
+  const cluster = await Cluster.connect({ kubeconfig: await shop() });
+  const plan = await cluster.proposeOptimization({ pools: ["default-pool"], machineTypes: ["e2-standard-4"], soak: 0 });
+  const { moves } = await (await cluster.snapshot()).previewPlan(plan);
+  const { evicted } = await cluster.apply(JSON.parse(JSON.stringify(plan)));
+  assert.deepEqual(evicted.toSorted(), moves.map((it) => it.pod).toSorted());
+  assert.deepEqual([evicted.length > 0, await cordoned(cluster)], [true, 1]);
 });
 
 test("a failure says what was done, in JavaScript's words", async () => {

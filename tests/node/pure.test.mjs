@@ -11,7 +11,8 @@ const cases = JSON.parse(readFileSync(`${root}tests/cases.json`, "utf8"));
 const camel = (name) => name.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
 // The committed answers spell options as Rust does.
 const inRust = readFileSync(`${root}tests/answers.json`, "utf8");
-const answers = JSON.parse(inRust.replace(/`\.(\w+)\(true\)`/g, (_, name) => `\`${camel(name)}: true\``));
+const inJavaScript = inRust.replace(/`\.(\w+)\((true|\[.*?\])\)`/g, (_, name, value) => `\`${camel(name)}: ${value}\``);
+const answers = JSON.parse(inJavaScript);
 
 for (const [name, poolwright] of Object.entries({ native, wasm })) {
   describe(name, () => {

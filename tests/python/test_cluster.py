@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -36,6 +37,25 @@ def test_a_migration_and_its_rollback(shop):
     assert (cordoned(cluster), cluster.show_priorities()) == (0, rules)
 
 
+def test_a_single_replica_is_surged_by_default_and_one_harm_can_be_allowed(shop):
+    cluster, events = poolwright.Cluster(kubeconfig=shop("roomy")), []
+    with pytest.raises(poolwright.BlockedError):
+        cluster.migrate(**MOVE, no_surge=True, no_downtime=True)
+    done = cluster.migrate(**MOVE, soak=0, on_progress=events.append)
+    assert done["surges"] == ["shop/mailer"]
+    steps = [it["step"] for it in events if "shop/mailer" in it["message"]]
+    assert steps.index("surged") < steps.index("evicted")
+
+    cluster = poolwright.Cluster(kubeconfig=shop("roomy"))
+    nodes = [f"gke-shop-spot-pool-b83d09c4-{suffix}" for suffix in ("c5jn", "w8lp")]
+    drain = partial(cluster.drain, nodes, soak=0, deadline=timedelta(hours=1))
+    with pytest.raises(poolwright.BlockedError) as caught:
+        drain(allow=["emptydir-data=shop/web"])
+    [error] = [it for it in caught.value.findings if it["severity"] == "error"]
+    assert '`allow=["emptydir-data=shop/thumbnails"]`' in error["help"]
+    assert len(drain(allow=["emptydir-data=shop/thumbnails"])["evicted"]) == 2
+
+
 def test_a_plan_survives_json_and_pickle_and_is_applied_and_finished(shop):
     cluster = poolwright.Cluster(kubeconfig=shop("roomy"))
     plan = cluster.propose_migration(**MOVE, soak=0, timeout=timedelta(hours=1), ready_timeout=90.5)
@@ -48,6 +68,17 @@ def test_a_plan_survives_json_and_pickle_and_is_applied_and_finished(shop):
     assert len(done["evicted"]) == 18
     assert cluster.status(done["id"])["operations"][0]["outcome"] == "succeeded"
     assert cluster.finish(done["id"])["pools"] == ["default-pool"]
+
+
+def test_a_proposal_is_saved_as_a_plan_and_applied(shop):
+    cluster = poolwright.Cluster(kubeconfig=shop())
+    plan = cluster.propose_optimization(
+        pools=["default-pool"], machine_types=["e2-standard-4"], soak=0
+    )
+    preview = cluster.snapshot().preview_plan(plan)
+    done = cluster.apply(json.loads(json.dumps(plan)))
+    assert sorted(done["evicted"]) == sorted(move["pod"] for move in preview["moves"])
+    assert done["evicted"] and cordoned(cluster) == 1
 
 
 def test_a_failure_says_what_was_done_in_pythons_words(shop):

@@ -15,7 +15,8 @@ from conftest import EXAMPLE, ROOT
 CASES = json.loads((ROOT / "tests/cases.json").read_text(encoding="utf-8"))
 # The committed answers spell options as Rust does.
 IN_RUST = (ROOT / "tests/answers.json").read_text(encoding="utf-8")
-ANSWERS = json.loads(re.sub(r"`\.(\w+)\(true\)`", r"`\1=True`", IN_RUST))
+IN_PYTHON = re.sub(r"`\.(\w+)\(true\)`", r"`\1=True`", IN_RUST)
+ANSWERS = json.loads(re.sub(r"`\.(\w+)\((\[.*?\])\)`", r"`\1=\2`", IN_PYTHON))
 REPLIES = [it["reply"] for it in ANSWERS]
 
 

@@ -12,7 +12,7 @@ from poolwright.types import Progress
 
 def objection(snapshot: poolwright.Snapshot, source: str, target: str) -> str | None:
     """Why the move is not worth proposing, if it is not."""
-    preview = snapshot.plan_migration([source], to=[target], surge=True)
+    preview = snapshot.plan_migration([source], to=[target])
     errors = [it["message"] for it in preview["findings"] if it["severity"] == "error"]
     if errors:
         return "; ".join(errors)
@@ -34,7 +34,7 @@ def move(
         print(f"Not moving: {reason}.")
         return False
 
-    plan = cluster.propose_migration([source], to=[target], surge=True, timeout=20 * 60)
+    plan = cluster.propose_migration([source], to=[target], timeout=20 * 60)
     if not approve(plan["markdown"]):
         print("Not moving: the plan was turned down.")
         return False

@@ -102,7 +102,9 @@ class Speller:
         return f"{crate.removesuffix('_core')}::{rest[-1]}"
 
     def path(self, path: Any) -> str:
-        name = self.name(path["id"])
+        # rustdoc lists no path for a hidden type, though a visible signature may name one.
+        is_listed = str(path["id"]) in self.paths
+        name = self.name(path["id"]) if is_listed else str(path["path"])
         if not path["args"]:
             return name
         style, inner = variant_of(path["args"])

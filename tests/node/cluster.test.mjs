@@ -52,7 +52,7 @@ test("a single replica is surged by default, and one harm can be allowed", async
 
 test("a drain's plan survives JSON, and is applied", async () => {
   const cluster = await Cluster.connect({ kubeconfig: await shop("roomy") });
-  const plan = await cluster.proposeDrain([], { pools: ["default-pool"], soak: "0" });
+  const plan = await cluster.proposeDrain([], { pools: ["default-pool"], soak: "0", allow: ["lands-on-spot"] });
   const done = await cluster.apply(JSON.parse(JSON.stringify(plan)));
   assert.deepEqual([done.evicted.length, await cordoned(cluster)], [18, 4]);
   assert.equal((await cluster.status()).operations[0].id, done.id);

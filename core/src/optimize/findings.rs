@@ -234,7 +234,7 @@ fn about_machines(scope: &Scope<'_>, pool: &NewPool<'_>) -> Vec<Finding> {
             finding.with_help("add a toleration for it to the workloads that are to move there"),
         );
     }
-    if is_karpenter && holds_unrequested_room(scope, pool.solved) {
+    if pool.is_node_pool && holds_unrequested_room(scope, pool.solved) {
         let message = "a NodePool has no minimum, so Karpenter may consolidate away the room that pods use and do not request";
         findings.push(
             Finding::warning(codes::NOT_CHECKED, message)

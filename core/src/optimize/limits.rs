@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{labels::Maker, outcome::SolvedSet, scope::Scope};
+use super::{outcome::SolvedSet, scope::Scope};
 use crate::{
     apimachinery::resources::{CPU, MEMORY},
     machine_types::MachineType,
@@ -48,7 +48,7 @@ pub(super) fn of_mix<'a>(
         let more =
             if Some(choice) == largest { nodes_to_come(scope, solved, choice, to_come) } else { 0 };
         let most = ((count as f64 * growth).ceil() as usize).max(count + more);
-        (if solved.set.role.maker == Maker::Karpenter { 0 } else { least }, most)
+        (least, most)
     };
     mix.iter().map(limits).collect()
 }

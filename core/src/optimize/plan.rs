@@ -8,7 +8,6 @@ use super::{
     outcome::Outcome,
     pools::{NewPool, Pools},
     proposal::Proposal,
-    request::Recipe,
     scope::{Reason, Scope, Staying},
 };
 use crate::{
@@ -174,7 +173,7 @@ fn new_pool(scope: &Scope<'_>, pool: &NewPool<'_>, changes: Changes) -> migratio
     let is_had = |&(key, value): &(&str, &str)| {
         changes == Changes::Assumed || role.maker.substitute(scope.snapshot, key, value).is_none()
     };
-    let is_node_pool = offer.settings.is_karpenter || scope.request.emit == Some(Recipe::Karpenter);
+    let is_node_pool = pool.is_node_pool;
     let mut labels = summary.labels.clone();
     let planned =
         offer.settings.labels.iter().filter(|(key, _)| *key != NODE_POOL_LABEL || !is_node_pool);

@@ -10,6 +10,7 @@ use super::{
     outcome::{Outcome, SolvedSet},
     pool_names::PoolNames,
     proposal::Proposal,
+    request::Recipe,
     scope::Scope,
 };
 use crate::{
@@ -39,6 +40,8 @@ pub(super) struct NewPool<'p> {
     /// The old pool whose settings it takes over.
     pub model: &'p str,
     pub limits: Limits,
+    /// Whether Karpenter is to launch its nodes.
+    pub is_node_pool: bool,
 }
 
 /// All the pools and nodes that a proposal ends with, but for its kept nodes.
@@ -104,15 +107,20 @@ impl<'p> Pools<'p> {
         scope: &'p Scope<'p>,
         solved: &'p SolvedSet<'p>,
         (packing, choice): (&Packing, usize),
-        (mut least, most): Limits,
+        (least, most): Limits,
         names: &mut PoolNames<'_, '_>,
     ) {
         let (role, offer) = (&solved.set.role, &solved.offers.offers[choice]);
         let templates = &solved.offers.choices[choice].templates;
         let zone_of = |node: &NewNode| templates[node.zone].node.zone();
         let all_zones: Vec<_> = templates.iter().filter_map(|it| it.node.zone()).collect();
+        let is_node_pool =
+            role.maker == Maker::Karpenter || scope.request.emit == Some(Recipe::Karpenter);
+        // A NodePool has no minimum.
+        let mut least = if is_node_pool { 0 } else { least };
         // An empty group is modelled in only one of its zones. A system pool is never empty.
-        let is_by_zone = matches!(role.maker, Maker::Managed(Provider::Aws | Provider::Azure))
+        let is_by_zone = !is_node_pool
+            && role.provider != Provider::Gcp
             && solved.is_zonal
             && all_zones.len() > 1
             && all_zones.iter().all(|zone| zone.contains('-'))
@@ -194,6 +202,7 @@ impl<'p> Pools<'p> {
                 zones: zones.to_vec(),
                 model,
                 limits,
+                is_node_pool,
             });
         }
     }

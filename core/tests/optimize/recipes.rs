@@ -250,6 +250,7 @@ fn an_eks_group_can_grow_from_zero_for_its_pods() {
             );
         }
     }
+    assert_eq!(on_case("eks-zone-spread.json", json!({ "emit": "karpenter" })).create.len(), 1);
     assert_has(
         &recipe("eks-ephemeral.json", json!({})),
         &["node-template/resources/ephemeral-storage=8"],

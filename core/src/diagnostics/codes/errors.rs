@@ -402,6 +402,11 @@ codes! {
     /// Exit status: 3.
     PLAN_CHANGED = "plan-changed";
 
+    /// `optimize` was asked for a plan, but the pools should be left as they are. No file is written.
+    ///
+    /// Exit status: 3.
+    NOTHING_TO_PLAN = "nothing-to-plan";
+
     /// The plan was made on another cluster.
     ///
     /// Exit status: 3.

@@ -9,11 +9,6 @@ codes! {
     /// Severity: info.
     POOLS_ARE_FINE = "pools-are-fine";
 
-    /// A plan was asked for, but the pools should be left as they are. No file is written.
-    ///
-    /// Exit status: 3.
-    NOTHING_TO_PLAN = "nothing-to-plan";
-
     /// A pod uses something that is not modelled, fits no allowed machine type or could not be
     /// moved, so it and its node stay.
     ///

@@ -67,9 +67,9 @@ impl Demand {
             let (movable, daemons): (Vec<_>, Vec<_>) =
                 pods.iter().partition(|&&id| snapshot.pods[id].is_drainable());
             let allocatable = amounts(&node.status.allocatable);
-            for at in 0..2 {
+            for (at, allocatable) in allocatable.into_iter().enumerate() {
                 let taken: f64 = pods.iter().map(|&id| demand.needs[id].planned[at]).sum();
-                demand.share_out(&movable, at, (allocatable[at] - taken).max(0.0));
+                demand.share_out(&movable, at, (allocatable - taken).max(0.0));
             }
             let excess = |at: usize| daemons.iter().map(|&id| demand.needs[id].excess()[at]).sum();
             demand.daemons_excess.push([excess(0), excess(1)]);

@@ -220,11 +220,12 @@ impl<'a> Judge<'a> {
         let Self { workload, census, scene, .. } = *self;
         let policy = &scene.work.policy;
         let has_asked_for_it = (policy.force || policy.no_surge) && !policy.no_downtime;
+        let is_accepted = has_asked_for_it && scene.work.approved.is_none();
         census.size <= 1
             && workload.is_service()
             && !workload.is_per_node
             && !workload.treatment.may_restart
-            && !(has_asked_for_it && scene.work.approved.is_none())
+            && !is_accepted
             && !self.permits(codes::SINGLE_REPLICA, pod)
     }
 

@@ -209,7 +209,8 @@ impl WorkloadState {
         member.reconsider(scene);
         // How a Job's pod ends is the Job's own affair.
         let has_ended = member.pod.is_finished() && self.controller == Controller::Job;
-        if (member.is_to_move || has_ended) && member.replacement.take().is_some() && has_ended {
+        let ended = member.replacement.take_if(|_| member.is_to_move || has_ended);
+        if has_ended && ended.is_some() {
             self.progress.departures -= 1;
         }
         if member.is_to_move

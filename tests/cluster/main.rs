@@ -25,8 +25,8 @@ mod optimize;
 mod output;
 #[cfg(unix)]
 mod prompt;
-mod quorum;
 mod proposal;
+mod quorum;
 mod reserve;
 mod resizer;
 mod rollback;

@@ -1,4 +1,5 @@
-//! Every code in `docs/codes.md` has a case in `tests/codes` that makes poolwright give it.
+//! Every code in `docs/reference/codes.md` has a case in `tests/codes` that makes poolwright give
+//! it.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 use std::{
@@ -38,7 +39,7 @@ fn named_tests() -> BTreeMap<String, NamedTest> {
 /// The words in backticks in the first cell of each row.
 fn documented_codes() -> BTreeSet<String> {
     let mut codes = BTreeSet::new();
-    for row in read("docs/codes.md").lines().filter(|line| line.starts_with('|')) {
+    for row in read("docs/reference/codes.md").lines().filter(|line| line.starts_with('|')) {
         let first_cell = row.split('|').nth(1).unwrap();
         codes.extend(first_cell.split('`').skip(1).step_by(2).map(String::from));
     }
@@ -55,7 +56,7 @@ fn every_documented_code_has_a_case_and_every_case_a_documented_code() {
     let missing: Vec<_> = documented.difference(&covered).collect();
     assert!(missing.is_empty(), "these codes have no case in tests/codes: {missing:?}");
     let unknown: Vec<_> = covered.difference(&documented).collect();
-    assert!(unknown.is_empty(), "these codes are not in docs/codes.md: {unknown:?}");
+    assert!(unknown.is_empty(), "these codes are not in docs/reference/codes.md: {unknown:?}");
 }
 
 #[test]

@@ -43,9 +43,12 @@ fn the_command_reference_is_the_programs_own_help() {
     let head = "# Commands\n\nGenerated from the program's help. The global options go with every command.\n";
     let text = head.to_owned() + &reference("");
     if std::env::var_os("UPDATE_GENERATED").is_some() {
-        fs::write(root().join("docs/commands.md"), &text).unwrap();
+        fs::write(root().join("docs/reference/commands.md"), &text).unwrap();
     }
-    assert!(read("docs/commands.md") == text, "run: UPDATE_GENERATED=1 cargo test --test manual");
+    assert!(
+        read("docs/reference/commands.md") == text,
+        "run: UPDATE_GENERATED=1 cargo test --test manual"
+    );
 }
 
 const CODES_FOLDER: &str = "core/src/diagnostics/codes";
@@ -172,9 +175,12 @@ fn the_code_reference_is_the_constants_own_documentation() {
     let sections: String = code_files().iter().map(CodeFile::to_markdown).collect();
     let text = CODES_INTRODUCTION.to_owned() + &sections;
     if std::env::var_os("UPDATE_GENERATED").is_some() {
-        fs::write(root().join("docs/codes.md"), &text).unwrap();
+        fs::write(root().join("docs/reference/codes.md"), &text).unwrap();
     }
-    assert!(read("docs/codes.md") == text, "run: UPDATE_GENERATED=1 cargo test --test manual");
+    assert!(
+        read("docs/reference/codes.md") == text,
+        "run: UPDATE_GENERATED=1 cargo test --test manual"
+    );
 }
 
 #[test]

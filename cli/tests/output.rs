@@ -20,7 +20,7 @@ fn each_command_prints_what_its_snapshot_holds() {
 
 /// The commands in the reference, such as `node taint`. Another test holds that to the program.
 fn commands() -> BTreeSet<String> {
-    let reference = fs::read_to_string(repository().join("docs/commands.md")).unwrap();
+    let reference = fs::read_to_string(repository().join("docs/reference/commands.md")).unwrap();
     let headings = reference.lines().filter_map(|line| line.strip_prefix("## poolwright "));
     headings.map(String::from).collect()
 }
@@ -34,7 +34,7 @@ fn command_of<'a>(line: &str, commands: &'a BTreeSet<String>) -> Option<&'a Stri
 #[test]
 fn every_command_has_a_snapshot() {
     let commands = commands();
-    assert!(commands.contains("node taint"), "docs/commands.md has another layout");
+    assert!(commands.contains("node taint"), "docs/reference/commands.md has another layout");
     let mut missing = commands.clone();
     for place in ["files", "cluster"] {
         for (name, case) in case::load(&format!("tests/output/{place}.yaml")) {

@@ -35,7 +35,7 @@ pub use kube;
 
 /// Runs the examples of the manual's Rust guide.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("../../docs/reference/rust.md")]
 struct RustGuide;
 pub use poolwright_core::{
     Error, ErrorKind, Result, {self as core},

@@ -16,7 +16,7 @@ annotator:
   # Also bare, Job, DaemonSet, mirror and finished pods.
   allPods: false
 
-# Each as in the `resizers` of docs/controllers.md. The namespace is the release's when absent.
+# Each as in the `resizers` of docs/reference/controllers.md. The namespace is the release's when absent.
 resizers: []
 #  - namespace: kube-system
 #    deployment: metrics-server

@@ -15,7 +15,7 @@ def file_name(release: Release) -> str:
 
 def build(release: Release, scratch: Path) -> None:
     chart = shutil.copytree(ROOT / "deploy/chart", scratch / "poolwright")
-    documents.add(release, chart, "docs/controllers.md")
+    documents.add(release, chart, "docs/reference/controllers.md")
     run("helm", "package", chart, "--destination", scratch)
     shutil.move(scratch / f"poolwright-{release.version}.tgz", release.out / file_name(release))
 

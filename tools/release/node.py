@@ -23,7 +23,7 @@ def addon_name(platform: Platform) -> str:
 
 def build_package(release: Release, scratch: Path) -> None:
     run("node", "node_modules/typescript/bin/tsc", "-p", "node", "--outDir", scratch / "node/dist")
-    documents.add(release, scratch, "docs/node.md")
+    documents.add(release, scratch, "docs/reference/node.md")
     # Only here, since `npm ci` in a checkout would look for them in the registry.
     addons = {addon_name(platform): release.version for platform in PLATFORMS.values()}
     manifest = npm.manifest_to_publish("package.json")

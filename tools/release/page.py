@@ -24,7 +24,7 @@ def build(release: Release, scratch: Path) -> None:
     wasm.compile_package_and_page(release)
     shutil.copytree(ROOT / "wasm/page/dist", scratch, dirs_exist_ok=True)
     dependencies = wasm.crates() | licences.npm_packages(imported_packages())
-    documents.add(release, scratch, "docs/wasm.md", dependencies)
+    documents.add(release, scratch, "docs/reference/wasm.md", dependencies)
     archives.pack(scratch, release.out / file_name(release))
 
 

@@ -31,7 +31,7 @@ def crates() -> set[licences.Dependency]:
 def build(release: Release, scratch: Path) -> None:
     compile_package_and_page(release)
     shutil.copytree(ROOT / "wasm/dist", scratch / "dist")
-    documents.add(release, scratch, "docs/wasm.md", crates())
+    documents.add(release, scratch, "docs/reference/wasm.md", crates())
     npm.pack(release, scratch, npm.manifest_to_publish("wasm/package.json"))
 
 

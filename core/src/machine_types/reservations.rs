@@ -1,4 +1,5 @@
-//! A node's capacity, and what GKE, EKS and AKS keep back from pods. `docs/machines.md` has the sources.
+//! A node's capacity, and what GKE, EKS and AKS keep back from pods. `docs/reference/machines.md`
+//! has the sources.
 
 use super::{MachineType, Provider};
 use crate::{

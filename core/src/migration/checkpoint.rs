@@ -1,4 +1,5 @@
-//! What an operation has moved, and how those workloads stood before. `docs/formats.md` describes it.
+//! What an operation has moved, and how those workloads stood before. `docs/reference/formats.md`
+//! describes it.
 //!
 //! A workload is written here before its first pod is touched. So a rerun or a rollback knows which
 //! pods are the operation's doing, and no other can stop it.

@@ -1,4 +1,4 @@
-//! A plan that can be stored, reviewed and applied later. `docs/formats.md` describes it.
+//! A plan that can be stored, reviewed and applied later. `docs/reference/formats.md` describes it.
 
 use std::time::SystemTime;
 

@@ -1,4 +1,5 @@
-//! The cheapest pools that a cluster's pods really fit on. `docs/optimize.md` describes the method.
+//! The cheapest pools that a cluster's pods really fit on. `docs/concepts/optimize.md` describes
+//! the method.
 
 mod answer;
 mod bound;

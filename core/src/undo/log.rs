@@ -1,5 +1,5 @@
 //! The operation log: who ran what, when, and how it ended. It outlives the nodes, but only the
-//! records on the objects say what to restore. `docs/formats.md` describes it.
+//! records on the objects say what to restore. `docs/reference/formats.md` describes it.
 
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 

@@ -1,5 +1,6 @@
-//! The annotation that an operation leaves on each object that it changes. `docs/formats.md`
-//! describes it: clusters hold these, so no field may change its meaning.
+//! The annotation that an operation leaves on each object that it changes.
+//! `docs/reference/formats.md` describes it: clusters hold these, so no field may change its
+//! meaning.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-// Checks priorities as they are typed. docs/wasm.md says how to run it with Vite.
+// Checks priorities as they are typed. docs/reference/wasm.md says how to run it with Vite.
 
 import { init, lintPriorities } from "poolwright-wasm/priorities";
 import moduleUrl from "poolwright-wasm/priorities.wasm?url";

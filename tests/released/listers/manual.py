@@ -27,7 +27,7 @@ def words_in(paths: Iterable[Path]) -> set[str]:
 
 
 def all_words() -> set[str]:
-    pages = [page for page in ROOT.glob("docs/*.md") if page.name not in FOR_CONTRIBUTORS]
+    pages = [page for page in ROOT.glob("docs/**/*.md") if page.name not in FOR_CONTRIBUTORS]
     examples = [it for suffix in ("py", "mjs", "rs") for it in ROOT.glob(f"docs/**/*.{suffix}")]
     return words_in([ROOT / "README.md", *pages, *examples])
 

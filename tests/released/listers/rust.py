@@ -39,7 +39,7 @@ def rustdoc_of(crate: str) -> Any:
 def promised(whole: Listing) -> Listing:
     """What the Rust guide and the reference's examples show, the operations that any page names,
     the types that those lead to, their constructors and setters, and the codes."""
-    shown = manual.words_in([ROOT / "docs/rust.md", *ROOT.glob("docs/examples/*.rs")])
+    shown = manual.words_in([ROOT / "docs/reference/rust.md", *ROOT.glob("docs/examples/*.rs")])
     for item in (item for crate in CRATES for item in rustdoc_of(crate)["index"].values()):
         shown |= manual.words(" ".join(re.findall(r"```.*?```", item["docs"] or "", re.DOTALL)))
     operations = shown | manual.all_words()

@@ -1,4 +1,5 @@
-//! What a cluster's pods would cost on GKE Autopilot. `docs/autopilot.md` lists the assumptions.
+//! What a cluster's pods would cost on GKE Autopilot. `docs/reference/autopilot.md` lists the
+//! assumptions.
 
 mod bill;
 mod class;

@@ -8,8 +8,8 @@
 
 /// Declares a constant for each code.
 ///
-/// `docs/codes.md` is generated from the files of this folder. Each file starts with a heading and
-/// an introduction. Each code's comment gives its meaning, and then a paragraph such as
+/// `docs/reference/codes.md` is generated from the files of this folder. Each file starts with a
+/// heading and an introduction. Each code's comment gives its meaning, and then a paragraph such as
 /// `Severity: warning.` or `Exit status: 2.`
 macro_rules! codes {
     ($($(#[doc = $meaning:literal])+ $name:ident = $code:literal;)*) => {

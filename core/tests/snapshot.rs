@@ -31,6 +31,9 @@ fn every_way_of_saving_a_dump_reads_the_same() {
     assert_eq!(expected, whole["items"], "a snapshot of format 1 must read back whole");
     for bytes in [
         format!("\u{feff}{whole:#}").into_bytes(),
+        format!("{whole}\nCluster info dumped to standard output\n").into_bytes(),
+        format!("{whole}\r\nCluster info dumped to standard output").into_bytes(),
+        format!("{}Cluster info dumped to standard output\n", yaml(&whole)).into_bytes(),
         utf16(EXAMPLE),
         utf16(&yaml(&whole)),
         items.iter().map(|item| format!("{item}\n")).collect::<String>().into_bytes(),
@@ -56,6 +59,38 @@ fn characters_that_straddle_the_readers_window_stay_whole() {
 }
 
 #[test]
+fn a_long_yaml_dump_keeps_its_characters_and_the_places_of_its_faults() {
+    let text = format!("1: [a] # {}", "😀".repeat(1000));
+    let item = serde_yaml::to_string(&[priorities(&text)]).unwrap();
+    let start = format!("apiVersion: v1\nitems:\n{}", item.repeat(300));
+    let read = |end: &[u8]| read(&[start.as_bytes(), end].concat());
+    assert!(read(b"kind: List\n").unwrap().priorities_text() == Some(&text));
+    for (end, code) in [
+        (&b"- kind: Node\n  metadata: {name: \"a"[..], "truncated-input"),
+        (b"- kind: Node\n  a: \xe9\n", "invalid-encoding"),
+        (b"- kind: Node\n  a: @\nkind: List\n", "invalid-yaml"),
+    ] {
+        let error = read(end).unwrap_err();
+        assert_eq!((error.code(), error.position().unwrap().0), (code, start.lines().count() + 2));
+    }
+}
+
+#[test]
+fn merge_keys_count_in_a_list_of_objects() {
+    let text = "- {kind: Node, metadata: &a {name: a, labels: {agentpool: p}}}
+- {kind: Node, metadata: {<<: *a, name: b}}";
+    assert_eq!(read(text.as_bytes()).unwrap().nodes_of("p").unwrap().len(), 2);
+}
+
+#[test]
+fn over_a_million_objects_are_refused() {
+    for start in [r#"{"items": ["#, r#"{"kind": "NamespaceList", "items": ["#] {
+        let error = read(format!("{start}{}", "{},".repeat(1_000_010)).as_bytes()).unwrap_err();
+        assert_eq!(error.message(), "the input holds over a million objects");
+    }
+}
+
+#[test]
 fn a_wrong_file_is_told_for_what_it_is() {
     let bomb: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     for (text, code) in [
@@ -72,6 +107,7 @@ fn a_wrong_file_is_told_for_what_it_is() {
         (&format!(r#"{{"x": [{}0]}}"#, "0,".repeat(1_000_000)), "input-too-large"),
         (&format!("x: [{}]", "0,".repeat(1_000_000)), "input-too-large"),
         (&"- ".repeat(200), "input-too-large"),
+        (&format!(r#"{{"a": [{0}0], "b": [{0}0]}}"#, "0,".repeat(500_000)), "input-too-large"),
     ] {
         assert_eq!(read(text.as_bytes()).unwrap_err().code(), code, "{text:.200}");
     }

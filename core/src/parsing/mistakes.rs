@@ -18,8 +18,8 @@ pub(crate) fn recognize(text: &str) -> Option<Error> {
             .with_help("add `-o json` to the kubectl command"),
         );
     }
-    if text.starts_with("apiVersion: v1") && text.contains("\nitems:") {
-        return (!text.contains("\nkind: ")).then(|| truncated(text));
+    if is_kubectls_list(text) {
+        return (!text.contains("\nkind: ")).then(|| truncated(text.lines().count()));
     }
     let is_template_action = |(at, _): &(usize, &str)| {
         let inside = text[at + 2..].trim_start_matches(['-', ' ']);
@@ -53,9 +53,14 @@ pub(crate) fn pasted(text: &str) -> Option<Error> {
     )
 }
 
-/// The error for a list that kubectl began and did not finish.
-pub(crate) fn truncated(text: &str) -> Error {
+/// Whether the text begins as the lists do that kubectl writes.
+pub(crate) fn is_kubectls_list(text: &str) -> bool {
+    text.starts_with("apiVersion: v1") && text.contains("\nitems:")
+}
+
+/// The error for a list that kubectl began, and did not finish in so many lines.
+pub(crate) fn truncated(lines: usize) -> Error {
     Error::input(codes::TRUNCATED_INPUT, "the list ends before its `kind`: the dump is truncated")
-        .at(text.lines().count(), 1)
+        .at(lines, 1)
         .with_help("save it again, and let the command finish")
 }

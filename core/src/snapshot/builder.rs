@@ -21,10 +21,12 @@ use crate::{
     snapshot::autoscaler::Autoscaler,
 };
 
-/// The most that is held in memory at once: one JSON object, or a whole YAML or UTF-16 file.
+/// Of the text of one object, which is held in memory whole.
 pub(super) const MAX_OBJECT_BYTES: usize = 64 << 20;
 /// In one object. Each takes far more room in memory than in a file.
 pub(super) const MAX_VALUES: usize = 1_000_000;
+/// In the dumps of one snapshot. Kubernetes supports 150,000 pods, and a small gzip can hold far more.
+pub(super) const MAX_OBJECTS: usize = 1_000_000;
 
 /// Gathers objects into a [`Snapshot`]. Of two objects with one name, the later wins.
 ///
@@ -40,6 +42,8 @@ pub(super) const MAX_VALUES: usize = 1_000_000;
 pub struct SnapshotBuilder {
     pub(super) snapshot: Snapshot,
     pub(super) origins: Origins,
+    /// How many have been taken in from dumps.
+    pub(super) objects: usize,
     // Replicas repeat these, so each distinct one is stored once.
     specs: FxHashSet<std::sync::Arc<PodSpec>>,
     labels: FxHashSet<Labels>,
@@ -167,8 +171,15 @@ impl SnapshotBuilder {
         Ok(())
     }
 
+    pub(super) fn is_full(&self) -> bool {
+        self.objects + self.snapshot.described_pools.len() > MAX_OBJECTS
+    }
+
     /// Adds a whole document or list item. `hint` is the kind of a typed list's items.
     pub(super) fn add_document(&mut self, mut value: Value, hint: Option<Kind>) -> Result<()> {
+        if self.is_full() {
+            return Err(too_many_objects());
+        }
         let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
         let (api_version, kind) = (text("apiVersion"), text("kind"));
         if value.get("api_version").is_some() {
@@ -300,6 +311,7 @@ impl SnapshotBuilder {
             }
         }
         self.snapshot.seen.insert(kind);
+        self.objects += 1;
         Ok(())
     }
 
@@ -367,6 +379,15 @@ fn drop_nulls(value: &mut Value) {
 
 pub(super) fn unreadable(error: io::Error) -> Error {
     Error::input(codes::UNREADABLE_FILE, format!("cannot be read: {error}")).with_source(error)
+}
+
+pub(super) fn object_too_large() -> Error {
+    Error::input(codes::INPUT_TOO_LARGE, "one object is larger than 64 MiB")
+}
+
+pub(super) fn too_many_objects() -> Error {
+    Error::input(codes::INPUT_TOO_LARGE, "the input holds over a million objects")
+        .with_help("give one cluster at a time; a larger one can be read live")
 }
 
 pub(super) fn not_an_object() -> Error {

@@ -15,13 +15,18 @@ use serde_json::{Deserializer, Map, Value};
 
 use super::{
     Kind, SnapshotBuilder,
-    builder::{Items, MAX_OBJECT_BYTES, MAX_VALUES, item_kind, unreadable},
+    builder::{
+        Items, MAX_OBJECT_BYTES, MAX_OBJECTS, MAX_VALUES, item_kind, object_too_large,
+        too_many_objects, unreadable,
+    },
     logs,
 };
 use crate::{Error, Result, codes};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
 const WINDOW_BYTES: usize = 1 << 18;
+/// Of the items that are kept as text until their list names its kind.
+const MAX_WAITING_BYTES: usize = 512 << 20;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Whether the text starts as JSON does, rather than as YAML in braces.
@@ -42,6 +47,8 @@ pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Resu
         match first {
             b'[' => read_items(builder, &mut window, Items::Mixed, None)?,
             b'=' => window.skip_log()?,
+            b'C' => window.skip_closing_line()?,
+            _ if read_quickly(builder, &mut window, None) => {}
             _ => read_document(builder, &mut window)?,
         }
     }
@@ -51,8 +58,7 @@ pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Resu
 /// Reads a top-level object: its `items` as they come, and the rest as one value.
 fn read_document(builder: &mut SnapshotBuilder, window: &mut Window<'_>) -> Result<()> {
     let mut fields = Map::new();
-    // Items that name no kind, in a typed list that names its own only after them.
-    let mut waiting = None;
+    let (mut waiting, mut size) = (None::<Waiting>, Size::default());
     window.each(b'{', b'}', |window| {
         let key: String = window.value()?;
         window.expect(b':')?;
@@ -61,7 +67,8 @@ fn read_document(builder: &mut SnapshotBuilder, window: &mut Window<'_>) -> Resu
             let items = item_kind(text("apiVersion"), text("kind"));
             return read_items(builder, window, items, Some(waiting.get_or_insert_default()));
         }
-        let (value, length) = window.parse_value()?;
+        size.bytes += key.len();
+        let (value, length) = window.parse_value(&mut size)?;
         window.at += length;
         if key == "poolwright" {
             return builder.add_header(value);
@@ -69,17 +76,77 @@ fn read_document(builder: &mut SnapshotBuilder, window: &mut Window<'_>) -> Resu
         fields.insert(key, value);
         Ok(())
     })?;
-    if let Some(waiting) = waiting {
-        fields.insert("items".into(), Value::Array(waiting));
+    let add = || {
+        if let Some(waiting) = waiting {
+            waiting.add_to(builder, &fields)?;
+            fields.insert("items".into(), Value::Array(Vec::new()));
+        }
+        builder.add_document(fields.into(), None)
+    };
+    add().map_err(|error| window.place(error, window.at))
+}
+
+/// Items that name no kind, in a typed list that names its own only after them.
+#[derive(Default)]
+struct Waiting {
+    items: Vec<Box<str>>,
+    bytes: usize,
+}
+
+impl Waiting {
+    fn push(&mut self, item: &str) -> Result<()> {
+        self.items.push(item.into());
+        self.bytes += item.len();
+        if self.bytes > MAX_WAITING_BYTES {
+            let message = "over 512 MiB of items come before their list's `kind`, and name none";
+            return Err(Error::input(codes::INPUT_TOO_LARGE, message)
+                .with_help("save the dump with `kubectl get -o json`"));
+        }
+        if self.items.len() > MAX_OBJECTS { Err(too_many_objects()) } else { Ok(()) }
     }
-    builder.add_document(fields.into(), None).map_err(|error| window.place(error, window.at))
+
+    /// `list` is the rest of the list, now that it has been read.
+    fn add_to(self, builder: &mut SnapshotBuilder, list: &Map<String, Value>) -> Result<()> {
+        let text = |key| list.get(key).and_then(Value::as_str).unwrap_or_default();
+        let hint = match item_kind(text("apiVersion"), text("kind")) {
+            Items::Of(kind) => Some(kind),
+            Items::Mixed if matches!(text("kind"), "" | "List") => None,
+            _ => return Ok(()),
+        };
+        // Each has been parsed once already.
+        let values = self.items.into_iter().filter_map(|item| serde_json::from_str(&item).ok());
+        values.into_iter().try_for_each(|value| builder.add_document(value, hint))
+    }
+}
+
+/// How much of one object has been read.
+#[derive(Default)]
+struct Size {
+    bytes: usize,
+    values: usize,
+}
+
+/// The fast path. It adds nothing if it fails, as at the edge of the window.
+fn read_quickly(
+    builder: &mut SnapshotBuilder,
+    window: &mut Window<'_>,
+    hint: Option<Kind>,
+) -> bool {
+    let rest = window.rest();
+    let Some(kind) = hint.or_else(|| peek_kind(rest)) else { return false };
+    let mut input = Deserializer::from_str(&rest[..rest.floor_char_boundary(MAX_VALUES)]);
+    let is_read = !builder.is_full() && builder.add_typed(kind, &mut input).is_ok();
+    if is_read {
+        window.at += input.into_iter::<IgnoredAny>().byte_offset();
+    }
+    is_read
 }
 
 fn read_items(
     builder: &mut SnapshotBuilder,
     window: &mut Window<'_>,
     items: Items,
-    mut waiting: Option<&mut Vec<Value>>,
+    mut waiting: Option<&mut Waiting>,
 ) -> Result<()> {
     window.each(b'[', b']', |window| {
         window.peek()?;
@@ -88,24 +155,17 @@ fn read_items(
             Items::Of(kind) => Some(kind),
             Items::Mixed => None,
         };
-        if let Some(kind) = hint.or_else(|| peek_kind(window.rest())) {
-            // The fast path. It adds nothing if it fails, as at the edge of the window.
-            let rest = window.rest();
-            let mut input = Deserializer::from_str(&rest[..rest.floor_char_boundary(MAX_VALUES)]);
-            if builder.add_typed(kind, &mut input).is_ok() {
-                window.at += input.into_iter::<IgnoredAny>().byte_offset();
-                return Ok(());
-            }
+        if read_quickly(builder, window, hint) {
+            return Ok(());
         }
-        let (value, length) = window.parse_value()?;
-        match &mut waiting {
+        let (value, length) = window.parse_value(&mut Size::default())?;
+        let added = match &mut waiting {
             Some(waiting) if hint.is_none() && value.get("kind").is_none() && value.is_object() => {
-                waiting.push(value);
+                waiting.push(&window.rest()[..length])
             }
-            _ => {
-                builder.add_document(value, hint).map_err(|error| window.place(error, window.at))?
-            }
-        }
+            _ => builder.add_document(value, hint),
+        };
+        added.map_err(|error| window.place(error, window.at))?;
         window.at += length;
         Ok(())
     })
@@ -167,8 +227,7 @@ impl Window<'_> {
         self.text.drain(..self.text.len() - self.rest().len());
         self.at = 0;
         if self.text.len() >= MAX_OBJECT_BYTES {
-            let error = Error::input(codes::INPUT_TOO_LARGE, "one object is larger than 64 MiB");
-            return Err(self.place(error, 0));
+            return Err(self.place(object_too_large(), 0));
         }
         let more = self.text.len().min(MAX_OBJECT_BYTES - self.text.len()).max(WINDOW_BYTES);
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
@@ -196,27 +255,38 @@ impl Window<'_> {
 
     /// Steps over one container's log in the output of `kubectl cluster-info dump`.
     fn skip_log(&mut self) -> Result<()> {
-        if self.rest().len() < logs::START.len() {
-            self.refill()?;
-        }
-        if !self.rest().starts_with(logs::START) {
-            return self.expect(b'{');
-        }
-        self.skip_past(logs::END)?;
-        self.skip_past("====")
+        self.expect_mark(logs::START)?;
+        let is_whole = self.skip_past(logs::END)? && self.skip_past("====")?;
+        if is_whole { Ok(()) } else { Err(self.truncated()) }
     }
 
-    fn skip_past(&mut self, mark: &str) -> Result<()> {
+    fn skip_closing_line(&mut self) -> Result<()> {
+        self.expect_mark(logs::CLOSING)?;
+        if !self.skip_past("\n")? {
+            self.at = self.text.len();
+        }
+        Ok(())
+    }
+
+    fn expect_mark(&mut self, mark: &str) -> Result<()> {
+        if self.rest().len() < mark.len() {
+            self.refill()?;
+        }
+        if self.rest().starts_with(mark) { Ok(()) } else { self.expect(b'{') }
+    }
+
+    /// False if the input ends first.
+    fn skip_past(&mut self, mark: &str) -> Result<bool> {
         loop {
             if let Some(found) = self.rest().find(mark) {
                 self.at += found + mark.len();
-                return Ok(());
+                return Ok(true);
             }
             // The window's edge may cut through the mark.
             self.at +=
                 self.rest().floor_char_boundary(self.rest().len().saturating_sub(mark.len()));
             if !self.refill()? {
-                return Err(self.truncated());
+                return Ok(false);
             }
         }
     }
@@ -256,11 +326,17 @@ impl Window<'_> {
         Ok(value)
     }
 
-    /// As [`Self::parse`], once it is clear that the value will fit in memory.
-    fn parse_value(&mut self) -> Result<(Value, usize)> {
+    /// As [`Self::parse`], once it is clear that the value will fit in memory with the rest of its
+    /// object.
+    fn parse_value(&mut self, object: &mut Size) -> Result<(Value, usize)> {
         let (IgnoredAny, length) = self.parse()?;
         let marks = self.rest().bytes().take(length).filter(|byte| b",{[".contains(byte));
-        if length > MAX_VALUES && marks.take(MAX_VALUES + 1).count() > MAX_VALUES {
+        object.values += 1 + marks.count();
+        object.bytes += length;
+        if object.bytes > MAX_OBJECT_BYTES {
+            return Err(self.place(object_too_large(), self.at));
+        }
+        if object.values > MAX_VALUES {
             let error =
                 Error::input(codes::INPUT_TOO_LARGE, "one object holds over a million values");
             return Err(self.place(error, self.at));

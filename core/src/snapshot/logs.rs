@@ -1,22 +1,28 @@
-//! The containers' logs that `kubectl cluster-info dump` prints between its lists.
-
-use std::borrow::Cow;
+//! What `kubectl cluster-info dump` prints besides its lists: the containers' logs, and a closing line.
 
 pub(super) const START: &str = "==== START logs for ";
 pub(super) const END: &str = "==== END logs for ";
+pub(super) const CLOSING: &str = "Cluster info dumped to ";
 
-/// The text with an empty line in place of each line of the logs, so that errors keep their places.
-pub(super) fn blank_out(text: &str) -> Cow<'_, str> {
-    if !text.contains(START) {
-        return text.into();
+/// Goes through a text that comes in lots of whole lines.
+#[derive(Default)]
+pub(super) struct LogFilter {
+    is_in_log: bool,
+}
+
+impl LogFilter {
+    /// The lot with an empty line in place of each such line, so that errors keep their places.
+    pub fn blank_out(&mut self, lot: &str) -> String {
+        if !self.is_in_log && !lot.contains(START) && !lot.contains(CLOSING) {
+            return lot.into();
+        }
+        let mut kept = String::new();
+        for line in lot.split_inclusive('\n') {
+            self.is_in_log |= line.starts_with(START);
+            kept += if self.is_in_log || line.starts_with(CLOSING) { "\n" } else { line };
+            // A log need not end with a line break.
+            self.is_in_log &= !line.contains(END);
+        }
+        kept
     }
-    let mut kept = String::new();
-    let mut is_in_log = false;
-    for line in text.split_inclusive('\n') {
-        is_in_log |= line.starts_with(START);
-        kept += if is_in_log { "\n" } else { line };
-        // A log need not end with a line break.
-        is_in_log &= !line.contains(END);
-    }
-    kept.into()
 }

@@ -1,37 +1,64 @@
-//! Reads a YAML dump, one list item at a time.
+//! Streams a YAML dump, holding one object at a time.
 
-use serde_json::{Map, Value};
+use std::{
+    cell::RefCell,
+    io::{BufRead, BufReader, Read},
+};
 
-use super::SnapshotBuilder;
+use serde_json::Value;
+
+use super::{
+    Kind, SnapshotBuilder,
+    builder::{MAX_OBJECT_BYTES, object_too_large, unreadable},
+    logs::LogFilter,
+};
 use crate::{
     Error, Result, codes,
     parsing::{
-        mistakes::{recognize, truncated},
-        yaml::{self, Cause, Node, ReadError, Reader, Style},
+        encoding::decode,
+        mistakes::{is_kubectls_list, pasted, recognize, truncated},
+        yaml::{Cause, Node, ReadError, Reader},
     },
 };
 
-pub(super) fn read(builder: &mut SnapshotBuilder, text: &str) -> Result<()> {
-    read_documents(builder, text).map_err(|error| recognize(text).unwrap_or(error))
+/// The first lot also tells what a file is that turns out to be no dump.
+const LOT_BYTES: u64 = 1 << 20;
+
+pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Result<()> {
+    let lots = RefCell::new(Lots::new(source));
+    let outcome = read_documents(builder, &lots);
+    let mut lots = lots.into_inner();
+    match lots.failure.take() {
+        Some(failure) => Err(failure),
+        None => outcome.map_err(|error| lots.explain(error)),
+    }
 }
 
-fn read_documents(builder: &mut SnapshotBuilder, text: &str) -> Result<()> {
-    let mut reader = Reader::new(text);
+fn read_documents(builder: &mut SnapshotBuilder, lots: &RefCell<Lots<'_>>) -> Result<()> {
+    let (mut lot, mut at) = (String::new(), 0);
+    let mut reader = Reader::of_stream(std::iter::from_fn(|| {
+        if at == lot.len() {
+            (lot, at) = (lots.borrow_mut().next()?, 0);
+        }
+        lot.get(at..)?.chars().next().inspect(|character| at += character.len_utf8())
+    }));
     let mut is_empty = true;
     loop {
-        let mut add_object = |key: Option<&str>, item: &Node| {
+        let mut add_item = |key: Option<&str>, item: &Node| {
             let is_object = key.is_none_or(|key| key == "items") && item.get("kind").is_some();
             if is_object {
-                builder.add_document(to_json(item)?, None)?;
+                lots.borrow_mut().held_bytes = 0;
+                add_object(builder, item)?;
             }
             Ok(!is_object)
         };
-        let Some(node) = reader.filtered(&mut add_object).map_err(unreadable)? else {
+        let Some(node) = reader.filtered(&mut add_item).map_err(invalid)? else {
             return if is_empty { Err(empty()) } else { Ok(()) };
         };
-        let document = to_json(&node)?;
+        lots.borrow_mut().held_bytes = 0;
+        let document = node.to_json()?;
         if is_truncated_list(&document) {
-            return Err(truncated(text));
+            return Err(truncated(lots.borrow().lines));
         }
         if !document.is_null() {
             is_empty = false;
@@ -40,53 +67,88 @@ fn read_documents(builder: &mut SnapshotBuilder, text: &str) -> Result<()> {
     }
 }
 
-fn to_json(node: &Node) -> Result<Value> {
-    Ok(match &node.value {
-        yaml::Value::Scalar(it) if it.style == Style::Plain && it.tag.is_none() => {
-            plain_scalar(&it.text)
-        }
-        yaml::Value::Scalar(it) => it.text.as_str().into(),
-        yaml::Value::List { items, .. } => items.iter().map(to_json).collect::<Result<_>>()?,
-        yaml::Value::Map { entries, .. } => {
-            let mut fields = Map::new();
-            for (key, value) in entries.iter() {
-                match key.text() {
-                    Some("<<") => merge(&mut fields, to_json(value)?),
-                    Some(key) => drop(fields.insert(key.into(), to_json(value)?)),
-                    None => {
-                        let message = "a key here is not plain text";
-                        return Err(key.place.locate(Error::input(codes::INVALID_YAML, message)));
-                    }
-                }
-            }
-            fields.into()
-        }
-    })
+fn add_object(builder: &mut SnapshotBuilder, object: &Node) -> Result<()> {
+    let text = |key| object.get(key).and_then(Node::text).unwrap_or_default();
+    // The fast path adds nothing if it fails, and the slow one says what is wrong.
+    let is_added = Kind::find(text("apiVersion"), text("kind")).is_some_and(|kind| {
+        !builder.is_full()
+            && object.get("api_version").is_none()
+            && builder.add_typed(kind, object).is_ok()
+    });
+    if is_added { Ok(()) } else { builder.add_document(object.to_json()?, None) }
 }
 
-fn merge(fields: &mut Map<String, Value>, merged: Value) {
-    match merged {
-        Value::Array(maps) => {
-            for map in maps {
-                merge(fields, map);
-            }
+/// The text in lots of whole lines.
+struct Lots<'a> {
+    source: BufReader<&'a mut dyn Read>,
+    logs: LogFilter,
+    first: String,
+    lines: usize,
+    /// Whether a line has given a document's `kind`.
+    has_kind: bool,
+    /// How much has been read since the last object ended.
+    held_bytes: usize,
+    /// Why the text has ended early. The parser takes that for its end.
+    failure: Option<Error>,
+}
+
+impl<'a> Lots<'a> {
+    fn new(source: &'a mut dyn Read) -> Self {
+        Self {
+            source: BufReader::new(source),
+            logs: LogFilter::default(),
+            first: String::new(),
+            lines: 0,
+            has_kind: false,
+            held_bytes: 0,
+            failure: None,
         }
-        Value::Object(defaults) => {
-            for (key, value) in defaults {
-                fields.entry(key).or_insert(value);
-            }
-        }
-        _ => {}
     }
-}
 
-/// Fractions stay text: the only ones in the model are quantities, which must stay exact.
-fn plain_scalar(text: &str) -> Value {
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" => true.into(),
-        "false" | "False" | "FALSE" => false.into(),
-        _ => text.parse::<i64>().map_or_else(|_| text.into(), Value::from),
+    fn next(&mut self) -> Option<String> {
+        if self.failure.is_some() {
+            return None;
+        }
+        self.read().map_err(|error| self.failure = Some(error)).ok().filter(|lot| !lot.is_empty())
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.source.by_ref().take(LOT_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        let mut last_line = self.source.by_ref().take(MAX_OBJECT_BYTES as u64);
+        last_line.read_until(b'\n', &mut bytes).map_err(unreadable)?;
+        if self.held_bytes.max(bytes.len()) > MAX_OBJECT_BYTES {
+            return Err(object_too_large().at(self.lines + 1, 1));
+        }
+        let text = decode(&bytes).map_err(|error| {
+            let (line, column) = error.position().unwrap_or((1, 1));
+            error.at(self.lines + line, column)
+        })?;
+        let lot = self.logs.blank_out(&text);
+        if self.lines == 0 {
+            self.first.clone_from(&lot);
+        }
+        self.lines += lot.lines().count();
+        self.has_kind |= lot.starts_with("kind: ") || lot.contains("\nkind: ");
+        self.held_bytes += lot.len();
+        Ok(lot)
+    }
+
+    /// The mistake that is behind an error, if it is a common one.
+    fn explain(mut self, error: Error) -> Error {
+        if !is_kubectls_list(&self.first) {
+            return recognize(&self.first).unwrap_or(error);
+        }
+        if error.code() == codes::INPUT_TOO_LARGE {
+            return error;
+        }
+        if let Some(mistake) = pasted(&self.first) {
+            return mistake;
+        }
+        while !self.has_kind && self.next().is_some() {
+            self.held_bytes = 0;
+        }
+        if self.has_kind { error } else { self.failure.unwrap_or(truncated(self.lines)) }
     }
 }
 
@@ -96,7 +158,7 @@ fn is_truncated_list(document: &Value) -> bool {
         && document["kind"].is_null()
 }
 
-fn unreadable(error: ReadError) -> Error {
+fn invalid(error: ReadError) -> Error {
     let is_syntax = matches!(error.cause, Cause::Syntax(_));
     let error = error.into_error(codes::INVALID_YAML);
     if is_syntax { error.with_help("correct it there, or save the dump again") } else { error }

@@ -3,6 +3,7 @@
 //! serde_yaml holds a whole document in memory and keeps no places, so dumps, and files that are
 //! edited or whose errors need a line, are read with an event parser.
 
+mod de;
 mod node;
 mod reader;
 mod types;

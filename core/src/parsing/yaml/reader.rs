@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StrInput, StructureStyle};
+use granit_parser::{
+    BorrowedInput, BufferedInput, Event, Options, Parser, ScalarStyle, ScanError, Span, StrInput,
+    StructureStyle,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Node, Place, Scalar, Style, Value};
@@ -15,9 +18,10 @@ const MAX_VALUES: usize = 1_000_000;
 /// whether to keep it in the tree. A dump's items are too many for memory.
 type Keep<'k> = dyn FnMut(Option<&str>, &Node) -> Result<bool> + 'k;
 
-pub(crate) struct Reader<'a> {
+pub(crate) struct Reader<'a, I: BorrowedInput<'a> = StrInput<'a>> {
+    /// Empty for a stream, whose nodes have places but no ranges.
     text: &'a str,
-    parser: Parser<'a, StrInput<'a>>,
+    parser: Parser<'a, I>,
     /// How many collections may enclose a value.
     pub max_depth: usize,
     anchors: FxHashMap<usize, (Node, Extent)>,
@@ -56,12 +60,26 @@ pub(crate) enum Cause {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        // As in Go's parsers, a block scalar that ends the text gains no line break that is not there.
-        let options = granit_parser::options! {
-            emit_comments: false,
-            block_scalar_eof_without_line_feed: true,
-        };
-        let parser = Parser::new_from_str_with_options(text, options);
+        Self::with(text, Parser::new_from_str_with_options(text, options()))
+    }
+}
+
+impl<C: Iterator<Item = char>> Reader<'static, BufferedInput<C>> {
+    pub fn of_stream(characters: C) -> Self {
+        Self::with("", Parser::new_from_iter_with_options(characters, options()))
+    }
+}
+
+fn options() -> Options {
+    // As in Go's parsers, a block scalar that ends the text gains no line break that is not there.
+    granit_parser::options! {
+        emit_comments: false,
+        block_scalar_eof_without_line_feed: true,
+    }
+}
+
+impl<'a, I: BorrowedInput<'a>> Reader<'a, I> {
+    fn with(text: &'a str, parser: Parser<'a, I>) -> Self {
         let anchors = FxHashMap::default();
         Self { text, parser, max_depth: 128, anchors, held_values: 0, repeated_size: 0 }
     }
@@ -114,10 +132,12 @@ impl<'a> Reader<'a> {
                     ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
                     _ => Style::Block,
                 };
-                if style == Style::Block {
-                    range.end = offset + self.text[range.clone()].trim_ascii_end().len();
+                if let Some(written) =
+                    self.text.get(range.clone()).filter(|_| style == Style::Block)
+                {
+                    range.end = offset + written.trim_ascii_end().len();
                 }
-                let text = if style == Style::Plain && range.is_empty() { "" } else { &value };
+                let text = if style == Style::Plain && span.is_empty() { "" } else { &value };
                 let core = "tag:yaml.org,2002:";
                 let tag = tag.map(|it| it.suffix_in_namespace(core).unwrap_or_default().into());
                 extent.size += text.len() / 32;

@@ -1,7 +1,7 @@
 //! `prices update`, against a stand-in for the Billing Catalog on loopback.
 #![allow(clippy::unwrap_used)]
 
-use std::{fs, thread::JoinHandle};
+use std::{fs, thread::JoinHandle, time::Instant};
 
 use poolwright_client::{
     Control,
@@ -95,11 +95,26 @@ fn azures_pages_give_linux_rates_and_never_get_googles_credentials() {
         (200, json!({ "Items": second, "NextPageLink": null })),
     ]);
     let update = update.line("- --provider azure --region uksouth").env("GOOGLE_API_KEY", "s3cret");
+    let began = Instant::now();
     let written = update.exits(0).stdout.to_lowercase();
+    assert!(began.elapsed().as_secs() >= 2, "it did not pause for as long as it was asked to");
     assert!(written.ends_with("/standard_d4s_v5,uksouth,0.25,0.05\n"), "{written}");
     let requests = server.join().unwrap();
     assert!(requests[0].contains("uksouth") && !requests.concat().contains("s3cret"));
     assert!(requests[2].starts_with("GET /api/retail/prices?$skip=2 "), "{}", requests[2]);
+}
+
+#[test]
+fn a_region_that_azure_does_not_know_is_named_and_the_old_file_stays() {
+    let known = [meter("D4s v5", "Virtual Machines Dsv5 Series", 0.25)];
+    let (update, _) =
+        catalog(vec![(200, json!({ "Items": known })), (200, json!({ "Items": [] }))]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "old").unwrap();
+    let update =
+        update.arg(file.path()).line("--provider azure --region UKSouth --region westeuorpe");
+    update.exits(2).stderr_has("\"westeuorpe\"").stderr_has("did you mean westeurope?");
+    assert_eq!(fs::read(file).unwrap(), b"old");
 }
 
 #[test]

@@ -27,6 +27,8 @@ const SERVICES: [(&str, &str); 2] =
     [("Kubernetes Engine", "CCD8-9BF1-090E"), ("Compute Engine", "6F81-5844-456A")];
 const ATTEMPTS: u32 = 6;
 const AZURE_PATH: &str = "/api/retail/prices";
+/// Azure sends this in place of `Retry-After`.
+const AZURE_RETRY_AFTER: &str = "x-ms-ratelimit-retailprices-retry-after";
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_PAGES: usize = 1000;
 const MAX_PAGE_BYTES: usize = 128 << 20;
@@ -104,6 +106,10 @@ pub async fn fetch_prices(request: &FetchPricesRequest, control: &Control) -> Re
                 None => break,
             }
         }
+        // Azure answers a region that it does not know with an empty list.
+        if fetcher.provider == Provider::Azure {
+            catalog.require_azure_region(name)?;
+        }
     }
     catalog.finish(request.yaml).map_err(from_server)
 }
@@ -148,7 +154,7 @@ impl Failure {
             let help = "check the request; for Google, the key or token, and that the Cloud Billing API is enabled";
             return Self::permanent(error.with_help(help));
         }
-        let header = head.headers.get(header::RETRY_AFTER);
+        let header = head.headers.get(header::RETRY_AFTER).or(head.headers.get(AZURE_RETRY_AFTER));
         let seconds = header.and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
         Self { error, retry_after: Some(Duration::from_secs(seconds.unwrap_or(0).min(60))) }
     }

@@ -8,6 +8,9 @@ use std::{
 
 use serde_json::{Value, json};
 
+/// The header with which Azure asks for a pause, here of two seconds.
+const THROTTLED: &str = "x-ms-ratelimit-retailPrices-retry-after: 2\r\n";
+
 /// An HTTP status and a body.
 pub type Reply = (u16, Value);
 
@@ -20,7 +23,8 @@ pub fn serve(replies: Vec<Reply>) -> (String, JoinHandle<Vec<String>>) {
         let head =
             BufReader::new(&socket).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
         let head = Vec::from_iter(head).join("\n");
-        write!(&socket, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}").unwrap();
+        let pause = if status == 429 { THROTTLED } else { "" };
+        write!(&socket, "HTTP/1.1 {status} X\r\n{pause}connection: close\r\n\r\n{body}").unwrap();
         head
     };
     (endpoint, thread::spawn(|| replies.into_iter().map(answer).collect()))

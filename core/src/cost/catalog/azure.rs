@@ -3,6 +3,9 @@
 use serde::Deserialize;
 
 use super::Catalog;
+use crate::{
+    Error, Result, codes, cost::card::CARD, diagnostics::nearest, machine_types::Provider,
+};
 
 /// No field tells the operating system, or that a product is no ordinary machine. Its name does.
 const OTHER_PRODUCTS: [&str; 5] =
@@ -35,6 +38,21 @@ impl Meter {
 }
 
 impl Catalog {
+    /// Fails if the pages so far have no rate in this region.
+    pub fn require_azure_region(&self, region: &str) -> Result<()> {
+        let name = region.to_lowercase();
+        if self.file.rates.values().any(|regions| regions.contains_key(&name)) {
+            return Ok(());
+        }
+        let help =
+            match nearest(&name, CARD.regions(Provider::Azure)).filter(|meant| *meant != name) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => "name a region as nodes do, such as uksouth".into(),
+            };
+        let message = format!("Azure lists no prices for the region {region:?}");
+        Err(Error::input(codes::INVALID_ARGUMENT, message).with_help(help))
+    }
+
     pub(super) fn add_meter(&mut self, meter: &Meter) {
         if !meter.is_for_a_linux_machine() {
             return;

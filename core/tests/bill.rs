@@ -193,6 +193,13 @@ fn a_commitment_that_cannot_be_read_names_its_place_and_its_cause() {
 }
 
 #[test]
+fn an_error_in_a_text_of_prices_says_which_text_line_and_column() {
+    let pricing = Pricing::default().prices(["item,hourly\na,1", "item,hourly\n\nm6i.xlarge,lots"]);
+    let error = report(&snapshot(m6i(1)), pricing).unwrap_err().to_string();
+    assert!(error.starts_with("price file 2, line 3, column 2: "), "{error}");
+}
+
+#[test]
 fn the_columns_of_commitments_are_only_notes_in_a_row_of_prices() {
     let text = "item,hourly,count,qty,discount,expires\nm6i.xlarge,1.5,many,2,ask Sam,soon\n,,9,,,";
     let report = report(&snapshot(m6i(1)), Pricing::default().prices([text])).unwrap();

@@ -78,7 +78,7 @@ impl Rates {
         }
         let name = |at: usize| format!("price file {}", at + 1);
         let read = |(at, text): (usize, &String)| {
-            PriceFile::read(text).map_err(|error| error.in_file(name(at)))
+            PriceFile::read(text).map_err(|error| error.in_unnamed_file(name(at)))
         };
         let files = pricing.prices.iter().enumerate().map(read).collect::<Result<_>>()?;
         let no_sustained_use = pricing.no_sustained_use;
@@ -86,7 +86,8 @@ impl Rates {
         let mut commitments = Vec::new();
         for (at, file) in rates.files.iter().enumerate() {
             for row in &file.commitments {
-                commitments.push(row.read(&rates).map_err(|error| error.in_file(name(at)))?);
+                commitments
+                    .push(row.read(&rates).map_err(|error| error.in_unnamed_file(name(at)))?);
             }
         }
         commitments.sort_by(|a, b| {

@@ -66,6 +66,9 @@ struct Details {
     subject: Option<String>,
     help: Option<Text>,
     file: Option<String>,
+    /// Whether `file` is a description and no path, so that `file:3:3` would be misread.
+    #[serde(skip)]
+    is_unnamed: bool,
     line: Option<usize>,
     column: Option<usize>,
     findings: Vec<Finding>,
@@ -106,6 +109,7 @@ impl Error {
             subject: None,
             help: None,
             file: None,
+            is_unnamed: false,
             line: None,
             column: None,
             findings: Vec::new(),
@@ -152,7 +156,13 @@ impl Error {
 
     /// Names the file at fault.
     pub fn in_file(mut self, file: impl Into<String>) -> Self {
-        self.0.file = Some(file.into());
+        (self.0.file, self.0.is_unnamed) = (Some(file.into()), false);
+        self
+    }
+
+    /// Describes a file that was given as text, such as `price file 1`.
+    pub(crate) fn in_unnamed_file(mut self, description: String) -> Self {
+        (self.0.file, self.0.is_unnamed) = (Some(description), true);
         self
     }
 
@@ -215,6 +225,9 @@ impl Error {
 impl Details {
     fn place(&self) -> String {
         match (&self.file, self.line.zip(self.column)) {
+            (Some(file), Some((line, column))) if self.is_unnamed => {
+                format!("{file}, line {line}, column {column}: ")
+            }
             (Some(file), Some((line, column))) => format!("{file}:{line}:{column}: "),
             (Some(file), None) => format!("{file}: "),
             (None, Some((line, column))) => format!("line {line}, column {column}: "),

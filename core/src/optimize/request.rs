@@ -75,8 +75,9 @@ impl OptimizeRequest {
         self.run_policy().check()?;
         for (at, text) in self.descriptions.iter().enumerate() {
             let name = self.command_line.description_files.get(at).cloned();
-            Snapshot::of_description(text).map_err(|error| {
-                error.in_file(name.unwrap_or(format!("description {}", at + 1)))
+            Snapshot::of_description(text).map_err(|error| match name {
+                Some(name) => error.in_file(name),
+                None => error.in_unnamed_file(format!("description {}", at + 1)),
             })?;
         }
         let (message, help) = if !(0.0..100.0).contains(&self.headroom_percent()) {

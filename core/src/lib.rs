@@ -56,7 +56,7 @@ pub mod steps;
 /// Text files as people really save them: with a byte-order mark, or as UTF-16.
 pub mod text {
     #[doc(hidden)]
-    pub use crate::diagnostics::{counted, hourly_money, money, shell_word, some_of};
+    pub use crate::diagnostics::{counted, hourly_money, money, shell_path, shell_word, some_of};
     pub use crate::parsing::encoding::{Encoding, decode};
     #[doc(hidden)]
     pub use crate::parsing::yaml::to_yaml;

@@ -126,7 +126,7 @@ fn print_plan(
         }
         render_ending(page, None);
         if let Some(path) = save_to {
-            let file = poolwright_core::text::shell_word(&path.to_string_lossy());
+            let file = poolwright_core::text::shell_path(&path.to_string_lossy());
             page.line(format!("To run this plan: {}", context.command("apply", &file)));
         }
     })?;

@@ -12,9 +12,13 @@ mod suggestion;
 pub(crate) mod text;
 mod wording;
 
-pub(crate) use self::{money::money_for, suggestion::nearest};
+pub(crate) use self::{
+    money::money_for,
+    shell::{naming_pool, path_operand},
+    suggestion::nearest,
+};
 pub use self::{
     money::{hourly_money, money},
-    shell::shell_word,
+    shell::{shell_path, shell_word},
     wording::{counted, some_of},
 };

@@ -3,7 +3,7 @@
 use super::run::Action;
 use crate::{
     Finding, Snapshot, codes,
-    diagnostics::shell_word,
+    diagnostics::naming_pool,
     priorities::owning_tool,
     snapshot::{Kind, NodePool},
     undo::node_pool::{NodePoolEdit, is_capped, limit_before_our_cap},
@@ -91,10 +91,8 @@ pub(super) fn not_capped(name: &str, reason: &str) -> Finding {
         "Karpenter may grow the pool {name} again for the evicted pods: its NodePool cannot be capped, as {reason}"
     );
     let patch = r#"{"spec":{"limits":{"cpu":"0"}}}"#;
-    let help = format!(
-        "cap it first: kubectl patch nodepool {} --type merge -p '{patch}'",
-        shell_word(name)
-    );
+    let command = format!("kubectl patch nodepool {{pool}} --type merge -p '{patch}'");
+    let help = format!("cap it first: {}", naming_pool(&command, name));
     Finding::warning(codes::NODE_POOL_NOT_CAPPED, message)
         .with_help(help)
         .on(format_args!("NodePool {name}"))

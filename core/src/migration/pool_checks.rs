@@ -4,7 +4,7 @@ use crate::{
     Error, Finding, Result, Severity, Snapshot,
     apimachinery::resources::{CPU, MEMORY},
     codes,
-    diagnostics::{counted, shell_word},
+    diagnostics::{counted, naming_pool},
     machine_types::MachineType,
     node_groups::{Group, Groups},
     snapshot::{DescribedPool, Kind, Node, autoscaler::boolean},
@@ -36,7 +36,8 @@ pub(super) fn check_targets(
 pub(super) fn cordoned_target(snapshot: &Snapshot, pool: &str) -> Option<Finding> {
     snapshot.nodes_of(pool).ok()?.iter().all(|node| node.is_unschedulable()).then(|| {
         let message = format!("every node of the pool {pool} is cordoned");
-        let help = format!("run `poolwright uncordon {pool}` first, for them to take pods");
+        let command = naming_pool("poolwright uncordon {pool}", pool);
+        let help = format!("run `{command}` first, for them to take pods");
         Finding::warning(codes::TARGET_CORDONED, message).with_help(help)
     })
 }
@@ -158,8 +159,7 @@ fn lower_minimum(node: &Node, maximum: u32) -> String {
     match node.platforms().next().and_then(|(platform, pool)| Some((platform.lower_minimum?, pool)))
     {
         Some((command, pool)) => {
-            let command =
-                command.replace("{max}", &maximum.to_string()).replace("{pool}", &shell_word(pool));
+            let command = naming_pool(&command.replace("{max}", &maximum.to_string()), pool);
             format!("set its minimum to 0: {command}")
         }
         None => "set its group's minimum size to 0".into(),

@@ -19,7 +19,7 @@ use crate::{
     Error, ErrorKind, Result, Snapshot,
     apimachinery::write::Write,
     codes,
-    diagnostics::{counted, shell_word, some_of},
+    diagnostics::{counted, naming_pool, some_of},
     snapshot::{Node, platform::Platform},
 };
 
@@ -172,5 +172,5 @@ fn removal_command(snapshot: &Snapshot, pool: &str, has_no_nodes: bool) -> Optio
     let keys = snapshot.keys_of_pool(pool);
     let key =
         keys.first().filter(|_| snapshot.has_nodes_in(pool) || has_no_nodes && keys.len() == 1)?;
-    Some(Platform::with_key(key)?.remove?.replace("{pool}", &shell_word(pool)))
+    Some(naming_pool(Platform::with_key(key)?.remove?, pool))
 }

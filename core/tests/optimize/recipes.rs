@@ -38,6 +38,17 @@ fn terraform_leaves_the_size_to_the_autoscaler() {
 }
 
 #[test]
+fn a_name_that_begins_with_a_dash_is_no_flag() {
+    let dump = text("eks-plain.json").replace("\"old\"", "\"--all\"").parse().unwrap();
+    let mut request = OptimizeRequest::default();
+    request.command_line.plan_file = Some("-p.json".into());
+    request.command_line.context = Some("-c".into());
+    let found = json!(optimize(&dump, &request).unwrap()).to_string();
+    assert_has(&found, &["--nodegroup-name=--all", "poolwright apply ./-p.json --context=-c"]);
+    assert!(!found.contains("-name --all"), "{found}");
+}
+
+#[test]
 fn ceilings_keep_the_old_capacity() {
     let [pool] = &on_case("ceiling-cut-gke.json", json!({})).pools[..] else { panic!() };
     assert!(vcpus(pool) * pool.max_nodes.unwrap() >= 720 && pool.min_nodes == Some(1), "{pool:?}");

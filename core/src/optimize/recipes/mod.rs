@@ -19,7 +19,12 @@ use super::{
     request::Recipe,
     scope::Scope,
 };
-use crate::{cost::provider_of, diagnostics::shell_word, machine_types::Provider, snapshot::Node};
+use crate::{
+    cost::provider_of,
+    diagnostics::{naming_pool, path_operand},
+    machine_types::Provider,
+    snapshot::Node,
+};
 
 const PLAN_FILE: &str = "plan.json";
 
@@ -75,7 +80,7 @@ fn describe(scope: &Scope<'_>, pools: &[NewPool<'_>]) -> Vec<String> {
             }
             _ => return None,
         };
-        Some(command.value(">", format!("{name}.json")).finish())
+        Some(command.value(">", path_operand(&format!("{name}.json"))).finish())
     };
     BTreeMap::from_iter(old).into_iter().filter_map(command).collect()
 }
@@ -135,7 +140,8 @@ fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
     let (request, given, options) =
         (scope.request, &scope.request.command_line, &scope.snapshot.options);
     let file = given.plan_file.as_deref().unwrap_or(PLAN_FILE);
-    let apply = connected(scope, Command::new("poolwright apply").operand(file)).finish();
+    let apply =
+        connected(scope, Command::new("poolwright apply").operand(&path_operand(file))).finish();
     if given.plan_file.is_some() && waivers.is_empty() {
         return vec![apply];
     }
@@ -205,7 +211,7 @@ fn finish(scope: &Scope<'_>, proposal: &Proposal<'_>, pools: &Pools<'_>) -> Vec<
         let command = match place.provider {
             _ if !is_managed => {
                 let template = node.platform()?.lower_minimum.filter(|_| wanted == 0)?;
-                return Some(template.replace("{max}", &most).replace("{pool}", &shell_word(name)));
+                return Some(naming_pool(&template.replace("{max}", &most), name));
             }
             Provider::Gcp => update
                 .value("--enable-autoscaling --total-min-nodes", wanted)
@@ -225,7 +231,7 @@ fn remove(scope: &Scope<'_>, name: &str, node: &Node, managed: Option<&Place>) -
         return Some(place.command(["delete", "delete-nodegroup", "delete"], name).finish());
     }
     if !node.is_karpenter() {
-        return Some(node.platform()?.remove?.replace("{pool}", &shell_word(name)));
+        return Some(naming_pool(node.platform()?.remove?, name));
     }
     // Auto Mode would make its own NodePools again. The plan's cap keeps those empty.
     let manager = scope

@@ -152,7 +152,7 @@ fn a_surge_gets_past_one_budget_unless_that_wants_more_pods_than_there_are() {
 fn a_claim_is_safe_to_surge_with_only_if_two_nodes_may_use_it_alike() {
     let volume = json!({ "name": "data", "persistentVolumeClaim": { "claimName": "data" } });
     let surges = |modes: &[&str]| {
-        let claim = json!({ "kind": "PersistentVolumeClaim", "metadata": { "name": "data", "namespace": "default" }, "spec": { "accessModes": modes } });
+        let claim = json!({ "kind": "PersistentVolumeClaim", "metadata": { "name": "data", "namespace": "default" }, "spec": { "accessModes": modes, "volumeName": "disk" } });
         let objects = web(1, json!({ "spec": { "volumes": [volume] } }), &[claim]);
         plan(objects, json!({})).surges.len()
     };

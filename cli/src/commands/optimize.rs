@@ -142,7 +142,7 @@ fn table(answer: &Optimization) -> Table {
             rows.push(["", "(commitments)", "", "", &money(commitments), ""].map(String::from));
         }
         rows.iter_mut().take(1).for_each(|first| first[0] = heading.into());
-        rows.into_iter().for_each(|row| _ = table.row(row));
+        rows.into_iter().for_each(|row| table.row(row));
     }
     table
 }

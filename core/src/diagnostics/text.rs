@@ -69,7 +69,7 @@ impl fmt::Display for Mention {
 /// ```
 /// use poolwright_core::{Snapshot, pools::pools};
 /// let snapshot: Snapshot = "{kind: Node, metadata: {name: a}}".parse()?;
-/// let help = pools(&snapshot)?.findings[0].help.clone().unwrap_or_default();
+/// let help = pools(&snapshot)?.findings[1].help.clone().unwrap_or_default();
 /// assert!(help.ends_with("name yours with `pool_label`"));
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```

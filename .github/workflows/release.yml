@@ -27,14 +27,14 @@ jobs:
     env:
       CHROMIUM: google-chrome
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: ./.github/actions/toolchains
         with:
           target: wasm32-unknown-unknown
       - run: source tools/setup.sh && need_node_modules
       - run: python -m tools.release build sdist npm wasm page chart
       - run: python -m tools.release smoke sdist npm wasm page chart
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: portable
           path: dist
@@ -58,14 +58,14 @@ jobs:
     timeout-minutes: 60
     steps:
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: ./.github/actions/toolchains
         with:
           target: ${{ matrix.target }}
       - if: matrix.also == 'image'
         run: source tools/setup.sh && need_buildah
       # The addon is tried with the npm package.
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: portable
           path: dist
@@ -76,7 +76,7 @@ jobs:
         run: >-
           docker run --rm --volume "$PWD:/source" --workdir /source alpine:3.22 sh -c
           'apk add --quiet python3 npm && python3 -B -m tools.release smoke --platform ${{ matrix.platform }} cli wheel addon'
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: |
@@ -90,10 +90,10 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true

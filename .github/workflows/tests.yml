@@ -16,8 +16,8 @@ jobs:
       # The runner has Chrome, and Ubuntu's own Chromium is a snap.
       CHROMIUM: google-chrome
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v5
+      - uses: actions/cache@v5
         with:
           path: |
             ~/.cargo/registry

@@ -77,7 +77,7 @@ pub(crate) fn matches_selector(request: &MatchSelectorRequest) -> Result<bool> {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DumpCommandRequest {
-    /// Add NodePools and NodeClaims, which kubectl refuses on a cluster without Karpenter.
+    /// Make it fail on a cluster without Karpenter. Its kinds are dumped wherever they exist.
     karpenter: bool,
 }
 

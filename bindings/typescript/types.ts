@@ -71,6 +71,7 @@ export type Code =
   | "invalid-json"
   | "invalid-kubeconfig"
   | "invalid-kubelet-config"
+  | "invalid-manifest"
   | "invalid-name"
   | "invalid-object"
   | "invalid-pattern"
@@ -1016,7 +1017,7 @@ export interface ParsedQuantity {
 
 /** How much of a resource pods ask for, against how much there is. */
 export interface Load {
-  /** The pods' requests. Null if the input holds no pods. */
+  /** The pods' requests. Null if the input holds no pods, or only some. */
   requested: string | null;
   /** What pods may ask for. */
   allocatable: string;
@@ -2233,7 +2234,7 @@ export interface MachinesOptions {
 
 /** The options of `dumpCommand`. */
 export interface DumpCommandOptions {
-  /** Add NodePools and NodeClaims, which kubectl refuses on a cluster without Karpenter. */
+  /** Make it fail on a cluster without Karpenter. Its kinds are dumped wherever they exist. */
   karpenter?: boolean | undefined;
 }
 

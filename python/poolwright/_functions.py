@@ -442,8 +442,8 @@ def dump_command(*, karpenter: bool = False) -> str:
     """Gives the kubectl command that makes a complete dump of a cluster.
 
     Args:
-        karpenter: Add NodePools and NodeClaims, which kubectl refuses on a cluster without
-            Karpenter.
+        karpenter: Make it fail on a cluster without Karpenter. Its kinds are dumped wherever
+            they exist.
     """
     _request: dict[str, object] = {"karpenter": karpenter}
     _answer = _calls.call("dump_command", _request)

@@ -931,7 +931,7 @@ class Load(TypedDict):
     """How much of a resource pods ask for, against how much there is."""
 
     requested: str | None
-    """The pods' requests. Null if the input holds no pods."""
+    """The pods' requests. Null if the input holds no pods, or only some."""
     allocatable: str
     """What pods may ask for."""
     share: float | None

@@ -40,6 +40,16 @@ wrong-data-key:
     data: {rules: "10: [a]"}
   expect: {severity: error, status: 3}
 
+invalid-manifest:
+  run: priorities lint -o json -f -
+  stdin: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata: {name: cluster-autoscaler-priority-expander, namespace: kube-system}
+    data: {priorities: "10: [a]"}
+    50: [b]
+  expect: {severity: error, status: 3}
+
 wrong-config-map-name:
   run: priorities lint -o json -f -
   stdin: |

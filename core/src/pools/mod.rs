@@ -69,7 +69,7 @@ pub struct PoolNode {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Load {
-    /// The pods' requests. Null if the input holds no pods.
+    /// The pods' requests. Null if the input holds no pods, or only some.
     pub requested: Option<Quantity>,
     /// What pods may ask for.
     pub allocatable: Quantity,
@@ -107,7 +107,7 @@ pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
             requests.add(&pod.held_requests());
         }
         let [cpu, memory] = [CPU, MEMORY].map(|name| {
-            let requested = snapshot.has(Kind::Pod).then(|| requests.amount(name));
+            let requested = snapshot.has_all_pods().then(|| requests.amount(name));
             Load::new(requested, node.status.allocatable.amount(name))
         });
         let cordoned = node.spec.unschedulable;
@@ -121,6 +121,7 @@ pub fn pools(snapshot: &Snapshot) -> Result<PoolReport> {
         pool.nodes.push(PoolNode { name, cordoned, spot, pods: pods.len(), cpu, memory });
     }
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "requests are unknown"));
+    findings.extend(snapshot.partial_dump());
     findings.extend(snapshot.missing_nodes());
     if pools.keys().eq([&None]) {
         let help = snapshot.unknown_pool("").help_text().cloned().unwrap_or_default();

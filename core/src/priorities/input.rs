@@ -252,6 +252,14 @@ impl<'a> Input<'a> {
         self.origin = Origin::Manifest(manifest);
     }
 
+    /// Adds what would keep the manifest from being applied. That does not bear on ranking or edits.
+    pub fn check_manifest(&mut self) {
+        if let Origin::Manifest(manifest) = &self.origin {
+            let findings = manifest.findings().into_iter().take(MAX_FINDINGS);
+            self.outer_findings.extend(findings.map(|(finding, range)| (finding, Some(range))));
+        }
+    }
+
     /// A Helm template, values with no priorities, or kubectl's table, given in place of the priorities.
     fn mistaken_file(&self) -> Option<Error> {
         self.file?;

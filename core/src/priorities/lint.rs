@@ -35,7 +35,8 @@ pub struct PriorityLint {
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn lint(snapshot: Option<&Snapshot>, request: &PrioritiesRequest) -> Result<PriorityLint> {
-    let input = Input::of(snapshot, request)?;
+    let mut input = Input::of(snapshot, request)?;
+    input.check_manifest();
     let candidates = Candidates::new(&input.snapshot, &request.groups, &[])?.scalable();
     let text = input.text.as_deref().unwrap_or_default();
     let rules = &input.rules;

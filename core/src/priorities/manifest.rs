@@ -2,6 +2,7 @@
 
 use super::{
     embedded::{Embedded, indent_of, indented},
+    messages::{self, FindingAt},
     yaml::{
         lines::{line_break, line_end},
         quoting::double_quoted,
@@ -13,6 +14,8 @@ use crate::{
 };
 
 pub(super) const MAX_BYTES: usize = 8 << 20;
+/// A ConfigMap's fields, and YAML's merge key.
+const KEYS: [&str; 7] = ["apiVersion", "kind", "metadata", "data", "binaryData", "immutable", "<<"];
 
 /// A ConfigMap in a file.
 #[derive(Clone, Debug)]
@@ -61,6 +64,21 @@ impl<'a> Manifest<'a> {
 
     pub fn is_named_right(&self) -> bool {
         name_of(&self.root) == Some(PRIORITIES_NAME)
+    }
+
+    /// What kubectl would refuse at its top level, with the bytes of the file that that is about.
+    pub fn findings(&self) -> Vec<FindingAt> {
+        let keys = || self.root.entries().iter().map(|(key, _)| key);
+        let unknown = keys().filter_map(|key| {
+            let name = key.text().filter(|name| !KEYS.contains(name))?;
+            Some((messages::unknown_key(name), key.range.clone()))
+        });
+        // The items of a list may leave their type to it.
+        let first = keys().next().filter(|key| indent_of(self.file, key).is_empty());
+        let is_typed = self.root.get("apiVersion").and(self.root.get("kind")).is_some();
+        let untyped =
+            first.filter(|_| !is_typed).map(|key| (messages::untyped(), key.range.clone()));
+        untyped.into_iter().chain(unknown).collect()
     }
 
     pub fn metadata(&self, field: &str) -> Option<&Node> {

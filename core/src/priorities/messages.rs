@@ -200,6 +200,17 @@ pub(super) fn wrong_key(found: Option<&str>) -> Finding {
     Finding::error(codes::WRONG_DATA_KEY, "the ConfigMap has no `priorities` key").with_help(help)
 }
 
+pub(super) fn unknown_key(key: &str) -> Finding {
+    let message = format!("a ConfigMap has no field {}, so kubectl refuses it", code_span(key));
+    Finding::error(codes::INVALID_MANIFEST, message)
+        .with_help("remove it or, if it is a priority, indent it under `priorities: |`")
+}
+
+pub(super) fn untyped() -> Finding {
+    Finding::warning(codes::INVALID_MANIFEST, "kubectl refuses a manifest that lacks its type")
+        .with_help("start it with `apiVersion: v1` and `kind: ConfigMap`")
+}
+
 pub(super) fn not_a_string() -> Finding {
     Finding::error(
         codes::PRIORITIES_NOT_TEXT,

@@ -108,16 +108,26 @@ impl Kind {
             || self.group() == "storage.k8s.io"
     }
 
-    /// The kubectl command that dumps every kind that all clusters have, and Karpenter's if asked.
+    /// The command, for a POSIX shell, that dumps every kind. kubectl refuses a kind that the server
+    /// lacks, so it first asks which of the others are there. `with_karpenter` insists on those two.
     #[doc(hidden)]
     pub fn dump_command(with_karpenter: bool) -> String {
-        let resource = |kind: &Self| match kind.group() {
-            "karpenter.sh" if with_karpenter => Some(format!("{}.karpenter.sh", kind.plural())),
-            _ if kind.is_custom_resource() || *kind == Self::PodMetrics => None,
-            _ => Some(kind.plural().into()),
-        };
-        let resources: Vec<_> = Self::ALL.iter().filter_map(resource).collect();
-        format!("kubectl get {} -A -o json > cluster.json", resources.join(","))
+        let (mut always, mut if_served) = (Vec::new(), Vec::new());
+        for kind in Self::ALL {
+            let full_name = format!("{}.{}", kind.plural(), kind.group());
+            if with_karpenter && kind.group() == "karpenter.sh" {
+                always.push(full_name);
+            } else if kind.is_custom_resource() || *kind == Self::PodMetrics {
+                if_served.push(full_name);
+            } else {
+                always.push(kind.plural().into());
+            }
+        }
+        let (always, if_served) = (always.join(","), if_served.join("|"));
+        let served = format!("kubectl api-resources -o name | grep -xE '{if_served}'");
+        format!(
+            "kubectl get {always}$({served} | sed 's/^/,/' | tr -d '\\n') -A -o json > cluster.json"
+        )
     }
 }
 

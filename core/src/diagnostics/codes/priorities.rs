@@ -43,6 +43,12 @@ codes! {
     /// Severity: error.
     WRONG_DATA_KEY = "wrong-data-key";
 
+    /// kubectl would refuse the manifest. It is an error for a top-level key that no ConfigMap has,
+    /// and a warning if `apiVersion` or `kind` is missing.
+    ///
+    /// Severity: error or warning.
+    INVALID_MANIFEST = "invalid-manifest";
+
     /// The manifest does not name the ConfigMap `cluster-autoscaler-priority-expander`, so the
     /// autoscaler will not read it.
     ///

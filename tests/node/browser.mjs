@@ -4,7 +4,9 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname } from "node:path";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
 
@@ -22,6 +24,16 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? 
 after(() => browser.close());
 
 export const { url } = served;
+
+export const folder = mkdtempSync(`${tmpdir()}/poolwright-page-`);
+after(() => rmSync(folder, { recursive: true }));
+
+/** Writes a file for the page to open, and gives its path. */
+export function write(name, text) {
+  mkdirSync(dirname(`${folder}/${name}`), { recursive: true });
+  writeFileSync(`${folder}/${name}`, text);
+  return `${folder}/${name}`;
+}
 
 /** Opens the page in a fresh profile. Any error on its console fails the test. */
 export async function open(t, address = url, options = {}) {
@@ -75,10 +87,33 @@ export async function open(t, address = url, options = {}) {
         },
         [name, content],
       ),
+    /** Drags files or folders from the disk, as a person does. */
+    async dropPaths(...files) {
+      const session = await context.newCDPSession(page);
+      for (const type of ["dragEnter", "dragOver", "drop"]) {
+        await session.send("Input.dispatchDragEvent", { type, x: 20, y: 300, data: { items: [], files, dragOperationsMask: 1 } });
+      }
+    },
+    isInView: (where) =>
+      page.locator(where).first().evaluate((it) => it.getBoundingClientRect().top >= 0 && it.getBoundingClientRect().bottom <= innerHeight),
     async picture(name) {
       if (process.env.SCREENSHOTS) {
         await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
       }
     },
   };
+}
+
+/** Opens the cluster view, on the example. */
+export async function openCluster(t, options) {
+  const view = await open(t, url, options);
+  await view.page.click("#tab-cluster");
+  await view.shows("#summary", "18 pods");
+  const showsAll = async (where, sentences) => {
+    assert.ok(sentences.length > 0);
+    for (const sentence of sentences) {
+      await view.shows(where, sentence.replaceAll("`", ""));
+    }
+  };
+  return { ...view, showsAll, show: (overlay) => view.page.click(`#overlay label:has([value=${overlay}])`) };
 }

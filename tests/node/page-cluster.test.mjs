@@ -1,21 +1,12 @@
 // The page's cluster view. What it says is compared with what the command says of the same dump.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
-import { open } from "./browser.mjs";
+import { open, openCluster, write } from "./browser.mjs";
 import { example, examplePath, run } from "./shared.mjs";
 
 const TYPE = "node.kubernetes.io/instance-type";
-const folder = mkdtempSync(`${tmpdir()}/poolwright-page-`);
-after(() => rmSync(folder, { recursive: true }));
-
-function write(name, text) {
-  writeFileSync(`${folder}/${name}`, text);
-  return `${folder}/${name}`;
-}
 
 /** The example, with a machine type that has no price on the nodes that `isUnpriced` picks. */
 function withUnpriced(isUnpriced) {
@@ -24,19 +15,6 @@ function withUnpriced(isUnpriced) {
     metadata.labels[TYPE] = "homemade";
   }
   return JSON.stringify(dump);
-}
-
-async function openCluster(t) {
-  const view = await open(t);
-  await view.page.click("#tab-cluster");
-  await view.shows("#summary", "18 pods");
-  const showsAll = async (where, sentences) => {
-    assert.ok(sentences.length > 0);
-    for (const sentence of sentences) {
-      await view.shows(where, sentence.replaceAll("`", ""));
-    }
-  };
-  return { ...view, showsAll, show: (overlay) => view.page.click(`#overlay label:has([value=${overlay}])`) };
 }
 
 test("a plan, a node's detail and the blockers are reached by keyboard alone", async (t) => {
@@ -50,7 +28,7 @@ test("a plan, a node's detail and the blockers are reached by keyboard alone", a
   await picture("cluster");
   await page.getByRole("button", { name: "Show the other 12" }).press("Enter");
   assert.equal(await page.locator(".moves tbody tr").count(), 18);
-  assert.match(await copied("Copy command"), /^kubectl get .*nodes.*pods.* -o json/);
+  await shows(".moves tbody tr:nth-child(7):focus", "shop/");
 
   await page.locator("button.node").first().focus();
   await page.keyboard.press("ArrowRight");
@@ -78,10 +56,10 @@ test("a single replica is surged unless that is turned off, and one harm can be 
   await page.uncheck("[name=no_surge]");
   await page.selectOption("#from", "spot-pool");
   await page.selectOption("#to", "default-pool");
-  await shows("#obstacles .error", "emptydir-data=shop/thumbnails in the “Allow” option");
+  await shows("#summary .error", "emptydir-data=shop/thumbnails in the “Allow” option");
   await picture("refused");
   await page.fill("[name=allow]", "emptydir-data=shop/thumbnails");
-  await lacks("#obstacles .error", "emptyDir");
+  await lacks("#summary .error", "emptyDir");
   await shows("#obstacles .info", "emptyDir");
 });
 
@@ -139,7 +117,8 @@ test("partly priced answers carry the command's qualifiers, until a price file f
   await shows("#costs", headline);
   await shows("#summary", "threshold=0.9");
   assert.deepEqual([await page.inputValue("#from"), await page.inputValue("#to")], ["spot-pool", "default-pool"]);
-  await button("Remove prices.csv").click();
+  await button("Remove prices.csv").press("Enter");
+  assert.equal(await page.locator("#prices:focus").count(), 1);
   await shows("#costs", cost.headline);
 });
 
@@ -158,6 +137,10 @@ test("an empty pool can be named and given a machine type", async (t) => {
   const plan = migrate("--pool-shape", "fresh=n2-standard-8,spot");
   await showsAll("#summary", [...plan.summary, plan.cost.headline]);
   await shows(".pool", `freshno nodes yet · ${plan.growth[0].nodes} to add`);
+  await page.fill("[name=labels]", "team=data, tier=2");
+  await page.fill("[name=taints]", "team=data:NoSchedule");
+  await showsAll("#summary", migrate("--pool-shape", "fresh=n2-standard-8,spot,label:team=data,label:tier=2,taint:team=data:NoSchedule").summary);
+  await shows("#cluster", "untolerated taint {team: data}");
   await picture("new-pool");
 });
 
@@ -192,7 +175,6 @@ test("a file that fails is named and changes nothing, and one name can be opened
   await page.setInputFiles("#files", [write("good.json", node("red")), write("table.txt", "NAME   STATUS\nn1   Ready\n")]);
   await shows("#cluster-error", /^errortable\.txt: .*table printed by kubectl/);
   await page.fill("#pool-label", TYPE);
-  await page.press("#pool-label", "Enter");
   await shows(".pool h3", "e2-standard-4");
   await lacks("#cluster-error", "table.txt");
 
@@ -206,7 +188,7 @@ test("a file that fails is named and changes nothing, and one name can be opened
 });
 
 test("1,000 nodes and 30,000 pods are drawn, searched and listed to the end", async (t) => {
-  const { page, shows, drop, picture } = await openCluster(t);
+  const { page, shows, lacks, drop, picture } = await openCluster(t);
   const { items } = JSON.parse(example);
   const [node, pod] = ["Node", "Pod"].map((kind) => items.findLast((it) => it.kind === kind));
   const nodes = Array.from({ length: 1000 }, (_, at) => {
@@ -227,6 +209,8 @@ test("1,000 nodes and 30,000 pods are drawn, searched and listed to the end", as
   assert.equal(await page.locator("button.node").count(), 1000);
   await shows(".moves tbody tr:first-child", "/p29996");
   await shows(".dense .node.blocked .sign", "!");
+  const [error, tiles] = await Promise.all(["#summary .error", "#pools"].map((it) => page.locator(it).first().boundingBox()));
+  assert.ok(error.y < tiles.y && tiles.height < page.viewportSize().height);
 
   await page.locator("button.node").first().click();
   const { y, height } = await page.locator("#detail").boundingBox();
@@ -236,7 +220,8 @@ test("1,000 nodes and 30,000 pods are drawn, searched and listed to the end", as
   assert.equal(await page.locator(".moves tbody tr").count(), 506);
   const namespaces = page.locator("#costs .card", { hasText: "by namespace" });
   await namespaces.getByRole("button", { name: "Show the other 4" }).click();
-  assert.equal(await namespaces.locator(".bars > span").count(), 12);
+  assert.equal(await namespaces.locator(".rows > span").count(), 12);
   await page.fill("[name=search]", "P29996");
+  await lacks("button.node", "n0");
   assert.deepEqual(await page.locator("button.node small").allInnerTexts(), ["n996"]);
 });

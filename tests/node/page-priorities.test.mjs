@@ -34,13 +34,13 @@ test("it opens on the example, previews a cordon, and shares that as a link", as
 });
 
 test("nothing of the example is mixed into one's own work, and no pool is guessed", async (t) => {
-  const { page, shows, lacks, paste, copied, downloaded, button } = await open(t);
+  const { page, shows, lacks, paste, copied, downloaded } = await open(t);
   await shows("#change .added", "spot-pool");
   await paste(OWN);
   await shows("#ranking", "Give the ids");
   await lacks("#change", "poolwright");
   assert.deepEqual([await page.inputValue("#groups"), await page.innerText("#choices")], ["", ""]);
-  assert.ok(await button("Download").isDisabled());
+  assert.deepEqual(await downloaded("Download"), ["priorities.yaml", OWN]);
 
   await page.fill("#groups", GROUPS);
   await shows("#ranking .good", "eks-spot-large");
@@ -148,4 +148,14 @@ test("findings are underlined, text is never markup, and a long rule leaves “w
   const hostile = await open(t, `${url}#text=&cordon=${encodeURIComponent("a;reboot")}&prioritize=b`);
   await hostile.shows("#change", "+100:");
   assert.equal(await hostile.button("Copy command").count(), 0);
+});
+
+test("group ids are read however they were copied", async (t) => {
+  const { page, shows, paste } = await open(t);
+  await paste(OWN);
+  for (const [at, ids] of ["A\tB", "A B", '[\n  "A",\n  "B"\n]', "['A', 'B']", "- A\n- B"].entries()) {
+    await page.fill("#groups", ids.replace("A", `spot-${at}`).replace("B", "base"));
+    await shows("#ranking .good", `spot-${at}`);
+    assert.deepEqual(await page.locator("#ranking td:nth-child(2)").allInnerTexts(), [`spot-${at}`, "base"]);
+  }
 });

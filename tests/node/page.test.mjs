@@ -44,7 +44,7 @@ test("the resizer gives the command's numbers for any node count, and doubts a u
 
 test("each option that the core's help names is a control on the page", async (t) => {
   const { page } = await open(t);
-  const controls = [...readFileSync(`${root}wasm/page/src/controls.ts`, "utf8").matchAll(/^ {2}(\w+): "([\w %]+)",$/gm)];
+  const controls = [...readFileSync(`${root}wasm/page/src/controls.ts`, "utf8").matchAll(/^ {2}(\w+): "([A-Z][\w %]+)",$/gm)];
   const options = readFileSync(`${root}core/src/diagnostics/options.rs`, "utf8");
   assert.deepEqual(controls.map((match) => match[1]).filter((field) => !options.includes(`("${field}"`)), []);
   const named = controls.map((match) => match[2]);
@@ -78,6 +78,21 @@ function faintTexts() {
   return all.filter(isRead).filter(isFaint).map((it) => it.textContent);
 }
 
+/** The amounts and machine types that are split over two lines. Runs in the page. */
+function brokenWords() {
+  const [walker, broken] = [document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), []];
+  while (walker.nextNode()) {
+    const text = walker.currentNode;
+    for (const { 0: word, index } of text.data.matchAll(/\$[\d,.]+|(?<!\S)\w+-(standard|highmem|highcpu)-\d+/g)) {
+      const range = new Range();
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      broken.push(...(range.getClientRects().length > 1 ? [word] : []));
+    }
+  }
+  return broken;
+}
+
 test("every view is readable in both themes, and fits a narrow screen", async (t) => {
   const { page, shows, picture } = await open(t);
   for (const [tab, overlay, where, text] of [
@@ -98,6 +113,7 @@ test("every view is readable in both themes, and fits a narrow screen", async (t
       const name = `${overlay || tab}-${colorScheme}-${width}`;
       assert.deepEqual(await page.evaluate(faintTexts), [], name);
       assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), name);
+      assert.deepEqual(await page.evaluate(brokenWords), [], name);
       await picture(name);
     }
   }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::OnceLock};
 
 use poolwright_bindings::{Form, Mention, call_pure, call_snapshot, decode, in_javascript};
-use poolwright_core::{Result, Snapshot, snapshot::SnapshotBuilder};
+use poolwright_core::{Result, Snapshot, snapshot::SnapshotBuilder, text};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 /// What the preview page calls its controls, by field. The package's other users have none.
@@ -13,6 +13,12 @@ static CONTROLS: OnceLock<BTreeMap<String, String>> = OnceLock::new();
 #[wasm_bindgen(js_name = nameControls)]
 pub fn name_controls(controls: &str) {
     CONTROLS.get_or_init(|| decode(controls).unwrap_or_default());
+}
+
+/// A file's text, read as the command reads it. Only the preview page calls this.
+#[wasm_bindgen(js_name = textOf)]
+pub fn text_of(bytes: &[u8]) -> String {
+    reply(text::decode(bytes).map(|text| serde_json::Value::from(text).to_string()))
 }
 
 fn spell(option: &Mention) -> String {

@@ -25,5 +25,25 @@ const LABELS = {
 
 export const CONTROLS: Record<string, string> = {
   ...Object.fromEntries(Object.entries(LABELS).map(([field, label]) => [field, `the “${label}” option`])),
+  descriptions: "that file and the dump together, in “Open a dump”",
   read_files: "“Open a dump”",
 };
+
+/** What does the work of a command here. One that acts on a live cluster has no counterpart. */
+const COMMANDS: Record<string, string> = {
+  "cost autopilot": "“On GKE Autopilot”",
+  drain: "“Migration”",
+  fleet: "another tab of the browser",
+  machines: "the “Machine type” of a new pool",
+  pools: "the picture of the pools",
+  "priorities add": "“Try a cordon”",
+  "priorities lint": "the ConfigMap view",
+  "priorities rank": "“Who wins”",
+  snapshot: "the command under “To make a complete dump”",
+};
+
+/** Advice, with the page's own controls in place of the commands that it marks as code. */
+export function withControls(advice: string): string {
+  const command = /`(?:poolwright |(?=priorities ))([a-z]+(?: [a-z]+)?)(?: POOL| > cluster\.json)?`/g;
+  return advice.replaceAll(command, (span, name: string) => COMMANDS[name] ?? span);
+}

@@ -1,28 +1,31 @@
 // The cost charts.
 
 import type { Ask } from "./ask.js";
-import { byId, type Child, el, failure, fill, findings, help, keys, paged } from "./dom.js";
+import { byId, type Child, el, fill, help, keys, money, paged, unbroken } from "./dom.js";
+import { failure, findings } from "./findings.js";
 import type { Source } from "./source.js";
 
 const FIRST_BARS = 8;
+export const HOURS_PER_MONTH = 730;
 
 /** The price as the core words it; and dollars an hour, in all and idle, for the bar's length. */
 type Bar = [label: string, price: string, hourly: number | null, idle?: number | null];
 
-function chart(bars: Bar[]): Child {
-  const longest = bars.reduce((most, [, , hourly]) => Math.max(most, hourly ?? 0), 0) || 1;
+/** `last` stays in view below the rest. */
+function chart(bars: Bar[], last?: Bar): Child {
+  const longest = [...bars, ...(last ? [last] : [])].reduce((most, [, , hourly]) => Math.max(most, hourly ?? 0), 0) || 1;
   const part = (tone: string, hourly: number) => {
     const element = el("i", tone);
     element.style.setProperty("--share", `${hourly / longest}`);
     return element;
   };
   const cells = ([label, price, hourly, idle]: Bar) => [
-    el("span", "", label),
-    el("div", "", part("cpu", (hourly ?? 0) - (idle ?? 0)), !!idle && part("idle", idle)),
+    el("span", "", unbroken(label)),
+    el("div", "parts", part("cpu", (hourly ?? 0) - (idle ?? 0)), !!idle && part("idle", idle)),
     el("b", "", price),
   ];
-  const grid = el("div", "bars");
-  return el("div", "", grid, paged(grid, bars, cells, FIRST_BARS));
+  const rows = el("div", "rows");
+  return el("div", "bars", rows, paged(rows, bars, cells, FIRST_BARS), ...(last ? cells(last) : []));
 }
 
 async function byPool(ask: Ask, source: Source): Promise<Child[]> {
@@ -36,13 +39,20 @@ async function byPool(ask: Ask, source: Source): Promise<Child[]> {
   ];
 }
 
+/** The rows and the idle part add up to the total. */
 async function byRequests(ask: Ask, source: Source, by: "namespace" | "workload"): Promise<Child[]> {
-  const { rows } = await ask("cost", { by, pricing: source.pricing() });
-  return [rows.length > 0 ? chart(rows.map((row) => [row.name, row.monthly_text, row.hourly])) : help("The dump has no pods.")];
+  const { rows, idle_hourly: idle, headline } = await ask("cost", { by, pricing: source.pricing() });
+  const bars = rows.map((row): Bar => [row.name, row.monthly_text, row.hourly]);
+  return [chart(bars, ["(idle)", idle === null ? "unknown" : money(idle * HOURS_PER_MONTH), idle, idle]), el("p", "", headline)];
 }
 
 async function onAutopilot(ask: Ask, source: Source): Promise<Child[]> {
-  const report = await ask("autopilot", { region: source.settings.text("region"), pricing: source.pricing() });
+  const region = source.settings.text("region");
+  const report = await ask("autopilot", { region, pricing: source.pricing() });
+  // Off Google Cloud, every pod would get a warning that it has no price.
+  if (!region && report.total_hourly === null) {
+    return [help("To price these pods on Google Cloud, give the “Autopilot region” under “More settings”.")];
+  }
   return [
     chart(report.totals.map((total) => [total.name, total.monthly_text, total.hourly])),
     ...report.notes.map(help),

@@ -1,12 +1,13 @@
 // Building the page. Strings only ever become text nodes.
 
-import type { Finding } from "../../lib/index.js";
+import { withControls } from "./controls.js";
 
 export type Child = Node | string | false | null | undefined;
 
 /** How many items a list shows at first, and how many more each click adds. */
 const [LISTED, MORE] = [20, 500];
-const SEVERITIES = ["error", "warning", "info"];
+/** The longest word that is sure to fit a phone's line. */
+const LONGEST_WORD = 26;
 
 export function el<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -27,9 +28,19 @@ export function byId<Kind extends HTMLElement = HTMLElement>(id: string): Kind {
   return document.getElementById(id) as Kind;
 }
 
+/** Text whose names and numbers do not break at a hyphen, unless they are too long for a line. */
+export function unbroken(text: string): Node {
+  const wrap = (word: string) => (word.length > LONGEST_WORD ? el("span", "long", word) : /[-/]/.test(word) ? el("span", "word", word) : word);
+  // One fragment, since a long text has more words than a call takes arguments.
+  const fragment = new DocumentFragment();
+  text.split(/(\s+)/).forEach((word) => fragment.append(wrap(word)));
+  fragment.normalize();
+  return fragment;
+}
+
 /** Text in which backticks mark code. */
 export function prose(text: string): Child[] {
-  return text.split("`").map((part, index) => (index % 2 ? el("code", "", part) : part));
+  return text.split("`").map((part, index) => (index % 2 ? el("code", "", unbroken(part)) : unbroken(part)));
 }
 
 export function note(tone: string, label: string, text: string, ...more: Child[]): HTMLElement {
@@ -37,7 +48,7 @@ export function note(tone: string, label: string, text: string, ...more: Child[]
 }
 
 export function help(text: string | null | undefined): Child {
-  return text && el("p", "faint", ...prose(text));
+  return text && el("p", "faint", ...prose(withControls(text)));
 }
 
 export function button(label: string, act: () => unknown): HTMLButtonElement {
@@ -46,17 +57,27 @@ export function button(label: string, act: () => unknown): HTMLButtonElement {
   return element;
 }
 
+/** Moves the focus to an element that is no control. */
+export function focusOn(element: Node | undefined): void {
+  if (element instanceof HTMLElement) {
+    element.tabIndex = -1;
+    element.focus();
+  }
+}
+
 /** Puts the first items into `parent`, and gives the button that adds the rest, if there are any. */
-export function paged<Item>(parent: Element, items: Item[], render: (item: Item) => Node[], first = LISTED): Child {
+export function paged<Item>(parent: Element, items: Item[], render: (item: Item) => Node[], first = LISTED, kind = ""): Child {
   let shown = 0;
   const show = (count: number) => {
-    parent.append(...items.slice(shown, shown + count).flatMap(render));
+    const added = items.slice(shown, shown + count).flatMap(render);
+    parent.append(...added);
     shown += count;
     const left = items.length - shown;
-    more.textContent = left > MORE ? `Show ${MORE} more of the other ${left.toLocaleString("en")}` : `Show the other ${left}`;
+    more.textContent = (left > MORE ? `Show ${MORE} more of the other ${left.toLocaleString("en")}` : `Show the other ${left}`) + kind;
     more.hidden = left <= 0;
+    return added;
   };
-  const more = button("", () => show(MORE));
+  const more = button("", () => focusOn(show(MORE)[0]));
   show(first);
   return items.length > first && more;
 }
@@ -73,29 +94,12 @@ export function table<Item>(headers: string[], items: Item[], render: (item: Ite
 }
 
 export function row(tone: string, ...cells: Child[]): HTMLElement {
-  const isShort = (cell: Child) => typeof cell === "string" && cell.length < 10;
-  return el("tr", tone, ...cells.map((cell) => el("td", isShort(cell) ? "short" : "", cell)));
+  return el("tr", tone, ...cells.map((cell) => el("td", "", typeof cell === "string" ? unbroken(cell) : cell)));
 }
 
 /** Text to paste elsewhere, with a button that copies it. */
 export function snippet(text: string, what: string): HTMLElement {
-  return el("div", "snippet", el("pre", "", text), button(`Copy ${what}`, () => copy(text, what)));
-}
-
-/** The gravest come first, so that a long list never hides an error. */
-export function findings(all: Finding[]): Child {
-  const sorted = all.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-  return list(sorted, ({ severity, object, line, message, help: fix }) => {
-    const isNamed = object && message.toLowerCase().includes(object.toLowerCase());
-    const parts = [!isNamed && object, line && `line ${line}`, message];
-    return note(severity, severity, parts.filter(Boolean).join(": "), help(fix));
-  });
-}
-
-export function failure(thrown: unknown, file?: string): HTMLElement {
-  const { message, help: fix, findings: causes } = thrown as { message: string; help?: string | null; findings?: Finding[] };
-  const error = note("error", "error", file ? `${file}: ${message}` : message, help(fix));
-  return el("div", "", el("ul", "", error), findings(causes ?? []));
+  return el("div", "snippet", el("pre", "", unbroken(text)), button(`Copy ${what}`, () => copy(text, what)));
 }
 
 export function keys(entries: [tone: string, label: string, sign?: string][]): Child[] {
@@ -106,9 +110,20 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Rounds as the command does: the exact value, with a tie going to the even digit. */
+function rounding(digits: number): (value: number) => string {
+  const { format } = new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven" });
+  return (value) => format(value.toFixed(20) as `${number}`);
+}
+const [whole, withCents] = [rounding(0), rounding(2)];
+
 export function money(dollars: number): string {
-  const maximumFractionDigits = dollars > 0 && dollars < 99.995 ? 2 : 0;
-  return dollars.toLocaleString("en", { style: "currency", currency: "USD", maximumFractionDigits });
+  const figure = (dollars !== 0 && Math.abs(dollars) < 99.995 ? withCents : whole)(Math.abs(dollars));
+  return `${dollars < 0 && /[1-9]/.test(figure) ? "-" : ""}$${figure}`;
+}
+
+export function percent(share: number | null): string {
+  return share === null ? "unknown" : `${whole(share * 100)}%`;
 }
 
 /** Left and right, or home and end, move the focus among some elements. */

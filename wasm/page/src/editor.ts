@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
+import { EditorState, type Extension, StateEffect, StateField, type Transaction } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers, type ViewUpdate } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -42,19 +42,35 @@ export interface Edit {
   isReplaced: boolean;
 }
 
+const isPaste = (transaction: Transaction) => transaction.isUserEvent("input.paste") || transaction.isUserEvent("input.drop");
+
 function editOf({ state, startState, changes, transactions }: ViewUpdate): Edit {
   let removed = 0;
   changes.iterChangedRanges((from, to) => (removed += to - from));
   const isReplaced = removed === startState.doc.length;
-  const isPasted = transactions.some((it) => it.isUserEvent("input.paste") || it.isUserEvent("input.drop"));
+  const isPasted = transactions.some(isPaste);
   return { text: state.doc.toString(), isPasted: isPasted || isReplaced, isReplaced };
+}
+
+/** Whether a pasted text is a whole file, and not a rule or a part of one. */
+const isDocument = (text: string) => /^\s*\{|^[ \t]*[^\s#-][^\n]*:(\s|$)/m.test(text);
+
+/** A document that is pasted into `example` takes its place, wherever the cursor is. */
+function replacing(example: string): Extension {
+  return EditorState.transactionFilter.of((transaction) => {
+    const { doc } = transaction.startState;
+    let insert = "";
+    transaction.changes.iterChanges((_from, _to, _start, _end, text) => (insert += text.toString()));
+    const isReplacement = isPaste(transaction) && doc.toString() === example && isDocument(insert);
+    return isReplacement ? { changes: { from: 0, to: doc.length, insert }, selection: { anchor: insert.length }, userEvent: "input.paste" } : transaction;
+  });
 }
 
 export class Editor {
   readonly #view: EditorView;
   readonly #extensions: Extension;
 
-  constructor(host: HTMLElement, onChange: (edit: Edit) => void) {
+  constructor(host: HTMLElement, example: string, onChange: (edit: Edit) => void) {
     // In a shadow root CodeMirror adopts its styles, and so needs no inline style sheet.
     // The policy allows style attributes, which the browser itself sets when typing over a selection.
     const root = host.attachShadow({ mode: "open" });
@@ -66,6 +82,7 @@ export class Editor {
       syntaxHighlighting(colours),
       theme,
       winners,
+      replacing(example),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Priorities" }),
       EditorView.updateListener.of((it) => it.docChanged && onChange(editOf(it))),

@@ -52,7 +52,9 @@ export class Form {
 export function numberIn(field: HTMLInputElement): number | undefined {
   const text = field.value.trim().replace(/\s*%$/, "");
   const isDecimal = field.inputMode === "decimal";
-  if (text && !(isDecimal ? /^\d*[.,]?\d+$/ : /^-?\d{1,15}$/).test(text)) {
+  const isWrong = !!text && !(isDecimal ? /^(\d+[.,]?\d*|[.,]\d+)$/ : /^-?\d{1,15}$/).test(text);
+  field.ariaInvalid = `${isWrong}`;
+  if (isWrong) {
     const wanted = isDecimal ? "a number, 0 or more" : "a whole number of up to 15 digits";
     throw new Error(`“${labelOf(field)}” must be ${wanted}, not “${text}”`);
   }

@@ -3,7 +3,8 @@
 import { startWorker, withBusySign } from "./ask.js";
 import { showCluster } from "./cluster.js";
 import { byId, moveWithArrows } from "./dom.js";
-import { textOf } from "./files.js";
+import { dropped, isInFolder } from "./files.js";
+import { failure, reveal } from "./findings.js";
 import { LARGEST_TEXT, showPriorities } from "./priorities.js";
 import { showResizer } from "./resizer.js";
 import { load, save } from "./store.js";
@@ -45,19 +46,40 @@ const openPriorities = showPriorities(ask);
 showResizer(ask);
 const cluster = showCluster(withBusySign(startWorker(), byId("cluster")));
 
-/** Sends files to the view that they are for. What cannot be told stays in the open one. */
-async function openDropped(files: File[]): Promise<void> {
-  const [file] = files;
-  const text = file && files.length === 1 && file.size <= LARGEST_TEXT ? await textOf(file).catch(() => "") : "";
-  const arePrices = files.every((it) => /\.csv$/i.test(it.name));
-  const isDump = !text || text.includes("\0") || /\bkind["']?\s*:\s*["']?(Node|Pod)(List)?\b/.test(text);
+/** What a dropped file is for. What cannot be told stays in the open view. */
+async function purposeOf(file: File): Promise<"dump" | "prices" | "priorities"> {
+  if (isInFolder(file) || /\.gz$/i.test(file.name)) {
+    return "dump";
+  }
+  const text = file.size <= LARGEST_TEXT ? await ask("text", file).catch(() => "") : "";
+  if (/\.[ct]sv$/i.test(file.name) || /^["']?prices["']?\s*:/m.test(text)) {
+    return "prices";
+  }
+  const isDump = file.size > LARGEST_TEXT || /\bkind["']?\s*:\s*["']?(Node|Pod)(List)?\b/.test(text);
   const hasPriorities = /priorities["']?\s*:|^ *\d+: *(\[|#|\r?$)/im.test(text);
-  if (file && !isDump && !arePrices && (hasPriorities || !byId("priorities").hidden)) {
+  return !isDump && (hasPriorities || !byId("priorities").hidden) ? "priorities" : "dump";
+}
+
+/** Sends files to the view that they are for. */
+async function openDropped(files: File[]): Promise<void> {
+  const purposes = await Promise.all(files.map(purposeOf));
+  if (files[0] && purposes.join() === "priorities") {
     select(byId("tab-priorities"));
-    return openPriorities(file);
+    return openPriorities(files[0]);
   }
   select(byId("tab-cluster"));
-  return arePrices ? cluster.openPrices(files) : cluster.openDump(files);
+  const [prices, dump] = [true, false].map((isPrices) => files.filter((_, at) => (purposes[at] === "prices") === isPrices));
+  if (dump?.length) {
+    cluster.openDump(dump);
+  }
+  if (prices?.length) {
+    await cluster.openPrices(prices);
+  }
+}
+
+function showUnreadable(error: unknown): void {
+  select(byId("tab-cluster"));
+  reveal(byId("cluster-error"), failure(error));
 }
 
 for (const name of ["dragover", "dragleave", "drop"] as const) {
@@ -69,7 +91,7 @@ for (const name of ["dragover", "dragleave", "drop"] as const) {
     event.stopPropagation();
     document.body.classList.toggle("dropping", name === "dragover");
     if (name === "drop" && event.dataTransfer.files.length > 0) {
-      void openDropped([...event.dataTransfer.files]);
+      dropped(event.dataTransfer).then(openDropped, showUnreadable);
     }
   };
   addEventListener(name, handle, { capture: true });

@@ -1,13 +1,14 @@
 // Today's pools beside the proposed ones, and the commands that lead from one to the other.
 
 import type { Optimization, PoolSummary } from "../../lib/index.js";
-import { type Child, counted, el, findings, help, money, prose, row, snippet, table } from "./dom.js";
+import { type Child, counted, el, help, money, prose, row, snippet, table, unbroken } from "./dom.js";
+import { findings } from "./findings.js";
 import { type Key, type Overlay, plain } from "./overlays.js";
 
 /** The pools and what commitments add to their rates come to the amount in the headline. */
 function poolsTable(title: string, pools: PoolSummary[], commitments: number): HTMLElement {
   const rows = table(["Pool", "Type", "Nodes", "A month"], pools, ({ name, is_new, replaces, machine_type, spot, nodes, monthly }) => {
-    const pool = el("div", "", name, is_new && help(`in place of ${replaces.join(", ")}`));
+    const pool = el("div", "", unbroken(name), is_new && help(`in place of ${replaces.join(", ")}`));
     return row("", pool, `${machine_type}${spot ? ", spot" : ""}`, `${nodes}`, monthly === null ? "unpriced" : money(monthly));
   });
   const change = `Commitments ${commitments < 0 ? "take off" : "add"} ${money(Math.abs(commitments))} a month.`;
@@ -39,6 +40,6 @@ export function ofOptimization(report: Optimization): Overlay {
     ...report.notes.map(help),
   );
   const key: Key = ["held", "would stay, with all its pods", "!"];
-  kept.forEach((name) => overlay.marks.set(name, { key, label: "stays", detail: () => null }));
+  kept.forEach((name) => overlay.marks.set(name, { key, label: "stays", detail: () => [] }));
   return overlay;
 }

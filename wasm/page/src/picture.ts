@@ -1,29 +1,33 @@
 // Pools, as nodes filled by their requests, and the detail of one node.
 
-import type { Load, NodeCost, Pool, PoolNode } from "../../lib/index.js";
-import { button, byId, counted, el, fill, help, keys, money, moveWithArrows } from "./dom.js";
-import type { Key, Mark, Overlay } from "./overlays.js";
+import type { NodeCost, Pool, PoolNode } from "../../lib/index.js";
+import { button, byId, counted, el, fill, focusOn, help, keys, money, moveWithArrows, percent, prose } from "./dom.js";
+import { type Key, type Mark, matches, type Overlay } from "./overlays.js";
 
 /** With more nodes than this, a pool's are drawn small. */
 const ROOMY = 24;
 const CORDONED: Key = ["neutral", "cordoned", "×"];
 
-interface Scene {
+export interface Scene {
   overlay: Overlay;
   costs: Map<string, NodeCost>;
   search: string;
+  /** The nodes that run a pod which the search finds. */
+  running: Set<string>;
 }
 
-const percent = ({ share }: Load) => (share === null ? "unknown" : `${Math.round(share * 100)}%`);
+export const hasKnownPods = (node: PoolNode) => node.cpu.requested !== null;
 const joined = (...facts: unknown[]) => facts.filter(Boolean).join(" · ");
 
-export function draw(pools: Pool[], overlay: Overlay, costs: Map<string, NodeCost>, search: string): void {
-  const scene = { overlay, costs, search };
+export function draw(pools: Pool[], scene: Scene): void {
+  const { overlay, search } = scene;
   const unseen = [...overlay.added.keys()].filter((name) => !pools.some((pool) => pool.name === name));
   const drawn = [...pools.map((pool) => drawPool(pool, scene)), ...unseen.map((name) => !search && box(name, "no nodes yet", [], scene))];
   const hasCordons = pools.some((pool) => pool.nodes.some((node) => node.cordoned && !overlay.marks.has(node.name)));
   const states = new Set([...[...overlay.marks.values()].map((mark) => mark.key), ...(hasCordons ? [CORDONED] : [])]);
   fill(byId("summary"), ...overlay.summary);
+  // A tall picture scrolls by itself, so that what follows it stays in reach.
+  byId("pools").classList.toggle("tall", pools.length > 8 || pools.some((pool) => pool.nodes.length > ROOMY));
   fill(byId("pools"), ...drawn, !!search && !drawn.some(Boolean) && help("No node matches the search."));
   fill(byId("legend"), ...keys([["cpu", "left bar: CPU requested"], ["memory", "right bar: memory requested"], ...states]));
   fill(byId("obstacles"), ...overlay.notes(search));
@@ -31,15 +35,14 @@ export function draw(pools: Pool[], overlay: Overlay, costs: Map<string, NodeCos
 }
 
 function drawPool(pool: Pool, scene: Scene): HTMLElement | false {
-  const { overlay, search } = scene;
-  const matches = ({ name }: PoolNode) =>
-    [name, ...(overlay.marks.get(name)?.pods ?? [])].some((it) => it.toLowerCase().includes(search));
+  const { overlay, search, running } = scene;
+  const isFound = ({ name }: PoolNode) => running.has(name) || matches(search, name, ...(overlay.marks.get(name)?.terms ?? []));
   const prefix = sharedPrefix(pool.nodes.map((node) => node.name));
-  const tiles = pool.nodes.filter(matches).map((node) => drawNode(node, node.name.slice(prefix.length), scene));
+  const tiles = pool.nodes.filter(isFound).map((node) => drawNode(node, node.name.slice(prefix.length), scene));
   const facts = joined(
     counted(pool.nodes.length, "node"),
     pool.spot && `${pool.spot} spot`,
-    pool.nodes.length && `CPU ${percent(pool.cpu)}`,
+    pool.nodes.length && `CPU ${percent(pool.cpu.share)}`,
     pool.priority !== null && `priority ${pool.priority}`,
   );
   return (!search || tiles.length > 0) && box(pool.name ?? "(no pool)", facts, tiles, scene);
@@ -72,23 +75,36 @@ function drawNode(node: PoolNode, shortName: string, { overlay, costs }: Scene):
   tile.title = tile.ariaLabel = joined(node.name, loadOf(node), label);
   tile.style.setProperty("--cpu", `${Math.min(node.cpu.share ?? 0, 1)}`);
   tile.style.setProperty("--memory", `${Math.min(node.memory.share ?? 0, 1)}`);
+  const show = () => showDetail(tile, node, mark, costs.get(node.name));
   // The detail may open over the tile, so it must not open between a press and its release.
-  tile.addEventListener("focus", () => tile.matches(":focus-visible") && showDetail(node, mark, costs.get(node.name)));
-  tile.addEventListener("click", () => showDetail(node, mark, costs.get(node.name)));
+  tile.addEventListener("focus", () => tile.matches(":focus-visible") && show());
+  tile.addEventListener("click", ({ detail: clicks }) => {
+    const detail = show();
+    // Enter leads into it, since Tab would go through all the other pools first.
+    focusOn(clicks === 0 ? detail : undefined);
+  });
   tile.addEventListener("keydown", ({ key }) => key === "Escape" && fill(byId("detail")));
   return tile;
 }
 
 function loadOf(node: PoolNode): string {
-  return `${counted(node.pods, "pod")}, CPU ${percent(node.cpu)}, memory ${percent(node.memory)}`;
+  return hasKnownPods(node) ? `${counted(node.pods, "pod")}, CPU ${percent(node.cpu.share)}, memory ${percent(node.memory.share)}` : "pods unknown";
 }
 
-function showDetail(node: PoolNode, mark: Mark | undefined, cost: NodeCost | undefined): void {
-  const price = typeof cost?.monthly === "number" ? `${money(cost.monthly)} a month` : "unpriced";
-  fill(
-    byId("detail"),
-    el("div", "bar", el("h3", "", node.name), button("Close", () => fill(byId("detail")))),
-    el("p", "", joined(cost?.machine_type, node.spot && "spot", price, loadOf(node), node.cordoned && "cordoned", mark?.key[1])),
-    mark?.detail(),
+function showDetail(tile: HTMLElement, node: PoolNode, mark: Mark | undefined, cost: NodeCost | undefined): HTMLElement {
+  const price = !cost ? "price unknown" : cost.monthly === null ? "unpriced" : `${money(cost.monthly)} a month`;
+  const close = () => {
+    tile.focus();
+    fill(byId("detail"));
+  };
+  const detail = el(
+    "div",
+    "",
+    el("div", "bar", el("h3", "", node.name), button("Close", close)),
+    el("p", "", ...prose(joined(cost?.machine_type, node.spot && "spot", price, loadOf(node), node.cordoned && "cordoned", mark?.key[1]))),
+    ...(mark?.detail() ?? []),
   );
+  detail.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  fill(byId("detail"), detail);
+  return detail;
 }

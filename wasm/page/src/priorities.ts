@@ -1,15 +1,17 @@
 // The ConfigMap view.
 
 import { type Ask, latest } from "./ask.js";
-import { byId, copy, el, failure, fill, findings, help, note, snippet, toast } from "./dom.js";
+import { byId, copy, el, fill, help, note, snippet } from "./dom.js";
 import { Editor } from "./editor.js";
-import { download, onChosen, textOf } from "./files.js";
+import { download, onChosen } from "./files.js";
+import { failure, findings, isError, reveal } from "./findings.js";
 import { numberIn, words } from "./form.js";
 import { changeOf, commandFor, rankingOf } from "./rankings.js";
 import { EXAMPLE, groupIds, keepState, linkTo, readState, startEntry, type State, unmixed } from "./state.js";
 
 const ROLES = ["leave", "cordon", "prioritize"] as const;
 const FIELDS = ["groups", "version", "priority", "namespace"] as const;
+const CORRECT_FIRST = "Correct the errors in the priorities first.";
 /** A larger file can only be a dump. */
 export const LARGEST_TEXT = 2 ** 21;
 
@@ -33,10 +35,11 @@ export function showPriorities(ask: Ask): (file: File) => Promise<void> {
     };
     const [lint, ranking, preview] = await Promise.allSettled([ask("lint", text, common), ask("rank", text, common), askPreview()]);
     const found = valueOf(lint)?.findings;
-    const isValid = !!found?.every((finding) => finding.severity !== "error");
-    const result = (prioritize.length > 0 && valueOf(preview)?.text) || "";
-    const wanted = prioritize.length > 0 ? result : isValid && text;
-    const manifest = wanted && (await ask("manifest", wanted, { namespace: asked.namespace.trim() || undefined }).catch(() => ""));
+    const isValid = !!found && !found.some(isError);
+    // An edit can start from an empty text, which is an error by itself.
+    const isSound = isValid || !!found?.filter(isError).every(({ code }) => ["empty-priorities", "wrong-data-key"].includes(code));
+    const result = (prioritize.length > 0 ? isSound && valueOf(preview)?.text : isValid && text) || "";
+    const manifest = result && (await ask("manifest", result, { namespace: asked.namespace.trim() || undefined }).catch(() => ""));
     if (asked !== state) {
       return;
     }
@@ -48,14 +51,14 @@ export function showPriorities(ask: Ask): (file: File) => Promise<void> {
     const explain = (error: { code?: string }) => {
       const hint = error.code === "no-groups" && "Give the ids of your node groups below, to see which of them wins.";
       const isShownAlready = !isValid && error.code && (lint.status === "rejected" || error.code === "invalid-priorities");
-      return [isShownAlready ? help("Correct the errors in the priorities first.") : hint ? help(hint) : failure(error)];
+      return [isShownAlready ? help(CORRECT_FIRST) : hint ? help(hint) : failure(error)];
     };
     fill(byId("ranking"), ...(ranking.status === "fulfilled" ? rankingOf(ranking.value) : explain(ranking.reason)));
     // Only names that are certain are offered: the command refuses a pool that does not exist.
     showChoices([...ranked.flatMap((group) => group.pool ?? []), ...words(asked.pools), ...cordon, ...prioritize]);
 
-    const hint = help("Choose a pool to prioritize. A cordon alone leaves the ConfigMap as it is.");
-    const outcome = preview.status === "rejected" ? explain(preview.reason) : changeOf(preview.value.change);
+    const hint = help("Choose a pool to prioritize. A cordon alone leaves the ConfigMap as it is, so “Download” gives the text as it stands.");
+    const outcome = preview.status === "rejected" ? explain(preview.reason) : isSound ? changeOf(preview.value.change) : [help(CORRECT_FIRST)];
     const command = prioritize.length > 0 ? valueOf(preview)?.command : commandFor(cordon, [], undefined);
     const caution = help("The command acts on the cluster's own copy of the ConfigMap, not on the text in this editor.");
     fill(byId("change"), ...(prioritize.length > 0 ? outcome : [hint]), ...(command ? [snippet(command, "command"), caution] : []));
@@ -67,13 +70,14 @@ export function showPriorities(ask: Ask): (file: File) => Promise<void> {
   function show(next: State, isEdited: boolean): void {
     state = next;
     FIELDS.filter((key) => input(key).value !== state[key]).forEach((key) => (input(key).value = state[key]));
+    fill(byId("file-error"));
     byId("is-example").hidden = !state.isExample;
     byId("not-kept").hidden = keepState(state, isEdited);
     refresh();
   }
 
   const change = (changes: Partial<State>, isPasted = false) => show(unmixed({ ...state, ...changes }, isPasted), true);
-  const editor = new Editor(byId("editor"), ({ text, isPasted, isReplaced }) =>
+  const editor = new Editor(byId("editor"), EXAMPLE.text, ({ text, isPasted, isReplaced }) =>
     change({ text, file: isReplaced ? null : state.file }, isPasted),
   );
 
@@ -111,10 +115,11 @@ export function showPriorities(ask: Ask): (file: File) => Promise<void> {
   }
 
   async function openFile(file: File): Promise<void> {
+    const refuse = (error: unknown) => reveal(byId("file-error"), failure(error, file.name));
     if (file.size > LARGEST_TEXT) {
-      return toast(`${file.name} is too large for a ConfigMap. If it is a dump, open it in the Cluster view.`);
+      return refuse({ message: "it is too large for a ConfigMap", help: "if it is a dump, open it in the Cluster view" });
     }
-    const written = await textOf(file).catch(() => toast(`${file.name} cannot be read.`));
+    const written = await ask("text", file).catch(refuse);
     if (typeof written === "string") {
       const source = { name: file.name, eol: written.includes("\r\n") ? "\r\n" : "\n" };
       startEntry();

@@ -1,7 +1,8 @@
 // Who wins, what a cordon would change, and the command for it.
 
 import type { PriorityChange, PriorityRanking, RankedGroup } from "../../lib/index.js";
-import { type Child, el, findings, row, table } from "./dom.js";
+import { type Child, el, row, table, unbroken } from "./dom.js";
+import { findings } from "./findings.js";
 
 function groupRow(group: RankedGroup, ranking: PriorityRanking, ...cells: Child[]): HTMLElement {
   const wins = group.wins && ranking.is_decided;
@@ -11,7 +12,7 @@ function groupRow(group: RankedGroup, ranking: PriorityRanking, ...cells: Child[
 
 export function rankingOf(ranking: PriorityRanking): Child[] {
   const rows = table(["Now", "Group", "Priority", "Rule"], ranking.groups, (group) =>
-    groupRow(group, ranking, `${group.priority ?? "none"}`, el("code", "", group.pattern)),
+    groupRow(group, ranking, `${group.priority ?? "none"}`, el("code", "", unbroken(group.pattern ?? ""))),
   );
   return [rows, findings(ranking.findings.filter((finding) => !finding.line))];
 }

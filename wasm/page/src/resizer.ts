@@ -1,9 +1,10 @@
 // The resizer view.
 
-import type { Estimator, PoolwrightError, ResizePolicyInput, ResourceEstimate } from "../../lib/index.js";
+import type { Estimator, ResizePolicyInput, ResourceEstimate } from "../../lib/index.js";
 import { type Ask, latest } from "./ask.js";
-import { byId, type Child, counted, el, failure, fill, findings, help, row, snippet, table } from "./dom.js";
-import { Form, labelOf } from "./form.js";
+import { byId, type Child, counted, el, fill, help, row, snippet, table } from "./dom.js";
+import { failure, findings } from "./findings.js";
+import { Form } from "./form.js";
 import { plot } from "./plot.js";
 
 const AMOUNTS = ["cpu", "extra_cpu", "memory", "extra_memory", "storage", "extra_storage"];
@@ -31,12 +32,8 @@ export function showResizer(ask: Ask): void {
       const [estimate, series] = await Promise.all([ask("estimate", policy, nodes), ask("ranges", policy, sizes)]);
       fill(byId("estimate"), ...describe(estimate, nodes));
       fill(byId("ranges"), ...Object.entries(series).map(([resource, points]) => plot(resource, sizes, points, nodes)));
-    } catch (thrown) {
-      // The core names a field as a program would.
-      const error = thrown as PoolwrightError;
-      const field = error.subject ? form.field(error.subject) : null;
-      const message = field ? `“${labelOf(field)}”${error.message.slice(field.name.length)}` : error.message;
-      fill(byId("estimate"), failure({ ...error, message }));
+    } catch (error) {
+      fill(byId("estimate"), failure(error, form.element));
       fill(byId("ranges"));
     }
   });

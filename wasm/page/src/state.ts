@@ -33,8 +33,11 @@ export const EXAMPLE: State = {
   file: null,
 };
 
+/** Ids with blanks or commas between them, or in a JSON array. Only a quoted one can have a blank in it. */
 export function groupIds(text: string): string[] {
-  return text.split(/[\r\n,]/).map((id) => id.trim()).filter(Boolean);
+  const ids = [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'|([^\s,;"'[\]]+)/g)].map(([, double, single, bare]) => double ?? single ?? bare ?? "");
+  // A YAML list has a dash before each.
+  return ids.filter((id) => id && id !== "-");
 }
 
 /** Takes the example's groups and pools out, once the text or the groups are the user's own. */

@@ -1,11 +1,17 @@
 // All of poolwright's work, off the page's thread.
 
 import bytes from "poolwright-wasm/poolwright.wasm";
-import { nameControls } from "../../glue/poolwright.js";
+import { unwrap } from "../../../bindings/typescript/engine.js";
+import { nameControls, textOf } from "../../glue/poolwright.js";
 import * as poolwright from "../../lib/index.js";
 import { CONTROLS } from "./controls.js";
+import { isInFolder, UNREADABLE } from "./files.js";
 
 let snapshot: poolwright.Snapshot | undefined;
+/** The open dump, saved without the page's settings, which could not be taken out of it again. */
+let saved = "";
+/** Each pod's name and its node's, once a search has asked for them. */
+let podsOnNodes: [pod: string, node: string][] | undefined;
 
 function opened(): poolwright.Snapshot {
   if (!snapshot) {
@@ -14,17 +20,27 @@ function opened(): poolwright.Snapshot {
   return snapshot;
 }
 
+const bytesOf = (file: File) => file.arrayBuffer().catch(() => Promise.reject(UNREADABLE));
+const read = async (files: File[]) => poolwright.Snapshot.parse(await Promise.all(files.map(bytesOf)));
+
 /** Reads the files together. If that fails, the error names the one that fails alike by itself. */
-async function parse(files: File[], options: poolwright.SnapshotOptions): Promise<poolwright.Snapshot> {
-  const read = async (some: File[]) => poolwright.Snapshot.parse(await Promise.all(some.map((it) => it.arrayBuffer())), options);
+async function parse(files: File[]): Promise<poolwright.Snapshot> {
   try {
     return await read(files);
   } catch (thrown) {
-    const error = thrown as Error;
-    const failsAlike = (file: File) => read([file]).then((alone) => alone.free(), (own: Error) => own.message === error.message);
-    const verdicts = files.length > 1 ? await Promise.all(files.map(failsAlike)) : [];
-    const culprits = verdicts.includes(true) ? files.filter((_, at) => verdicts[at]) : files;
-    throw { ...error, message: `${culprits.map((file) => file.name).join(", ")}: ${error.message}` };
+    const error = thrown as poolwright.PoolwrightError;
+    if (isCrash(error)) {
+      throw error;
+    }
+    const failsAlone = (file: File) => read([file]).then((alone) => alone.free(), (own: poolwright.PoolwrightError) => own);
+    const faults = files.length > 1 ? await Promise.all(files.map(failsAlone)) : [];
+    // A folder of manifests also holds values files and the like.
+    const rest = files.filter((file, at) => !isInFolder(file) || !["not-kubernetes", "empty-input"].includes(faults[at]?.code ?? ""));
+    if (rest.length > 0 && rest.length < files.length) {
+      return parse(rest);
+    }
+    const culprits = files.filter((_, at) => faults[at]?.message === error.message);
+    throw { ...error, message: `${(culprits.length > 0 ? culprits : files).map((file) => file.name).join(", ")}: ${error.message}` };
   }
 }
 
@@ -37,18 +53,37 @@ const operations = {
   machines: poolwright.machines,
   dumpCommand: poolwright.dumpCommand,
 
-  /** A snapshot that cannot be read leaves the last one in place. */
-  async open(files: File[], options: poolwright.SnapshotOptions) {
-    const next = await parse(files, options);
-    const report = await next.pools().catch((error: unknown) => {
-      next.free();
+  /** A file's text. What the command refuses is refused. */
+  text: async (file: File) => unwrap<string>(JSON.parse(textOf(new Uint8Array(await bytesOf(file))))),
+
+  /** With no files, it reads the open dump again. One that cannot be read leaves the last in place. */
+  async open(files: File[] | undefined, options: poolwright.SnapshotOptions) {
+    let next = files && (await parse(files));
+    try {
+      const text = next ? await next.dump() : saved;
+      if (!next || Object.values(options).some((value) => value?.length)) {
+        next?.free();
+        next = await poolwright.Snapshot.parse(text, options);
+      }
+      const report = await next.pools();
+      snapshot?.free();
+      [snapshot, saved, podsOnNodes] = [next, text, undefined];
+      return report;
+    } catch (error) {
+      next?.free();
       throw error;
-    });
-    snapshot?.free();
-    snapshot = next;
-    return report;
+    }
   },
-  dump: () => opened().dump(),
+  dump: () => saved,
+
+  /** The nodes that run a pod whose `namespace/name` has this text in it. */
+  nodesRunning(search: string) {
+    type Item = { kind: string; metadata: { namespace?: string; name: string }; spec?: { nodeName?: string } };
+    podsOnNodes ??= (JSON.parse(saved || '{"items": []}').items as Item[])
+      .filter((item) => item.kind === "Pod")
+      .map(({ metadata, spec }) => [`${metadata.namespace ?? "default"}/${metadata.name}`, spec?.nodeName ?? ""]);
+    return new Set(podsOnNodes.filter(([pod]) => pod.includes(search)).map(([, node]) => node));
+  },
   plan: (from: string, options: poolwright.SnapshotPlanMigrationOptions) => opened().planMigration([from], options),
   blockers: (options: poolwright.SnapshotBlockersOptions) => opened().blockers(options),
   optimize: (options: poolwright.SnapshotOptimizeOptions) => opened().optimize(options),
@@ -72,6 +107,10 @@ const operations = {
 
 export type Operations = typeof operations;
 
+/** No input makes the module panic, so a trap means that its memory ran out. */
+const isCrash = (error: Error): boolean => error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
+const CRASH = { message: "this needs more memory than the browser gives a page", help: "reload the page, and give it a smaller input" };
+
 // One at a time, so that no question meets a snapshot that is half read.
 let queue: Promise<unknown> = poolwright.init(bytes).then(() => nameControls(JSON.stringify(CONTROLS))).catch(() => {});
 
@@ -81,6 +120,6 @@ addEventListener("message", ({ data, ports: [port] }: MessageEvent<[keyof Operat
     .then(() => operation(...data[1]))
     .then(
       (answer) => port?.postMessage({ answer }),
-      (error: Error) => port?.postMessage({ error: { ...error, message: error.message } }),
+      (error: Error) => port?.postMessage({ error: isCrash(error) ? CRASH : { ...error, message: error.message } }),
     );
 });

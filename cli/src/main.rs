@@ -6,6 +6,7 @@ mod commands;
 mod compat;
 mod context;
 mod failure;
+mod help;
 mod logging;
 mod output;
 mod pricing;
@@ -46,7 +47,7 @@ fn main() -> ExitCode {
 fn parse_arguments() -> Cli {
     let mut arguments: Vec<_> = env::args_os().collect();
     let name = arguments.first().and_then(|path| Path::new(path).file_stem()?.to_str());
-    let mut command = <Cli as clap::CommandFactory>::command();
+    let mut command = help::by_job(<Cli as clap::CommandFactory>::command());
     match name.map(String::from) {
         Some(name) if compat::is_program(&name) => {
             arguments.splice(..1, ["poolwright", "compat", &name].map(Into::into));

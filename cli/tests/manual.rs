@@ -22,11 +22,12 @@ fn reference(command: &str) -> String {
     let own =
         help.split("\nGlobal options:").next().filter(|_| !command.is_empty()).unwrap_or(&help);
     let own = Vec::from_iter(own.lines().map(str::trim_end)).join("\n");
+    // The first page lists them by job, and has no other entries before its options.
+    let heading = if command.is_empty() { "Usage:" } else { "Commands:" };
     let listed = help
         .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+        .skip_while(|line| !line.starts_with(heading))
+        .take_while(|line| !line.to_lowercase().ends_with("options:") && *line != "Arguments:");
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let below = names
         .filter(|name| !["", "help"].contains(name))
@@ -230,6 +231,10 @@ fn no_finding_or_error_is_made_from_a_string_literal() {
     assert!(literals.is_empty(), "declare {literals:?} in {CODES_FOLDER}, and use the constants");
 }
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    files("docs", "md").into_iter().chain(["README.md", "CHANGELOG.md"].map(Into::into))
+}
+
 /// Checks that `printed` is `shown`, in which a line of `…` stands for any number of lines.
 fn is_shown_by(printed: &[&str], shown: &[&str]) -> bool {
     match shown.split_first() {
@@ -241,10 +246,8 @@ fn is_shown_by(printed: &[&str], shown: &[&str]) -> bool {
     }
 }
 
-/// Runs each command of a `console` block, and compares the lines below it.
-fn check_example(page: &Path, block: &str) {
-    let folder = tempfile::tempdir().unwrap();
-    let plan = folder.path().join("plan.json");
+/// Runs each command of a `console` block, and compares the lines below it. No `…` may hide a warning.
+fn check_example(page: &Path, block: &str, plan: &Path) {
     for example in block.strip_prefix("$ poolwright ").unwrap().split("\n$ poolwright ") {
         let (command, shown) = example.split_once('\n').unwrap();
         let mut program = poolwright!(command.replace("plan.json", plan.to_str().unwrap()));
@@ -254,27 +257,49 @@ fn check_example(page: &Path, block: &str) {
         let shown: Vec<_> = shown.lines().collect();
         let page = page.display();
         assert!(is_shown_by(&printed, &shown), "in {page}, `{command}` prints:\n{stdout}");
+        let is_hidden_warning = |line: &&&str| {
+            (line.starts_with("warning[") || line.starts_with("error[")) && !shown.contains(line)
+        };
+        assert_eq!(printed.iter().find(is_hidden_warning), None, "in {page}");
     }
 }
 
 #[test]
 fn the_manual_shows_what_its_commands_print() {
     let mut checked = 0;
-    for page in files("docs", "md") {
+    for page in pages() {
+        let folder = tempfile::tempdir().unwrap();
+        let plan = folder.path().join("plan.json");
         for rest in read(&page).split("```console\n").skip(1) {
-            check_example(&page, rest.split("```").next().unwrap());
+            check_example(&page, rest.split("```").next().unwrap(), &plan);
             checked += 1;
         }
     }
     assert!(checked > 0, "no example was found");
 }
 
+/// The anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let text = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    text.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+}
+
 #[test]
-fn the_readme_shows_what_its_command_prints() {
-    let readme = read("README.md");
-    let block = |start: &str| readme.split(start).nth(1).unwrap().split("```").next().unwrap();
-    let example =
-        format!("$ poolwright {}{}", block("cargo run --release -- "), block("```text\n"));
-    check_example(Path::new("README.md"), &example);
-    check_example(Path::new("README.md"), block("```console\n"));
+fn every_link_leads_somewhere() {
+    let mut broken = Vec::new();
+    for page in pages() {
+        let text = read(&page);
+        let prose: String = text.split("```").step_by(2).collect();
+        let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor =
+                || read(&path).lines().any(|it| it.starts_with('#') && anchor(it) == wanted);
+            if !root().join(&path).exists() || !wanted.is_empty() && !has_anchor() {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }

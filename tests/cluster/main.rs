@@ -14,6 +14,7 @@ mod credentials;
 mod drain;
 mod faults;
 mod fleet;
+mod guides;
 mod karpenter;
 mod kubeconfigs;
 mod meter;

@@ -22,7 +22,7 @@ fn unlike_workloads() -> Vec<Value> {
 }
 
 /// The group that the recipe makes of a proposed pool.
-fn group_of(pool: &Value, region: &str, machines: &Value) -> NodeGroup {
+pub fn group_of(pool: &Value, region: &str, machines: &Value) -> NodeGroup {
     let machine_type = &pool["machine_type"];
     let machine =
         machines.as_array().unwrap().iter().find(|it| it["machine_type"] == *machine_type);

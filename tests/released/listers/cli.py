@@ -58,7 +58,7 @@ def add_command(facts: Listing, words: list[str]) -> None:
                 facts[f"{subject} argument {position}"].add("repeats")
             if name.startswith("<"):
                 facts[subject].add(f"{REQUIRES}argument {position}")
-        elif heading == "Commands:" and name != "help":
+        elif (heading == "Commands:" or not words) and name != "help":
             add_command(facts, [*words, name])
 
 

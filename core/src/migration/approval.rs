@@ -1,6 +1,6 @@
 //! What a reviewer of a plan agrees to, and whether a later plan goes beyond that.
 
-use std::collections::BTreeSet;
+use std::{cell::LazyCell, collections::BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,7 @@ impl Approval {
     pub(super) fn new(
         snapshot: &Snapshot,
         work: &RunWork,
+        now: Timestamp,
         pods: &[&Pod],
         waived_findings: &[Finding],
         findings: &[Finding],
@@ -49,7 +50,6 @@ impl Approval {
         let restarting = findings.iter().filter(|it| it.code == codes::SINGLE_REPLICA);
         let restarts: BTreeSet<_> = restarting.filter_map(|it| it.object.clone()).collect();
         let mut waived = BTreeSet::new();
-        let now = snapshot.time();
         for pod in running().filter(|pod| objections(pod, work.consent(), now).is_empty()) {
             waived.extend(waivers(pod, now));
         }
@@ -66,7 +66,7 @@ impl Approval {
         for Finding { code, object, .. } in waived_findings {
             waived.insert(format!("{code}: {}", object.as_deref().unwrap_or("the plan")));
         }
-        let groups = Groups::of(snapshot);
+        let groups = LazyCell::new(|| Groups::of(snapshot));
         let is_there = |pool: &&String| {
             let nodes = snapshot.nodes_of(pool).unwrap_or_default();
             nodes.into_iter().any(|node: &Node| !node.is_down())

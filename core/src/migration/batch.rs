@@ -1,9 +1,6 @@
 //! The plan for emptying one set of nodes: a forecast, and how each workload is to be treated.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString as Str;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,22 +11,18 @@ use super::{
     exclusions, keep_out,
     layout::{self, Anchor},
     plan::{Migration, cost_change},
+    planner::{Load, Planner},
     pool_checks,
     run::WorkloadKey,
     surge::{self, SurgePlan},
     work::RunWork,
 };
 use crate::{
-    Finding, Result, Severity, Snapshot,
-    apimachinery::resources::CPU,
-    codes,
-    cost::Rates,
+    Finding, Result, Severity, Snapshot, codes,
     placement::{
-        CORDON, Expectation, Forecast, ForecastRequest, Layout, Move, MoveOutcome, PodId, Site,
-        depended_on, forecast,
+        Expectation, Forecast, ForecastRequest, Layout, Move, MoveOutcome, PodId, Site, depended_on,
     },
     snapshot::{Node, Pod},
-    undo::{holds::without_holds, node_pool::limit_before_our_cap},
 };
 
 #[derive(Debug)]
@@ -59,39 +52,76 @@ pub(super) struct Treatment {
     pub leaves_targets: bool,
 }
 
-struct Planner<'a> {
-    snapshot: &'a Snapshot,
-    work: &'a RunWork,
-    rates: Rates,
-    sources: Vec<&'a Node>,
-    /// The cluster once the steering is done.
-    steered: Cow<'a, Snapshot>,
-}
-
 impl Batch {
     /// Plans for the nodes of these names, or for the work's pools.
     pub fn plan(snapshot: &Snapshot, work: &RunWork, names: &[String]) -> Result<Self> {
-        let sources = work.sources(snapshot, names);
-        let rates = Rates::new(&work.pricing)?;
-        let planner = Planner { snapshot, work, rates, sources, steered: steered(snapshot, work) };
-        Ok(planner.plan())
+        Ok(Planner::new(snapshot, work, names)?.batch(names))
     }
 }
 
-impl<'a> Planner<'a> {
-    fn plan(&self) -> Batch {
-        let Self { snapshot, work, sources, .. } = self;
-        let names: FxHashSet<_> = sources.iter().map(|node| node.name()).collect();
-        let residents = snapshot.pods.iter().filter(|pod| names.contains(&*pod.node_name));
-        let (all, staying): (Vec<_>, Vec<_>) =
-            residents.filter(|pod| pod.is_drainable()).partition(|pod| work.scope.includes(pod));
-        let (unreplaced, pods): (Vec<_>, Vec<_>) =
-            all.iter().partition(|pod| pod.released_by().is_some() || self.is_spared(pod));
+/// A plan without its cost, and what the rest is worked out from.
+struct Outline<'a> {
+    answer: Migration,
+    forecast: Forecast,
+    surges: SurgePlan,
+    anchors: Vec<Anchor>,
+    /// The nodes that stay once they have been emptied.
+    kept_nodes: Vec<&'a str>,
+    has_unschedulable: bool,
+}
 
-        let (on_demand, _) = self.by_market(&pods);
-        let closed = keep_out::nodes(snapshot, work, sources, &on_demand);
-        let (layout, surges, mut forecast) = self.forecast_with_layout(&pods, &closed);
-        for pod in &unreplaced {
+/// Makes a forecast on the cluster as it is steered, with the spot nodes closed or not.
+pub(super) type Forecasts<'f> = dyn Fn(Spot, &ForecastRequest<'_>) -> Forecast + 'f;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spot {
+    Open,
+    Closed,
+}
+
+/// One batch, while it is being planned.
+pub(super) struct Draft<'p, 'a> {
+    pub planner: &'p Planner<'a>,
+    pub load: &'p Load<'a>,
+    /// The spot nodes that its on-demand pods are kept off.
+    pub closed: &'p [&'a Node],
+    pub forecasts: &'p Forecasts<'p>,
+}
+
+impl<'p, 'a> Draft<'p, 'a> {
+    /// The plan in full, which a run can carry out.
+    pub fn batch(&self) -> Batch {
+        let Planner { snapshot, work, rates, .. } = self.planner;
+        let Outline { mut answer, forecast, surges, anchors, kept_nodes, has_unschedulable } =
+            self.outline();
+        let sources = &self.load.sources;
+        answer.cost =
+            cost_change(snapshot, rates, work, sources, kept_nodes, &forecast, has_unschedulable);
+        let treatments = self.treatments(&self.load.all, &surges, &forecast.expectations);
+        let kept_out = (!self.load.on_demand.is_empty())
+            .then(|| self.closed().map(|node| node.metadata.name.clone()).collect());
+        let Forecast { moves, growth, awaited, expectations, .. } = forecast;
+        let answer = Migration { moves, growth, awaited, ..answer };
+        Batch { answer, expectations, anchors, treatments, kept_out }
+    }
+
+    /// What a preview shows of a later batch.
+    pub fn answer(&self) -> Migration {
+        let Outline { answer, forecast, .. } = self.outline();
+        let Forecast { moves, growth, awaited, .. } = forecast;
+        Migration { moves, growth, awaited, ..answer }
+    }
+
+    /// The closed nodes, less those that it empties.
+    fn closed(&self) -> impl Iterator<Item = &'a Node> {
+        self.closed.iter().copied().filter(|node| !self.load.has_source(node))
+    }
+
+    fn outline(&self) -> Outline<'p> {
+        let Planner { snapshot, work, steered, named, .. } = self.planner;
+        let Load { sources, all, staying, unreplaced, pods, .. } = self.load;
+        let (layout, surges, mut forecast) = self.forecast_with_layout();
+        for pod in unreplaced {
             let (pod_name, from) = (pod.metadata.full_name(), pod.node_name.to_string());
             forecast.awaited.extend(pod.released_by().is_none().then(|| pod_name.clone()));
             let outcome = MoveOutcome::NotReplaced;
@@ -102,7 +132,7 @@ impl<'a> Planner<'a> {
         let mut answer = Migration::default();
         let mut obstacles = std::mem::take(&mut forecast.findings);
         let has_unschedulable = obstacles.iter().any(|it| it.code == codes::UNSCHEDULABLE);
-        obstacles.extend(self.refused_surges(&pods, &surges, &mut forecast.moves));
+        obstacles.extend(self.refused_surges(pods, &surges, &mut forecast.moves));
         let mut waived = Approval::waived_among(&obstacles, work);
         if work.policy.skip_blocked {
             waived.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
@@ -119,23 +149,25 @@ impl<'a> Planner<'a> {
         let leaving: Vec<_> = all.iter().copied().filter(is_leaving).collect();
 
         let pools: BTreeSet<_> =
-            closed.iter().map(|node| snapshot.pool_of(node).unwrap_or(node.name())).collect();
+            self.closed().map(|node| snapshot.pool_of(node).unwrap_or(node.name())).collect();
         answer.kept_out = pools.into_iter().map(String::from).collect();
-        answer.findings = exclusions::findings(snapshot, work, &staying);
+        answer.findings = exclusions::findings(snapshot, work, staying);
         answer.findings.extend(keep_out::finding(&answer.kept_out));
         answer.findings.extend(snapshot.partial_dump());
-        let mut kept_nodes: Vec<_> = exclusions::kept_nodes(work, &staying).collect();
-        let named = snapshot.with_pool_names(&work.pools);
-        let targets = pool_checks::check_targets(&self.steered, &work.targets, !pods.is_empty());
-        answer.findings.extend(targets);
+        let mut kept_nodes: Vec<_> = exclusions::kept_nodes(work, staying).collect();
+        answer.findings.extend(pool_checks::check_targets(
+            steered,
+            &work.targets,
+            !pods.is_empty(),
+        ));
         if work.proposal.is_some() {
             answer.findings.extend(layout::beyond_proposal(&layout, &forecast));
         }
-        if work.scope.rollback.is_none() {
+        if work.scope.rollback.is_none() && !work.pools.is_empty() {
             let balancing = pool_checks::check_balancing(snapshot, &work.pools, &work.targets);
             answer.findings.extend(balancing);
             // A proposal's own steps remove the old pools, whatever their minimums.
-            for minimum in pool_checks::minimums(&named, &work.pools)
+            for minimum in pool_checks::minimums(named, &work.pools)
                 .into_iter()
                 .filter(|_| work.proposal.is_none())
             {
@@ -143,26 +175,17 @@ impl<'a> Planner<'a> {
                 kept_nodes.extend(minimum.kept_nodes);
             }
         }
-        answer.approval = Approval::new(&self.steered, work, &leaving, &waived, &obstacles);
+        answer.approval =
+            Approval::new(steered, work, self.planner.now, &leaving, &waived, &obstacles);
         answer.findings.append(&mut obstacles);
-        answer.cost = cost_change(
-            snapshot,
-            &self.rates,
-            work,
-            sources,
-            kept_nodes,
-            &forecast,
-            has_unschedulable,
-        );
-
-        let cordon = CordonWork::of_nodes(&named, sources, work.operation.clone(), true).answer;
+        let cordon = CordonWork::of_nodes(named, sources, work.operation.clone(), true).answer;
         (answer.undoable, answer.nodes) = (cordon.undoable, cordon.nodes);
         let source_names = || sources.iter().map(|node| node.name().to_owned());
         answer.paused = source_names().filter(|_| all.len() > answer.stayed.len()).collect();
         answer.approval.nodes = source_names().filter(|_| work.pools.is_empty()).collect();
         let reserved =
             || forecast.expectations.iter().filter(|it| it.is_on_target && it.is_reservable);
-        let anchors = layout::anchors(&self.steered, &layout);
+        let anchors = layout::anchors(steered, &layout);
         if !work.policy.no_reserve
             && (!anchors.is_empty() || reserved().any(|expected| expected.needs_new_node))
         {
@@ -177,44 +200,15 @@ impl<'a> Planner<'a> {
             surged.map(|it| format!("{}/{}", it.namespace, it.name)).collect();
         answer.surges = Vec::from_iter(surged);
 
-        let treatments = self.treatments(&all, &surges, &forecast.expectations);
-        let Forecast { moves, growth, awaited, expectations, .. } = forecast;
-        let kept_out = (!on_demand.is_empty())
-            .then(|| closed.iter().map(|node| node.metadata.name.clone()).collect());
-        let answer = Migration { moves, growth, awaited, ..answer };
-        Batch { answer, expectations, anchors, treatments, kept_out }
-    }
-
-    /// Whether it is work that the flags would interrupt, but that the approved plan did not show.
-    fn is_spared(&self, pod: &Pod) -> bool {
-        self.work.approved.as_ref().is_some_and(|approved| {
-            pod.is_live()
-                && pod.runs_to_completion()
-                && !pod.may_be_evicted()
-                && self.work.consent().allows(codes::JOB_INTERRUPTED, pod)
-                && !approved
-                    .waives(codes::JOB_INTERRUPTED, &self.snapshot.owner_of(pod).to_string())
-        })
-    }
-
-    /// The pods that have to be kept off spot, and the others.
-    fn by_market(&self, pods: &[&'a Pod]) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
-        let is_on_demand = |pod: &Pod| {
-            let node = self.snapshot.node(&pod.node_name);
-            node.is_some_and(|node| keep_out::is_on_demand(pod, node, self.work.consent()))
-        };
-        pods.iter().partition(|pod| is_on_demand(pod))
+        Outline { answer, forecast, surges, anchors, kept_nodes, has_unschedulable }
     }
 
     /// The forecast on the proposal's nodes or, where that takes fewer, on the packer's.
-    fn forecast_with_layout(
-        &self,
-        pods: &[&'a Pod],
-        closed: &[&Node],
-    ) -> (Vec<(Site, Vec<PodId>)>, SurgePlan, Forecast) {
-        let Self { steered, work, sources, rates, .. } = self;
+    fn forecast_with_layout(&self) -> (Vec<(Site, Vec<PodId>)>, SurgePlan, Forecast) {
+        let Planner { steered, work, rates, .. } = self.planner;
+        let sources = &self.load.sources;
         let with = |layout: Vec<_>| {
-            let (surges, forecast) = self.forecast_with_surges(pods, closed, &layout);
+            let (surges, forecast) = self.forecast_with_surges(&layout);
             (layout, surges, forecast)
         };
         if let Some(proposal) = &work.proposal {
@@ -233,14 +227,10 @@ impl<'a> Planner<'a> {
     }
 
     /// A pod whose replacement fits only once it has gone, as under anti-affinity, is not surged.
-    fn forecast_with_surges(
-        &self,
-        pods: &[&'a Pod],
-        closed: &[&Node],
-        layout: &Layout,
-    ) -> (SurgePlan, Forecast) {
-        let mut surges = surge::plan(self.snapshot, self.work, pods);
-        let surged = self.forecast(pods, closed, layout, &surges.pods);
+    fn forecast_with_surges(&self, layout: &Layout) -> (SurgePlan, Forecast) {
+        let Planner { snapshot, work, budgets, .. } = self.planner;
+        let mut surges = surge::plan(snapshot, budgets, work, &self.load.pods);
+        let surged = self.forecast(layout, &surges.pods);
         let blocked = |forecast: &Forecast| -> BTreeSet<String> {
             let blocked = forecast.moves.iter().filter(|it| it.outcome == MoveOutcome::Blocked);
             blocked.map(|step| step.pod.clone()).collect()
@@ -249,48 +239,31 @@ impl<'a> Planner<'a> {
         if doubtful.is_empty() {
             return (surges, surged);
         }
-        let crowded =
-            &doubtful - &blocked(&self.forecast(pods, closed, layout, &(&surges.pods - &doubtful)));
+        let crowded = &doubtful - &blocked(&self.forecast(layout, &(&surges.pods - &doubtful)));
         if crowded.is_empty() {
             return (surges, surged);
         }
         surges.pods = &surges.pods - &crowded;
         let reason = "its replacement fits only once it has gone";
         surges.obstacles.extend(crowded.into_iter().map(|pod| (pod, reason.into())));
-        let forecast = self.forecast(pods, closed, layout, &surges.pods);
+        let forecast = self.forecast(layout, &surges.pods);
         (surges, forecast)
     }
 
-    fn forecast(
-        &self,
-        pods: &[&'a Pod],
-        closed: &[&Node],
-        layout: &Layout,
-        surged: &BTreeSet<String>,
-    ) -> Forecast {
-        let Self { snapshot, work, .. } = *self;
-        let on = |cluster: &Snapshot, pods: &[&Pod], layout: &Layout| {
-            let request = ForecastRequest {
-                pools: &work.pools,
-                targets: &work.targets,
-                shapes: &work.shapes,
-                layout,
-                rates: &self.rates,
-                nodes: &self.sources,
-                pods,
-                consent: work.consent(),
-                surged,
-                can_surge: &|pod| {
-                    work.policy.no_surge && surge::deployment(snapshot, work, pod).is_ok()
-                },
-                protected_unhealthy: work.scope.protected_unhealthy(),
-            };
-            forecast(cluster, &request)
+    fn forecast(&self, layout: &Layout, surged: &BTreeSet<String>) -> Forecast {
+        let Load { sources, pods, on_demand, others, .. } = self.load;
+        let Planner { snapshot, work, .. } = self.planner;
+        let on = |spot, pods: &[&Pod], layout: &Layout| {
+            let can_surge =
+                &|pod: &Pod| work.policy.no_surge && surge::deployment(snapshot, work, pod).is_ok();
+            let request = self.planner.request();
+            let request =
+                ForecastRequest { layout, nodes: sources, pods, surged, can_surge, ..request };
+            (self.forecasts)(spot, &request)
         };
-        if closed.is_empty() {
-            return on(&self.steered, pods, layout);
+        if self.closed().next().is_none() {
+            return on(Spot::Open, pods, layout);
         }
-        let (on_demand, others) = self.by_market(pods);
         // Each reserved node belongs to one of the two forecasts.
         let is_for_others = |id: &PodId| {
             others
@@ -299,9 +272,9 @@ impl<'a> Planner<'a> {
         };
         let (later, first): (Vec<_>, Vec<_>) =
             layout.iter().cloned().partition(|(_, pods)| pods.first().is_some_and(is_for_others));
-        let mut forecast = on(&keep_out::tainted(&self.steered, closed), &on_demand, &first);
+        let mut forecast = on(Spot::Closed, on_demand, &first);
         if !others.is_empty() {
-            keep_out::join(&mut forecast, on(&self.steered, &others, &later));
+            keep_out::join(&mut forecast, on(Spot::Open, others, &later));
         }
         forecast
     }
@@ -317,7 +290,8 @@ impl<'a> Planner<'a> {
         for pod in pods.iter().filter(|_| !surges.obstacles.is_empty()) {
             let name = pod.metadata.full_name();
             let Some(obstacle) = surges.obstacles.get(&name) else { continue };
-            let finding = surge::unsafe_finding(self.snapshot, self.work, pod, obstacle);
+            let finding =
+                surge::unsafe_finding(self.planner.snapshot, self.planner.work, pod, obstacle);
             if finding.is_error()
                 && let Some(step) = moves.iter_mut().find(|step| step.pod == name)
             {
@@ -336,7 +310,7 @@ impl<'a> Planner<'a> {
         surges: &SurgePlan,
         expectations: &[Expectation],
     ) -> BTreeMap<WorkloadKey, Treatment> {
-        let Self { snapshot, work, .. } = *self;
+        let Planner { snapshot, work, .. } = *self.planner;
         let mut sizes: FxHashMap<_, usize> = pods.iter().map(|pod| (pod.owner(), 0)).collect();
         for pod in snapshot.pods.iter().filter(|pod| pod.is_live()) {
             sizes.entry(pod.owner()).and_modify(|size| *size += 1);
@@ -367,29 +341,4 @@ impl<'a> Planner<'a> {
         }
         treatments
     }
-}
-
-/// The cluster as it will be once our own cordons, caps and holds no longer stand in the way.
-fn steered<'a>(snapshot: &'a Snapshot, work: &RunWork) -> Cow<'a, Snapshot> {
-    let mut steered = Cow::Borrowed(snapshot);
-    for (index, pool) in snapshot.node_pools.iter().enumerate() {
-        if work.opening.uncapped.iter().any(|name| name == pool.name()) {
-            let limits = &mut steered.to_mut().node_pools[index].spec.limits;
-            match limit_before_our_cap(pool).flatten() {
-                Some(cpu) => limits.set(CPU, cpu),
-                None => limits.remove(CPU),
-            }
-        }
-    }
-    for (index, node) in snapshot.nodes.iter().enumerate() {
-        if let Some(bare) = without_holds(node) {
-            steered.to_mut().nodes[index] = bare;
-        }
-        if work.opening.uncordoned.binary_search_by(|it| it.as_str().cmp(node.name())).is_ok() {
-            let spec = &mut steered.to_mut().nodes[index].spec;
-            spec.unschedulable = false;
-            spec.taints = spec.taints.iter().filter(|taint| taint.key != CORDON).cloned().collect();
-        }
-    }
-    steered
 }

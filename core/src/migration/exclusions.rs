@@ -6,7 +6,7 @@ use super::work::RunWork;
 use crate::{
     Finding, Severity, Snapshot, codes,
     diagnostics::{counted, nearest, options::FORCE},
-    snapshot::{Kind, Pod},
+    snapshot::{Kind, Pod, in_namespace},
 };
 
 /// A finding for the run's own pod, and for each excluded namespace that keeps pods on the nodes or
@@ -39,10 +39,12 @@ pub(super) fn kept_nodes<'a>(work: &RunWork, staying: &[&'a Pod]) -> impl Iterat
 
 /// A typing mistake here would evict the very pods that were meant to stay.
 fn mistyped(snapshot: &Snapshot, namespace: &str, force: bool) -> Option<Finding> {
-    let in_use: BTreeSet<_> = snapshot.pods.iter().map(|pod| pod.metadata.namespace()).collect();
-    if in_use.contains(namespace) {
+    if !in_namespace(&snapshot.pods, namespace).is_empty() {
         return None;
     }
+    let after = |last: &&str| snapshot.pods.partition_point(|pod| pod.namespace() <= *last);
+    let namespace_at = |at: usize| snapshot.pods.get(at).map(Pod::namespace);
+    let in_use = std::iter::successors(namespace_at(0), |last| namespace_at(after(last)));
     let message = format!("no pod is in the excluded namespace {namespace:?}");
     let warning = Finding::warning(codes::UNKNOWN_NAMESPACE, message);
     let Some(nearest) = nearest(namespace, in_use).filter(|_| !force) else {

@@ -16,13 +16,14 @@ pub(super) fn is_on_demand(pod: &Pod, node: &Node, consent: Consent<'_>) -> bool
     !node.is_spot() && !consent.allows(codes::LANDS_ON_SPOT, pod)
 }
 
-/// The spot nodes that these on-demand pods could land on, and must not.
-pub(super) fn nodes<'a>(
-    snapshot: &'a Snapshot,
-    work: &RunWork,
-    sources: &[&Node],
-    pods: &[&Pod],
-) -> Vec<&'a Node> {
+/// The spot nodes outside the targets.
+pub(super) fn spot_nodes<'a>(snapshot: &'a Snapshot, work: &RunWork) -> Vec<&'a Node> {
+    let is_outside = |node: &&Node| node.is_spot() && !snapshot.is_in_pools(node, &work.targets);
+    snapshot.nodes.iter().filter(is_outside).collect()
+}
+
+/// Those of the [`spot_nodes`] that these on-demand pods could land on, and must not.
+pub(super) fn nodes<'a>(spot: &[&'a Node], pods: &[&Pod]) -> Vec<&'a Node> {
     let is_closed = |taint: &NodeTaint| {
         // Kubernetes' own taints come and go.
         taint.effect != "PreferNoSchedule"
@@ -30,14 +31,8 @@ pub(super) fn nodes<'a>(
             && !taint.key.starts_with("node.kubernetes.io/")
             && !pods.iter().any(|pod| tolerates_key(&pod.spec.tolerations, &taint.key))
     };
-    let is_open = |node: &&Node| {
-        node.is_spot()
-            && !pods.is_empty()
-            && sources.binary_search_by(|source| source.name().cmp(node.name())).is_err()
-            && !snapshot.is_in_pools(node, &work.targets)
-            && !node.spec.taints.iter().any(is_closed)
-    };
-    snapshot.nodes.iter().filter(is_open).collect()
+    let is_open = |node: &&Node| !pods.is_empty() && !node.spec.taints.iter().any(is_closed);
+    spot.iter().copied().filter(is_open).collect()
 }
 
 /// The snapshot as it will be once those nodes are tainted.

@@ -19,6 +19,9 @@ pub(super) fn check_targets(
     targets: &[String],
     has_pods_to_move: bool,
 ) -> Vec<Finding> {
+    if targets.is_empty() {
+        return Vec::new();
+    }
     let groups = Groups::of(snapshot);
     let mut findings = backoffs(snapshot, targets);
     for pool in targets {

@@ -22,12 +22,16 @@ pub(super) struct SurgePlan {
 }
 
 /// A pod is surged if it is the only Ready one of its Deployment, or if its budget spares none.
-pub(super) fn plan(snapshot: &Snapshot, work: &RunWork, leaving: &[&Pod]) -> SurgePlan {
+pub(super) fn plan<'a>(
+    snapshot: &'a Snapshot,
+    budgets: &Budgets<'a>,
+    work: &RunWork,
+    leaving: &[&'a Pod],
+) -> SurgePlan {
     let mut plan = SurgePlan::default();
     if work.policy.no_surge {
         return plan;
     }
-    let budgets = Budgets::new(snapshot);
     for pod in leaving.iter().filter(|pod| pod.is_live()) {
         let owner = snapshot.owner_of(pod);
         let is_shut = |&id: &usize| {

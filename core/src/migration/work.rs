@@ -8,10 +8,12 @@ use super::{
     batch::Batch,
     checkpoint::{Checkpoint, StoredCheckpoint},
     cordon::CordonWork,
+    later_batches,
     limits::RunLimits,
     node_pools::NodePoolEdits,
     placeholders::PlaceholderRights,
     plan::Migration,
+    planner::Planner,
     pod_scope::{OwnPod, PodScope},
     policy::RunPolicy,
     proposal::ProposalGoal,
@@ -200,11 +202,12 @@ impl RunWork {
     /// Plans every batch.
     pub fn preview(&self, snapshot: &Snapshot) -> Result<Preview> {
         let mut batches = self.batches();
-        let first = Batch::plan(snapshot, self, batches.next().unwrap_or_default())?;
+        let planner = Planner::new(snapshot, self, &self.nodes)?;
+        let first = planner.batch(batches.next().unwrap_or_default());
         let mut answer = self.opening.clone();
         answer.add(first.answer.clone());
-        for nodes in batches {
-            answer.add(Batch::plan(snapshot, self, nodes)?.answer);
+        if let Some(later) = later_batches::plan(&planner, batches) {
+            answer.add(later);
             // That depends on whether the emptied nodes come back.
             answer.cost.forget_difference();
         }

@@ -147,7 +147,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
             .filter(|(_, bucket)| tiers.contains(&bucket.tier))
         {
             if let Some(error) = self.refusal_of_all(bucket) {
-                diagnosis.add(error, bucket.nodes.len());
+                diagnosis.add(error, bucket.open_count());
                 continue;
             }
             let mut nodes = Cow::Borrowed(&bucket.nodes);
@@ -156,9 +156,10 @@ impl<'s, 'a> Candidate<'s, 'a> {
                 nodes = Cow::Owned(
                     shortlist.nodes().filter(|&id| self.open_bucket_of(id) == Some(at)).collect(),
                 );
-                diagnosis.add(shortlist.refusal, bucket.nodes.len().saturating_sub(nodes.len()));
+                diagnosis.add(shortlist.refusal, bucket.open_count().saturating_sub(nodes.len()));
             }
-            for error in nodes.iter().filter_map(|&id| self.check(id).err()) {
+            let open = nodes.iter().filter(|&&id| self.simulation.is_present(id));
+            for error in open.filter_map(|&id| self.check(id).err()) {
                 diagnosis.add(error, 1);
             }
         }

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use compact_str::CompactString as Str;
+use rustc_hash::FxHashSet;
 
 use super::{presence::NodeId, profile::Amounts};
 use crate::{Labels, snapshot::Node};
@@ -51,6 +52,8 @@ pub(super) struct NodeBucket {
     /// The caller's own ranking of destinations.
     pub tier: u8,
     pub nodes: Vec<NodeId>,
+    /// Those that have stopped taking pods since they were added.
+    closed: FxHashSet<NodeId>,
     first_labels: Labels,
     /// The labels on which its nodes differ.
     varying: Vec<Str>,
@@ -64,6 +67,7 @@ impl NodeBucket {
         Self {
             tier,
             nodes: Vec::new(),
+            closed: FxHashSet::default(),
             first_labels: first.metadata.labels.clone(),
             varying: Vec::new(),
             levels: Default::default(),
@@ -90,6 +94,18 @@ impl NodeBucket {
             length = length.div_ceil(CHUNK_SIZE);
         }
         self.nodes.len() - 1
+    }
+
+    pub fn set_open(&mut self, id: NodeId, is_open: bool) {
+        match is_open {
+            true => self.closed.remove(&id),
+            false => self.closed.insert(id),
+        };
+    }
+
+    /// How many of its nodes take pods.
+    pub fn open_count(&self) -> usize {
+        self.nodes.len() - self.closed.len()
     }
 
     /// Whether its nodes differ in this label.

@@ -192,9 +192,28 @@ impl<'a> Simulation<'a> {
         self.update_bucket(id);
     }
 
+    /// Forgets the destinations in all but the first `count` buckets.
+    pub(super) fn truncate_buckets(&mut self, count: usize) {
+        if count >= self.buckets.len() {
+            return;
+        }
+        for id in self.buckets.drain(count..).flat_map(|bucket| bucket.nodes) {
+            self.nodes[id].bucket = None;
+        }
+        self.bucket_ids.retain(|_, bucket| *bucket < count);
+        self.relevant_buckets.fill(OnceCell::new());
+    }
+
+    pub fn is_present(&self, id: NodeId) -> bool {
+        self.nodes[id].presence == Presence::Present
+    }
+
     pub fn set_presence(&mut self, id: NodeId, presence: Presence) {
         self.count_pods_on(id, -1);
         self.nodes[id].presence = presence;
+        if let Some((bucket, _)) = self.nodes[id].bucket {
+            self.buckets[bucket].set_open(id, presence == Presence::Present);
+        }
         self.rules.update_node(id, &self.nodes[id].node, presence);
         self.count_pods_on(id, 1);
         self.update_bucket(id);
@@ -212,6 +231,11 @@ impl<'a> Simulation<'a> {
         let Some(position) = pods.iter().rposition(|&bound| bound == pod) else { return };
         pods.remove(position);
         self.count(pod, node, -1);
+    }
+
+    /// Puts a node's pods in their first order again, which breaks ties among victims.
+    pub(super) fn sort_pods_on(&mut self, id: NodeId) {
+        self.nodes[id].pods.sort_unstable();
     }
 
     /// Leaves out the one rule that the scheduler does not know, and so no autoscaler either.

@@ -18,7 +18,7 @@ use crate::{
 pub(super) struct BudgetCheck<'a, 'r> {
     snapshot: &'a Snapshot,
     request: &'r ForecastRequest<'r>,
-    pub budgets: Budgets<'a>,
+    pub budgets: &'r Budgets<'a>,
     /// For a rollback: how many of the pods to move are not Ready, under each budget.
     unhealthy: FxHashMap<usize, i64>,
 }
@@ -26,10 +26,10 @@ pub(super) struct BudgetCheck<'a, 'r> {
 impl<'a, 'r> BudgetCheck<'a, 'r> {
     pub fn new(
         snapshot: &'a Snapshot,
+        budgets: &'r Budgets<'a>,
         request: &'r ForecastRequest<'r>,
         pods: &[PodToMove<'a>],
     ) -> Self {
-        let budgets = Budgets::new(snapshot);
         let mut unhealthy = FxHashMap::default();
         if request.protected_unhealthy != ProtectedUnhealthy::Wait {
             let pods = pods.iter().map(|moving| moving.pod);
@@ -111,7 +111,7 @@ impl<'a, 'r> BudgetCheck<'a, 'r> {
     /// Budgets in these namespaces that protect nothing, perhaps against their authors' intent.
     pub fn idle(&self, namespaces: &BTreeSet<&str>) -> Vec<Finding> {
         let is_idle = |&(id, budget): &(usize, &Budget)| {
-            namespaces.contains(budget.metadata.namespace()) && self.budgets.selects_nothing(id)
+            self.budgets.selects_nothing(id) && namespaces.contains(budget.metadata.namespace())
         };
         let finding = |(_, budget): (usize, &Budget)| {
             let message = match &budget.spec.selector {

@@ -22,7 +22,7 @@ pub(super) struct DowntimeCheck<'a, 'r> {
     snapshot: &'a Snapshot,
     consent: Consent<'r>,
     can_surge: &'r dyn Fn(&Pod) -> bool,
-    quorums: Quorums<'a>,
+    quorums: &'r mut Quorums<'a>,
     /// How many pods of each Job are to move.
     job_pods: FxHashMap<Owner<'a>, usize>,
     /// Whether a pod to move is the only Ready one of its workload, and so may be a last backend.
@@ -32,6 +32,7 @@ pub(super) struct DowntimeCheck<'a, 'r> {
 impl<'a, 'r> DowntimeCheck<'a, 'r> {
     pub fn new(
         snapshot: &'a Snapshot,
+        quorums: &'r mut Quorums<'a>,
         request: &'r ForecastRequest<'r>,
         pods: &[PodToMove<'a>],
     ) -> Self {
@@ -43,7 +44,7 @@ impl<'a, 'r> DowntimeCheck<'a, 'r> {
             snapshot,
             consent: request.consent,
             can_surge: request.can_surge,
-            quorums: Quorums::new(snapshot),
+            quorums,
             job_pods,
             has_met_only_replica: false,
         }

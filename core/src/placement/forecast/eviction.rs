@@ -8,8 +8,11 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    ForecastRequest, MoveOutcome, PodToMove, disruption::BudgetCheck, downtime::DowntimeCheck,
+    ForecastRequest, MoveOutcome, PodToMove,
+    disruption::BudgetCheck,
+    downtime::DowntimeCheck,
     findings::Findings,
+    survey::{ClaimUsers, Survey},
 };
 use crate::{
     Finding, Severity, Snapshot, Timestamp, codes,
@@ -25,24 +28,23 @@ pub(super) struct EvictionCheck<'a, 'r> {
     consent: Consent<'r>,
     budget_check: BudgetCheck<'a, 'r>,
     downtime: DowntimeCheck<'a, 'r>,
-    now: OnceCell<Timestamp>,
-    /// How many running pods use each claim, for the namespaces looked at so far.
-    claim_users: FxHashMap<&'a str, FxHashMap<&'a str, usize>>,
+    now: &'r OnceCell<Timestamp>,
+    claim_users: &'r mut ClaimUsers<'a>,
 }
 
 impl<'a, 'r> EvictionCheck<'a, 'r> {
     pub fn new(
-        snapshot: &'a Snapshot,
+        Survey { snapshot, budgets, quorums, claim_users, now }: &'r mut Survey<'a>,
         request: &'r ForecastRequest<'r>,
         pods: &[PodToMove<'a>],
     ) -> Self {
         Self {
             snapshot,
             consent: request.consent,
-            budget_check: BudgetCheck::new(snapshot, request, pods),
-            downtime: DowntimeCheck::new(snapshot, request, pods),
-            now: OnceCell::new(),
-            claim_users: FxHashMap::default(),
+            budget_check: BudgetCheck::new(snapshot, budgets, request, pods),
+            downtime: DowntimeCheck::new(snapshot, quorums, request, pods),
+            now,
+            claim_users,
         }
     }
 
@@ -110,7 +112,7 @@ impl<'a, 'r> EvictionCheck<'a, 'r> {
             self.shared_disks(pod).filter(|_| is_replaced),
             self.budget_check.check(moving, owner),
         ];
-        let mut harms = self.downtime.check(moving, owner, &self.budget_check.budgets);
+        let mut harms = self.downtime.check(moving, owner, self.budget_check.budgets);
         // That nothing replaces it has been said.
         harms.retain(|it| is_replaced || it.code != codes::SINGLE_REPLICA);
         is_blocked |= obstacles.iter().flatten().chain(&harms).any(Finding::is_error);

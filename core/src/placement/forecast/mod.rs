@@ -4,10 +4,13 @@ mod disruption;
 mod downtime;
 mod eviction;
 pub(super) mod findings;
+mod forecaster;
+mod gaps;
 mod layout;
 mod quorum;
 mod scale_up;
 mod scheduler;
+mod survey;
 mod templates;
 
 use std::collections::BTreeSet;
@@ -15,18 +18,20 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::layout::{Layout, Site};
-use self::{eviction::EvictionCheck, findings::Findings, scheduler::Scheduler};
+use self::scheduler::Scheduler;
+pub(crate) use self::{
+    forecaster::{Forecaster, Replacements},
+    layout::{Layout, Site},
+};
 use super::{
     consent::Consent,
     presence::{NodeId, PodId},
 };
 use crate::{
-    Finding, Snapshot, codes,
+    Finding, Snapshot,
     cost::Rates,
-    machine_types::{MachineType, Provider},
     node_template::NodeTemplate,
-    snapshot::{DescribedPool, Kind, Node, PersistentVolume, Pod},
+    snapshot::{DescribedPool, Node, Pod},
 };
 
 /// What a dump with no pods means for a plan.
@@ -163,38 +168,18 @@ struct PodToMove<'a> {
 
 pub(crate) fn forecast(snapshot: &Snapshot, request: &ForecastRequest<'_>) -> Forecast {
     let snapshot = &*snapshot.with_pool_names(request.pools.iter().chain(request.targets));
-    let mut pods: Vec<_> =
-        request.pods.iter().filter_map(|pod| PodToMove::new(snapshot, request, pod)).collect();
-    pods.sort_by_key(|moving| moving.id);
-    let mut replacements = Vec::new();
-    for (replacement, moving) in
-        snapshot.replacements(pods.iter().map(|moving| moving.pod)).into_iter().zip(&mut pods)
-    {
-        if let Some(replacement) = replacement {
-            moving.replacement = snapshot.pods.len() + replacements.len();
-            replacements.push(replacement);
-        }
-    }
+    let replacements = Replacements::of(snapshot, request.pods);
+    Forecaster::new(snapshot, request, &replacements).run(request)
+}
 
-    let mut findings = Findings::new(snapshot);
-    report_gaps(snapshot, &pods, &mut findings);
-    EvictionCheck::new(snapshot, request, &pods).check(&mut pods, &mut findings);
-    let mut scheduler = Scheduler::new(snapshot, request, &replacements);
-    scheduler.place_all(&mut pods, request.consent, &mut findings);
-    scheduler.report_daemons_left(request, &mut findings);
-
-    let (growth, added) = scheduler.growth(&mut findings);
-    let moves = pods.iter().map(|moving| moving.describe(snapshot, &scheduler)).collect();
-    let expectations = pods.iter().filter_map(|moving| scheduler.expectation(moving)).collect();
-    let awaited = pods.iter().filter(|moving| moving.is_awaited);
-    let awaited = awaited.map(|moving| moving.pod.metadata.full_name()).collect();
-    Forecast { moves, growth, expectations, awaited, added, findings: findings.finish() }
+fn id_of(snapshot: &Snapshot, pod: &Pod) -> Option<PodId> {
+    let key = pod.metadata.key();
+    snapshot.pods.binary_search_by(|pod| pod.metadata.key().cmp(&key)).ok()
 }
 
 impl<'a> PodToMove<'a> {
     fn new(snapshot: &'a Snapshot, request: &ForecastRequest<'_>, pod: &Pod) -> Option<Self> {
-        let key = pod.metadata.key();
-        let id = snapshot.pods.binary_search_by(|pod| pod.metadata.key().cmp(&key)).ok()?;
+        let id = id_of(snapshot, pod)?;
         let from = snapshot.nodes.binary_search_by(|node| node.name().cmp(&pod.node_name)).ok()?;
         let is_surged =
             !request.surged.is_empty() && request.surged.contains(&pod.metadata.full_name());
@@ -228,44 +213,5 @@ impl<'a> PodToMove<'a> {
             pool: destination.and_then(|id| scheduler.pool_of(id)).map(String::from),
             outcome: self.outcome,
         }
-    }
-}
-
-/// Says what a partial dump leaves unchecked.
-fn report_gaps(snapshot: &Snapshot, pods: &[PodToMove<'_>], findings: &mut Findings<'_>) {
-    let has_claims = pods.iter().any(|moving| moving.pod.claim_names().next().is_some());
-    let mut gaps = vec![(Kind::Pod, WITHOUT_PODS)];
-    if !pods.is_empty() {
-        gaps.push((Kind::PodDisruptionBudget, "evictions that they would refuse are not foreseen"));
-    }
-    if has_claims {
-        let kinds = [Kind::PersistentVolumeClaim, Kind::PersistentVolume];
-        gaps.extend(kinds.map(|kind| (kind, "where volumes can be attached is not checked")));
-        let has_types = |volume: &PersistentVolume| {
-            [Provider::Gcp, Provider::Azure]
-                .iter()
-                .any(|it| volume.driver() == Some(it.disk_driver()))
-        };
-        if snapshot.volumes.iter().any(has_types) {
-            gaps.push((Kind::StorageClass, "which machines take their disks is not checked"));
-        }
-    }
-    let owners = pods.iter().filter_map(|moving| moving.pod.metadata.controller()?.known_kind());
-    for kind in BTreeSet::from_iter(owners) {
-        gaps.push((kind, "their pods are taken to be replaced as they are"));
-    }
-    for (kind, effect) in gaps {
-        findings.extend(snapshot.gap(kind, effect));
-    }
-    findings.extend(snapshot.missing_nodes());
-    let is_of_unknown_type =
-        |node: &Node| node.machine_type().and_then(MachineType::find).is_none();
-    if has_claims && !snapshot.has(Kind::CSINode) && snapshot.nodes.iter().any(is_of_unknown_type) {
-        let message =
-            "how many volumes can be attached is not checked on nodes of an unknown machine type";
-        findings.add(
-            Finding::info(codes::ATTACH_LIMITS_UNCHECKED, message)
-                .with_help("add csinodes to the dump, or save it with `poolwright snapshot`"),
-        );
     }
 }

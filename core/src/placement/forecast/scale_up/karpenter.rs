@@ -40,6 +40,11 @@ pub(super) struct Provisioner<'a> {
 }
 
 impl Provisioner<'_> {
+    pub fn withdraw_offers(&mut self) {
+        self.offered.clear();
+        self.refused = None;
+    }
+
     pub fn has_room_for(&self, node: &Node) -> bool {
         self.pool.provisions() && self.exceeded_limit(node).is_none()
     }

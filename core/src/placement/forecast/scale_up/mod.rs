@@ -48,6 +48,14 @@ struct AddedNode {
     is_allowed: bool,
 }
 
+/// How many more nodes each group may have, each described pool, and the cluster in all.
+#[derive(Clone)]
+struct Headroom<'a> {
+    groups: Vec<Option<u32>>,
+    pools: BTreeMap<&'a str, u32>,
+    total: Option<u32>,
+}
+
 /// Which pools may be asked for a node.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pools {
@@ -73,10 +81,9 @@ pub(super) struct ScaleUp<'a> {
     provisioners: Vec<Provisioner<'a>>,
     offers: Offers<'a>,
     added: BTreeMap<NodeId, AddedNode>,
-    /// How many more nodes each group may have, each described pool, and the cluster in all.
-    headroom: Vec<Option<u32>>,
-    pool_headroom: BTreeMap<&'a str, u32>,
-    total_headroom: Option<u32>,
+    headroom: Headroom<'a>,
+    /// The same before any node was added.
+    first_headroom: Headroom<'a>,
     expendable_below: i32,
     /// The pools that the run keeps pods out of, with the taint that it gives their nodes.
     fenced: BTreeMap<&'a str, &'a NodeTaint>,
@@ -111,10 +118,18 @@ impl<'a> ScaleUp<'a> {
             let fence = node.spec.taints.iter().find(is_fence)?;
             Some((snapshot.pool_of(node)?, fence))
         });
+        let headroom = Headroom {
+            groups: headroom.collect(),
+            pools: pool_headroom.collect(),
+            total: most
+                .filter(|most| *most > 0)
+                .map(|most| most.saturating_sub(snapshot.nodes.len() as u32)),
+        };
         let mut scale_up = Self {
             fenced: fenced.collect(),
             snapshot,
-            headroom: headroom.collect(),
+            first_headroom: headroom.clone(),
+            headroom,
             groups,
             daemons: Daemons::of(snapshot),
             options: Vec::new(),
@@ -122,10 +137,6 @@ impl<'a> ScaleUp<'a> {
             provisioners: Vec::new(),
             offers: Offers::new(snapshot, request.rates),
             added: BTreeMap::new(),
-            pool_headroom: pool_headroom.collect(),
-            total_headroom: most
-                .filter(|most| *most > 0)
-                .map(|most| most.saturating_sub(snapshot.nodes.len() as u32)),
             expendable_below: snapshot.autoscaler.expendable_below(),
         };
         scale_up.find_provisioners(request);
@@ -179,9 +190,9 @@ impl<'a> ScaleUp<'a> {
                 .provisioner_of(&template.pool)
                 .is_none_or(|provisioner| provisioner.has_room_for(&template.node));
         }
-        self.total_headroom != Some(0)
-            && self.pool_headroom.get(template.pool.as_str()) != Some(&0)
-            && group.is_none_or(|group| self.headroom[group] != Some(0))
+        self.headroom.total != Some(0)
+            && self.headroom.pools.get(template.pool.as_str()) != Some(&0)
+            && group.is_none_or(|group| self.headroom.groups[group] != Some(0))
     }
 
     /// Whether the cluster autoscaler adds no node for this pod, because of its low priority.
@@ -239,20 +250,38 @@ impl<'a> ScaleUp<'a> {
         simulation.add_destination(node_id, tier);
 
         if is_allowed {
-            let of_group = group.and_then(|group| self.headroom[group].as_mut());
-            let of_pool = self.pool_headroom.get_mut(template.pool.as_str());
-            for left in of_group.into_iter().chain(of_pool).chain(&mut self.total_headroom) {
+            let of_group = group.and_then(|group| self.headroom.groups[group].as_mut());
+            let of_pool = self.headroom.pools.get_mut(template.pool.as_str());
+            for left in of_group.into_iter().chain(of_pool).chain(&mut self.headroom.total) {
                 *left = left.saturating_sub(1);
             }
             self.count_against_limits(&template, 1);
         }
-        for other in
-            self.options.iter_mut().filter(|other| other.sort.template.pool == template.pool)
-        {
-            other.in_zone += usize::from(other.sort.template.node.zone() == template.node.zone());
-        }
+        self.count_in_zone(&template, 1);
         self.added.insert(node_id, AddedNode { option: id, template, is_allowed });
         node_id
+    }
+
+    fn count_in_zone(&mut self, template: &NodeTemplate, change: isize) {
+        for option in &mut self.options {
+            let own = &option.sort.template;
+            if own.pool == template.pool && own.node.zone() == template.node.zone() {
+                option.in_zone = option.in_zone.saturating_add_signed(change);
+            }
+        }
+    }
+
+    /// Takes the added nodes out of the cluster again. They have no pods but their daemons by now.
+    pub fn take_back(&mut self, simulation: &mut Simulation<'a>) {
+        for (id, AddedNode { template, is_allowed, .. }) in std::mem::take(&mut self.added) {
+            simulation.set_presence(id, Presence::Absent);
+            self.count_in_zone(&template, -1);
+            if is_allowed {
+                self.count_against_limits(&template, -1);
+            }
+        }
+        self.headroom.clone_from(&self.first_headroom);
+        self.provisioners.iter_mut().for_each(Provisioner::withdraw_offers);
     }
 
     /// Adds a node that is reserved, whatever sort its pool would add unasked.

@@ -106,15 +106,17 @@ impl ScaleUp<'_> {
                 _ => "its NodePool, which is static, not Ready or being deleted,".into(),
             };
         }
-        let group =
-            self.options[added.option].sort.group.filter(|&group| self.headroom[group] == Some(0));
+        let group = self.options[added.option]
+            .sort
+            .group
+            .filter(|&group| self.headroom.groups[group] == Some(0));
         match group.map(|group| &self.groups.all[group]) {
             Some(group) => format!(
                 "the maximum of {} for the group {}",
                 group.status.max_size.unwrap_or_default(),
                 group.id()
             ),
-            None if self.total_headroom == Some(0) => "the autoscaler's --max-nodes-total".into(),
+            None if self.headroom.total == Some(0) => "the autoscaler's --max-nodes-total".into(),
             None => format!("its maximum of {}", self.maximum(pool).unwrap_or_default()),
         }
     }

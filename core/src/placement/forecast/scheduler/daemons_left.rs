@@ -28,11 +28,6 @@ impl<'a> Scheduler<'a> {
         let snapshot = self.snapshot;
         // Nothing can be said of a target whose nodes are unknown.
         let is_known = |pool: &String| self.scale_up.target_templates().any(|it| it.pool == *pool);
-        let target_nodes: Vec<_> = snapshot
-            .nodes
-            .iter()
-            .filter(|node| snapshot.is_in_pools(node, request.targets))
-            .collect();
         let has_nodes =
             |pool: &String| self.targets.iter().any(|it| it.name == *pool && it.sample.is_some());
         if request.targets.is_empty()
@@ -40,6 +35,11 @@ impl<'a> Scheduler<'a> {
         {
             return;
         }
+        let target_nodes: Vec<_> = snapshot
+            .nodes
+            .iter()
+            .filter(|node| snapshot.is_in_pools(node, request.targets))
+            .collect();
         let sources: FxHashSet<_> = request.nodes.iter().map(|node| node.name()).collect();
         let targets: FxHashSet<_> = target_nodes.iter().map(|node| node.name()).collect();
         let mut sets: BTreeMap<Owner<'a>, Whereabouts<'a>> = BTreeMap::new();

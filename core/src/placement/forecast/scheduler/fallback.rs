@@ -24,8 +24,6 @@ impl<'a> Scheduler<'a> {
         consent: Consent<'_>,
         findings: &mut Findings<'a>,
     ) {
-        let lowest_priority =
-            self.snapshot.pods.iter().map(|pod| pod.priority()).min().unwrap_or_default();
         // Replicas share one diagnosis, and one failure to preempt.
         let mut diagnoses = FxHashMap::default();
         let mut cannot_preempt = FxHashSet::default();
@@ -48,7 +46,7 @@ impl<'a> Scheduler<'a> {
             let is_without_room = diagnosis.as_ref().is_none_or(Finding::is_error);
             if is_without_room
                 && !was_blocked
-                && moving.pod.priority() > lowest_priority
+                && moving.pod.priority() > self.lowest_priority
                 && !cannot_preempt.contains(&key)
             {
                 if self.preempt(moving, consent, findings) {
@@ -82,9 +80,10 @@ impl<'a> Scheduler<'a> {
     ) -> bool {
         let best = self.without_old_pod(moving, |this| {
             let Self { simulation, open_nodes, .. } = this;
-            let choices = open_nodes
-                .iter()
-                .filter_map(|&node| Some((node, simulation.victims(moving.replacement, node)?)));
+            let choices = open_nodes.iter().filter_map(|&node| {
+                let is_open = simulation.is_present(node);
+                Some((node, is_open.then(|| simulation.victims(moving.replacement, node))??))
+            });
             let choices: Vec<_> = choices.collect();
             choices.into_iter().min_by_key(|(_, victims)| {
                 (victims.iter().map(|&id| simulation.pod(id).priority()).max(), victims.len())
@@ -109,7 +108,7 @@ impl<'a> Scheduler<'a> {
         if finding.is_error() {
             moving.outcome = MoveOutcome::Blocked;
         } else {
-            victims.into_iter().for_each(|victim| self.simulation.unbind(victim, node_id));
+            victims.into_iter().for_each(|victim| self.remove(victim, node_id));
             self.move_to(moving, Destination::Node(node_id));
             self.settle(moving, node_id, findings);
             moving.is_reservable = false;

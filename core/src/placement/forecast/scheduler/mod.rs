@@ -4,12 +4,14 @@ mod daemons_left;
 mod explain;
 mod fallback;
 mod platforms;
+mod trial;
 mod unattachable;
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{cell::OnceCell, cmp::Reverse, collections::BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use self::trial::Trial;
 use super::{
     Expectation, ForecastRequest, Growth, MoveOutcome, PodToMove, Site,
     findings::Findings,
@@ -23,7 +25,7 @@ use crate::{
         consent::Consent,
         presence::{NodeId, Presence},
         profile::Amounts,
-        rules::{node_affinity::NodeRequirements, taints::CORDON},
+        rules::{disks::Disk, node_affinity::NodeRequirements, taints::CORDON},
         simulation::Simulation,
     },
     snapshot::{Node, Pod},
@@ -68,8 +70,14 @@ pub(super) struct Scheduler<'a> {
     targets: Vec<Target<'a>>,
     /// What the pods that have no node yet ask for, in all.
     demand: Amounts,
-    /// The nodes that take pods.
+    /// The nodes that take pods, unless they are set aside.
     open_nodes: Vec<NodeId>,
+    /// The same, in sorts that differ in pool, zone, platform or taints.
+    sorts: OnceCell<Vec<Vec<NodeId>>>,
+    /// The nodes that cannot attach each set of disks.
+    unsuited: FxHashMap<Vec<Disk<'a>>, Vec<NodeId>>,
+    lowest_priority: i32,
+    trial: Trial,
     /// How many nodes take no pods, being drained or down.
     unschedulable_nodes: usize,
     /// The nodes that replacements have been put on.
@@ -133,6 +141,10 @@ impl<'a> Scheduler<'a> {
             targets,
             demand: Amounts::default(),
             open_nodes,
+            sorts: OnceCell::new(),
+            unsuited: FxHashMap::default(),
+            lowest_priority: snapshot.pods.iter().map(Pod::priority).min().unwrap_or_default(),
+            trial: Trial::default(),
             unschedulable_nodes,
             used_nodes: BTreeSet::new(),
             pools_with_room: BTreeSet::new(),
@@ -175,7 +187,7 @@ impl<'a> Scheduler<'a> {
         let mut unplaced = Vec::new();
         for moving in pods.iter_mut() {
             match moving.outcome {
-                MoveOutcome::NotReplaced => self.simulation.unbind(moving.id, moving.from),
+                MoveOutcome::NotReplaced => self.remove(moving.id, moving.from),
                 MoveOutcome::Blocked if moving.pod.metadata.controller().is_none() => {}
                 // Its placement is looked at too, so that one run shows all that needs fixing.
                 MoveOutcome::Blocked => unplaced.push(moving),
@@ -286,8 +298,8 @@ impl<'a> Scheduler<'a> {
                 self.scale_up.add_node(option, &mut self.simulation, tier)
             }
         };
-        self.simulation.unbind(moving.id, moving.from);
-        self.simulation.bind(moving.replacement, node_id);
+        self.remove(moving.id, moving.from);
+        self.put(moving.replacement, node_id);
         self.demand.add(&self.simulation.profile(moving.replacement).requests, -1);
         self.used_nodes.insert(node_id);
         moving.to = Some(node_id);

@@ -1,6 +1,6 @@
 //! Warns of pods that may land on another architecture or operating system, which their images may lack.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Scheduler;
 use crate::{
@@ -9,27 +9,34 @@ use crate::{
     placement::{
         candidate::Candidate,
         forecast::{PodToMove, findings::Findings},
+        presence::NodeId,
         rules::node_affinity::NodeRequirements,
     },
     snapshot::Node,
 };
 
 impl<'a> Scheduler<'a> {
+    fn sort<'n>(&self, ids: impl IntoIterator<Item = &'n NodeId>) -> Vec<Vec<NodeId>> {
+        let mut sorts = FxHashMap::<_, Vec<_>>::default();
+        for &id in ids {
+            let node = self.simulation.node(id);
+            let platform = [ARCH, OS].map(|key| node.label(key));
+            let key = (self.snapshot.pool_of(node), node.zone(), platform, &node.spec.taints);
+            sorts.entry(key).or_default().push(id);
+        }
+        sorts.into_values().collect()
+    }
+
     pub(super) fn report_platforms(&self, pods: &[PodToMove<'a>], findings: &mut Findings<'a>) {
+        let first_open =
+            |sort: &Vec<NodeId>| sort.iter().copied().find(|&id| !self.is_set_aside(id));
         let existing =
-            self.open_nodes.iter().chain(&self.used_nodes).map(|&id| self.simulation.node(id));
-        let mut destinations: Vec<&Node> =
-            existing.chain(self.scale_up.target_templates().map(|it| &it.node)).collect();
-        let mut sorts = FxHashSet::default();
-        destinations.retain(|node| {
-            sorts.insert((
-                self.snapshot.pool_of(node),
-                node.zone(),
-                node.label(ARCH),
-                node.label(OS),
-                &node.spec.taints,
-            ))
-        });
+            self.sorts.get_or_init(|| self.sort(&self.open_nodes)).iter().filter_map(first_open);
+        let added = self.sort(self.used_nodes.range(self.snapshot.nodes.len()..));
+        let nodes =
+            existing.chain(added.iter().filter_map(first_open)).map(|id| self.simulation.node(id));
+        let destinations: Vec<&Node> =
+            nodes.chain(self.scale_up.target_templates().map(|it| &it.node)).collect();
 
         for (key, what) in [(ARCH, "architecture"), (OS, "operating system")] {
             let mut by_value: FxHashMap<&str, Vec<&Node>> = FxHashMap::default();

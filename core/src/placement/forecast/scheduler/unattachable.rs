@@ -2,8 +2,6 @@
 //!
 //! That another node could take such a pod does not help: the scheduler cannot tell them apart.
 
-use rustc_hash::FxHashMap;
-
 use super::Scheduler;
 use crate::{
     Finding, codes,
@@ -11,7 +9,6 @@ use crate::{
         candidate::Candidate,
         consent::Consent,
         forecast::{MoveOutcome, PodToMove, findings::Findings},
-        presence::NodeId,
         rule::Scope,
         rules::disks,
     },
@@ -19,14 +16,14 @@ use crate::{
 
 impl<'a> Scheduler<'a> {
     pub(super) fn report_unattachable(
-        &self,
+        &mut self,
         pods: &mut [PodToMove<'a>],
         consent: Consent<'_>,
         findings: &mut Findings<'a>,
     ) {
+        let mut unsuited = std::mem::take(&mut self.unsuited);
         let destinations =
             || self.open_nodes.iter().copied().chain(self.scale_up.next_target_nodes());
-        let mut unsuited: FxHashMap<_, Vec<NodeId>> = FxHashMap::default();
         for moving in pods.iter_mut().filter(|it| it.is_expected()) {
             let wanted =
                 self.simulation.rules.disks.of(self.simulation.profile(moving.replacement));
@@ -35,11 +32,11 @@ impl<'a> Scheduler<'a> {
             }
             let refusal = |id| disks::check(wanted, self.simulation.node(id)).err();
             let nodes = unsuited
-                .entry(wanted)
+                .entry(wanted.to_vec())
                 .or_insert_with(|| destinations().filter(|&id| refusal(id).is_some()).collect());
             // The simulation has moved the pods by now, so their spread no longer tells.
             let candidate = Candidate::new(&self.simulation, moving.replacement);
-            let trap = nodes.iter().find_map(|&id| {
+            let trap = nodes.iter().filter(|&&id| !self.is_set_aside(id)).find_map(|&id| {
                 let error = candidate.check_only(id, |scope| scope != Scope::Cluster).err()?;
                 (Some(error) == refusal(id)).then_some((id, error))
             });
@@ -59,5 +56,6 @@ impl<'a> Scheduler<'a> {
             }
             findings.about(moving.pod, finding);
         }
+        self.unsuited = unsuited;
     }
 }

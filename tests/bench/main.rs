@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod autoscaled;
+mod awkward;
 mod dumps;
 mod large_cluster;
 mod measure;

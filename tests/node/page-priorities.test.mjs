@@ -134,7 +134,7 @@ test("a dropped ConfigMap or values file is edited, and comes back with its own 
 
 test("findings are underlined, text is never markup, and a long rule leaves “wins” in view", async (t) => {
   const { page, shows, picture } = await open(t, url, { colorScheme: "dark" });
-  const markup = "<img src=x onerror=alert>";
+  const markup = "<img/src=x/onerror=alert>";
   await page.locator(".cm-content").fill("10:\n- '*spot*'\n");
   await shows(".cm-lintRange-error", "*spot*");
   await picture("finding-dark");

@@ -45,5 +45,5 @@ const COMMANDS: Record<string, string> = {
 /** Advice, with the page's own controls in place of the commands that it marks as code. */
 export function withControls(advice: string): string {
   const command = /`(?:poolwright |(?=priorities ))([a-z]+(?: [a-z]+)?)(?: POOL| > cluster\.json)?`/g;
-  return advice.replaceAll(command, (span, name: string) => COMMANDS[name] ?? span);
+  return advice.replaceAll(command, (span, name: string) => COMMANDS[name] ?? span).replace(" | poolwright … -f -", ", and use what that prints");
 }

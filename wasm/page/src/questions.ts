@@ -31,6 +31,10 @@ async function migration({ ask, form, source }: Asking): Promise<Overlay> {
   if (!hasNodes && !machine && labels.length + taints.length > 0) {
     return plain("Give the new pool a “Machine type” too, for its labels and taints to count.");
   }
+  const badTaint = !hasNodes && taints.find((taint) => !taint.includes(":"));
+  if (badTaint) {
+    throw new Error(`each of the “Taints” needs an effect, as in “${badTaint}:NoSchedule”`);
+  }
   const shape = [machine, ...(form.isOn("spot") ? ["spot"] : []), ...labels.map((it) => `label:${it}`), ...taints.map((it) => `taint:${it}`)];
   const plan = await ask("plan", from, {
     to: [to],

@@ -61,6 +61,10 @@ test("a single replica is surged unless that is turned off, and one harm can be 
   await page.fill("[name=allow]", "emptydir-data=shop/thumbnails");
   await lacks("#summary .error", "emptyDir");
   await shows("#obstacles .info", "emptyDir");
+  await page.fill("[name=allow]", "");
+  await shows("#summary .error", "cache in the “Disposable emptyDirs” option");
+  await page.fill("[name=emptydirs]", "cache");
+  await lacks("#summary .error", "emptyDir");
 });
 
 test("with no price at all, no total is shown as a number", async (t) => {

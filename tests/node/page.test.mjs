@@ -113,6 +113,7 @@ test("every view is readable in both themes, and fits a narrow screen", async (t
       const name = `${overlay || tab}-${colorScheme}-${width}`;
       assert.deepEqual(await page.evaluate(faintTexts), [], name);
       assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), name);
+      assert.ok(await page.locator(".table").evaluateAll((all) => all.every((it) => it.scrollWidth <= it.clientWidth)), name);
       assert.deepEqual(await page.evaluate(brokenWords), [], name);
       await picture(name);
     }

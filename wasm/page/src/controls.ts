@@ -6,6 +6,7 @@ const LABELS = {
   autoscaler_flags: "Autoscaler flags",
   autoscaler_namespace: "Autoscaler namespace",
   delete_emptydir_data: "Delete emptyDir data",
+  delete_emptydir_volumes: "Disposable emptyDirs",
   force: "Force",
   groups: "Group ids",
   headroom: "Headroom %",

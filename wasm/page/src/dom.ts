@@ -87,9 +87,15 @@ export function list<Item>(items: Item[], render: (item: Item) => Node): Child {
   return items.length > 0 && el("div", "", body, paged(body, items, (item) => [render(item)]));
 }
 
-export function table<Item>(headers: string[], items: Item[], render: (item: Item) => Node, first = LISTED): Child {
+export function table<Item>(headers: string[], items: Item[], render: (item: Item) => Element, first = LISTED): Child {
   const [head, body] = [el("tr", "", ...headers.map((header) => el("th", "", header))), el("tbody", "")];
-  const more = paged(body, items, (item) => [render(item)], first);
+  // On a phone the cells flow as text, each after its header.
+  const labelled = (item: Item) => {
+    const cells = render(item);
+    headers.forEach((header, at) => cells.children[at]?.setAttribute("data-label", header));
+    return [cells];
+  };
+  const more = paged(body, items, labelled, first);
   return items.length > 0 && el("div", "table", el("table", "", el("thead", "", head), body), more);
 }
 

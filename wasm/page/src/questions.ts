@@ -43,6 +43,7 @@ async function migration({ ask, form, source }: Asking): Promise<Overlay> {
     noSurge: form.isOn("no_surge"),
     noDowntime: form.isOn("no_downtime"),
     allow: words(form.text("allow")),
+    deleteEmptydirVolumes: words(form.text("emptydirs")),
     force: form.isOn("force"),
     deleteEmptydirData: form.isOn("delete_emptydir_data"),
     skipBlocked: form.isOn("skip_blocked"),
@@ -71,6 +72,7 @@ async function optimize({ ask, form, source }: Asking): Promise<Overlay> {
     maxPools: form.number("max_pools"),
     machineTypes: words(form.text("machine_types")),
     allow: words(form.text("allow")),
+    deleteEmptydirVolumes: words(form.text("emptydirs")),
     pricing: source.pricing(),
   });
   return ofOptimization(report);

@@ -63,7 +63,13 @@ impl Cluster {
 
     /// Reads the kinds in `scope`, failing if one of `required` cannot be read.
     pub(crate) async fn read(&self, scope: Scope, required: &[Kind]) -> Result<Snapshot> {
-        self.read_kinds(scope, required).await?.finish(&self.options)
+        self.read_kinds(|kind| scope.covers(kind), required).await?.finish(&self.options)
+    }
+
+    /// Reads what a plan uses, but for the pods.
+    pub(crate) async fn read_without_pods(&self, required: &[Kind]) -> Result<Snapshot> {
+        let is_wanted = |kind| kind != Kind::Pod && Scope::Everything.covers(kind);
+        self.read_kinds(is_wanted, required).await?.finish(&self.options)
     }
 
     /// Reads every object that may hold an undo record.
@@ -78,7 +84,7 @@ impl Cluster {
             Result::<_>::Ok(json!({ "kind": format!("{kind}List"), "items": items }))
         };
         let (mut builder, placeholders, released, autoscalers) = tokio::try_join!(
-            self.read_kinds(Scope::Priorities, &[Kind::Node]),
+            self.read_kinds(|kind| Scope::Priorities.covers(kind), &[Kind::Node]),
             labelled(Kind::Pod, PLACEHOLDER_LABEL),
             labelled(Kind::Pod, RELEASED_LABEL),
             labelled(Kind::HorizontalPodAutoscaler, AUTOSCALER_LABEL),
@@ -89,13 +95,16 @@ impl Cluster {
         builder.finish(&self.options)
     }
 
-    async fn read_kinds(&self, scope: Scope, required: &[Kind]) -> Result<SnapshotBuilder> {
+    async fn read_kinds(
+        &self,
+        is_wanted: impl Fn(Kind) -> bool,
+        required: &[Kind],
+    ) -> Result<SnapshotBuilder> {
         let reading = Reading { cluster: self, required, builder: Mutex::default() };
-        let kinds =
-            Kind::ALL.iter().filter(|kind| scope.covers(**kind) && **kind != Kind::ConfigMap);
+        let kinds = Kind::ALL.iter().filter(|kind| is_wanted(**kind) && **kind != Kind::ConfigMap);
         let lists: Vec<_> = kinds.map(|kind| reading.list(*kind)).collect();
         try_join_all(lists).await?;
-        if scope.covers(Kind::ConfigMap) {
+        if is_wanted(Kind::ConfigMap) {
             reading.config_maps().await?;
         }
         let mut builder = reading.builder.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -79,6 +79,20 @@ fn a_drain_whose_new_nodes_do_not_come_evicts_nothing() {
 }
 
 #[test]
+fn a_roll_does_not_list_every_pod_for_each_node() {
+    let plane = ControlPlane::lease();
+    plane.create_all(pool("old", 8).chain([deployment("web", 8), daemon_set("agent")]));
+    plane.settle();
+    plane.create(node("new-0", "new"));
+    let proxy = plane.proxy(|_| Action::Forward);
+    poolwright!("drain --pool old --batch 1 --yes --soak 0").on(&proxy.kubeconfig).exits(0);
+    let mut lists = proxy.requests();
+    lists.retain(|it| it.is_list() && it.path == "/api/v1/pods" && !it.query.contains("Selector"));
+    // For the plan, and as the run begins and ends. A watch that is caught lagging adds one.
+    assert!((3..6).contains(&lists.len()), "{} lists", lists.len());
+}
+
+#[test]
 fn a_roll_moves_each_pod_once_stops_at_a_failed_command_and_carries_on_from_there() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 3).chain([deployment("web", 6)]));

@@ -37,7 +37,15 @@ impl Executor<'_> {
             // These are the driver's own.
             Action::Watch | Action::Interrupt => {}
             Action::Read => {
-                return Ok(Response::Snapshot(cluster.read_for(self.spec).await?.into()));
+                let read = cluster.read_without_pods(self.spec.required_kinds());
+                return Ok(Response::Snapshot(cluster.with_log(read).await?.into()));
+            }
+            Action::ReadNode(name) => {
+                let fields = Some(format!("spec.nodeName={name}"));
+                let node = api.get(&Path::of(Kind::Node).named(name)).await?;
+                let pods =
+                    api.list(&Path::of(Kind::Pod), &Query { fields, ..Query::default() }).await?;
+                return Ok(Response::Node(node, pods));
             }
             Action::EditPriorities { namespace, write, rules } => {
                 cluster

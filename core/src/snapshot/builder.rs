@@ -348,7 +348,7 @@ pub(super) fn item_kind(api_version: &str, list_kind: &str) -> Items {
     }
 }
 
-fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut T) {
+pub(super) fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut T) {
     match known.get(value) {
         Some(shared) => *value = shared.clone(),
         None => drop(known.insert(value.clone())),

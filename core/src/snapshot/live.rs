@@ -2,10 +2,12 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Snapshot, find};
+use super::{Kind, Pod, Snapshot, autoscaler::Autoscaler, find};
+use crate::Result;
 
 /// Which cluster something is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +64,18 @@ impl LiveFacts {
 }
 
 impl Snapshot {
+    /// Takes in all the cluster's pods, as a watch has shown them.
+    pub(crate) fn set_pods(&mut self, mut pods: Vec<Pod>) -> Result<()> {
+        pods.sort_by(|a, b| a.metadata.key().cmp(&b.metadata.key()));
+        let mut specs = FxHashSet::default();
+        pods.iter_mut().for_each(|pod| super::builder::share(&mut specs, &mut pod.spec));
+        self.pods = pods;
+        self.complete.insert(Kind::Pod);
+        // It may run as a pod of no Deployment.
+        self.autoscaler = Autoscaler::find(self, &self.options)?;
+        Ok(())
+    }
+
     pub(crate) fn identity(&self) -> ClusterIdentity {
         let system = find(&self.namespaces, "", "kube-system");
         let uid = system.map(|it| it.metadata.uid.to_string()).filter(|uid| !uid.is_empty());

@@ -385,6 +385,12 @@ impl Cluster {
             }
             Action::Interrupt => self.network.drop_replies(),
             Action::Read => return Response::Snapshot(self.snapshot().into()),
+            Action::ReadNode(name) => {
+                let node = self.objects.get(&("Node".into(), name.clone())).map(lean);
+                let pods =
+                    self.all("Pod").into_iter().filter(|pod| pod["spec"]["nodeName"] == **name);
+                return Response::Node(node, pods.map(|pod| lean(&pod)).collect());
+            }
             Action::EditNode(node, edit) => self.edit_node(node.name(), *edit),
             Action::HoldNode(node, holds) => self.edit_node(node.name(), NodeEdit::Hold(*holds)),
             Action::Undo(id) => self.undo(id),

@@ -11,6 +11,7 @@ mod network;
 mod objects;
 mod pacing;
 mod reserve;
+mod roll;
 mod rollback;
 mod surge;
 mod unreliable;

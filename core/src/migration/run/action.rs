@@ -50,8 +50,10 @@ pub enum Observation {
 pub enum Action {
     /// Start the watches afresh. Nothing that was seen before may be observed after this.
     Watch,
-    /// Read the cluster, for the plan of the next batch.
+    /// Read all of the cluster but its pods, for the plan of the next batch.
     Read,
+    /// Read the node of this name, and the pods on it.
+    ReadNode(String),
     /// Give up on every request that has had no reply, and signal a command that is running. Only
     /// that command is then recorded, and this action is not.
     Interrupt,
@@ -155,6 +157,8 @@ pub enum Response {
     Done,
     /// A workload as the server last gave it, or `None` if it is gone.
     Workload(Option<Box<Workload>>),
+    /// A node, or `None` if it is gone, and the pods on it.
+    Node(Option<Box<Node>>, Vec<Pod>),
     /// The cluster.
     Snapshot(Box<Snapshot>),
     /// It failed.

@@ -15,7 +15,7 @@
 //! # Recovery
 //!
 //! Watches lag and break, and replies get lost. So nothing is decided while a watch is listing, an
-//! eviction with no clear reply counts as under way, and a batch is over only when fresh lists agree.
+//! eviction with no clear reply counts as under way, and a batch is over only when fresh reads agree.
 //! A run that is killed leaves its records and its checkpoint, from which the next one carries on.
 
 mod action;
@@ -32,6 +32,7 @@ mod nodes;
 mod outage;
 mod pacing;
 mod phases;
+mod recheck;
 mod replacement;
 mod report;
 mod reservation;
@@ -61,6 +62,7 @@ use self::{
     nodes::Nodes,
     pacing::Pace,
     phases::{BatchProgress, Phase},
+    recheck::FixedPods,
     reservation::Reservation,
     script::Script,
     workloads::Workloads,
@@ -81,6 +83,7 @@ use crate::{
 pub struct Run {
     scene: Scene,
     workloads: Workloads,
+    fixed_pods: FixedPods,
     batch: BatchProgress,
     reservation: Reservation,
     pace: Pace,
@@ -141,6 +144,7 @@ impl Run {
                 now,
             },
             workloads: Workloads::default(),
+            fixed_pods: FixedPods::default(),
             batch: BatchProgress::default(),
             reservation: Reservation::default(),
             pace: Pace::default(),
@@ -201,6 +205,9 @@ impl Run {
             }
             Observation::Pods(event) => {
                 self.note_list(Kind::Pod, &event);
+                if self.scene.work.roll.is_some() {
+                    self.fixed_pods.observe(&event);
+                }
                 self.observe_pods(event);
             }
         }
@@ -216,7 +223,15 @@ impl Run {
         self.scene.now = now;
         self.ending.count_answered(action, now);
         let failure = match response {
-            Response::Snapshot(snapshot) => return self.plan_batch(&snapshot),
+            Response::Snapshot(snapshot) => {
+                self.batch.unplanned = Some(snapshot);
+                return self.script.record();
+            }
+            Response::Node(node, pods) => {
+                let is_seen = matches!(action, Action::ReadNode(name) if self.has_seen(name, node.as_deref(), &pods));
+                self.batch.are_watches_behind |= !is_seen;
+                return self.script.record();
+            }
             Response::Workload(found) => {
                 return self.workloads.record_reading(action, Ok(found), &self.scene);
             }

@@ -75,6 +75,10 @@ pub(super) struct BatchProgress {
     cordons_first: bool,
     /// Whether there has been nothing to do since the watches last listed.
     is_confirming: bool,
+    /// Whether a fresh read has shown something that the watches have not.
+    pub are_watches_behind: bool,
+    /// What has been read for its plan, which waits for the watches if they are listing.
+    pub unplanned: Option<Box<Snapshot>>,
     pub is_survey_due: bool,
     survey_at: Duration,
 }
@@ -112,26 +116,21 @@ impl Run {
         self.workloads.begin_batch(snapshot, treatment, scene);
     }
 
-    /// Takes in the snapshot that a later batch is planned on.
-    pub(super) fn plan_batch(&mut self, snapshot: &Snapshot) {
-        self.script.record();
-        if self.scene.phase != Phase::Plan {
-            return;
-        }
+    /// Plans a later batch, and begins it.
+    fn plan_batch(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        self.checkpointer.set_soaked(false);
+        self.add_watched_pods(snapshot)?;
         let work = &self.scene.work;
         let names = work.batches().nth(self.batch.index).unwrap_or_default();
-        let planned = Batch::plan(snapshot, work, names).and_then(|batch| {
-            let Err(blocked) = batch.answer.require_clear() else { return Ok(batch) };
+        let batch = Batch::plan(snapshot, work, names)?;
+        if let Err(blocked) = batch.answer.require_clear() {
             let message = "the next nodes cannot be drained as the cluster stands now";
-            Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
+            return Err(Error::new(ErrorKind::Incomplete, codes::PODS_REMAIN, message)
                 .with_help("mend this, and run the same command again")
-                .with_findings(blocked.findings().to_vec()))
-        });
-        match planned {
-            Ok(batch) => self.begin_batch(snapshot, batch),
-            Err(error) => self.stop(error),
+                .with_findings(blocked.findings().to_vec()));
         }
-        self.checkpointer.set_soaked(false);
+        self.begin_batch(snapshot, batch);
+        Ok(())
     }
 
     /// Goes on to the phase that the run is in by now. An error ends it.
@@ -145,6 +144,10 @@ impl Run {
             }
             if !self.listing.is_empty() || !self.script.is_done() {
                 break;
+            }
+            if let Some(mut snapshot) = self.batch.unplanned.take() {
+                self.plan_batch(&mut snapshot)?;
+                continue;
             }
             if self.scene.phase.is_emptying() {
                 self.check(clock)?;
@@ -271,9 +274,16 @@ impl Run {
         Some(Phase::Soak(id, pod.metadata.uid.clone()))
     }
 
-    /// Ends the batch, once fresh lists show that there is nothing left to do.
+    /// Ends the batch, once fresh reads show that there is nothing left to do.
     fn confirm(&mut self) -> Result<Option<Phase>> {
-        if !std::mem::replace(&mut self.batch.is_confirming, true) {
+        let is_new = !std::mem::replace(&mut self.batch.is_confirming, true);
+        let is_last = self.scene.work.batches().nth(self.batch.index + 1).is_none();
+        let rechecks = if is_new && !is_last { self.rechecks() } else { Vec::new() };
+        if !rechecks.is_empty() {
+            self.script = Script::new([rechecks]);
+            return Ok(None);
+        }
+        if std::mem::take(&mut self.batch.are_watches_behind) || is_new {
             self.script = Script::new([vec![Action::Watch]]);
             self.listing.extend(WATCHED_KINDS);
             return Ok(None);

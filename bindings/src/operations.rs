@@ -127,6 +127,8 @@ operations! {
             migration::plan_migration(snapshot, request);
         /// Says how a drain would go.
         plan_drain(nodes): migration::DrainRequest = migration::plan_drain(snapshot, request);
+        /// Says which on-demand nodes would be emptied onto spot, and why each other would be left.
+        plan_rebalance(): migration::RebalanceRequest = migration::plan_rebalance(snapshot, request);
         /// Says how a migration would be undone, and its pods moved back.
         plan_rollback(id): migration::RollbackRequest = migration::plan_rollback(snapshot, request);
         /// Says what a taint edit would do.
@@ -164,6 +166,8 @@ operations! {
         propose_migration(pools; to): migration::MigrationRequest = cluster.propose_migration(request);
         /// Plans a drain for review, and changes nothing. `apply` runs the plan.
         propose_drain(nodes): migration::DrainRequest = cluster.propose_drain(request);
+        /// Plans a pass of `rebalance` for review, and changes nothing. `apply` runs the plan.
+        propose_rebalance(): migration::RebalanceRequest = cluster.propose_rebalance(request);
         /// Reads kubelets' running settings, and says where they differ.
         kubelet_configs(): nodes::KubeletRequest = cluster.kubelet_configs(request);
         /// Makes one pass of a resizer.
@@ -180,6 +184,8 @@ operations! {
         migrate(pools; to): migration::MigrationRequest = cluster.migrate(request, control);
         /// Empties some nodes with all the care of a migration.
         drain(nodes): migration::DrainRequest = cluster.drain(request, control);
+        /// Moves the pods of some on-demand nodes to spot pools, where that lowers the bill.
+        rebalance(): migration::RebalanceRequest = cluster.rebalance(request, control);
         /// Runs a plan, unless it would now do more harm than was approved.
         apply(plan): ApplyRequest = async { cluster.apply(&migration::Plan::from_value(&request.plan)?, control).await };
         /// Checks that an operation's old nodes are empty, and removes its undo records.
@@ -200,7 +206,7 @@ operations! {
         set_condition(edit): nodes::ConditionRequest = cluster.set_condition(request, control);
         /// Marks pods as safe for the autoscaler to evict, in one pass.
         annotate(): annotator::AnnotateRequest = cluster.annotate(request, control);
-        /// Runs the annotator and resizers until it is stopped.
+        /// Runs the controllers until it is stopped.
         run_controllers(): poolwright_core::controllers::ControllersConfig = cluster.run_controllers(request, control);
     }
 }

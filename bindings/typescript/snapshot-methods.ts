@@ -90,6 +90,13 @@ export abstract class SnapshotMethods extends Freeable {
     return this.ask("plan_drain", { nodes }, options);
   }
 
+  /** Says which on-demand nodes would be emptied onto spot, and why each other would be left. */
+  planRebalance(
+    options?: types.SnapshotPlanRebalanceOptions & CallOptions,
+  ): Promise<types.Migration> {
+    return this.ask("plan_rebalance", {}, options);
+  }
+
   /**
    * Says how a migration would be undone, and its pods moved back.
    * @param id The migration's id, from its answer, its error or `history`. The latest when

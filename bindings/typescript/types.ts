@@ -22,6 +22,7 @@ export type Code =
   | "budget-stale"
   | "budget-used-up"
   | "cancelled"
+  | "cannot-empty"
   | "cannot-listen"
   | "catalog-refused"
   | "cheaper-node"
@@ -62,6 +63,7 @@ export type Code =
   | "invalid-address"
   | "invalid-argument"
   | "invalid-catalog"
+  | "invalid-certificate"
   | "invalid-condition"
   | "invalid-config"
   | "invalid-discount"
@@ -98,6 +100,7 @@ export type Code =
   | "lands-on-spot"
   | "last-backend"
   | "last-ready-replica"
+  | "left-for-later"
   | "local-storage"
   | "machines-kept"
   | "managed-config-map"
@@ -112,6 +115,7 @@ export type Code =
   | "needs-cluster"
   | "needs-confirmation"
   | "needs-more-nodes"
+  | "needs-on-demand"
   | "needs-toleration"
   | "never-wins"
   | "newer-format"
@@ -131,10 +135,12 @@ export type Code =
   | "no-room-elsewhere"
   | "no-rules"
   | "no-runtime"
+  | "no-spot-pool"
   | "no-such-rule"
   | "no-usage"
   | "no-winner"
   | "node-budget"
+  | "node-kept"
   | "node-missing"
   | "node-not-ready"
   | "node-pool-not-capped"
@@ -148,6 +154,7 @@ export type Code =
   | "not-kubernetes"
   | "not-replaced"
   | "not-replicated"
+  | "not-reserved"
   | "not-underused"
   | "nothing-left"
   | "nothing-to-plan"
@@ -182,6 +189,7 @@ export type Code =
   | "quoted-priority"
   | "ranking-replaced"
   | "rate-left-out"
+  | "rebalance-stopped"
   | "record-lost"
   | "repeated-priority"
   | "replacement-unhealthy"
@@ -191,6 +199,7 @@ export type Code =
   | "reserve-refused"
   | "room-elsewhere"
   | "same-pool"
+  | "saves-too-little"
   | "scale-down-disabled"
   | "scale-down-off"
   | "scale-up-backoff"
@@ -1840,7 +1849,10 @@ export interface Optimization {
 export interface Plan {
   /** The version of this format, which is 1. */
   format: number;
-  /** What is to run: one key, `migrate`, `drain` or `proposal`, that holds the request. */
+  /**
+   * What is to run: one key, `migrate`, `drain`, `proposal` or `rebalance`, that holds the
+   * request.
+   */
   request: Json;
   /** The label that named the pools, if one was given. */
   pool_label: string | null;
@@ -2061,6 +2073,18 @@ export interface AnnotatorConfig {
   namespace_selector?: string | null | undefined;
 }
 
+/** The webhook that starts a Deployment's replacement before anybody evicts its only pod. */
+export interface EvictionWebhookConfig {
+  /** Where to serve `/evictions`. Default: `:8443`. */
+  listen?: string | null | undefined;
+  /** How long an eviction may be held for its replacement. Default: `5m`. */
+  max_wait?: string | null | undefined;
+  /** The file with the serving certificate, in PEM. It is read again when it changes. */
+  tls_cert_file?: string | undefined;
+  /** The file with that certificate's key. */
+  tls_key_file?: string | undefined;
+}
+
 /** How replicas agree, through a Lease, on which of them acts. */
 export interface LeaderElectionConfig {
   /** Default: true. Without an election, every replica acts. */
@@ -2075,6 +2099,99 @@ export interface LeaderElectionConfig {
   renew_deadline?: string | null | undefined;
   /** The time between attempts to take or renew the Lease. Default: `2s`. */
   retry_period?: string | null | undefined;
+}
+
+/** Rebalancing as a controller, which makes a pass on a schedule. */
+export interface RebalanceConfig {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacity_timeout?: string | number | null | undefined;
+  /**
+   * How long to make no pass after one that has moved pods. `15m` when absent. A number is
+   * seconds.
+   */
+  cool_down?: string | number | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  delete_emptydir_data?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  delete_emptydir_volumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dry_run?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  exclude_namespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The most nodes to empty in one pass. 5 when absent. */
+  max_nodes?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  max_unavailable?: number | string | null | undefined;
+  /** How old a node must be. `10m` when absent. A number is seconds. */
+  min_node_age?: string | number | null | undefined;
+  /**
+   * By how many dollars a month the bill must fall for each node that is emptied. 10 when
+   * absent.
+   */
+  min_saving?: number | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  no_downtime?: boolean | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  no_reserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  no_surge?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  no_wait?: boolean | undefined;
+  /** What to do if a pass fails. `rollback` uncordons its nodes. It stops when absent. */
+  on_failure?: OnFailure | undefined;
+  /** What the nodes of those that have none will be, each as `POOL=TYPE,spot`. */
+  pool_shapes?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  ready_timeout?: string | number | null | undefined;
+  /**
+   * When to make a pass: five cron fields in UTC, `@hourly` and the like, or `@every 10m`,
+   * which is the default.
+   */
+  schedule?: string | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skip_blocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   */
+  soak?: string | number | null | undefined;
+  /** More labels that mark a spot node, each as `key` or `key=value`. */
+  spot_labels?: readonly string[] | undefined;
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
+  surge?: boolean | undefined;
+  /**
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
+   */
+  timeout?: string | number | null | undefined;
+  /** The spot pools to move to. All that the cluster has when absent. */
+  to?: readonly string[] | undefined;
+  /**
+   * How long the autoscaler has to remove an emptied node, before a pass uncordons it. `30m`
+   * when absent. A number is seconds.
+   */
+  uncordon_after?: string | number | null | undefined;
 }
 
 /** Asks for a container of a Deployment to be sized by a policy. */
@@ -2106,6 +2223,10 @@ export interface ControllersReport {
   annotated: number;
   /** How many times they resized a container. */
   resized: number;
+  /** How many pods the webhook surged. */
+  surged: number;
+  /** How many on-demand nodes they emptied. */
+  rebalanced: number;
 }
 
 /** The options of `showPriorities`. */
@@ -2448,6 +2569,87 @@ export interface SnapshotPlanDrainOptions {
   timeout?: string | number | null | undefined;
   /** Only the nodes in these zones. */
   zones?: readonly string[] | undefined;
+}
+
+/** The options of `planRebalance`. */
+export interface SnapshotPlanRebalanceOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The most nodes to empty in one pass. 5 when absent. */
+  maxNodes?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** How old a node must be. `10m` when absent. A number is seconds. */
+  minNodeAge?: string | number | null | undefined;
+  /**
+   * By how many dollars a month the bill must fall for each node that is emptied. 10 when
+   * absent.
+   */
+  minSaving?: number | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if a pass fails. `rollback` uncordons its nodes. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** What the nodes of those that have none will be, each as `POOL=TYPE,spot`. */
+  poolShapes?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   */
+  soak?: string | number | null | undefined;
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
+  surge?: boolean | undefined;
+  /**
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
+   */
+  timeout?: string | number | null | undefined;
+  /** The spot pools to move to. All that the cluster has when absent. */
+  to?: readonly string[] | undefined;
+  /**
+   * How long the autoscaler has to remove an emptied node, before a pass uncordons it. `30m`
+   * when absent. A number is seconds.
+   */
+  uncordonAfter?: string | number | null | undefined;
 }
 
 /** The options of `planRollback`. */
@@ -2927,6 +3129,87 @@ export interface ClusterProposeDrainOptions {
   zones?: readonly string[] | undefined;
 }
 
+/** The options of `proposeRebalance`. */
+export interface ClusterProposeRebalanceOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The most nodes to empty in one pass. 5 when absent. */
+  maxNodes?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** How old a node must be. `10m` when absent. A number is seconds. */
+  minNodeAge?: string | number | null | undefined;
+  /**
+   * By how many dollars a month the bill must fall for each node that is emptied. 10 when
+   * absent.
+   */
+  minSaving?: number | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if a pass fails. `rollback` uncordons its nodes. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** What the nodes of those that have none will be, each as `POOL=TYPE,spot`. */
+  poolShapes?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   */
+  soak?: string | number | null | undefined;
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
+  surge?: boolean | undefined;
+  /**
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
+   */
+  timeout?: string | number | null | undefined;
+  /** The spot pools to move to. All that the cluster has when absent. */
+  to?: readonly string[] | undefined;
+  /**
+   * How long the autoscaler has to remove an emptied node, before a pass uncordons it. `30m`
+   * when absent. A number is seconds.
+   */
+  uncordonAfter?: string | number | null | undefined;
+}
+
 /** The options of `kubeletConfigs`. */
 export interface ClusterKubeletConfigsOptions {
   /** The nodes, by name. Give these, or else `pools` or `selector`. */
@@ -3132,6 +3415,87 @@ export interface ClusterDrainOptions {
   zones?: readonly string[] | undefined;
 }
 
+/** The options of `rebalance`. */
+export interface ClusterRebalanceOptions {
+  /**
+   * Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+   * one.
+   */
+  allow?: readonly string[] | undefined;
+  /** How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds. */
+  capacityTimeout?: string | number | null | undefined;
+  /** Evict pods whose emptyDir data is lost with them. */
+  deleteEmptydirData?: boolean | undefined;
+  /** The names of emptyDir volumes whose data may be lost, if not all may be. */
+  deleteEmptydirVolumes?: readonly string[] | undefined;
+  /** Plan, and write nothing. */
+  dryRun?: boolean | undefined;
+  /** The namespaces whose pods stay where they are. */
+  excludeNamespaces?: readonly string[] | undefined;
+  /**
+   * Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept
+   * a name that is nearly another's. Disruption budgets still hold.
+   */
+  force?: boolean | undefined;
+  /** The most nodes to empty in one pass. 5 when absent. */
+  maxNodes?: number | null | undefined;
+  /**
+   * The most pods that may be without a Ready replacement at once: a number, or a percentage of
+   * the pods to move. `25%` when absent.
+   */
+  maxUnavailable?: number | string | null | undefined;
+  /** How old a node must be. `10m` when absent. A number is seconds. */
+  minNodeAge?: string | number | null | undefined;
+  /**
+   * By how many dollars a month the bill must fall for each node that is emptied. 10 when
+   * absent.
+   */
+  minSaving?: number | null | undefined;
+  /** Refuse any workload that would be down while its only pod is replaced. */
+  noDowntime?: boolean | undefined;
+  /** Do not bring the new nodes up with placeholder pods first. */
+  noReserve?: boolean | undefined;
+  /** Evict a Deployment's only pod without starting its replacement first. */
+  noSurge?: boolean | undefined;
+  /** End as soon as the pods have left, without waiting for the last replacements to be Ready. */
+  noWait?: boolean | undefined;
+  /** What to do if a pass fails. `rollback` uncordons its nodes. It stops when absent. */
+  onFailure?: OnFailure | undefined;
+  /** What the nodes of those that have none will be, each as `POOL=TYPE,spot`. */
+  poolShapes?: readonly string[] | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+  /**
+   * How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+   * is seconds.
+   */
+  readyTimeout?: string | number | null | undefined;
+  /** Leave the pods that cannot move where they are, and move the rest. */
+  skipBlocked?: boolean | undefined;
+  /**
+   * How long the first replacement must stay Ready before any other pod is moved. When absent,
+   * `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+   */
+  soak?: string | number | null | undefined;
+  /**
+   * Refuse a single-replica Deployment that cannot be surged. The others are surged in any
+   * case.
+   */
+  surge?: boolean | undefined;
+  /**
+   * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+   * `30m` when absent. A number is seconds.
+   */
+  timeout?: string | number | null | undefined;
+  /** The spot pools to move to. All that the cluster has when absent. */
+  to?: readonly string[] | undefined;
+  /**
+   * How long the autoscaler has to remove an emptied node, before a pass uncordons it. `30m`
+   * when absent. A number is seconds.
+   */
+  uncordonAfter?: string | number | null | undefined;
+}
+
 /** The options of `finish`. */
 export interface ClusterFinishOptions {
   /** Check, and write nothing. */
@@ -3287,12 +3651,16 @@ export interface ClusterRunControllersOptions {
   annotator?: AnnotatorConfig | null | undefined;
   /** Log what would change, write nothing, and take no part in the election. */
   dryRun?: boolean | undefined;
+  /** The webhook that surges for everybody's evictions, if it is to run. */
+  evictionWebhook?: EvictionWebhookConfig | null | undefined;
   /** How replicas agree on which of them acts. */
   leaderElection?: LeaderElectionConfig | undefined;
   /** Where to serve `/healthz`, `/readyz` and `/metrics`, such as `:8080`. Default: nowhere. */
   listen?: string | null | undefined;
   /** A second address at which to serve the same. */
   metricsListen?: string | null | undefined;
+  /** Moving pods back to spot, if that is to run. */
+  rebalance?: RebalanceConfig | null | undefined;
   /** The containers to resize. */
   resizers?: readonly ResizeRequest[] | undefined;
   /** The version of this format: 1. */

@@ -36,6 +36,8 @@ pub enum Command {
     Migrate(migrate::Args),
     /// Empty some nodes, as kubectl drain does, with the care of a migration
     Drain(Box<drain::Args>),
+    /// Move pods from on-demand nodes back to spot, where that lowers the bill
+    Rebalance(Box<rebalance::Args>),
     /// Run a saved plan, unless it would now do more harm
     Apply(apply::Args),
     /// Undo a migration, and move its pods back
@@ -69,7 +71,7 @@ pub enum Command {
     Annotate(annotate::Args),
     /// Size a container's resources by the size of the cluster
     Resize(Box<resize::Args>),
-    /// Host the annotator and resizers in one process
+    /// Host the controllers in one process
     Run(run::Args),
     /// Act as one of the programs that poolwright replaces
     #[command(subcommand)]
@@ -81,8 +83,14 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Status> {
         logging::start(self.log_style(), context.verbosity());
-        let has_plan =
-            matches!(self, Self::Migrate(_) | Self::Drain(_) | Self::Apply(_) | Self::Rollback(_));
+        let has_plan = matches!(
+            self,
+            Self::Migrate(_)
+                | Self::Drain(_)
+                | Self::Rebalance(_)
+                | Self::Apply(_)
+                | Self::Rollback(_)
+        );
         if context.format() == Format::Markdown && !has_plan {
             return Err(Error::input(codes::INVALID_ARGUMENT, "only plans have Markdown output")
                 .with_help("use -o table, json or yaml"));
@@ -101,6 +109,7 @@ impl Command {
             Self::Uncordon(args) => cordon::uncordon(args, context).await,
             Self::Migrate(args) => migrate::run(args, context).await,
             Self::Drain(args) => drain::run(*args, context).await,
+            Self::Rebalance(args) => rebalance::run(*args, context).await,
             Self::Apply(args) => apply::run(args, context).await,
             Self::Status(args) => operations::status(args, context).await,
             Self::Finish(args) => operations::finish(args, context).await,
@@ -127,6 +136,7 @@ impl Command {
         match self {
             Self::Run(args) => args.log_format,
             Self::Annotate(args) if args.watch => Style::Text,
+            Self::Rebalance(args) if args.watch => Style::Text,
             Self::Resize(args) if args.watch => Style::Text,
             Self::Compat(compat::Program::PodNanny(_) | compat::Program::CostManager(_)) => {
                 Style::Text

@@ -1,6 +1,6 @@
 //! The flags that every command takes, and what they give it.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{num::NonZeroUsize, path::PathBuf, sync::atomic::Ordering};
 
 use clap::ArgAction;
 use poolwright_client::{Cluster, ConnectOptions, Control, Scope};
@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::{
     output::{self, Format, Page},
-    signals::stop_signal,
+    signals::{HAS_CANCELLED, stop_signal},
 };
 
 #[derive(clap::Args, Clone)]
@@ -137,6 +137,7 @@ impl Context {
         let (signalled, cancelled) = (stop_signal(), control.clone());
         tokio::spawn(async move {
             signalled.await;
+            HAS_CANCELLED.store(true, Ordering::SeqCst);
             cancelled.cancel();
         });
         control

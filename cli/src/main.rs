@@ -34,11 +34,7 @@ fn main() -> ExitCode {
             }
             _ => failure::report(&error, &context),
         }
-        match error.kind() {
-            ErrorKind::Input => Status::BadInput,
-            ErrorKind::Blocked => Status::Findings,
-            _ => Status::Failed,
-        }
+        Status::after(&error)
     });
     ExitCode::from(status as u8)
 }

@@ -1,5 +1,10 @@
 //! The signals that ask a command to clean up and stop.
 
+use std::sync::atomic::AtomicBool;
+
+/// Whether one of them has cancelled the command.
+pub static HAS_CANCELLED: AtomicBool = AtomicBool::new(false);
+
 /// Resolves at Ctrl-C, SIGTERM or SIGHUP. It starts listening at once, rather than when awaited.
 #[cfg(unix)]
 pub fn stop_signal() -> impl Future<Output = ()> {

@@ -15,8 +15,17 @@ use serde_json::json;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_poolwright");
 /// The files of cases that run here.
-const ON_FILES: [&str; 8] =
-    ["priorities", "plans", "moves", "scale-down", "karpenter", "cost", "optimize", "errors"];
+const ON_FILES: [&str; 9] = [
+    "priorities",
+    "plans",
+    "moves",
+    "scale-down",
+    "karpenter",
+    "cost",
+    "optimize",
+    "rebalance",
+    "errors",
+];
 /// The files of cases that `tests/cluster/codes.rs` runs.
 const ON_A_CLUSTER: [&str; 2] = ["cluster", "drains"];
 

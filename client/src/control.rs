@@ -90,6 +90,11 @@ impl Control {
         Self { spelling: Some(spelling), ..self }
     }
 
+    /// One that is cancelled with this one, but can be cancelled alone.
+    pub(crate) fn child(&self) -> Self {
+        Self { token: self.token.child_token(), ..self.clone() }
+    }
+
     pub(crate) fn spell(&self, text: &Text) -> String {
         text.spelt(self.spelling.unwrap_or(Mention::in_rust))
     }

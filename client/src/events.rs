@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use poolwright_core::Timestamp;
+use poolwright_core::{
+    Timestamp,
+    snapshot::{Kind, Metadata},
+};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -18,6 +21,35 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Long enough to spare the server, and short enough that a service soon leaves Events again.
 const PAUSE: Duration = Duration::from_secs(60);
 
+/// Something that a controller has to say about an object.
+pub(crate) struct Notice {
+    object: Value,
+    is_warning: bool,
+    reason: &'static str,
+    message: String,
+}
+
+impl Notice {
+    pub fn normal(kind: Kind, about: &Metadata, reason: &'static str, message: &str) -> Self {
+        let namespace = Some(about.namespace()).filter(|it| !it.is_empty());
+        let object = json!({ "apiVersion": kind.api_version(), "kind": kind.name(), "namespace": namespace, "name": about.name(), "uid": about.uid() });
+        Self { object, is_warning: false, reason, message: message.into() }
+    }
+
+    pub fn warning(kind: Kind, about: &Metadata, reason: &'static str, message: &str) -> Self {
+        Self { is_warning: true, ..Self::normal(kind, about, reason, message) }
+    }
+
+    pub fn log(&self) {
+        let Self { object, reason, message, .. } = self;
+        let [kind, namespace, name] = ["kind", "namespace", "name"].map(|key| object[key].as_str());
+        match self.is_warning {
+            true => tracing::warn!(kind, namespace, name, reason, "{message}"),
+            false => tracing::info!(kind, namespace, name, reason, "{message}"),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct EventRecorder {
     /// When an Event last failed, in one namespace or, under `None`, in all of them.
@@ -25,8 +57,14 @@ pub(crate) struct EventRecorder {
 }
 
 impl EventRecorder {
-    /// Leaves an Event on a node or a pod, unless one has just failed there.
-    pub async fn leave(&self, api: &Api, object: Value, reason: &str, id: &str) {
+    /// Says on a node or a pod what an operation has done to it.
+    pub async fn leave(&self, api: &Api, object: Value, reason: &'static str, id: &str) {
+        let message = format!("{reason} by poolwright, in the operation {id}");
+        self.record(api, &Notice { object, is_warning: false, reason, message }).await;
+    }
+
+    /// Leaves an Event, unless one has just failed there.
+    pub async fn record(&self, api: &Api, Notice { object, is_warning, reason, message }: &Notice) {
         let namespace = object["namespace"].as_str().unwrap_or("default");
         if self.is_paused(namespace, Instant::now()) {
             return;
@@ -35,9 +73,9 @@ impl EventRecorder {
         let event = json!({
             "metadata": { "generateName": "poolwright-" },
             "involvedObject": object,
-            "type": "Normal",
+            "type": if *is_warning { "Warning" } else { "Normal" },
             "reason": reason,
-            "message": format!("{reason} by poolwright, in the operation {id}"),
+            "message": message,
             "source": { "component": "poolwright" },
             "firstTimestamp": now,
             "lastTimestamp": now,

@@ -7,7 +7,15 @@ pub use crate::{
     apimachinery::{backoff::Backoff, timeout::Timeout, write::Write},
     controllers::{
         config::listen_address,
+        evictions::{
+            Admission, EvictionAttempt, EvictionGuard, Surge, SurgeEnding,
+            cache::{
+                Cached, CachedBudget, CachedClaim, CachedDeployment, CachedNamespace, CachedNode,
+                CachedPod, CachedService,
+            },
+        },
         lease::{Election, LeaseRecord, LeaseTimes},
+        rebalancer::{MEMORY_NAME, RebalanceMemory, RebalanceStep, Rebalancer},
     },
     cost::catalog::Catalog,
     diagnostics::{
@@ -24,6 +32,7 @@ pub use crate::{
         pod_scope::OwnPod,
         pool_checks::backoffs,
         priority_edit::PriorityEditWork,
+        rebalance::earlier::INTERRUPTIONS,
         rollback::RollbackWork,
         rule_edit::RuleEdit,
         run::{

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: poolwright
-description: The safe-to-evict annotator and the resizers of poolwright
+description: poolwright's controllers, and its migrations as Jobs
 type: application
 version: 0.1.0
 appVersion: 0.1.0

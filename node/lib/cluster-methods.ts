@@ -114,6 +114,13 @@ export class ClusterMethods extends Receiver {
     return this.ask("propose_drain", { nodes }, options);
   }
 
+  /** Plans a pass of `rebalance` for review, and changes nothing. `apply` runs the plan. */
+  proposeRebalance(
+    options?: types.ClusterProposeRebalanceOptions & CallOptions,
+  ): Promise<types.Plan> {
+    return this.ask("propose_rebalance", {}, options);
+  }
+
   /** Reads kubelets' running settings, and says where they differ. */
   kubeletConfigs(
     options?: types.ClusterKubeletConfigsOptions & CallOptions,
@@ -177,6 +184,13 @@ export class ClusterMethods extends Receiver {
     options?: types.ClusterDrainOptions & ProgressOptions,
   ): Promise<types.Migration> {
     return this.ask("drain", { nodes }, options);
+  }
+
+  /** Moves the pods of some on-demand nodes to spot pools, where that lowers the bill. */
+  rebalance(
+    options?: types.ClusterRebalanceOptions & ProgressOptions,
+  ): Promise<types.Migration> {
+    return this.ask("rebalance", {}, options);
   }
 
   /**
@@ -284,7 +298,7 @@ export class ClusterMethods extends Receiver {
     return this.ask("annotate", {}, options);
   }
 
-  /** Runs the annotator and resizers until it is stopped. */
+  /** Runs the controllers until it is stopped. */
   runControllers(
     options?: types.ClusterRunControllersOptions & ProgressOptions,
   ): Promise<types.ControllersReport> {

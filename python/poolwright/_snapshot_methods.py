@@ -363,6 +363,109 @@ class SnapshotMethods(_calls.Receiver):
         _answer = _calls.run(self, "plan_drain", _request)
         return cast("types.Migration", _answer)
 
+    def plan_rebalance(
+        self,
+        *,
+        allow: Sequence[str] | None = None,
+        capacity_timeout: str | float | timedelta | None = None,
+        delete_emptydir_data: bool = False,
+        delete_emptydir_volumes: Sequence[str] | None = None,
+        dry_run: bool = False,
+        exclude_namespaces: Sequence[str] | None = None,
+        force: bool = False,
+        max_nodes: int | None = None,
+        max_unavailable: int | str | None = None,
+        min_node_age: str | float | timedelta | None = None,
+        min_saving: float | None = None,
+        no_downtime: bool = False,
+        no_reserve: bool = False,
+        no_surge: bool = False,
+        no_wait: bool = False,
+        on_failure: types.OnFailure | None = None,
+        pool_shapes: Sequence[str] | None = None,
+        pricing: types.Pricing | None = None,
+        ready_timeout: str | float | timedelta | None = None,
+        skip_blocked: bool = False,
+        soak: str | float | timedelta | None = None,
+        surge: bool = False,
+        timeout: str | float | timedelta | None = None,
+        to: Sequence[str] | None = None,
+        uncordon_after: str | float | timedelta | None = None,
+    ) -> types.Migration:
+        """Says which on-demand nodes would be emptied onto spot, and why each other would be left.
+
+        Args:
+            allow: Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help
+                gives the exact one.
+            capacity_timeout: How long to wait for new nodes; `0` for no limit. `10m` when
+                absent. A number is seconds.
+            delete_emptydir_data: Evict pods whose emptyDir data is lost with them.
+            delete_emptydir_volumes: The names of emptyDir volumes whose data may be lost, if
+                not all may be.
+            dry_run: Plan, and write nothing.
+            exclude_namespaces: The namespaces whose pods stay where they are.
+            force: Evict bare pods, pods that ask not to be, last Ready replicas and running
+                Jobs, and accept a name that is nearly another's. Disruption budgets still hold.
+            max_nodes: The most nodes to empty in one pass. 5 when absent.
+            max_unavailable: The most pods that may be without a Ready replacement at once: a
+                number, or a percentage of the pods to move. `25%` when absent.
+            min_node_age: How old a node must be. `10m` when absent. A number is seconds.
+            min_saving: By how many dollars a month the bill must fall for each node that is
+                emptied. 10 when absent.
+            no_downtime: Refuse any workload that would be down while its only pod is replaced.
+            no_reserve: Do not bring the new nodes up with placeholder pods first.
+            no_surge: Evict a Deployment's only pod without starting its replacement first.
+            no_wait: End as soon as the pods have left, without waiting for the last
+                replacements to be Ready.
+            on_failure: What to do if a pass fails. `rollback` uncordons its nodes. It stops
+                when absent.
+            pool_shapes: What the nodes of those that have none will be, each as
+                `POOL=TYPE,spot`.
+            pricing: Prices and a discount, over the built-in rates.
+            ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
+                when absent. A number is seconds.
+            skip_blocked: Leave the pods that cannot move where they are, and move the rest.
+            soak: How long the first replacement must stay Ready before any other pod is moved.
+                When absent, `30s`, or a tenth of `timeout` if that is less. A number is
+                seconds.
+            surge: Refuse a single-replica Deployment that cannot be surged. The others are
+                surged in any case.
+            timeout: The time limit for the whole run, or for each batch of a drain, such as
+                `1h`; `0` for none. `30m` when absent. A number is seconds.
+            to: The spot pools to move to. All that the cluster has when absent.
+            uncordon_after: How long the autoscaler has to remove an emptied node, before a pass
+                uncordons it. `30m` when absent. A number is seconds.
+        """
+        _request: dict[str, object] = {
+            "allow": allow,
+            "capacity_timeout": capacity_timeout,
+            "delete_emptydir_data": delete_emptydir_data,
+            "delete_emptydir_volumes": delete_emptydir_volumes,
+            "dry_run": dry_run,
+            "exclude_namespaces": exclude_namespaces,
+            "force": force,
+            "max_nodes": max_nodes,
+            "max_unavailable": max_unavailable,
+            "min_node_age": min_node_age,
+            "min_saving": min_saving,
+            "no_downtime": no_downtime,
+            "no_reserve": no_reserve,
+            "no_surge": no_surge,
+            "no_wait": no_wait,
+            "on_failure": on_failure,
+            "pool_shapes": pool_shapes,
+            "pricing": pricing,
+            "ready_timeout": ready_timeout,
+            "skip_blocked": skip_blocked,
+            "soak": soak,
+            "surge": surge,
+            "timeout": timeout,
+            "to": to,
+            "uncordon_after": uncordon_after,
+        }
+        _answer = _calls.run(self, "plan_rebalance", _request)
+        return cast("types.Migration", _answer)
+
     def plan_rollback(
         self,
         id: str | None = None,

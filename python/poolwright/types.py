@@ -36,6 +36,7 @@ __all__ = [
     "EditedPriorities",
     "ErrorKind",
     "Estimator",
+    "EvictionWebhookConfig",
     "Finding",
     "Finished",
     "FitReport",
@@ -95,6 +96,7 @@ __all__ = [
     "ProposedNode",
     "Provider",
     "RankedGroup",
+    "RebalanceConfig",
     "Recipe",
     "ResizeAction",
     "ResizeDecision",
@@ -1760,7 +1762,9 @@ class Plan(TypedDict):
     format: int
     """The version of this format, which is 1."""
     request: Json
-    """What is to run: one key, `migrate`, `drain` or `proposal`, that holds the request."""
+    """What is to run: one key, `migrate`, `drain`, `proposal` or `rebalance`, that holds the
+    request.
+    """
     pool_label: str | None
     """The label that named the pools, if one was given."""
     autoscaler_namespace: str | None
@@ -1990,6 +1994,19 @@ class AnnotatorConfig(TypedDict):
     """Only pods whose namespace has these labels, written as for `kubectl -l`. Default: all."""
 
 
+class EvictionWebhookConfig(TypedDict):
+    """The webhook that starts a Deployment's replacement before anybody evicts its only pod."""
+
+    listen: NotRequired[str | None]
+    """Where to serve `/evictions`. Default: `:8443`."""
+    max_wait: NotRequired[str | None]
+    """How long an eviction may be held for its replacement. Default: `5m`."""
+    tls_cert_file: NotRequired[str]
+    """The file with the serving certificate, in PEM. It is read again when it changes."""
+    tls_key_file: NotRequired[str]
+    """The file with that certificate's key."""
+
+
 class LeaderElectionConfig(TypedDict):
     """How replicas agree, through a Lease, on which of them acts."""
 
@@ -2005,6 +2022,87 @@ class LeaderElectionConfig(TypedDict):
     """How long a leader that cannot renew the Lease keeps acting. Default: `10s`."""
     retry_period: NotRequired[str | None]
     """The time between attempts to take or renew the Lease. Default: `2s`."""
+
+
+class RebalanceConfig(TypedDict):
+    """Rebalancing as a controller, which makes a pass on a schedule."""
+
+    allow: NotRequired[Sequence[str]]
+    """Harms to accept, each as `CODE` or `CODE=NAMESPACE/NAME`. An error's help gives the exact
+    one.
+    """
+    capacity_timeout: NotRequired[str | float | timedelta | None]
+    """How long to wait for new nodes; `0` for no limit. `10m` when absent. A number is seconds."""
+    cool_down: NotRequired[str | float | timedelta | None]
+    """How long to make no pass after one that has moved pods. `15m` when absent. A number is
+    seconds.
+    """
+    delete_emptydir_data: NotRequired[bool]
+    """Evict pods whose emptyDir data is lost with them."""
+    delete_emptydir_volumes: NotRequired[Sequence[str]]
+    """The names of emptyDir volumes whose data may be lost, if not all may be."""
+    dry_run: NotRequired[bool]
+    """Plan, and write nothing."""
+    exclude_namespaces: NotRequired[Sequence[str]]
+    """The namespaces whose pods stay where they are."""
+    force: NotRequired[bool]
+    """Evict bare pods, pods that ask not to be, last Ready replicas and running Jobs, and accept a
+    name that is nearly another's. Disruption budgets still hold.
+    """
+    max_nodes: NotRequired[int | None]
+    """The most nodes to empty in one pass. 5 when absent."""
+    max_unavailable: NotRequired[int | str | None]
+    """The most pods that may be without a Ready replacement at once: a number, or a percentage of
+    the pods to move. `25%` when absent.
+    """
+    min_node_age: NotRequired[str | float | timedelta | None]
+    """How old a node must be. `10m` when absent. A number is seconds."""
+    min_saving: NotRequired[float | None]
+    """By how many dollars a month the bill must fall for each node that is emptied. 10 when
+    absent.
+    """
+    no_downtime: NotRequired[bool]
+    """Refuse any workload that would be down while its only pod is replaced."""
+    no_reserve: NotRequired[bool]
+    """Do not bring the new nodes up with placeholder pods first."""
+    no_surge: NotRequired[bool]
+    """Evict a Deployment's only pod without starting its replacement first."""
+    no_wait: NotRequired[bool]
+    """End as soon as the pods have left, without waiting for the last replacements to be Ready."""
+    on_failure: NotRequired[OnFailure]
+    """What to do if a pass fails. `rollback` uncordons its nodes. It stops when absent."""
+    pool_shapes: NotRequired[Sequence[str]]
+    """What the nodes of those that have none will be, each as `POOL=TYPE,spot`."""
+    pricing: NotRequired[Pricing]
+    """Prices and a discount, over the built-in rates."""
+    ready_timeout: NotRequired[str | float | timedelta | None]
+    """How long each replacement has to become Ready; `0` for no limit. `5m` when absent. A number
+    is seconds.
+    """
+    schedule: NotRequired[str | None]
+    """When to make a pass: five cron fields in UTC, `@hourly` and the like, or `@every 10m`, which
+    is the default.
+    """
+    skip_blocked: NotRequired[bool]
+    """Leave the pods that cannot move where they are, and move the rest."""
+    soak: NotRequired[str | float | timedelta | None]
+    """How long the first replacement must stay Ready before any other pod is moved. When absent,
+    `30s`, or a tenth of `timeout` if that is less. A number is seconds.
+    """
+    spot_labels: NotRequired[Sequence[str]]
+    """More labels that mark a spot node, each as `key` or `key=value`."""
+    surge: NotRequired[bool]
+    """Refuse a single-replica Deployment that cannot be surged. The others are surged in any case."""
+    timeout: NotRequired[str | float | timedelta | None]
+    """The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
+    `30m` when absent. A number is seconds.
+    """
+    to: NotRequired[Sequence[str]]
+    """The spot pools to move to. All that the cluster has when absent."""
+    uncordon_after: NotRequired[str | float | timedelta | None]
+    """How long the autoscaler has to remove an emptied node, before a pass uncordons it. `30m`
+    when absent. A number is seconds.
+    """
 
 
 class ResizeRequest(TypedDict):
@@ -2035,3 +2133,7 @@ class ControllersReport(TypedDict):
     """How many pods they annotated."""
     resized: int
     """How many times they resized a container."""
+    surged: int
+    """How many pods the webhook surged."""
+    rebalanced: int
+    """How many on-demand nodes they emptied."""

@@ -11,6 +11,7 @@ mod optimize;
 mod report;
 mod shapes;
 mod synthetic;
+mod webhook;
 
 use report::Report;
 
@@ -23,6 +24,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("realistic", autoscaled::realistic),
     ("scale-up", autoscaled::scale_up),
     ("live", large_cluster::run),
+    ("webhook", webhook::run),
     ("json", dumps::json),
     ("yaml", dumps::yaml),
     ("planning", dumps::planning),

@@ -91,7 +91,7 @@ fn relabelling_a_namespace_takes_effect_at_once() {
 }
 
 #[test]
-fn compat_runs_cost_managers_annotator_and_refuses_its_migrator() {
+fn compat_runs_cost_managers_annotator() {
     let plane = ControlPlane::lease();
     plane.create(pod("bare"));
     let config = |controller: &str| {
@@ -99,7 +99,7 @@ fn compat_runs_cost_managers_annotator_and_refuses_its_migrator() {
         on(&plane, "compat cost-manager --config -")
             .stdin(format!("{head}\ncontrollers: [{controller}]"))
     };
-    config("spot-migrator").exits(2).stderr_has("does not offer spot-migrator");
+    config("spot-migrator").exits(2).stderr_has("cloudProvider.name");
     let _running = config("pod-safe-to-evict-annotator").start();
     wait_until("the pod is annotated", || value(&plane, "default", "bare") == "true");
 }

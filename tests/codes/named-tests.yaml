@@ -76,3 +76,14 @@ operation-running:
 turn-lost:
   file: tests/cluster/turns.rs
   test: a_silent_holders_turn_expires_and_it_evicts_nothing_if_it_wakes
+
+# These need an autoscaler, or a process that keeps running.
+not-reserved:
+  file: tests/cluster/controllers/rebalance.rs
+  test: no_pod_moves_unless_room_is_reserved_on_spot_nodes_that_lower_the_bill
+rebalance-stopped:
+  file: tests/cluster/controllers/rebalance.rs
+  test: after_a_brake_it_stays_stopped_through_a_restart_until_the_pass_is_undone
+invalid-certificate:
+  file: tests/cluster/controllers/eviction_webhook.rs
+  test: bad_requests_are_refused_and_a_new_certificate_is_served

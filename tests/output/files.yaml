@@ -244,3 +244,9 @@ helm-values:
         expanderPriorities: |-
           10:
             - .*
+
+rebalance:
+  run: |
+    rebalance -f example.json --min-node-age 0
+    rebalance -f example.json --min-node-age 0 --min-saving 500
+    rebalance -f example.json --to highmem-pool

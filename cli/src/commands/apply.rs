@@ -72,7 +72,8 @@ pub(super) async fn plan_and_run(
     let spec = request.clone().into();
     loop {
         let preview = cluster.run_spec(&spec, None, &Control::default(), |_| Ok(())).await?;
-        if only_plans {
+        // Most passes of `rebalance` find nothing to do, and so nothing to ask about.
+        if only_plans || matches!(request, PlannedRequest::Rebalance(_)) && preview.is_idle() {
             return print_plan(&request, &preview, save_to, context);
         }
         show(&preview, context)?;
@@ -142,9 +143,9 @@ fn print_result(
     context.print(done, |page| {
         let source = match request {
             PlannedRequest::Migrate(request) => request.pools.join(", "),
-            PlannedRequest::Drain(_) | PlannedRequest::Proposal(_) => {
-                counted(done.nodes.len(), "node")
-            }
+            PlannedRequest::Drain(_)
+            | PlannedRequest::Proposal(_)
+            | PlannedRequest::Rebalance(_) => counted(done.nodes.len(), "node"),
         };
         page.toned(
             Tone::Good,

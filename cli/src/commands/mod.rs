@@ -19,6 +19,7 @@ mod plan;
 pub mod pools;
 pub mod prices;
 pub mod priorities;
+pub mod rebalance;
 pub mod resize;
 mod review;
 pub mod rollback;

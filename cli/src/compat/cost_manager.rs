@@ -6,7 +6,7 @@ use poolwright_core::{Result, controllers::parse_cost_manager_config};
 
 use crate::{commands::run, context::Context, status::Status};
 
-/// Runs cost-manager's pod-safe-to-evict-annotator.
+/// Runs cost-manager's pod-safe-to-evict-annotator and spot-migrator.
 #[derive(clap::Parser)]
 #[command(name = "cost-manager")]
 struct Flags {

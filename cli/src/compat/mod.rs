@@ -19,7 +19,7 @@ pub enum Program {
     /// Resize a container, with the flags of addon-resizer 1.8 or 2.x
     #[command(name = "pod_nanny")]
     PodNanny(Arguments),
-    /// Annotate pods, with a CostManagerConfiguration
+    /// Annotate pods and move them to spot, with a CostManagerConfiguration
     CostManager(Arguments),
     /// Price pods on Autopilot, with that calculator's flags and JSON
     AutopilotCostCalculator(Arguments),

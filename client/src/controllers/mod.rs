@@ -1,10 +1,13 @@
-//! The annotator and the resizers as one long-running process.
+//! The controllers as one long-running process.
 
 mod annotator;
 mod election;
+mod rebalance_metrics;
+mod rebalancer;
 mod resizer;
 mod server;
 mod status;
+mod webhook;
 
 use std::{future::pending, sync::Arc};
 
@@ -17,8 +20,12 @@ use poolwright_core::{
 };
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio::{sync::watch, task::JoinSet};
 
-use self::{election::Elector, resizer::ClusterSize, status::Status};
+use self::{
+    election::Elector, rebalancer::RebalanceController, resizer::ClusterSize, status::Status,
+    webhook::Webhook,
+};
 use crate::{Cluster, Control};
 
 /// What the controllers did before they were stopped.
@@ -29,6 +36,26 @@ pub struct ControllersReport {
     pub annotated: u64,
     /// How many times they resized a container.
     pub resized: u64,
+    /// How many pods the webhook surged.
+    pub surged: u64,
+    /// How many on-demand nodes they emptied.
+    pub rebalanced: u64,
+}
+
+/// Says that this replica leads, until it is dropped.
+struct Leading<'a>(&'a watch::Sender<bool>);
+
+impl<'a> Leading<'a> {
+    fn begin(is_leading: &'a watch::Sender<bool>) -> Self {
+        is_leading.send_replace(true);
+        Self(is_leading)
+    }
+}
+
+impl Drop for Leading<'_> {
+    fn drop(&mut self) {
+        self.0.send_replace(false);
+    }
 }
 
 impl Cluster {
@@ -72,13 +99,36 @@ impl Cluster {
         for resizer in &resizers {
             permissions.extend(self.resizer_permissions(resizer));
         }
-        let status = Arc::new(Status::new(control.clone(), config.dry_run));
+        let status = Arc::new(Status::new(control.clone(), config));
         let listeners = server::bind(config).await?;
+        let mut webhook = None;
+        if let Some(settings) = &config.eviction_webhook {
+            permissions.extend(Webhook::permissions(config.dry_run));
+            webhook = Some(Webhook::open(self, settings, &status, config.dry_run).await?);
+        }
+        let (webhook, serving) = webhook.unzip();
+        // These two have tasks of their own, so that a long plan delays no answer and no renewal.
+        let (mut answering, mut rebalancing) = (JoinSet::new(), JoinSet::new());
+        let is_leading = watch::Sender::new(false);
+        if let Some(mut settings) = config.rebalance.clone() {
+            settings.dry_run |= config.dry_run;
+            permissions.extend(RebalanceController::permissions(settings.dry_run));
+            rebalancing.spawn(
+                RebalanceController::new(self, settings, &status).follow(is_leading.subscribe()),
+            );
+        }
         let work = async {
             self.api.require(&permissions).await?;
+            if let Some(serving) = serving {
+                answering.spawn(serving);
+            }
             loop {
-                let controllers =
-                    self.run_as_leader(annotator.as_ref(), &resizers, config.dry_run, &status);
+                let controllers = async {
+                    let _leading = Leading::begin(&is_leading);
+                    let (annotator, webhook) = (annotator.as_ref(), webhook.as_deref());
+                    self.run_as_leader(annotator, &resizers, webhook, config.dry_run, &status)
+                        .await;
+                };
                 match &mut elector {
                     Some(elector) => elector.lead(controllers, &status).await,
                     None => controllers.await,
@@ -90,6 +140,8 @@ impl Cluster {
             () = server::serve(listeners, &status) => Ok(()),
             outcome = work => outcome,
         };
+        drop(is_leading);
+        rebalancing.join_next().await;
         if let Some(elector) = &elector {
             elector.release().await;
         }
@@ -102,6 +154,7 @@ impl Cluster {
         &self,
         annotator: Option<&Annotator>,
         resizers: &[ResizeRequest],
+        webhook: Option<&Webhook>,
         dry_run: bool,
         status: &Status,
     ) {
@@ -109,6 +162,7 @@ impl Cluster {
             .map(|mode| (mode, ClusterSize::new(None)));
         let mut tasks = Vec::new();
         tasks.extend(annotator.map(|it| self.keep_annotating(it, dry_run, status).boxed()));
+        tasks.extend(webhook.map(|it| it.keep_ending_surges().boxed()));
         for (mode, size) in &sizes {
             let users: Vec<_> =
                 resizers.iter().filter(|it| it.policy.scaling_mode == *mode).collect();

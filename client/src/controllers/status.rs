@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use poolwright_core::{
     Error, Text,
+    controllers::ControllersConfig,
     resizer::{ContainerResources, ResizeWait},
 };
 use prometheus_client::{
@@ -11,8 +12,8 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::ControllersReport;
-use crate::{Control, Step, api::Failure, resizer::ResizeReport};
+use super::{ControllersReport, rebalance_metrics::RebalanceMetrics};
+use crate::{Cluster, Control, Step, api::Failure, events::Notice, resizer::ResizeReport};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -29,6 +30,9 @@ pub(super) struct Status {
     passes: Family<Labels, Counter>,
     sizes: Family<Labels, Gauge>,
     errors: Family<Labels, Counter>,
+    evictions: Family<Labels, Counter>,
+    abandoned_surges: Family<Labels, Counter>,
+    pub rebalance: RebalanceMetrics,
 }
 
 /// Adds one to a gauge until it is dropped.
@@ -41,11 +45,11 @@ impl Drop for GaugeGuard {
 }
 
 impl Status {
-    pub fn new(control: Control, dry_run: bool) -> Self {
+    pub fn new(control: Control, config: &ControllersConfig) -> Self {
         let mut status = Self {
             control,
-            dry_run,
-            registry: Registry::with_prefix("poolwright"),
+            dry_run: config.dry_run,
+            registry: Registry::default(),
             acting: Gauge::default(),
             starting: Gauge::default(),
             is_standing_by: AtomicBool::new(false),
@@ -54,8 +58,21 @@ impl Status {
             passes: Family::default(),
             sizes: Family::default(),
             errors: Family::default(),
+            evictions: Family::default(),
+            abandoned_surges: Family::default(),
+            rebalance: RebalanceMetrics::default(),
         };
-        let registry = &mut status.registry;
+        if config.rebalance.is_some() {
+            status.rebalance.register(&mut status.registry);
+        }
+        let registry = status.registry.sub_registry_with_prefix("poolwright");
+        registry.register(
+            "evictions",
+            "The webhook's answers, by outcome",
+            status.evictions.clone(),
+        );
+        let help = "Surges whose evictor went away, by outcome";
+        registry.register("abandoned_surges", help, status.abandoned_surges.clone());
         registry.register("leader", "Whether this replica acts", status.acting.clone());
         registry.register("annotated_pods", "Pods marked safe to evict", status.annotated.clone());
         registry.register("resizer_passes", "Resizer passes, by outcome", status.passes.clone());
@@ -86,8 +103,8 @@ impl Status {
 
     /// A standby is ready too, or a rolling update would wait for ever.
     pub fn is_ready(&self) -> bool {
-        self.is_standing_by.load(Ordering::Relaxed)
-            || self.acting.get() > 0 && self.starting.get() == 0
+        let has_a_role = self.is_standing_by.load(Ordering::Relaxed) || self.acting.get() > 0;
+        has_a_role && self.starting.get() == 0
     }
 
     pub fn metrics(&self) -> String {
@@ -98,7 +115,32 @@ impl Status {
     }
 
     pub fn report(&self) -> ControllersReport {
-        ControllersReport { annotated: self.annotated.get(), resized: self.resized.get() }
+        ControllersReport {
+            annotated: self.annotated.get(),
+            resized: self.resized.get(),
+            surged: self
+                .evictions
+                .get(&vec![("outcome", "surged".into())])
+                .map_or(0, |it| it.get()),
+            rebalanced: self.rebalance.emptied.get(),
+        }
+    }
+
+    pub fn count_eviction(&self, outcome: &'static str) {
+        self.evictions.get_or_create(&vec![("outcome", outcome.into())]).inc();
+    }
+
+    pub fn count_abandoned_surge(&self, outcome: &'static str) {
+        self.abandoned_surges.get_or_create(&vec![("outcome", outcome.into())]).inc();
+    }
+
+    /// A control for one controller's runs, whose progress is logged and passed on.
+    pub fn control_of(&self, controller: &'static str) -> Control {
+        let caller = self.control.clone();
+        self.control.child().on_progress(move |progress| {
+            tracing::info!(controller, "{}", progress.message);
+            caller.send(progress);
+        })
     }
 
     pub fn annotated(&self, pod: &str) {
@@ -163,6 +205,14 @@ impl Status {
         if !failure.is(410) {
             self.failed(controller, &failure.into());
         }
+    }
+}
+
+impl Cluster {
+    /// Logs a notice, and leaves it as an Event.
+    pub(super) async fn announce(&self, notice: &Notice) {
+        notice.log();
+        self.events.record(&self.api, notice).await;
     }
 }
 

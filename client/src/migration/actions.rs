@@ -2,7 +2,7 @@
 
 use poolwright_core::{
     Result,
-    snapshot::{Kind, Object},
+    snapshot::{Kind, Metadata, Object},
     steps::{Action, ApiFailure, Eviction, NodeEdit, Operation, PodRef, Response, RunSpec, Write},
 };
 use serde::de::IgnoredAny;
@@ -15,6 +15,9 @@ use crate::{
     api::{CONFLICT_RETRIES, Call, Failure, Path, Query},
     temporary::{checkpoint_path, priority_classes},
 };
+
+/// The annotation on a run's Evictions, by which the webhook knows to leave them to the run's plan.
+pub(crate) const PLANNED_BY: &str = "poolwright/operation";
 
 pub(super) struct Executor<'a> {
     pub cluster: &'a Cluster,
@@ -130,13 +133,35 @@ impl Executor<'_> {
         if eviction.ignores_budget {
             return api.send_once::<IgnoredAny>(Call::delete(&pod, &options)).await.map(drop);
         }
+        let annotations = json!({ PLANNED_BY: self.operation.id() });
+        self.cluster.send_eviction(pod, options, annotations).await
+    }
+}
+
+impl Cluster {
+    /// Asks once, outside any run. False if the server says to try again later.
+    pub(crate) async fn evict_if_allowed(&self, pod: &Metadata) -> Result<bool> {
+        let options = json!({ "preconditions": { "uid": pod.uid() } });
+        match self.send_eviction(Path::object(Kind::Pod, pod), options, json!({})).await {
+            Err(failure) if failure.is(429) => Ok(false),
+            Err(failure) if !failure.is_not_found() => Err(failure.into()),
+            _ => Ok(true),
+        }
+    }
+
+    async fn send_eviction(
+        &self,
+        pod: Path,
+        options: Value,
+        annotations: Value,
+    ) -> Result<(), Failure> {
         let body = json!({
             "apiVersion": "policy/v1",
             "kind": "Eviction",
-            "metadata": { "name": eviction.pod.name, "namespace": eviction.pod.namespace },
+            "metadata": { "name": pod.name, "namespace": pod.namespace, "annotations": annotations },
             "deleteOptions": options,
         });
-        api.send_once::<IgnoredAny>(Call::create(&pod.sub("eviction"), &body)).await.map(drop)
+        self.api.send_once::<IgnoredAny>(Call::create(&pod.sub("eviction"), &body)).await.map(drop)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use poolwright_core::{
     Result,
-    migration::{DrainRequest, Migration, MigrationRequest, Plan, PlannedRequest},
+    migration::{
+        DrainRequest, Migration, MigrationRequest, Plan, PlannedRequest, RebalanceRequest,
+    },
 };
 
 use crate::{Cluster, Control};
@@ -24,6 +26,11 @@ impl Cluster {
 
     /// Plans a drain for review, and changes nothing. It fails if the plan has errors.
     pub async fn propose_drain(&self, request: &DrainRequest) -> Result<Plan> {
+        self.propose(request.clone().into()).await
+    }
+
+    /// Plans a pass of [`rebalance`](Self::rebalance) for review, and changes nothing.
+    pub async fn propose_rebalance(&self, request: &RebalanceRequest) -> Result<Plan> {
         self.propose(request.clone().into()).await
     }
 

@@ -2,7 +2,9 @@
 
 use poolwright_core::{
     Result,
-    migration::{DrainRequest, Migration, MigrationRequest, Rollback, RollbackRequest},
+    migration::{
+        DrainRequest, Migration, MigrationRequest, RebalanceRequest, Rollback, RollbackRequest,
+    },
     steps::RollbackWork,
     undo::UndoRequest,
 };
@@ -60,6 +62,24 @@ impl Cluster {
     /// # Ok(()) }
     /// ```
     pub async fn drain(&self, request: &DrainRequest, control: &Control) -> Result<Migration> {
+        self.run_spec(&request.clone().into(), None, control, |_| Ok(())).await
+    }
+
+    /// Moves the pods of some on-demand nodes to spot pools, where that lowers the bill. The emptied
+    /// nodes stay cordoned for the autoscaler to remove, and the findings say why each other is left.
+    ///
+    /// ```no_run
+    /// # async fn example(cluster: poolwright_client::Cluster) -> poolwright_client::Result<()> {
+    /// use poolwright_client::{Control, core::migration::RebalanceRequest};
+    /// let done = cluster.rebalance(&RebalanceRequest::default(), &Control::default()).await?;
+    /// println!("emptied {} nodes: {}", done.nodes.len(), done.cost.headline);
+    /// # Ok(()) }
+    /// ```
+    pub async fn rebalance(
+        &self,
+        request: &RebalanceRequest,
+        control: &Control,
+    ) -> Result<Migration> {
         self.run_spec(&request.clone().into(), None, control, |_| Ok(())).await
     }
 

@@ -12,4 +12,4 @@ mod progress;
 mod run;
 mod turn;
 
-pub(crate) use self::priorities::priorities_need;
+pub(crate) use self::{actions::PLANNED_BY, preflight::own_pod, priorities::priorities_need};

@@ -32,9 +32,11 @@ impl Cluster {
         approved: Option<&Approval>,
     ) -> Result<RunWork> {
         approved.map(|approved| approved.check_cluster(snapshot)).transpose()?;
+        let mut spec = spec.clone();
+        (spec.caller.own_pod, spec.caller.own_node) = (own_pod(), std::env::var("NODE_NAME").ok());
         let mut work = spec.work(snapshot, SystemTime::now())?;
         work.approved = approved.cloned();
-        own_pod().into_iter().for_each(|pod| work.set_own_pod(snapshot, pod));
+        spec.caller.own_pod.into_iter().for_each(|pod| work.set_own_pod(snapshot, pod));
         for id in work.wanted_checkpoints() {
             match self.api.get(&checkpoint_path(&id)).await {
                 Err(failure) if failure.is(403) => {}
@@ -91,7 +93,7 @@ impl Cluster {
 }
 
 /// From the downward API, or else as a container runtime names the host.
-fn own_pod() -> Option<OwnPod> {
+pub(crate) fn own_pod() -> Option<OwnPod> {
     let name = std::env::var("POD_NAME").or_else(|_| std::env::var("HOSTNAME")).ok()?;
     let of_account = || std::fs::read_to_string(SERVICE_ACCOUNT_NAMESPACE).ok();
     Some(OwnPod { namespace: std::env::var("POD_NAMESPACE").ok().or_else(of_account), name })

@@ -20,7 +20,7 @@ use crate::{
 enum Start<'a> {
     /// It is a dry run, or has nothing to do.
     Answer(Box<Migration>),
-    Run(Box<Run>, LiveEntry, LogWriter<'a>),
+    Run(Box<Run>, Box<LiveEntry>, LogWriter<'a>),
 }
 
 impl Cluster {
@@ -55,7 +55,7 @@ impl Cluster {
                 self.check_rights(&snapshot, &mut work, &preview.answer).await?;
                 if let Some((entry, writer)) = turn.take(work.operation.log_entry()).await? {
                     let run = Run::new(&snapshot, work, preview, began.elapsed());
-                    return Ok(Start::Run(run.into(), entry, writer));
+                    return Ok(Start::Run(run.into(), entry.into(), writer));
                 }
             }
         };

@@ -35,6 +35,17 @@ impl Timestamp {
     pub fn unix_seconds(self) -> i64 {
         self.0.as_second()
     }
+
+    /// The first whole second that is at least so much later.
+    pub(crate) fn after(self, duration: Duration) -> Self {
+        let seconds = duration.as_secs().saturating_add((duration.subsec_nanos() > 0).into());
+        Self::from_unix_seconds(self.unix_seconds().saturating_add_unsigned(seconds))
+    }
+
+    /// The same instant, but none before the Unix epoch.
+    pub(crate) fn to_system_time(self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_secs(self.unix_seconds().try_into().unwrap_or(0))
+    }
 }
 
 /// Keeps whole seconds, as the API server does.

@@ -3,12 +3,17 @@
 use std::{
     collections::BTreeMap,
     net::{IpAddr, Ipv4Addr, SocketAddr},
+    time::SystemTime,
 };
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lease::LeaseTimes;
+use super::{
+    evictions::EvictionWebhookConfig,
+    lease::LeaseTimes,
+    rebalancer::{RebalanceMemory, Rebalancer},
+};
 use crate::{
     Error, Result,
     annotator::{AnnotateRequest, decision::Annotator},
@@ -18,6 +23,7 @@ use crate::{
         document::Document,
         field::{Checked, InField, Invalid, invalid_config, period},
     },
+    migration::rebalance::RebalanceConfig,
     resizer::ResizeRequest,
 };
 
@@ -40,6 +46,10 @@ pub struct ControllersConfig {
     pub annotator: Option<AnnotatorConfig>,
     /// The containers to resize.
     pub resizers: Vec<ResizeRequest>,
+    /// The webhook that surges for everybody's evictions, if it is to run.
+    pub eviction_webhook: Option<EvictionWebhookConfig>,
+    /// Moving pods back to spot, if that is to run.
+    pub rebalance: Option<RebalanceConfig>,
     /// Log what would change, write nothing, and take no part in the election.
     pub dry_run: bool,
 }
@@ -51,6 +61,8 @@ crate::setters! {
         leader_election: value(LeaderElectionConfig),
         annotator: some(AnnotatorConfig),
         resizers: value(Vec<ResizeRequest>),
+        eviction_webhook: some(EvictionWebhookConfig),
+        rebalance: some(RebalanceConfig),
         dry_run: switch,
     }
 }
@@ -131,10 +143,14 @@ impl ParseConfigRequest {
 pub fn parse_controllers_config(request: &ParseConfigRequest) -> Result<ControllersConfig> {
     let document = Document::read(&request.text)?;
     document.check(|config: ControllersConfig| {
-        if document.is_blank("annotator") {
-            let error = invalid_config("with nothing under it, this could mean on or off")
-                .with_help("write `annotator: {}` to annotate in every namespace, or remove it");
-            return Err(Invalid::new("annotator", error));
+        let switches = [
+            ("annotator", "write `annotator: {}` to annotate in every namespace, or remove it"),
+            ("eviction_webhook", "give it `tls_cert_file` and `tls_key_file`, or remove it"),
+            ("rebalance", "write `rebalance: {}` to run it with its defaults, or remove it"),
+        ];
+        if let Some((key, help)) = switches.into_iter().find(|(key, _)| document.is_blank(key)) {
+            let error = invalid_config("with nothing under it, this could mean on or off");
+            return Err(Invalid::new(key, error.with_help(help)));
         }
         config.check().map(|()| config)
     })
@@ -163,11 +179,23 @@ impl ControllersConfig {
             address.as_deref().map(listen_address).transpose().in_field(field)?;
         }
         self.leader_election.check().in_field("leader_election")?;
+        if let Some(webhook) = &self.eviction_webhook {
+            listen_address(webhook.address()).in_field("eviction_webhook.listen")?;
+            webhook.check().in_field("eviction_webhook")?;
+        }
+        if let Some(rebalance) = &self.rebalance {
+            Rebalancer::checked(rebalance, RebalanceMemory::default(), SystemTime::UNIX_EPOCH)
+                .in_field("rebalance")?;
+        }
         if let Some(annotator) = &self.annotator {
             Annotator::new(&annotator.request(false)).in_field("annotator.namespace_selector")?;
-        } else if self.resizers.is_empty() {
+        } else if self.resizers.is_empty()
+            && self.eviction_webhook.is_none()
+            && self.rebalance.is_none()
+        {
             let error = invalid_config("there is no controller to run");
-            return Err(Invalid::new("", error.with_help("add `annotator` or `resizers`")));
+            let help = "add `annotator`, `resizers`, `eviction_webhook` or `rebalance`";
+            return Err(Invalid::new("", error.with_help(help)));
         }
         let mut seen = BTreeMap::new();
         for (index, resizer) in self.resizers.iter().enumerate() {
@@ -254,6 +282,8 @@ impl Default for ControllersConfig {
             leader_election: LeaderElectionConfig::default(),
             annotator: None,
             resizers: Vec::new(),
+            eviction_webhook: None,
+            rebalance: None,
             dry_run: false,
         }
     }

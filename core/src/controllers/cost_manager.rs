@@ -1,10 +1,13 @@
 //! cost-manager's `CostManagerConfiguration`, as a configuration of ours.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::Deserialize;
 
-use super::{AnnotatorConfig, ControllersConfig, LeaderElectionConfig, ParseConfigRequest};
+use super::{
+    AnnotatorConfig, ControllersConfig, LeaderElectionConfig, ParseConfigRequest, RebalanceConfig,
+    schedule::Schedule,
+};
 use crate::{
     Error, Result, Selector,
     apimachinery::selector::{Operator, Requirement},
@@ -16,6 +19,7 @@ use crate::{
 };
 
 const ANNOTATOR: &str = "pod-safe-to-evict-annotator";
+const MIGRATOR: &str = "spot-migrator";
 
 /// Declares structs that refuse unknown keys, as cost-manager does, and take null for absent.
 macro_rules! sections {
@@ -23,7 +27,6 @@ macro_rules! sections {
         #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a map")]
         struct $name {$(
-            #[allow(dead_code, reason = "some settings are only for spot-migrator")]
             $field: Option<$type>,
         )*}
     )*};
@@ -57,21 +60,29 @@ sections! {
 /// apiVersion: cost-manager.io/v1alpha1
 /// kind: CostManagerConfiguration
 /// controllers: [spot-migrator]
+/// cloudProvider: {name: gcp}
 /// ");
-/// let error = parse_cost_manager_config(&request).unwrap_err();
-/// assert_eq!(error.code(), "unsupported-controller");
+/// let config = parse_cost_manager_config(&request)?;
+/// assert_eq!(config.rebalance.unwrap().schedule.as_deref(), Some("@hourly"));
+/// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn parse_cost_manager_config(request: &ParseConfigRequest) -> Result<ControllersConfig> {
     Document::read(&request.text)?.check(|file: Configuration| {
         check_type(&file.api_version, "cost-manager.io/v1alpha1").in_field("apiVersion")?;
         check_type(&file.kind, "CostManagerConfiguration").in_field("kind")?;
-        check_controllers(&file.controllers.unwrap_or_default())?;
+        let names = file.controllers.unwrap_or_default();
+        check_controllers(&names)?;
+        let is_on = |controller| names.iter().any(|name| name == controller);
+        let provider = file.cloud_provider.unwrap_or_default();
+        let migrator = is_on(MIGRATOR).then(|| file.spot_migrator.unwrap_or_default());
         let selector = file.pod_safe_to_evict_annotator.unwrap_or_default().namespace_selector;
         let selector = selector.unwrap_or_default().checked();
         let selector = selector.in_field("podSafeToEvictAnnotator.namespaceSelector")?;
         let namespace_selector = (!selector.is_empty()).then(|| selector.to_string());
         Ok(ControllersConfig {
-            annotator: Some(AnnotatorConfig { namespace_selector, all_pods: true }),
+            annotator: is_on(ANNOTATOR)
+                .then_some(AnnotatorConfig { namespace_selector, all_pods: true }),
+            rebalance: migrator.map(|it| it.checked(provider)).transpose()?,
             leader_election: LeaderElectionConfig::disabled(),
             ..Default::default()
         })
@@ -79,22 +90,36 @@ pub fn parse_cost_manager_config(request: &ParseConfigRequest) -> Result<Control
 }
 
 fn check_controllers(names: &[String]) -> Checked<()> {
-    let help = format!("list {ANNOTATOR} alone under `controllers`");
+    let help = format!("list {ANNOTATOR} or {MIGRATOR} under `controllers`");
     if names.is_empty() {
         let error = invalid_config("there is no controller to run").with_help(help);
         return Err(Invalid::new("controllers", error));
     }
-    let Some((index, name)) = names.iter().enumerate().find(|(_, name)| *name != ANNOTATOR) else {
+    let Some(index) = names.iter().position(|name| name != ANNOTATOR && name != MIGRATOR) else {
         return Ok(());
     };
-    let error = match name.as_str() {
-        "spot-migrator" => {
-            Error::input(codes::UNSUPPORTED_CONTROLLER, "poolwright does not offer spot-migrator")
-                .with_help(format!("{help}, and keep cost-manager for spot-migrator"))
-        }
-        _ => invalid_config(format!("{name:?} is not a controller")).with_help(help),
-    };
+    let error = invalid_config(format!("{:?} is not a controller", names[index])).with_help(help);
     Err(Invalid::new(format!("controllers[{index}]"), error))
+}
+
+impl SpotMigrator {
+    /// As in cost-manager, only the schedule says when a node is taken.
+    fn checked(self, provider: CloudProvider) -> Checked<RebalanceConfig> {
+        let spot_labels = match provider.name.as_deref().unwrap_or_default() {
+            "gcp" => None,
+            "fake" => Some("is-spot-instance=true"),
+            other => {
+                let message = format!("{MIGRATOR} has no cloud provider {other:?}");
+                let error = Error::input(codes::UNSUPPORTED_CONTROLLER, message)
+                    .with_help("write gcp or fake; `poolwright rebalance` works on any cloud");
+                return Err(Invalid::new("cloudProvider.name", error));
+            }
+        };
+        let schedule = self.migration_schedule.unwrap_or_else(|| "@hourly".into());
+        schedule.parse::<Schedule>().in_field("spotMigrator.migrationSchedule")?;
+        let config = RebalanceConfig::default().schedule(schedule).spot_labels(spot_labels);
+        Ok(config.min_node_age(Duration::ZERO).cool_down(Duration::ZERO))
+    }
 }
 
 impl LabelSelector {

@@ -2,7 +2,10 @@
 
 pub(crate) mod config;
 mod cost_manager;
+pub(crate) mod evictions;
 pub(crate) mod lease;
+pub(crate) mod rebalancer;
+mod schedule;
 
 pub use self::{
     config::{
@@ -10,4 +13,6 @@ pub use self::{
         parse_controllers_config,
     },
     cost_manager::parse_cost_manager_config,
+    evictions::EvictionWebhookConfig,
 };
+pub use crate::migration::rebalance::RebalanceConfig;

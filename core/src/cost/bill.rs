@@ -125,7 +125,12 @@ impl<'a> Bill<'a> {
         rounded(self.settle_after("").total)
     }
 
-    /// The same, unless there are nodes and none of them has a price.
+    /// The dollars an hour of that which pay for commitments that no node uses.
+    pub fn idle_commitments(&self) -> f64 {
+        rounded(self.settle_after("").unused)
+    }
+
+    /// The same as [`hourly`](Self::hourly), unless there are nodes and none of them has a price.
     pub fn known_hourly(&self) -> Option<f64> {
         (self.unpriced == 0 || self.billed().next().is_some()).then(|| self.hourly())
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     apimachinery::hash::fingerprint,
     snapshot::{Pod, lean::is_default},
+    undo::intent::REBALANCE,
 };
 
 const FORMAT: &str = "1";
@@ -19,6 +20,8 @@ const WORKLOAD_KEY: &str = "workload.";
 
 /// The name of the ConfigMap that holds an operation's checkpoint, beside the operation log.
 pub fn checkpoint_name(id: &str) -> String {
+    // Only one pass of `rebalance` is ever unfinished, and a Role can name a ConfigMap that keeps its name.
+    let id = if id.starts_with(REBALANCE) { REBALANCE } else { id };
     format!("poolwright-checkpoint-{id}")
 }
 

@@ -29,6 +29,7 @@ impl RunSpec {
             Goal::Drain(_) => ("drain", "nodes"),
             Goal::RollBack(_) => ("rollback", "id"),
             Goal::Proposal(_) => ("proposal", "pools"),
+            Goal::Rebalance(_) => ("rebalance", ""),
         };
         let mut goal = fields(json!(self.goal));
         let mut words = vec!["poolwright".to_owned(), verb.into()];

@@ -39,6 +39,7 @@ pub(crate) mod pool_checks;
 mod pool_names;
 pub(crate) mod priority_edit;
 mod proposal;
+pub(crate) mod rebalance;
 mod request;
 pub(crate) mod rollback;
 pub(crate) mod rule_edit;
@@ -46,7 +47,7 @@ pub(crate) mod run;
 mod saved_plan;
 pub(crate) mod spec;
 mod summary;
-mod surge;
+pub(crate) mod surge;
 pub(crate) mod work;
 
 #[doc(hidden)]
@@ -59,6 +60,7 @@ pub use self::{
     limits::MaxUnavailable,
     plan::Migration,
     policy::RunPolicy,
+    rebalance::{RebalanceRequest, plan_rebalance},
     request::{MigrationRequest, OnFailure, plan_migration},
     rollback::{Rollback, RollbackRequest, plan_rollback},
     run::PodCounts,

@@ -40,7 +40,7 @@ pub struct OwnPod {
 }
 
 impl OwnPod {
-    pub(super) fn is(&self, pod: &Pod) -> bool {
+    pub(crate) fn is(&self, pod: &Pod) -> bool {
         // A host outside the cluster may share its name with a StatefulSet's pod, but not with a Job's.
         let in_namespace = |namespace| namespace == pod.namespace();
         pod.name() == self.name

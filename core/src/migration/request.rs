@@ -103,24 +103,11 @@ impl MigrationGoal {
                     .with_help("`poolwright pools` lists them"));
             }
         }
-        self.shapes().map(drop)
+        target_shapes(&self.pool_shapes, &self.to).map(drop)
     }
 
     pub(super) fn intent(&self) -> Intent {
         Intent::Migrate(PoolChange::new(&self.pools, &self.to, self.priority))
-    }
-
-    fn shapes(&self) -> Result<Vec<DescribedPool>> {
-        let read = |text: &String| {
-            let shape = DescribedPool::from_shape(text)?;
-            if self.to.iter().any(|target| target == shape.name()) {
-                return Ok(shape);
-            }
-            let message = format!("the pool {:?} has a shape, but is not a target", shape.name());
-            Err(Error::input(codes::INVALID_ARGUMENT, message)
-                .with_help(format!("the targets are: {}", self.to.join(", "))))
-        };
-        self.pool_shapes.iter().map(read).collect()
     }
 
     pub(super) fn work(
@@ -129,7 +116,11 @@ impl MigrationGoal {
         spec: &RunSpec,
         now: SystemTime,
     ) -> Result<RunWork> {
-        let (pools, to, shapes) = (distinct(&self.pools), distinct(&self.to), self.shapes()?);
+        let (pools, to, shapes) = (
+            distinct(&self.pools),
+            distinct(&self.to),
+            target_shapes(&self.pool_shapes, &self.to)?,
+        );
         let mut first = CordonRequest::new(&pools).prioritize(&to).force(spec.policy.force);
         first.priority = self.priority;
         first.shaped = shapes.iter().map(|shape| shape.name().into()).collect();
@@ -156,4 +147,18 @@ impl MigrationGoal {
         work.opening.findings.extend(pool_checks::unused_shapes(snapshot, &shapes));
         Ok(RunWork { shapes, on_failure: self.on_failure, pricing: self.pricing.clone(), ..work })
     }
+}
+
+/// Reads the shapes that a request gives. If it names its targets, each has to be of one of those.
+pub(super) fn target_shapes(texts: &[String], to: &[String]) -> Result<Vec<DescribedPool>> {
+    let read = |text: &String| {
+        let shape = DescribedPool::from_shape(text)?;
+        if to.is_empty() || to.iter().any(|target| target == shape.name()) {
+            return Ok(shape);
+        }
+        let message = format!("the pool {:?} has a shape, but is not a target", shape.name());
+        Err(Error::input(codes::INVALID_ARGUMENT, message)
+            .with_help(format!("the targets are: {}", to.join(", "))))
+    };
+    texts.iter().map(read).collect()
 }

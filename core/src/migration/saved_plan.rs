@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     approval::Approval, drain::DrainRequest, markdown, plan::Migration, proposal::ProposalRequest,
-    request::MigrationRequest, spec::RunSpec,
+    rebalance::RebalanceRequest, request::MigrationRequest, spec::RunSpec,
 };
 use crate::{
     Error, ErrorKind, Result, Snapshot, codes,
@@ -32,7 +32,7 @@ const FORMAT: u32 = 1;
 pub struct Plan {
     /// The version of this format, which is 1.
     pub format: u32,
-    /// What is to run: one key, `migrate`, `drain` or `proposal`, that holds the request.
+    /// What is to run: one key, `migrate`, `drain`, `proposal` or `rebalance`, that holds the request.
     pub request: Value,
     /// The label that named the pools, if one was given.
     pub pool_label: Option<String>,
@@ -59,6 +59,14 @@ pub enum PlannedRequest {
     Drain(DrainRequest),
     /// A proposal of `optimize`.
     Proposal(ProposalRequest),
+    /// A pass of `rebalance`.
+    Rebalance(RebalanceRequest),
+}
+
+impl From<RebalanceRequest> for PlannedRequest {
+    fn from(request: RebalanceRequest) -> Self {
+        Self::Rebalance(request)
+    }
 }
 
 impl From<ProposalRequest> for PlannedRequest {
@@ -85,6 +93,7 @@ impl From<PlannedRequest> for RunSpec {
             PlannedRequest::Migrate(request) => request.into(),
             PlannedRequest::Drain(request) => request.into(),
             PlannedRequest::Proposal(request) => request.into(),
+            PlannedRequest::Rebalance(request) => request.into(),
         }
     }
 }
@@ -96,6 +105,7 @@ impl PlannedRequest {
             Self::Migrate(request) => request.dry_run(dry_run).into(),
             Self::Drain(request) => request.dry_run(dry_run).into(),
             Self::Proposal(request) => request.dry_run(dry_run).into(),
+            Self::Rebalance(request) => request.dry_run(dry_run).into(),
         }
     }
 }

@@ -1,14 +1,19 @@
 //! What a run is to do, and how.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, SystemTime},
+};
 
 use serde::Serialize;
 
 use super::{
     drain::{DrainGoal, DrainRequest},
     plan::Migration,
+    pod_scope::OwnPod,
     policy::RunPolicy,
     proposal::{ProposalGoal, ProposalRequest},
+    rebalance::{RebalanceGoal, RebalanceRequest},
     request::{MigrationGoal, MigrationRequest},
     rollback::{RollbackGoal, RollbackRequest},
     work::RunWork,
@@ -22,6 +27,29 @@ pub struct RunSpec {
     pub goal: Goal,
     /// How it goes about that.
     pub policy: RunPolicy,
+    /// Who asks.
+    pub caller: Caller,
+}
+
+/// What is known of the process that asks for a run. A goal that chooses its own nodes goes by it.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    /// The pod that it is in.
+    pub own_pod: Option<OwnPod>,
+    /// The node that it is on.
+    pub own_node: Option<String>,
+    pub(crate) controller: Option<Controller>,
+}
+
+/// What a controller brings to a pass that nobody watches.
+#[derive(Clone, Debug)]
+pub(crate) struct Controller {
+    /// Whether the pass may begin new work, and not only carry on.
+    pub is_due: bool,
+    /// The nodes that are not to be tried now, each with why.
+    pub resting: BTreeMap<String, String>,
+    /// The shapes that the spot pools had when they last had nodes.
+    pub shapes: Vec<String>,
 }
 
 /// What a run is to do. Each goal comes to a [`RunWork`], and nothing after that asks which it was.
@@ -36,6 +64,8 @@ pub enum Goal {
     RollBack(RollbackGoal),
     /// Carry out what `optimize` has proposed.
     Proposal(ProposalGoal),
+    /// Move the pods of some on-demand nodes to spot.
+    Rebalance(RebalanceGoal),
 }
 
 impl RunSpec {
@@ -46,6 +76,7 @@ impl RunSpec {
             Goal::Drain(goal) => goal.check(&self.policy)?,
             Goal::RollBack(_) => {}
             Goal::Proposal(goal) => goal.check()?,
+            Goal::Rebalance(goal) => goal.check()?,
         }
         Ok(self.policy.limits()?.timeout)
     }
@@ -54,7 +85,9 @@ impl RunSpec {
     pub fn required_kinds(&self) -> &'static [Kind] {
         match self.goal {
             // It does not edit the priorities.
-            Goal::Drain(_) => &[Kind::Node, Kind::Pod, Kind::PodDisruptionBudget],
+            Goal::Drain(_) | Goal::Rebalance(_) => {
+                &[Kind::Node, Kind::Pod, Kind::PodDisruptionBudget]
+            }
             _ => &[Kind::Node, Kind::Pod, Kind::PodDisruptionBudget, Kind::ConfigMap],
         }
     }
@@ -64,7 +97,7 @@ impl RunSpec {
         match &self.goal {
             Goal::Migrate(goal) => Some(goal.intent()),
             Goal::Drain(goal) => goal.intent().ok(),
-            Goal::RollBack(_) | Goal::Proposal(_) => None,
+            Goal::RollBack(_) | Goal::Proposal(_) | Goal::Rebalance(_) => None,
         }
     }
 
@@ -81,6 +114,7 @@ impl RunSpec {
             Goal::Drain(goal) => goal.work(snapshot, self, now),
             Goal::RollBack(goal) => goal.work(snapshot, self, now),
             Goal::Proposal(goal) => goal.work(snapshot, self, now),
+            Goal::Rebalance(goal) => goal.work(snapshot, self, now),
         }
     }
 
@@ -94,27 +128,34 @@ impl RunSpec {
 impl From<MigrationRequest> for RunSpec {
     fn from(request: MigrationRequest) -> Self {
         let (goal, policy) = request.split();
-        Self { goal: Goal::Migrate(goal), policy }
+        Self { goal: Goal::Migrate(goal), policy, caller: Caller::default() }
     }
 }
 
 impl From<DrainRequest> for RunSpec {
     fn from(request: DrainRequest) -> Self {
         let (goal, policy) = request.split();
-        Self { goal: Goal::Drain(goal), policy }
+        Self { goal: Goal::Drain(goal), policy, caller: Caller::default() }
     }
 }
 
 impl From<RollbackRequest> for RunSpec {
     fn from(request: RollbackRequest) -> Self {
         let (goal, policy) = request.split();
-        Self { goal: Goal::RollBack(goal), policy }
+        Self { goal: Goal::RollBack(goal), policy, caller: Caller::default() }
     }
 }
 
 impl From<ProposalRequest> for RunSpec {
     fn from(request: ProposalRequest) -> Self {
         let (goal, policy) = request.split();
-        Self { goal: Goal::Proposal(goal), policy }
+        Self { goal: Goal::Proposal(goal), policy, caller: Caller::default() }
+    }
+}
+
+impl From<RebalanceRequest> for RunSpec {
+    fn from(request: RebalanceRequest) -> Self {
+        let (goal, policy) = request.split();
+        Self { goal: Goal::Rebalance(goal), policy, caller: Caller::default() }
     }
 }

@@ -22,6 +22,9 @@ impl Migration {
             counted(self.approval.workloads.len(), "workload"),
             counted(self.nodes.len(), "node"),
         )];
+        if work.spot_guard.is_some() && self.nodes.is_empty() {
+            sentences = vec!["No on-demand node will be emptied.".into()];
+        }
         for growth in self.growth.iter().filter(|growth| growth.nodes > 0) {
             let nodes = counted(growth.nodes as usize, "node");
             sentences.push(match (growth.estimated, growth.machine_types.as_slice()) {
@@ -109,6 +112,11 @@ impl Migration {
                 codes::HOSTPATH_DATA,
                 codes::SURGE_UNSAFE,
                 codes::LAST_BACKEND,
+                codes::NODE_KEPT,
+                codes::NEEDS_ON_DEMAND,
+                codes::CANNOT_EMPTY,
+                codes::SAVES_TOO_LITTLE,
+                codes::LEFT_FOR_LATER,
             ];
             let cause = names_its_own.contains(&finding.code).then(|| finding.message.clone());
             (finding.severity, finding.code, cause, finding.help.clone())

@@ -72,15 +72,24 @@ pub(super) fn deployment<'a>(
     let deployment = find(snapshot.workloads(Kind::Deployment), owner.namespace, owner.name)
         .filter(|_| owner.kind == "Deployment")
         .ok_or("its Deployment is not in the input, or may not be listed")?;
-    obstacle(snapshot, work, deployment, pod).map_or(Ok(deployment), Err)
+    obstacle_to_run(snapshot, work, deployment, pod).map_or(Ok(deployment), Err)
 }
 
-pub(super) fn obstacle(
+/// An [`obstacle`], or else that the run may not release the pod.
+pub(super) fn obstacle_to_run(
     snapshot: &Snapshot,
     work: &RunWork,
     deployment: &Workload,
     pod: &Pod,
 ) -> Option<String> {
+    obstacle(snapshot, deployment, pod).or_else(|| {
+        let is_forbidden = work.cannot_release.contains(pod.namespace());
+        is_forbidden.then(|| format!("you are not allowed to patch pods in {}", pod.namespace()))
+    })
+}
+
+/// Why no second pod can run beside this one, if none can.
+pub(crate) fn obstacle(snapshot: &Snapshot, deployment: &Workload, pod: &Pod) -> Option<String> {
     if !deployment.allows_surge() {
         let strategy = match &*deployment.spec.strategy.r#type {
             "Recreate" => "is Recreate",
@@ -106,11 +115,9 @@ pub(super) fn obstacle(
     {
         return Some(format!("its ReplicaSet does not select it by a {TEMPLATE_HASH}"));
     }
-    if snapshot.selects_by_label(pod, TEMPLATE_HASH) {
-        return Some(format!("a Service or a budget selects it by its {TEMPLATE_HASH}"));
-    }
-    let is_forbidden = work.cannot_release.contains(pod.namespace());
-    is_forbidden.then(|| format!("you are not allowed to patch pods in {}", pod.namespace()))
+    snapshot
+        .selects_by_label(pod, TEMPLATE_HASH)
+        .then(|| format!("a Service or a budget selects it by its {TEMPLATE_HASH}"))
 }
 
 /// Says why a pod cannot be surged. That is an error only for a user who has asked for a surge.

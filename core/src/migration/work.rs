@@ -1,7 +1,7 @@
 //! What a goal comes to on one cluster: the nodes to empty, where their pods go, and the writes
 //! that come first. A plan and a run both work from this.
 
-use std::{collections::BTreeSet, num::NonZeroUsize, time::Duration};
+use std::{collections::BTreeSet, num::NonZeroUsize, sync::Arc, time::Duration};
 
 use super::{
     approval::Approval,
@@ -17,6 +17,7 @@ use super::{
     pod_scope::{OwnPod, PodScope},
     policy::RunPolicy,
     proposal::ProposalGoal,
+    rebalance::SpotGuard,
     request::OnFailure,
     run::Action,
     spec::RunSpec,
@@ -57,6 +58,8 @@ pub struct RunWork {
     pub(super) shapes: Vec<DescribedPool>,
     /// The nodes that are to take the pods, if those have been chosen already.
     pub(super) proposal: Option<ProposalGoal>,
+    /// What a rebalance checks before it lets a pod go to spot.
+    pub(super) spot_guard: Option<Arc<SpotGuard>>,
     pub(super) scope: PodScope,
     pub(super) roll: Option<Roll>,
     /// How long after the start a batch may still begin.
@@ -107,6 +110,7 @@ impl RunWork {
             targets: Vec::new(),
             shapes: Vec::new(),
             proposal: None,
+            spot_guard: None,
             roll: None,
             deadline: None,
             steering: Vec::new(),

@@ -26,7 +26,6 @@ mod scope;
 mod search;
 mod settings;
 mod shortlist;
-mod spot;
 
 pub use self::{
     answer::{Optimization, PoolSummary, ProposedNode},

@@ -7,14 +7,13 @@ use super::{
     outcome::{Outcome, SolvedSet, Solver},
     pod_sets::{self, PodSet, PoolRole},
     scope::{Reason, Scope, ScopedPod, Staying},
-    spot,
 };
 use crate::{
     Result,
     apimachinery::resources::EPHEMERAL_STORAGE,
     cost::Bill,
     machine_types::OS,
-    placement::{Budgets, Candidate, NodeId, PodId, Presence, Simulation, TOO_FAR},
+    placement::{Budgets, Candidate, NodeId, PodId, Presence, Simulation, TOO_FAR, spot},
 };
 
 /// After so many rounds, a set that still has a pod with no place keeps all its nodes.
@@ -52,8 +51,10 @@ impl<'a> Proposal<'a> {
         let mut best = on_demand.cheaper_on_spot(scope, architectures)?.unwrap_or(on_demand);
         let budgets = Budgets::new(scope.snapshot);
         let pods = best.sets.iter().filter(|it| !it.set.role.spot).flat_map(|it| &it.set.pods);
-        let reason =
-            |&pod| spot::objection(scope, &budgets, pod).unwrap_or("spot would not lower the bill");
+        let reason = |pod: &ScopedPod| {
+            spot::objection(scope.snapshot, &budgets, &scope.snapshot.pods[pod.id])
+                .unwrap_or("spot would not lower the bill")
+        };
         best.on_demand = pods.map(|pod| (pod.id, reason(pod))).collect();
         Ok(best)
     }
@@ -189,7 +190,10 @@ impl<'a> SpotPlan<'_, 'a> {
             let able: Vec<_> = set
                 .pods
                 .iter()
-                .filter(|&&pod| spot::objection(scope, &budgets, pod).is_none())
+                .filter(|pod| {
+                    spot::objection(scope.snapshot, &budgets, &scope.snapshot.pods[pod.id])
+                        .is_none()
+                })
                 .collect();
             let owners: BTreeSet<_> = able
                 .iter()

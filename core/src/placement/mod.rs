@@ -18,6 +18,7 @@ mod rules;
 mod selector_index;
 mod shortlist;
 mod simulation;
+pub(crate) mod spot;
 mod waiver;
 
 pub(crate) use self::{

@@ -26,6 +26,15 @@ impl Pod {
 }
 
 impl Node {
+    /// Whether somebody has cordoned it, or a scaler is removing it.
+    pub(crate) fn is_being_emptied(&self) -> bool {
+        let is_removal =
+            |key: &str| key == "ToBeDeletedByClusterAutoscaler" || key == super::DISRUPTED;
+        self.is_unschedulable()
+            || self.metadata.deletion_timestamp.is_some()
+            || self.spec.taints.iter().any(|taint| is_removal(&taint.key))
+    }
+
     pub(crate) fn has_karpenter_protection(&self) -> bool {
         self.metadata.annotations.get(DO_NOT_DISRUPT) == Some("true")
     }

@@ -15,7 +15,8 @@ use crate::{
 /// Keeps on-demand pods off a spot node during a run. Its value is the operation's id.
 pub(crate) const KEEP_OUT: &str = "poolwright/keep-out";
 /// Neither scaler spares a cordoned node, and GitOps does not revert a node's annotations.
-const PAUSES: [&str; 2] = ["cluster-autoscaler.kubernetes.io/scale-down-disabled", DO_NOT_DISRUPT];
+pub(crate) const PAUSES: [&str; 2] =
+    ["cluster-autoscaler.kubernetes.io/scale-down-disabled", DO_NOT_DISRUPT];
 
 impl Operation {
     /// What this operation holds on a node already.

@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::priorities::DEFAULT_PRIORITY;
+use crate::{apimachinery::hash::fingerprint, priorities::DEFAULT_PRIORITY};
+
+/// How the ids of the passes of `rebalance` begin, and those of the eviction webhook's surges.
+pub(crate) const REBALANCE: &str = "rebalance";
+pub(crate) const EVICTION: &str = "eviction-";
 
 /// Node lists can be long, and each node's record repeats the command.
 const LONGEST_COMMAND: usize = 300;
@@ -21,6 +25,12 @@ pub(crate) enum Intent {
         nodes: Vec<String>,
         pools: Vec<String>,
         selector: Option<String>,
+    },
+    /// A drain that chooses its own nodes.
+    Rebalance,
+    /// The webhook's surge of this pod, which somebody has asked to evict.
+    Eviction {
+        pod: String,
     },
     /// Moves back the pods of the migration with this id.
     Rollback(String, PoolChange),
@@ -61,6 +71,7 @@ pub(crate) enum OperationKind {
     Rollback,
     Priorities,
     Taint,
+    Surge,
     /// One that a later release added.
     #[serde(other)]
     Other,
@@ -102,7 +113,8 @@ impl Intent {
             Self::Cordon(_) => OperationKind::Cordon,
             Self::Uncordon { .. } => OperationKind::Uncordon,
             Self::Migrate(_) | Self::Proposal(_) => OperationKind::Migrate,
-            Self::Drain { .. } => OperationKind::Drain,
+            Self::Drain { .. } | Self::Rebalance => OperationKind::Drain,
+            Self::Eviction { .. } => OperationKind::Surge,
             Self::Rollback(..) => OperationKind::Rollback,
             Self::AddPriorities(_) | Self::RemovePriorities(_) => OperationKind::Priorities,
             Self::Taint { .. } => OperationKind::Taint,
@@ -116,6 +128,8 @@ impl Intent {
             Self::Uncordon { pools } => ("uncordon", sorted(pools)),
             Self::Migrate(change) => ("migrate", change.arguments("--to")),
             Self::Proposal(change) => ("proposal", change.arguments("--to")),
+            Self::Rebalance => (REBALANCE, Vec::new()),
+            Self::Eviction { pod } => ("surge for the eviction of", vec![pod.clone()]),
             Self::Rollback(id, _) => ("rollback", vec![id.clone()]),
             Self::AddPriorities(rules) => ("priorities add", rules.arguments()),
             Self::RemovePriorities(rules) => ("priorities remove", rules.arguments()),
@@ -128,6 +142,16 @@ impl Intent {
             }
         };
         [vec![verb.to_owned()], arguments].concat().join(" ")
+    }
+
+    /// Its id, unless that is taken. The same command run twice at once is thus one operation.
+    pub fn id_stem(&self) -> String {
+        let hash = fingerprint(&self.command());
+        match self {
+            Self::Rebalance => REBALANCE.into(),
+            Self::Eviction { .. } => format!("{EVICTION}{hash:016x}"),
+            _ => format!("{:08x}", (hash ^ (hash >> 32)) as u32),
+        }
     }
 
     /// The command, as a record holds it.
@@ -158,6 +182,7 @@ impl Intent {
             | Self::Rollback(_, change) => change.from.clone(),
             Self::RemovePriorities(rules) => rules.names(),
             Self::Uncordon { .. } | Self::Drain { .. } | Self::AddPriorities(_) => Vec::new(),
+            Self::Rebalance | Self::Eviction { .. } => Vec::new(),
             Self::Taint { specs, .. } => taint_keys(specs),
         }
     }
@@ -172,6 +197,7 @@ impl Intent {
             Self::Uncordon { pools } => sorted(pools),
             Self::AddPriorities(rules) => rules.names(),
             Self::Drain { .. } | Self::RemovePriorities(_) => Vec::new(),
+            Self::Rebalance | Self::Eviction { .. } => Vec::new(),
             // Any later edit of the same key may have reversed this one.
             Self::Taint { specs, .. } => taint_keys(specs),
         }

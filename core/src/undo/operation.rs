@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Result, Snapshot,
-    apimachinery::{hash::fingerprint, write::Write},
+    apimachinery::write::Write,
     nodes::taints::{Taint, TaintEffect, TaintRequest, TaintUndo},
     priorities::{PriorityChange, TextEdit},
     snapshot::{
@@ -76,9 +76,7 @@ pub struct Holds {
 impl Operation {
     /// Carries on the latest operation with this intent, unless another has reversed it since.
     pub(crate) fn new(snapshot: &Snapshot, intent: &Intent, now: SystemTime) -> Self {
-        // The same command run twice at once is one operation, as both arrive at this id.
-        let hash = fingerprint(&intent.command());
-        let stem = format!("{:08x}", (hash ^ (hash >> 32)) as u32);
+        let stem = intent.id_stem();
         let earlier = Recorded::of(snapshot).operations;
         let resumed = find_resumable(&earlier, &stem, intent);
         // A rollback that was cut short has undone the migration, but has left some of its pods.

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Restoration, UNCHANGED, UndoRequest, Undone, holds,
+    intent::EVICTION,
     log::{Log, Outcome, StoredEntry},
     node_pool,
     operation::with_taints,
@@ -72,7 +73,9 @@ pub struct UndoWork {
 impl UndoWork {
     /// Finds the operation that is asked for.
     pub fn new(snapshot: &Snapshot, request: &UndoRequest, now: SystemTime) -> Result<Self> {
-        let Recorded { operations, mut findings } = Recorded::of(snapshot);
+        let Recorded { mut operations, mut findings } = Recorded::of(snapshot);
+        // The webhook's surges come and go, and are never what somebody means by the latest.
+        operations.retain(|it| request.id.is_some() || !it.id.starts_with(EVICTION));
         let mut answer =
             Undone { dry_run: request.dry_run, cluster: snapshot.identity(), ..Undone::default() };
         let wanted = request.id.as_deref();

@@ -7,6 +7,10 @@
 {{ include "poolwright.name" . }}-{{ .Release.Namespace }}
 {{- end -}}
 
+{{- define "poolwright.hasControllers" -}}
+{{- if or .Values.annotator.enabled .Values.resizers .Values.evictionWebhook.enabled .Values.rebalance.enabled }}true{{ end -}}
+{{- end -}}
+
 {{- define "poolwright.selector" -}}
 app.kubernetes.io/name: poolwright
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -18,7 +22,7 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end -}}
 
-{{/* A role and its binding, from (list $ name namespace rules). No namespace means the cluster. */}}
+{{/* A role and its binding, from (list $ name namespace rules account). No namespace means the cluster. */}}
 {{- define "poolwright.grant" -}}
 {{- $root := index . 0 }}{{ $name := index . 1 }}{{ $namespace := index . 2 }}
 {{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
@@ -38,7 +42,7 @@ rules: {{- index $ 3 | toYaml | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name | quote }}}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "poolwright.name" $root | quote }}
+    name: {{ index $ 4 | quote }}
     namespace: {{ $root.Release.Namespace | quote }}
 {{- end }}
 {{- end }}

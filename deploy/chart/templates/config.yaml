@@ -1,3 +1,4 @@
+{{- if include "poolwright.hasControllers" . }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -22,3 +23,14 @@ data:
       - {{ merge (deepCopy .) (dict "namespace" $.Release.Namespace) | toJson }}
       {{- end }}
     {{- end }}
+    {{- if .Values.evictionWebhook.enabled }}
+    eviction_webhook:
+      listen: ":8443"
+      tls_cert_file: /etc/poolwright-tls/tls.crt
+      tls_key_file: /etc/poolwright-tls/tls.key
+      max_wait: {{ .Values.evictionWebhook.maxWait | quote }}
+    {{- end }}
+    {{- if .Values.rebalance.enabled }}
+    rebalance: {{ omit .Values.rebalance "enabled" | toJson }}
+    {{- end }}
+{{- end }}

@@ -1,7 +1,10 @@
+{{- if include "poolwright.hasControllers" . }}
+{{- $name := include "poolwright.name" . }}
+{{- $hasWebhook := .Values.evictionWebhook.enabled }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: {{ include "poolwright.name" . | quote }}
+  name: {{ $name | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "poolwright.labels" . | nindent 4 }}
 spec:
@@ -18,35 +21,40 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      serviceAccountName: {{ include "poolwright.name" . | quote }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      serviceAccountName: {{ $name | quote }}
+      {{- include "poolwright.podSpec" . | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "poolwright.selector" . | nindent 14 }}
       containers:
-        - name: poolwright
-          image: "{{ required "set image.repository: no image is published" .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [run, --config, /etc/poolwright/config.yaml, --log-format, {{ .Values.logFormat | quote }}]
+        - {{ include "poolwright.container" . | indent 10 | trim }}
+          args: {{ concat (list "run" "--config" "/etc/poolwright/config.yaml" "--log-format" .Values.logFormat) .Values.extraArgs | toStrings | toJson }}
           ports:
             - {name: http, containerPort: 8080}
+            {{- if $hasWebhook }}
+            - {name: webhook, containerPort: 8443}
+            {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-          resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          {{- if and $hasWebhook (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+          # It goes on answering until the API server has stopped calling it.
+          lifecycle: {preStop: {sleep: {seconds: 5}}}
+          {{- end }}
           volumeMounts:
             - {name: config, mountPath: /etc/poolwright, readOnly: true}
+            {{- if $hasWebhook }}
+            - {name: tls, mountPath: /etc/poolwright-tls, readOnly: true}
+            {{- end }}
       volumes:
         - name: config
-          configMap: {name: {{ include "poolwright.name" . | quote }}}
-      {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
-      {{- with index $.Values $key }}
-      {{ $key }}: {{ toJson . }}
-      {{- end }}
-      {{- end }}
+          configMap: {name: {{ $name | quote }}}
+        {{- if $hasWebhook }}
+        - name: tls
+          secret: {secretName: "{{ $name }}-tls"}
+        {{- end }}
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if include "poolwright.hasControllers" . }}
 {{- $name := include "poolwright.name" . }}
 {{- $unique := include "poolwright.uniqueName" . }}
 apiVersion: v1
@@ -10,7 +11,7 @@ metadata:
 {{- $leases := dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") }}
 {{- $hold := merge (dict "resourceNames" (list $name) "verbs" (list "get" "patch")) $leases }}
 {{- /* Kubernetes cannot limit `create` to one name. */}}
-{{- include "poolwright.grant" (list $ $name .Release.Namespace (list $hold (merge (dict "verbs" (list "create")) $leases))) }}
+{{- include "poolwright.grant" (list $ $name .Release.Namespace (list $hold (merge (dict "verbs" (list "create")) $leases)) $name) }}
 
 {{- $cluster := list }}
 {{- $core := dict "apiGroups" (list "") "verbs" (list "list" "watch") }}
@@ -32,9 +33,28 @@ metadata:
   {{- with .nanny_config_map }}
     {{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "configmaps") "resourceNames" (list .) "verbs" (list "get")) }}
   {{- end }}
-  {{- include "poolwright.grant" (list $ (printf "%s-resizer-%d" $unique $index) (.namespace | default $.Release.Namespace) $rules) }}
+  {{- include "poolwright.grant" (list $ (printf "%s-resizer-%d" $unique $index) (.namespace | default $.Release.Namespace) $rules $name) }}
 {{- end }}
-{{- if not $cluster }}
-  {{- fail "no controller is enabled: set annotator.enabled, or list resizers" }}
+{{- if .Values.evictionWebhook.enabled }}
+  {{- $cluster = concat $cluster (list
+    (merge (dict "resources" (list "nodes" "namespaces" "services" "persistentvolumeclaims")) $core)
+    (merge (dict "apiGroups" (list "apps") "resources" (list "deployments")) $core)
+    (merge (dict "apiGroups" (list "policy") "resources" (list "poddisruptionbudgets")) $core)
+    (merge (dict "resources" (list "pods") "verbs" (list "get" "list" "watch" "patch")) $core)
+    (merge (dict "resources" (list "pods/eviction" "events") "verbs" (list "create")) $core)) }}
 {{- end }}
-{{- include "poolwright.grant" (list $ $unique "" (uniq $cluster)) }}
+{{- if .Values.rebalance.enabled }}
+  {{- $cluster = concat $cluster (include "poolwright.planRules" . | fromYamlArray) }}
+  {{- $own := dict "apiGroups" (list "") "resources" (list "configmaps") "resourceNames" (list "poolwright-rebalance" "poolwright-checkpoint-rebalance") "verbs" (list "get" "patch" "delete") }}
+  {{- $system := list (merge (dict "resourceNames" (list "poolwright-rebalance" "poolwright-operations") "verbs" (list "get")) $own) }}
+  {{- if not .Values.rebalance.dry_run }}
+    {{- $cluster = concat $cluster (include "poolwright.runRules" . | fromYamlArray) }}
+    {{- $system = append (include "poolwright.turnRules" . | fromYamlArray) $own }}
+    {{- include "poolwright.grant" (list $ (print $name "-placeholders") .Release.Namespace (include "poolwright.placeholderRules" . | fromYamlArray) $name) }}
+  {{- end }}
+  {{- include "poolwright.grant" (list $ (print $unique "-rebalance") "kube-system" $system $name) }}
+{{- end }}
+{{- include "poolwright.grant" (list $ $unique "" (uniq $cluster) $name) }}
+{{- else if not (or .Values.job.args .Values.job.plan) }}
+  {{- fail "no controller is enabled: set annotator.enabled, evictionWebhook.enabled or rebalance.enabled, list resizers, or give a job" }}
+{{- end }}

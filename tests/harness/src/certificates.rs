@@ -41,6 +41,12 @@ impl Authority {
         (params.signed_by(&key, &self.0).unwrap(), key)
     }
 
+    /// A certificate for `host` and its key, in PEM.
+    pub fn serving_pair(&self, host: &str) -> (String, String) {
+        let (certificate, key) = self.issue(CertificateParams::new([host.into()]).unwrap());
+        (to_pem("CERTIFICATE", certificate.der()), to_pem("PRIVATE KEY", &key.serialize_der()))
+    }
+
     /// Serves as `host`. If it `checks_clients`, it refuses those that have no valid certificate.
     pub fn acceptor(&self, host: &str, checks_clients: bool) -> TlsAcceptor {
         let (certificate, key) = self.issue(CertificateParams::new([host.into()]).unwrap());

@@ -13,6 +13,7 @@ pub mod catalog;
 mod certificates;
 mod command;
 pub mod company;
+mod eviction_service;
 pub mod fixtures;
 mod git_ops;
 mod kubelet;
@@ -44,6 +45,7 @@ pub use crate::{
     certificates::TlsProxy,
     command::{Finished, Program, Running},
     company::Company,
+    eviction_service::{EvictionService, eviction_review},
     git_ops::GitOps,
     kubelet::{
         CRASH_AFTER_MS, CRASH_LOOP, IMAGE_PULL_BACK_OFF, NEVER_READY, NEVER_STOPS, READY_AFTER_MS,
@@ -59,6 +61,11 @@ pub use crate::{
 /// The root of the repository.
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The HTTP status with which a request was refused, or 0 if it had no answer.
+pub fn status_of(error: &kube::Error) -> u16 {
+    if let kube::Error::Api(status) = error { status.code } else { 0 }
 }
 
 /// The elements of a JSON array. Kubernetes leaves empty ones out.

@@ -258,7 +258,7 @@ fn kubeconfig(url: &str, folder: &Path, user: Value) -> Value {
     })
 }
 
-async fn client(kubeconfig: Value) -> kube::Client {
+pub(crate) async fn client(kubeconfig: Value) -> kube::Client {
     let kubeconfig: Kubeconfig = serde_json::from_value(kubeconfig).unwrap();
     let mut config =
         kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())

@@ -221,10 +221,25 @@ codes! {
     /// Exit status: 2.
     INVALID_CONFIG = "invalid-config";
 
-    /// A cost-manager configuration asks for spot-migrator, which poolwright does not offer.
+    /// A cost-manager configuration asks for spot-migrator with a cloud provider that it does not have.
     ///
     /// Exit status: 2.
     UNSUPPORTED_CONTROLLER = "unsupported-controller";
+
+    /// The eviction webhook's files hold no certificate, no key, or two that do not match.
+    ///
+    /// Exit status: 2.
+    INVALID_CERTIFICATE = "invalid-certificate";
+
+    /// `rebalance` could not reserve spot nodes that lower the bill, so it moved no pod.
+    ///
+    /// Exit status: 1.
+    NOT_RESERVED = "not-reserved";
+
+    /// A pass of `rebalance` has braked, and the controller makes no other until somebody has looked.
+    ///
+    /// Exit status: 3.
+    REBALANCE_STOPPED = "rebalance-stopped";
 
     /// A resizer's settings are missing, out of range or in conflict with each other.
     ///

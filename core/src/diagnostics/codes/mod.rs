@@ -22,10 +22,12 @@ mod errors;
 mod optimize;
 mod plans;
 mod priorities;
+mod rebalance;
 mod resizer;
 mod runs;
 mod scale_down;
 
 pub use self::{
-    cost::*, errors::*, optimize::*, plans::*, priorities::*, resizer::*, runs::*, scale_down::*,
+    cost::*, errors::*, optimize::*, plans::*, priorities::*, rebalance::*, resizer::*, runs::*,
+    scale_down::*,
 };

@@ -253,6 +253,12 @@ impl<'a> Judge<'a> {
             let finding = Finding::error(codes::KEEPS_RETURNING, message);
             return Some(finding.with_help("remove what lets them: a toleration, or a nodeName"));
         }
+        if let Some(cause) = work.spot_guard.as_ref().and_then(|guard| guard.objection(pod))
+            && member.is_replica()
+        {
+            let message = format!("it should stay on demand, as {cause}");
+            return Some(Finding::error(codes::NEEDS_ON_DEMAND, message));
+        }
         let is_approved = |object: &str| {
             work.approved.as_ref().is_none_or(|it| it.waives(codes::DO_NOT_EVICT, object))
         };

@@ -253,7 +253,9 @@ impl Run {
             (Action::CreatePlaceholder(pod, _), failure) => {
                 match self.reservation.record_creation(&pod.name, failure, now) {
                     Some(error) if ending::is_server_lost(&error) => self.stop(error),
-                    Some(error) => self.journal.warn(placeholders::refused(error.message())),
+                    Some(error) => {
+                        self.do_without_placeholders(placeholders::refused(error.message()))
+                    }
                     None => {}
                 }
             }
@@ -293,7 +295,10 @@ impl Run {
     fn observe_pods(&mut self, event: WatchEvent<Pod>) {
         let is_reserving = self.scene.phase == Phase::Reserve;
         match self.reservation.observe(&event, is_reserving) {
-            Ok(reserved) => self.scene.nodes.pause(&reserved),
+            Ok(reserved) => {
+                self.scene.nodes.pause(&reserved);
+                self.batch.reserved.extend(reserved);
+            }
             Err(error) => self.stop(error),
         }
         self.workloads.observe(event, &self.scene, &mut self.journal);

@@ -11,6 +11,7 @@ use super::{
     assessment::Count,
     clock::{Clock, SURVEY_EVERY},
     event::Event,
+    nodes::NodeHealth,
     outage::outage_error,
     pacing::Pace,
     replacement::Health,
@@ -22,7 +23,7 @@ use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
     diagnostics::counted,
     format_duration,
-    migration::{batch::Batch, placeholders::Placeholders},
+    migration::{batch::Batch, placeholders::Placeholders, rebalance::SpotGuard},
     snapshot::Pod,
     undo::operation::NodeEdit,
 };
@@ -73,6 +74,8 @@ pub(super) struct BatchProgress {
     kept_out: Option<FxHashSet<Str>>,
     /// Whether the nodes are cordoned before the reservation, as no label selects the targets.
     cordons_first: bool,
+    /// The nodes that placeholders have been put on.
+    pub reserved: FxHashSet<Str>,
     /// Whether there has been nothing to do since the watches last listed.
     is_confirming: bool,
     /// Whether a fresh read has shown something that the watches have not.
@@ -88,7 +91,7 @@ impl Run {
         let Self { scene, answer, .. } = self;
         let (index, id) = (self.batch.index, scene.work.operation.id());
         let placeholders = Placeholders::plan(snapshot, &scene.work, &batch);
-        placeholders.refusal.iter().for_each(|it| self.journal.warn(it.clone()));
+        let refusal = placeholders.refusal.clone();
         let leftovers = snapshot.pods.iter().filter(|pod| pod.placeholder_of() == Some(id));
         let to_move = batch.answer.moves.len() - batch.answer.stayed.len();
         self.batch = BatchProgress {
@@ -114,6 +117,26 @@ impl Run {
             treatment
         };
         self.workloads.begin_batch(snapshot, treatment, scene);
+        refusal.into_iter().for_each(|it| self.do_without_placeholders(it));
+    }
+
+    /// A migration still has its canary, but a rebalance is not worth one pod that finds no node.
+    pub(super) fn do_without_placeholders(&mut self, refusal: Finding) {
+        match self.scene.work.spot_guard {
+            Some(_) => self.stop(SpotGuard::refusal(refusal)),
+            None => self.journal.warn(refusal),
+        }
+    }
+
+    /// Whether the room that is reserved will do. It is too soon to tell while a node is unseen.
+    fn accepts_reservation(&self) -> Result<bool> {
+        let (nodes, work) = (&self.scene.nodes, &self.scene.work);
+        let Some(guard) = &work.spot_guard else { return Ok(true) };
+        let names = self.batch.reserved.iter().filter(|it| nodes.health(it) != NodeHealth::Deleted);
+        match names.map(|name| nodes.get(name)).collect::<Option<Vec<_>>>() {
+            Some(reserved) => guard.check_reserved(&reserved, work).map(|()| true),
+            None => Ok(false),
+        }
     }
 
     /// Plans a later batch, and begins it.
@@ -192,7 +215,9 @@ impl Run {
                 self.check_deadline(clock)?;
                 Some(Phase::Reserve)
             }
-            Phase::Reserve if self.reservation.is_complete() => Some(Phase::Cordon),
+            Phase::Reserve if self.reservation.is_complete() && self.accepts_reservation()? => {
+                Some(Phase::Cordon)
+            }
             Phase::Reserve if clock.has_waited(scene.phase_began, limits.capacity_timeout) => {
                 return Err(self.no_capacity());
             }

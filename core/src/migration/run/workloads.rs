@@ -273,8 +273,9 @@ impl Workloads {
                 let is_unplanned = state.treatment.name.is_empty() && key.kind == "Deployment";
                 let can_surge = |deployment: &Workload| {
                     let no_claims = Snapshot::default();
-                    let obstacle =
-                        |it: &Member| surge::obstacle(&no_claims, &scene.work, deployment, &it.pod);
+                    let obstacle = |it: &Member| {
+                        surge::obstacle_to_run(&no_claims, &scene.work, deployment, &it.pod)
+                    };
                     !scene.work.policy.no_surge && state.replicas().all(|it| obstacle(it).is_none())
                 };
                 if let Some(deployment) = found.filter(|it| is_unplanned && can_surge(it)) {

@@ -1,10 +1,10 @@
 //! Which pods can stand losing their machine at short notice.
 
-use super::scope::{Scope, ScopedPod};
+use super::{budgets::Budgets, dependencies::depended_on, rules::node_affinity::NodeRequirements};
 use crate::{
-    placement::{Budgets, NodeRequirements, depended_on},
+    Snapshot,
     snapshot::{
-        Volume,
+        Pod, Volume,
         operators::Operator,
         platform::is_spot_label,
         protection::{DO_NOT_DISRUPT, SAFE_TO_EVICT},
@@ -12,13 +12,12 @@ use crate::{
 };
 
 /// Why the pod should stay on demand, if it should.
-pub(super) fn objection<'a>(
-    scope: &Scope<'a>,
+pub(crate) fn objection<'a>(
+    snapshot: &'a Snapshot,
     budgets: &Budgets<'a>,
-    scoped: ScopedPod,
+    pod: &'a Pod,
 ) -> Option<&'static str> {
-    let pod = &scope.snapshot.pods[scoped.id];
-    let owner = scope.snapshot.owner_of(pod);
+    let owner = snapshot.owner_of(pod);
     let annotation = |key| pod.metadata.annotations.get(key);
     let is_state = |volume: &Volume| {
         let is_scratch = annotation(SAFE_TO_EVICT) == Some("true")
@@ -41,7 +40,7 @@ pub(super) fn objection<'a>(
         "it selects its kind of capacity"
     } else if pod.namespace() == "kube-system"
         || pod.spec.priority_class_name.starts_with("system-")
-        || depended_on(scope.snapshot, pod).is_some()
+        || depended_on(snapshot, pod).is_some()
     {
         "the cluster depends on it"
     } else {

@@ -1,5 +1,8 @@
 //! `poolwright run`: the election, the probes, and outliving the API server.
 
+pub mod eviction_webhook;
+pub mod rebalance;
+
 use std::{
     io::{Read, Write},
     net::TcpStream,

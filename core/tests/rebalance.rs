@@ -232,6 +232,23 @@ fn the_controller_goes_on_from_however_the_last_pass_has_ended() {
             "{pass:?}"
         );
     }
+    // What a try has left unfinished is undone, unless somebody else has taken it up.
+    for (second, step) in [(5, "run general-1"), (60, "undo rebalance")] {
+        let mut controller = controller(json!({}));
+        controller.record(
+            None,
+            Some(&Error::new(ErrorKind::Blocked, "migration-blocked", "")),
+            at(0),
+        );
+        assert_eq!(
+            next(
+                &mut controller,
+                &after(unfinished(), Some(json!({ "outcome": "running" })), second),
+                second
+            ),
+            step
+        );
+    }
     // A brake outlives its nodes, until it is undone.
     let braked = after(cluster(1), Some(failed("replacement-unhealthy: …", "canary")), 90_000);
     assert_eq!(next(&mut controller(json!({})), &braked, 90_000), "rebalance-stopped");

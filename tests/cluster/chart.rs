@@ -130,6 +130,11 @@ fn the_webhook_and_rebalance_run_under_that_account_too() {
     assert_eq!(evict(&plane, &db, "", json!({})), 429);
     wait_until("it is let through", || evict(&plane, &db, "", json!({})) == 201);
     assert!(meter.read().down().is_empty());
+    plane.kubectl("scale deployment pw-poolwright -n ops --replicas 2").exits(0);
+    plane.settle();
+    for own in plane.list("/api/v1/namespaces/ops/pods") {
+        wait_until("its own pod is evicted", || evict(&plane, &own, "", json!({})) == 201);
+    }
     running.signal("TERM");
     let log = running.wait().exits(0).stderr;
     assert!(!log.contains("ERROR") && !log.contains("WARN") && !log.contains("allowed"), "{log}");

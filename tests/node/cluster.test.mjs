@@ -67,6 +67,20 @@ test("a proposal is saved as a plan, and applied", async () => {
   assert.deepEqual([evicted.length > 0, await cordoned(cluster)], [true, 1]);
 });
 
+test("a rebalance is proposed and run, and then repeated by its controller", async () => {
+  const [cluster, stop] = [await Cluster.connect({ kubeconfig: await shop("roomy") }), new AbortController()];
+  const options = { minNodeAge: 0, soak: 0, maxNodes: 1, allow: ["lands-on-spot"] };
+  const plan = await cluster.proposeRebalance(options);
+  const done = await cluster.rebalance(options);
+  assert.deepEqual(done.nodes.map((it) => it.name), plan.approval.nodes);
+  assert.deepEqual([done.evicted.length > 0, await cordoned(cluster)], [true, 1]);
+
+  const onProgress = ({ step }) => step === "drained" && stop.abort();
+  const rebalance = { min_node_age: 0, soak: 0, max_nodes: 1, allow: options.allow, cool_down: 0 };
+  await cluster.runControllers({ rebalance, signal: stop.signal, onProgress });
+  assert.equal(await cordoned(cluster), 2);
+});
+
 test("a failure says what was done, in JavaScript's words", async () => {
   const cluster = await Cluster.connect({ kubeconfig: await shop() });
   const error = await cluster.migrate(["default-pool"], { to: ["none"], capacityTimeout: 1 }).catch((it) => it);

@@ -81,6 +81,24 @@ def test_a_proposal_is_saved_as_a_plan_and_applied(shop):
     assert done["evicted"] and cordoned(cluster) == 1
 
 
+def test_a_rebalance_is_proposed_and_run_and_then_repeated_by_its_controller(shop):
+    cluster, stop = poolwright.Cluster(kubeconfig=shop("roomy")), threading.Event()
+    options = {"min_node_age": 0, "soak": 0, "max_nodes": 1, "allow": ["lands-on-spot"]}
+    plan = cluster.propose_rebalance(**options)
+    done = cluster.rebalance(**options)
+    assert [node["name"] for node in done["nodes"]] == plan["approval"]["nodes"]
+    assert done["cost"]["monthly_after"] < done["cost"]["monthly_before"]
+    assert done["evicted"] and cordoned(cluster) == 1
+
+    def stop_when_drained(event):
+        if event["step"] == "drained":
+            stop.set()
+
+    settings = {**options, "cool_down": 0}
+    cluster.run_controllers(rebalance=settings, stop=stop, on_progress=stop_when_drained)
+    assert cordoned(cluster) == 2
+
+
 def test_a_failure_says_what_was_done_in_pythons_words(shop):
     cluster = poolwright.Cluster(kubeconfig=shop())
     with pytest.raises(poolwright.IncompleteError) as caught:

@@ -26,7 +26,7 @@ use crate::{Cluster, Control, Scope, api::Path, events::Notice, migration::own_p
 
 const NAME: &str = "rebalance";
 const MEMORY_KEY: &str = "memory";
-/// Each step reads the whole cluster, so one that has to be repeated waits this long.
+/// Each step reads the whole cluster, so one that may have to be repeated waits this long.
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 /// A large cluster has thousands of nodes to explain. The rest get their Events in later passes.
 const MOST_SKIP_EVENTS: usize = 50;
@@ -122,6 +122,7 @@ impl RebalanceController {
             .map(|it| (it.name().to_owned(), it.metadata().clone()))
             .collect();
         drop(snapshot);
+        self.status.rebalance.is_stopped.set(rebalancer.is_stopped().into());
         control.run(self.store(&rebalancer.memory, &stored)).await?;
 
         match step {
@@ -131,7 +132,6 @@ impl RebalanceController {
             RebalanceStep::Stopped(error) => {
                 self.status.failed(NAME, &error);
                 self.status.rebalance.count_failure("stopped");
-                self.status.rebalance.is_stopped.set(1);
             }
             RebalanceStep::Leave(pod) => {
                 tracing::info!(pod = pod.full_name(), "evicting its own pod, the last on its node");
@@ -145,9 +145,9 @@ impl RebalanceController {
                     self.tell(Notice::warning(Kind::Node, node, "RebalanceUndone", &message)).await;
                     self.status.rebalance.uncordoned.inc();
                 }
+                return Ok(RETRY_AFTER);
             }
             RebalanceStep::Run(spec) => {
-                self.status.rebalance.is_stopped.set(0);
                 let (plan, outcome) = self.pass(&spec, control).await;
                 let before = rebalancer.memory.clone();
                 rebalancer.record(plan.as_ref(), outcome.as_ref().err(), SystemTime::now());

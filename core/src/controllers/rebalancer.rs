@@ -101,9 +101,9 @@ pub struct Rebalancer {
     uncordon_after: Duration,
     pauses: Backoff,
     next_pass: SystemTime,
-    /// Whether a pass has just failed, so that what is unfinished cannot be carried on.
-    has_failed: bool,
-    has_reported_brake: bool,
+    /// Whether a pass has just had its chance, so that what it has left unfinished cannot be carried on.
+    has_tried: bool,
+    is_stopped: bool,
 }
 
 impl Rebalancer {
@@ -136,9 +136,14 @@ impl Rebalancer {
             cool_down,
             uncordon_after,
             pauses: Backoff { first, longest: first.saturating_mul(LONGEST_PAUSE) },
-            has_failed: false,
-            has_reported_brake: false,
+            has_tried: false,
+            is_stopped: false,
         })
+    }
+
+    /// Whether its last step found a brake that nobody has looked at.
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped
     }
 
     /// Decides from a snapshot that has the nodes, the pods and the operation log.
@@ -152,13 +157,13 @@ impl Rebalancer {
         self.memory.nodes.retain(|name, _| snapshot.node(name).is_some());
         let is_due = self.next_pass <= now;
         if let Some(error) = earlier::brake(snapshot) {
-            if !is_due && std::mem::replace(&mut self.has_reported_brake, true) {
+            if !is_due && std::mem::replace(&mut self.is_stopped, true) {
                 return RebalanceStep::Wait(self.next_pass);
             }
-            (self.next_pass, self.has_reported_brake) = (self.schedule.next(now), true);
+            (self.next_pass, self.is_stopped) = (self.schedule.next(now), true);
             return RebalanceStep::Stopped(error);
         }
-        self.has_reported_brake = false;
+        self.is_stopped = false;
         let earlier = if self.request.dry_run { Vec::new() } else { Earlier::all(snapshot) };
         if let Some(step) = self.see_through(snapshot, &earlier, own_pod, now.into()) {
             return step;
@@ -185,11 +190,14 @@ impl Rebalancer {
         own_pod: Option<&OwnPod>,
         now: Timestamp,
     ) -> Option<RebalanceStep> {
-        let has_failed = std::mem::take(&mut self.has_failed);
+        let has_tried = std::mem::take(&mut self.has_tried);
         for (place, pass) in earlier.iter().enumerate() {
             let reason = match pass.stage {
+                // It waits for its turn, and carries the pass on if its process turns out to be dead.
+                Stage::Running if place == 0 => return Some(self.run(false, now)),
+                Stage::Running => continue,
                 // Only the latest can be carried on.
-                Stage::CutShort if place == 0 && !has_failed => return Some(self.run(false, now)),
+                Stage::CutShort if place == 0 && !has_tried => return Some(self.run(false, now)),
                 Stage::Emptied if !pass.is_overdue(snapshot, self.uncordon_after) => continue,
                 Stage::Emptied => "it was emptied, but the autoscaler has not removed it",
                 _ => "it could not be emptied",
@@ -247,6 +255,7 @@ impl Rebalancer {
         let is_no_failure =
             |code| INTERRUPTIONS.contains(&code) || code == codes::REBALANCE_STOPPED;
         let Some(error) = error else {
+            self.has_tried = true;
             if plan.is_some_and(|plan| !plan.nodes.is_empty()) {
                 self.memory.failures = 0;
             }
@@ -256,7 +265,7 @@ impl Rebalancer {
         if is_no_failure(error.code()) || plan.is_none() && error.code() == codes::TIMEOUT {
             return;
         }
-        self.has_failed = true;
+        self.has_tried = true;
         self.memory.failures = self.memory.failures.saturating_add(1);
         let pause = self.pauses.after(self.memory.failures);
         self.memory.paused_until = Timestamp::from(now).after(pause);

@@ -3,8 +3,8 @@
 use std::{thread::sleep, time::Duration};
 
 use poolwright_harness::{
-    Action, Autoscaler, CRASH_LOOP, ControlPlane, NodeGroup, Running, fixtures::*, free_port,
-    poolwright, wait_until,
+    Action, Autoscaler, CRASH_LOOP, ControlPlane, NodeGroup, Program, Running, fixtures::*,
+    free_port, poolwright, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -80,6 +80,11 @@ fn bill(plane: &ControlPlane) -> f64 {
 }
 
 fn controller(plane: &ControlPlane, settings: Value) -> (Running, u16) {
+    let (program, port) = configured(plane, settings);
+    (program.start(), port)
+}
+
+fn configured(plane: &ControlPlane, settings: Value) -> (Program, u16) {
     let quick =
         json!({ "schedule": "@every 500ms", "cool_down": "0", "min_node_age": "0", "soak": "0" });
     let port = free_port();
@@ -88,7 +93,7 @@ fn controller(plane: &ControlPlane, settings: Value) -> (Running, u16) {
         "leader_election": { "lease_duration": "4s", "renew_deadline": "3s", "retry_period": "250ms" },
         "rebalance": quick.with(settings),
     });
-    (on(plane, "run --config -").stdin(config.to_string()).start(), port)
+    (on(plane, "run --config -").stdin(config.to_string()), port)
 }
 
 /// The value of a metric, or zero.
@@ -261,6 +266,53 @@ fn a_report_writes_nothing_and_spot_migrator_keeps_its_counters() {
         (plane.apps_on("general"), nodes_of(&plane, "general").len()),
         (vec!["db".to_owned()], 3)
     );
+}
+
+#[test]
+fn a_pod_that_comes_during_the_reservation_and_cannot_stand_spot_stays() {
+    let plane = ControlPlane::lease();
+    let autoscaler = after_a_stock_out(&plane, Some(spot_group().stocked_out()));
+    let mut running = on(&plane, REBALANCE).line("--yes").start();
+    running.says("reserving room");
+    plane.create(
+        deployment("late", 1).with_template(json!({ "spec": { "nodeName": "general-0" } })),
+    );
+    plane.settle();
+    let late = plane.pods_of("late");
+    autoscaler.set_stock_out("spot", false);
+    running.wait().exits(1).stderr_has("needs-on-demand");
+    assert_eq!(
+        (plane.pods_of("late"), plane.apps_on("general")),
+        (late, vec!["db".into(), "late".into()])
+    );
+}
+
+#[test]
+fn the_controller_waits_for_a_persons_run_and_leaves_its_own_node_last() {
+    let plane = ControlPlane::lease();
+    let _autoscaler = after_a_stock_out(&plane, None);
+    plane.create(
+        deployment("own", 1)
+            .with_template(json!({ "spec": { "nodeSelector": { "own": "true" } } })),
+    );
+    plane.kubectl("label node general-0 own=true").exits(0);
+    plane.settle();
+    plane.kubectl("label node spot-0 own=true").exits(0);
+    let own = plane.pods_of("own").remove(0);
+    let mut person = on(&plane, "migrate spot --to nowhere --yes --force").start();
+    person.says("reserving room");
+
+    let (program, _) = configured(&plane, json!({}));
+    let mut running = program.env("POD_NAMESPACE", "default").env("POD_NAME", name(&own)).start();
+    running.says("who is running `migrate spot");
+    person.signal("TERM");
+    person.wait().exits(1);
+    running.runs_until("it has left its node", || plane.apps_on("general") == ["db"]);
+    let log = running.stderr();
+    let order = ["drained Node general-1", "drained Node general-0", "its own pod"]
+        .map(|it| log.rfind(it).unwrap());
+    assert!(order.is_sorted(), "{log}");
+    assert_eq!(events_of(&plane, &plane.get("/api/v1/nodes/general-db")), ["RebalanceSkipped"]);
 }
 
 /// Takes away some of the spot nodes, or all, while there are no others to be had.

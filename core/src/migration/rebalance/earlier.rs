@@ -26,7 +26,9 @@ pub(crate) struct Earlier<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stage {
-    /// It is running, or was killed, cancelled or cut off.
+    /// It has lately shown that it is alive.
+    Running,
+    /// It was killed, cancelled or cut off.
     CutShort,
     /// It could not empty its nodes.
     Failed,
@@ -60,7 +62,8 @@ impl<'a> Earlier<'a> {
             None => Stage::Emptied,
             Some(entry) => match entry.outcome {
                 Outcome::Succeeded => Stage::Emptied,
-                Outcome::Running | Outcome::Died | Outcome::Cancelled => Stage::CutShort,
+                Outcome::Running => Stage::Running,
+                Outcome::Died | Outcome::Cancelled => Stage::CutShort,
                 _ if INTERRUPTIONS.contains(&code_of(entry)) => Stage::CutShort,
                 _ => Stage::Failed,
             },

@@ -89,6 +89,22 @@ from_apt() {
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
 }
 
+# conda-forge's build has no promtool. Debian's is only unpacked, as installing it would start a server.
+need_prometheus() {
+    has prometheus && has promtool && return
+    if [ ! -x "$tools/prometheus/usr/bin/promtool" ]; then
+        has apt-get || die "install Prometheus 2.28 or later, with promtool"
+        from_apt
+        rm -rf "$tools/prometheus" && mkdir -p "$tools/prometheus"
+        (cd "$tools/prometheus" && apt-get download -qq prometheus 2>/dev/null && dpkg --extract prometheus_*.deb .) ||
+            die "apt-get cannot download prometheus; install it, with promtool"
+        # Later releases of Debian have a package for each.
+        [ -x "$tools/prometheus/usr/bin/promtool" ] ||
+            (cd "$tools/prometheus" && apt-get download -qq promtool && dpkg --extract promtool_*.deb .)
+    fi
+    PATH=$tools/prometheus/usr/bin:$PATH
+}
+
 # CHROMIUM names another browser of that family.
 need_chromium() {
     if ! has "${CHROMIUM:-chromium}"; then

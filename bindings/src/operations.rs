@@ -11,7 +11,7 @@ use poolwright_client::Scope;
 use poolwright_client::nodes;
 use poolwright_core::{
     Result, Snapshot, annotator, conditions, cost, kubelet, migration, optimize, placement, pools,
-    priorities, resizer, scale_down, taints, topology, undo,
+    priorities, resizer, rightsize, scale_down, taints, topology, undo, what_if,
 };
 
 #[cfg(feature = "client")]
@@ -150,6 +150,10 @@ operations! {
         /// Gives the proposal of `optimize` as a plan, and changes nothing. `apply` runs the plan.
         propose_optimization(): optimize::OptimizeRequest =
             optimize::propose_optimization(snapshot, request), live Scope::EverythingWithUsage;
+        /// Recommends requests from the snapshot's usage, and picks the few edits that free nodes.
+        rightsize(): rightsize::RightsizeRequest = rightsize::rightsize(snapshot, request);
+        /// Says whether the cluster survives lost nodes, a rush of pods or new manifests, and what it costs then.
+        what_if(): what_if::WhatIfRequest = what_if::what_if(snapshot, request), live Scope::EverythingWithUsage;
         /// Says how applying a saved plan would go.
         preview_plan(plan): ApplyRequest = migration::Plan::from_value(&request.plan)?.preview(snapshot);
         /// Prices the pods on GKE Autopilot.

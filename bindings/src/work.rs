@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use poolwright_client::{Control, Scope, files, read_files};
+use poolwright_client::{Control, Prometheus, PrometheusOptions, Scope, files, read_files};
 use poolwright_core::{
     Result, Snapshot,
     snapshot::{SnapshotBuilder, SnapshotOptions},
@@ -63,6 +63,13 @@ struct Load {
 struct Read {
     #[serde(default)]
     scope: Scope,
+    prometheus: Option<PrometheusOptions>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WithUsage {
+    prometheus: PrometheusOptions,
 }
 
 #[derive(Deserialize)]
@@ -82,8 +89,22 @@ impl Call {
                 return encode(&connection.address(), self.spelling).map(Output::Json);
             }
             (Some(Handle::Cluster(connection)), "snapshot") => {
-                let Read { scope } = decode(&self.request)?;
-                return Ok(connection.cluster(tokens).await?.snapshot(scope).await?.into());
+                let Read { scope, prometheus } = decode(&self.request)?;
+                let cluster = connection.cluster(tokens).await?;
+                let Some(options) = prometheus else {
+                    return Ok(cluster.snapshot(scope).await?.into());
+                };
+                let prometheus = Prometheus::new(&options, Some(&cluster))?;
+                let mut snapshot = cluster.snapshot(Scope::EverythingWithUsage).await?;
+                return prometheus.add_usage(&mut snapshot).await.map(|()| snapshot.into());
+            }
+            (Some(Handle::Snapshot(snapshot)), "with_usage") => {
+                let WithUsage { prometheus } = decode(&self.request)?;
+                let mut snapshot = Snapshot::clone(snapshot);
+                return Prometheus::new(&prometheus, None)?
+                    .add_usage(&mut snapshot)
+                    .await
+                    .map(|()| snapshot.into());
             }
             (Some(Handle::Cluster(connection)), name) => {
                 let cluster = &connection.cluster(tokens).await?;

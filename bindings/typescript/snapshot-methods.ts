@@ -164,6 +164,21 @@ export abstract class SnapshotMethods extends Freeable {
     return this.ask("propose_optimization", {}, options);
   }
 
+  /** Recommends requests from the snapshot's usage, and picks the few edits that free nodes. */
+  rightsize(
+    options?: types.SnapshotRightsizeOptions & CallOptions,
+  ): Promise<types.RightsizeReport> {
+    return this.ask("rightsize", {}, options);
+  }
+
+  /**
+   * Says whether the cluster survives lost nodes, a rush of pods or new manifests, and what it
+   * costs then.
+   */
+  whatIf(options?: types.SnapshotWhatIfOptions & CallOptions): Promise<types.WhatIfReport> {
+    return this.ask("what_if", {}, options);
+  }
+
   /**
    * Says how applying a saved plan would go.
    * @param plan What one of the `propose_` calls gave, or the JSON of a saved plan.

@@ -15,6 +15,7 @@ export type Code =
   | "balanced-groups"
   | "bare-pod"
   | "being-deleted"
+  | "best-effort"
   | "budget-never-allows"
   | "budget-protects-unhealthy"
   | "budget-selects-nothing"
@@ -38,6 +39,7 @@ export type Code =
   | "daemonset-requests"
   | "deadline"
   | "do-not-evict"
+  | "down-at-once"
   | "empty-input"
   | "empty-pattern"
   | "empty-priorities"
@@ -104,6 +106,7 @@ export type Code =
   | "local-storage"
   | "machines-kept"
   | "managed-config-map"
+  | "manifest-ignored"
   | "matches-project"
   | "migration-blocked"
   | "missing-objects"
@@ -161,6 +164,7 @@ export type Code =
   | "nothing-to-undo"
   | "old-pool-grows"
   | "old-pool-stays"
+  | "oom-killed"
   | "operation-running"
   | "operator-budget"
   | "other-pool-affected"
@@ -185,6 +189,7 @@ export type Code =
   | "preempts-pods"
   | "price-unused"
   | "priorities-not-text"
+  | "prometheus-refused"
   | "quorum"
   | "quoted-priority"
   | "ranking-replaced"
@@ -212,7 +217,9 @@ export type Code =
   | "single-replica"
   | "slow-shutdown"
   | "spot-to-spot"
+  | "stays-down"
   | "stays-on-demand"
+  | "stays-pending"
   | "surge-failed"
   | "surge-unsafe"
   | "suspicious-pattern"
@@ -252,6 +259,7 @@ export type Code =
   | "unschedulable"
   | "unsupported-controller"
   | "unwritable-file"
+  | "usage-unknown"
   | "version-dependent"
   | "volume-unattachable"
   | "waiting-for-budget"
@@ -314,6 +322,35 @@ export interface ConnectOptions {
   token?: (() => string | Promise<string>) | string | null | undefined;
 }
 
+/** Where the containers' usage is recorded. Any server with Prometheus' query API will do. */
+export interface PrometheusOptions {
+  /**
+   * Its URL, or `NAMESPACE/SERVICE:PORT` for a Service that is reached through the API server.
+   * Either may go on with a path, such as `/prometheus`.
+   */
+  address: string;
+  /**
+   * What signed its certificate: PEM, PEM in base64, or the path of a file. By default the
+   * system's authorities.
+   */
+  certificate_authority?: Uint8Array | string | null | undefined;
+  /** More headers, each as `X-Scope-OrgID: team-a`. */
+  headers?: readonly string[] | undefined;
+  /** How far back to read, such as `4w`. By default `14d`. */
+  history?: string | null | undefined;
+  /** What picks this cluster's series out of a shared store, each as `cluster="prod"`. */
+  matchers?: readonly string[] | undefined;
+  /** That user's password. */
+  password?: string | null | undefined;
+  /**
+   * A bearer token. A function is called for one at the start of each operation, once a minute
+   * after that, and when the server refuses a token.
+   */
+  token?: (() => string | Promise<string>) | string | null | undefined;
+  /** The user, for basic authentication. The URL may hold it instead. */
+  username?: string | null | undefined;
+}
+
 /**
  * How much of a cluster to read. Less is quicker, and needs fewer permissions.
  *
@@ -322,7 +359,8 @@ export interface ConnectOptions {
  * NodePools.
  * - `pools`: Those and the pods.
  * - `everything`: All that any plan or report uses, but for measured usage.
- * - `everything_with_usage`: Everything, and the pods' usage if the cluster has a metrics API.
+ * - `everything_with_usage`: Everything, what else sets requests, and the pods' usage if the
+ * cluster has a metrics API.
  */
 export type Scope = "nodes" | "priorities" | "pools" | "everything" | "everything_with_usage";
 
@@ -1643,6 +1681,8 @@ export interface NodeCost {
   monthly: number | null;
   /** The part of an hour that no pod asks for. */
   idle_hourly: number | null;
+  /** The part of an hour that its pods use, on average. Null without the history of their usage. */
+  used_hourly: number | null;
 }
 
 /** What one pool's nodes cost. */
@@ -1661,6 +1701,8 @@ export interface PoolCost {
   monthly: number | null;
   /** The part of an hour that no pod asks for. */
   idle_hourly: number | null;
+  /** The part of an hour that its pods use, on average. Null without the history of their usage. */
+  used_hourly: number | null;
 }
 
 /** One group's share of the nodes' cost. */
@@ -1671,6 +1713,8 @@ export interface CostRow {
   hourly: number | null;
   /** The same for 730 hours. */
   monthly: number | null;
+  /** The part of an hour that its pods use, on average. Null without the history of their usage. */
+  used_hourly: number | null;
   /** How many pods it has. */
   pods: number;
   /** How many of them are on unpriced nodes. */
@@ -1687,6 +1731,12 @@ export interface CostReport {
   total_monthly: number | null;
   /** The part of an hour that is paid for commitments which no node uses. It counts as idle. */
   unused_commitments_hourly: number;
+  /** The part of an hour that pods ask for. Null if the pods or the total are unknown. */
+  requested_hourly: number | null;
+  /** The part of an hour that pods use, on average. Null without the history of their usage. */
+  used_hourly: number | null;
+  /** How many pods that history does not cover. They count as using all that they ask for. */
+  pods_without_usage: number;
   /** The part of an hour that no pod asks for. Null if the pods or the total are unknown. */
   idle_hourly: number | null;
   /** That part, from 0 to 1. */
@@ -1724,6 +1774,50 @@ export interface CostReport {
  */
 export type Recipe = "commands" | "terraform" | "karpenter";
 
+/**
+ * What to do about a container's requests.
+ *
+ * - `raise`: It uses more of a resource than it asks for.
+ * - `lower`: It asks for too much, and is in one of the edits.
+ * - `saves_nothing`: It asks for too much, but less would free no node.
+ * - `keep`: Its requests are right, or cannot be changed safely.
+ */
+export type RequestAction = "raise" | "lower" | "saves_nothing" | "keep";
+
+/** One resource of one container. */
+export interface RequestChange {
+  /** Its request today. Zero if it has none. */
+  current: number;
+  /** The request that it should have. */
+  recommended: number;
+  /** Of memory, the peak. Of CPU, the 95th percentile of the busiest day. Null if unknown. */
+  used: number | null;
+  /** What it uses on average. Null if unknown. */
+  mean: number | null;
+  /** Its limit, which stays. */
+  limit: number | null;
+}
+
+/** What one container of a workload should request. */
+export interface ContainerRecommendation {
+  /** Its workload, such as `Deployment shop/web`. */
+  workload: string;
+  /** Its name. */
+  container: string;
+  /** How many pods the workload has. */
+  replicas: number;
+  /** What to do about it. */
+  action: RequestAction;
+  /** Its CPU. */
+  cpu_millicores: RequestChange;
+  /** Its memory. */
+  memory_bytes: RequestChange;
+  /** For how many hours there are samples of it. */
+  history_hours: number;
+  /** Its usage, and whatever else decided, in a few words. */
+  evidence: string;
+}
+
 /** A pool of one machine type. */
 export interface PoolSummary {
   /** Its name. */
@@ -1752,6 +1846,30 @@ export interface PoolSummary {
   replaces: string[];
 }
 
+/** A utilization target that changes, so that pods are added at the same usage as before. */
+export interface TargetChange {
+  /** The HorizontalPodAutoscaler. */
+  autoscaler: string;
+  /** `cpu` or `memory`. */
+  resource: string;
+  /** Its target today, in percent. */
+  current: number;
+  /** The target that goes with the new requests. */
+  recommended: number;
+}
+
+/** The change of one workload. It restarts the workload's pods. */
+export interface RequestEdit {
+  /** The workload. */
+  workload: string;
+  /** Whether it raises a request. */
+  raises: boolean;
+  /** The targets of its HorizontalPodAutoscaler that change with it. */
+  targets: TargetChange[];
+  /** The `kubectl` commands that make it. */
+  commands: string[];
+}
+
 /** One node of a proposed pool. */
 export interface ProposedNode {
   /** Its name or, for a new node, a name to tell it by. */
@@ -1764,6 +1882,35 @@ export interface ProposedNode {
   zone: string | null;
   /** The pods that it would hold besides its daemons, as `namespace/name`. */
   pods: string[];
+}
+
+/** How a cluster stands once the scheduler and the autoscalers have done what they can. */
+export interface Scenario {
+  /** What happens, such as `hpa-max,lose-zone=us-east-1a`. */
+  name: string;
+  /** Whether none of its findings is an error. */
+  survives: boolean;
+  /**
+   * The workloads that stay down: they have no pod left, or are StatefulSets without a
+   * majority.
+   */
+  down: string[];
+  /** The workloads that are down in the moment of the loss, whether or not they come back. */
+  down_at_once: string[];
+  /** The workloads of which some pod finds no node. */
+  pending: string[];
+  /** The nodes that are lost. */
+  nodes_lost: string[];
+  /** How many nodes are added, within the pools' bounds. */
+  nodes_added: number;
+  /** The same for each pool that grows. */
+  growth: Record<string, number>;
+  /** How many more nodes each pool would add, if its maximum allowed it. */
+  beyond_maximum: Record<string, number>;
+  /** What the nodes cost then, without the lost ones. Null if a lost or added node has no price. */
+  monthly_after: number | null;
+  /** Why each workload is down or Pending, with the narrowest fix. */
+  findings: Finding[];
 }
 
 /**
@@ -1826,6 +1973,18 @@ export interface Optimization {
   kept_nodes: string[];
   /** Those nodes, by pool and machine type. */
   kept_pools: PoolSummary[];
+  /**
+   * With `rightsize`, the edits of requests that the proposal rests on. They come before all
+   * other steps.
+   */
+  edits: RequestEdit[];
+  /** With `rightsize`, what each container should request. */
+  containers: ContainerRecommendation[];
+  /**
+   * How the cluster fares in each scenario of `survive`: with the proposed pools or, if those
+   * are not worth moving to, with today's. Their amounts are for all its nodes.
+   */
+  scenarios: Scenario[];
   /** The commands to run first, which describe the old pools and check the zones. */
   prepare: string[];
   /**
@@ -1866,6 +2025,68 @@ export interface Plan {
   summary: string[];
   /** The whole plan, for a pull request. */
   markdown: string;
+}
+
+/**
+ * What the containers should request, and which of those edits are worth making. Amounts are US
+ * dollars a month.
+ */
+export interface RightsizeReport {
+  /**
+   * What the `edits` take off the bill, beyond what could be saved without them. Negative if
+   * raised requests need more nodes, and null if a node that goes or comes has no price.
+   */
+  monthly_saving: number | null;
+  /** What all the priced nodes cost today. */
+  monthly_before: number | null;
+  /** What they cost once the edits are made and the `spare_nodes` are gone. */
+  monthly_after: number | null;
+  /** The saving after each day on which commitments expire. */
+  later_savings: LaterSaving[];
+  /** How many fewer nodes are needed with the edits than without. */
+  nodes_saved: number;
+  /** The nodes whose pods fit on the others after the edits, and that nothing else holds. */
+  spare_nodes: string[];
+  /** How many nodes each pool has to add, for the raised requests. */
+  growth: Record<string, number>;
+  /** The edits to make: all that raise a request, and the few others that free nodes. */
+  edits: RequestEdit[];
+  /** The command that empties the spare nodes afterwards, if the edits free any. */
+  drain: string | null;
+  /**
+   * Every container of every workload: first those that ask for too little, then the others of
+   * `edits`, then those whose lower requests would save nothing, and last those that stay.
+   */
+  containers: ContainerRecommendation[];
+  /** The edits as a Kustomize component, if that was asked for. */
+  patch_files: PatchFile[];
+  /** The verdict, in a sentence. */
+  headline: string;
+  /** What else there is to say of the edits. */
+  summary: string[];
+  /** What the answer assumes. */
+  notes: string[];
+  /** What is unknown, and what needs more than a new request. */
+  findings: Finding[];
+}
+
+/**
+ * How a cluster fares in some scenarios. Amounts are US dollars a month, for all its priced
+ * nodes.
+ */
+export interface WhatIfReport {
+  /** Whether it survives them all. */
+  survives: boolean;
+  /** What the nodes cost today. Null if none has a price. */
+  monthly_before: number | null;
+  /** One for each zone if each is to be lost in turn, and otherwise one. */
+  scenarios: Scenario[];
+  /** The verdict, in a sentence. */
+  headline: string;
+  /** What the answer assumes. */
+  notes: string[];
+  /** What could not be checked. */
+  findings: Finding[];
 }
 
 /**
@@ -2846,6 +3067,8 @@ export interface SnapshotOptimizeOptions {
    * is seconds.
    */
   readyTimeout?: string | number | null | undefined;
+  /** Choose the requests too, by the snapshot's usage. The edits are then the first step. */
+  rightsize?: boolean | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
@@ -2860,6 +3083,11 @@ export interface SnapshotOptimizeOptions {
    * case.
    */
   surge?: boolean | undefined;
+  /**
+   * Scenarios that the pools have to survive: `lose-zone`, `lose-zone=ZONE`, `lose-nodes=N`,
+   * `lose-spot` or `hpa-max`, with commas between those that happen together.
+   */
+  survive?: readonly string[] | undefined;
   /**
    * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
    * `30m` when absent. A number is seconds.
@@ -2935,6 +3163,8 @@ export interface SnapshotProposeOptimizationOptions {
    * is seconds.
    */
   readyTimeout?: string | number | null | undefined;
+  /** Choose the requests too, by the snapshot's usage. The edits are then the first step. */
+  rightsize?: boolean | undefined;
   /** Leave the pods that cannot move where they are, and move the rest. */
   skipBlocked?: boolean | undefined;
   /**
@@ -2950,10 +3180,46 @@ export interface SnapshotProposeOptimizationOptions {
    */
   surge?: boolean | undefined;
   /**
+   * Scenarios that the pools have to survive: `lose-zone`, `lose-zone=ZONE`, `lose-nodes=N`,
+   * `lose-spot` or `hpa-max`, with commas between those that happen together.
+   */
+  survive?: readonly string[] | undefined;
+  /**
    * The time limit for the whole run, or for each batch of a drain, such as `1h`; `0` for none.
    * `30m` when absent. A number is seconds.
    */
   timeout?: string | number | null | undefined;
+}
+
+/** The options of `rightsize`. */
+export interface SnapshotRightsizeOptions {
+  /**
+   * The namespace whose workloads may be edited; all when absent. The whole cluster is placed
+   * regardless.
+   */
+  namespace?: string | null | undefined;
+  /** Also give the edits as the files of a Kustomize component. */
+  patchFiles?: boolean | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
+}
+
+/** The options of `whatIf`. */
+export interface SnapshotWhatIfOptions {
+  /** The text of manifests to apply, new or changed. */
+  apply?: readonly string[] | undefined;
+  /** Scale every workload that has a HorizontalPodAutoscaler to its maximum. */
+  hpaMax?: boolean | undefined;
+  /** How many nodes to lose. The worst that can be found are chosen. */
+  loseNodes?: number | null | undefined;
+  /** Lose every spot node, with no new ones to be had. */
+  loseSpot?: boolean | undefined;
+  /** A zone to lose, or `each` for a scenario for each zone. */
+  loseZone?: string | null | undefined;
+  /** The namespace of the manifests that name none. `default` when absent. */
+  namespace?: string | null | undefined;
+  /** Prices and a discount, over the built-in rates. */
+  pricing?: Pricing | undefined;
 }
 
 /** The options of `autopilot`. */

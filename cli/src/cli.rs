@@ -60,6 +60,10 @@ pub enum Command {
     Cost(cost::Args),
     /// Find the cheapest pools that the pods really fit on
     Optimize(optimize::Args),
+    /// Size requests by real usage, and find the few edits that free nodes
+    Rightsize(rightsize::Args),
+    /// Say whether the cluster survives a lost zone, a rush of pods or a new release
+    WhatIf(what_if::Args),
     /// Report cost, idle, blockers and savings for many clusters
     Fleet(fleet::Args),
     /// List a region's machine types, with their prices and room for pods
@@ -91,9 +95,13 @@ impl Command {
                 | Self::Apply(_)
                 | Self::Rollback(_)
         );
-        if context.format() == Format::Markdown && !has_plan {
-            return Err(Error::input(codes::INVALID_ARGUMENT, "only plans have Markdown output")
-                .with_help("use -o table, json or yaml"));
+        if context.format() == Format::Markdown && !has_plan && !matches!(self, Self::Rightsize(_))
+        {
+            return Err(Error::input(
+                codes::INVALID_ARGUMENT,
+                "only plans and `rightsize` have Markdown output",
+            )
+            .with_help("use -o table, json or yaml"));
         }
         if context.global.context.len() > 1 && !matches!(self, Self::Fleet(_)) {
             return Err(Error::input(
@@ -121,6 +129,8 @@ impl Command {
             Self::Node(args) => node::run(args, context).await,
             Self::Cost(args) => cost::run(args, context).await,
             Self::Optimize(args) => optimize::run(args, context).await,
+            Self::Rightsize(args) => rightsize::run(args, context).await,
+            Self::WhatIf(args) => what_if::run(args, context).await,
             Self::Fleet(args) => fleet::run(args, context).await,
             Self::Machines(args) => machines::run(args, context),
             Self::Prices(args) => prices::run(args, context).await,

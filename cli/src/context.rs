@@ -92,6 +92,18 @@ impl Context {
         format!("poolwright {verb} {id}{}", String::from_iter(given))
     }
 
+    /// The flags that lead kubectl to the same cluster, each after a space.
+    pub fn connection_flags(&self) -> String {
+        let flags = [
+            ("kubeconfig", self.global.kubeconfig.as_ref()),
+            ("context", self.global.context.first()),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!(" --{name}={}", shell_word(value?))))
+            .collect()
+    }
+
     fn pool_labels(&self) -> Option<String> {
         (!self.global.pool_label.is_empty()).then(|| self.global.pool_label.join(","))
     }
@@ -118,6 +130,10 @@ impl Context {
     pub async fn cluster(&self) -> Result<Cluster> {
         self.refuse_files()?;
         self.refuse_csv()?;
+        self.connect().await
+    }
+
+    pub async fn connect(&self) -> Result<Cluster> {
         Cluster::connect(&self.connect_options()).await
     }
 
@@ -125,7 +141,7 @@ impl Context {
     /// a large one would take a noticeable time to, just before the process ends.
     pub async fn snapshot(&self, scope: Scope) -> Result<&'static Snapshot> {
         let snapshot = match self.files() {
-            [] => Cluster::connect(&self.connect_options()).await?.snapshot(scope).await?,
+            [] => self.connect().await?.snapshot(scope).await?,
             files => poolwright_client::read_files(files, &self.snapshot_options())?,
         };
         Ok(Box::leak(Box::new(snapshot)))

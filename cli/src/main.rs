@@ -9,10 +9,12 @@ mod failure;
 mod help;
 mod logging;
 mod output;
+mod patches;
 mod pricing;
 mod progress;
 mod signals;
 mod status;
+mod usage;
 
 use std::{env, path::Path, process::ExitCode};
 

@@ -15,7 +15,7 @@ use serde_json::json;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_poolwright");
 /// The files of cases that run here.
-const ON_FILES: [&str; 9] = [
+const ON_FILES: [&str; 10] = [
     "priorities",
     "plans",
     "moves",
@@ -23,6 +23,7 @@ const ON_FILES: [&str; 9] = [
     "karpenter",
     "cost",
     "optimize",
+    "usage",
     "rebalance",
     "errors",
 ];

@@ -252,7 +252,7 @@ fn check_example(page: &Path, block: &str, plan: &Path) {
         let (command, shown) = example.split_once('\n').unwrap();
         let mut program = poolwright!(command.replace("plan.json", plan.to_str().unwrap()));
         program.0.current_dir(root());
-        let stdout = program.exits(0).stdout;
+        let stdout = program.exits(if shown.contains("error[") { 3 } else { 0 }).stdout;
         let printed: Vec<_> = stdout.trim_end().lines().map(str::trim_end).collect();
         let shown: Vec<_> = shown.lines().collect();
         let page = page.display();

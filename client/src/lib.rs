@@ -24,6 +24,7 @@ mod lease;
 mod migration;
 pub mod nodes;
 mod operation_log;
+mod prometheus;
 pub mod resizer;
 mod snapshot;
 mod temporary;
@@ -47,5 +48,6 @@ pub use crate::{
     connection::{contexts, silence_caught_panics},
     control::{Control, Progress, Step},
     dumps::read_files,
+    prometheus::{Prometheus, PrometheusOptions},
     snapshot::Scope,
 };

@@ -34,7 +34,7 @@ pub enum Scope {
     Pools,
     /// All that any plan or report uses, but for measured usage.
     Everything,
-    /// Everything, and the pods' usage if the cluster has a metrics API.
+    /// Everything, what else sets requests, and the pods' usage if the cluster has a metrics API.
     #[default]
     EverythingWithUsage,
 }
@@ -43,7 +43,8 @@ impl Scope {
     fn covers(self, kind: Kind) -> bool {
         match (self, kind) {
             (_, Kind::Node) | (Self::EverythingWithUsage, _) => true,
-            (Self::Nodes, _) | (_, Kind::PodMetrics) => false,
+            (Self::Nodes, _)
+            | (_, Kind::PodMetrics | Kind::LimitRange | Kind::VerticalPodAutoscaler) => false,
             (_, Kind::ConfigMap | Kind::Deployment) | (Self::Everything, _) => true,
             (_, Kind::NodePool) => true,
             (scope, kind) => scope == Self::Pools && kind == Kind::Pod,

@@ -22,6 +22,9 @@ pub mod snapshot;
 mod machine_types;
 mod node_groups;
 
+mod kustomize;
+mod usage;
+
 // Questions about it.
 pub mod cost;
 mod node_template;
@@ -34,6 +37,9 @@ pub mod scale_down;
 
 mod demand;
 mod packing;
+
+pub mod rightsize;
+pub mod what_if;
 
 pub mod optimize;
 

@@ -63,3 +63,8 @@ pub use crate::{
         surge_label::AUTOSCALER_LABEL,
     },
 };
+
+/// What to ask Prometheus, and what to make of its answers.
+pub mod usage {
+    pub use crate::usage::*;
+}

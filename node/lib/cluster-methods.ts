@@ -72,6 +72,14 @@ export class ClusterMethods extends Receiver {
     return this.ask("propose_optimization", {}, options);
   }
 
+  /**
+   * Says whether the cluster survives lost nodes, a rush of pods or new manifests, and what it
+   * costs then.
+   */
+  whatIf(options?: types.SnapshotWhatIfOptions & CallOptions): Promise<types.WhatIfReport> {
+    return this.ask("what_if", {}, options);
+  }
+
   /** Prices the pods on GKE Autopilot. */
   autopilot(
     options?: types.SnapshotAutopilotOptions & CallOptions,

@@ -4,7 +4,7 @@ import { checked } from "../../bindings/typescript/engine.js";
 import { PoolwrightError } from "../../bindings/typescript/errors.js";
 import { ask, bytesOf, type CallOptions, type Send, type Source } from "../../bindings/typescript/receiver.js";
 import { SnapshotMethods } from "../../bindings/typescript/snapshot-methods.js";
-import type { ConnectOptions, Scope, SnapshotOptions } from "../../bindings/typescript/types.js";
+import type { ConnectOptions, PrometheusOptions, Scope, SnapshotOptions } from "../../bindings/typescript/types.js";
 import { ClusterMethods } from "./cluster-methods.js";
 import { type Handle, sender } from "./native.js";
 
@@ -58,6 +58,11 @@ export class Snapshot extends SnapshotMethods {
     return snapshotOf(await ask(sender(null, bytesOf(sources)), "parse", {}, options));
   }
 
+  /** The same cluster, with the history of its containers' usage from a server's URL. */
+  async withUsage(prometheus: PrometheusOptions, options?: CallOptions): Promise<Snapshot> {
+    return snapshotOf(await this.ask("with_usage", { prometheus }, options));
+  }
+
   /** Writes it to a file, as a Kubernetes `List` with no secrets in it. */
   async save(path: Path, options?: CallOptions): Promise<void> {
     await this.ask("save", { path: toPath(path) }, options);
@@ -97,8 +102,10 @@ export class Cluster extends ClusterMethods {
     return new Cluster(send, await ask(send, "address", {}));
   }
 
-  /** Reads the cluster, or as much of it as `scope` says. */
-  async snapshot(options?: { scope?: Scope | undefined } & CallOptions): Promise<Snapshot> {
+  /** Reads as much of the cluster as `scope` says or, with `prometheus`, all of it and its usage. */
+  async snapshot(
+    options?: { scope?: Scope | undefined; prometheus?: PrometheusOptions | undefined } & CallOptions,
+  ): Promise<Snapshot> {
     return snapshotOf(await this.ask("snapshot", {}, options));
   }
 }

@@ -195,10 +195,12 @@ class ClusterMethods(_calls.Receiver):
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         ready_timeout: str | float | timedelta | None = None,
+        rightsize: bool = False,
         skip_blocked: bool = False,
         soak: str | float | timedelta | None = None,
         spot: bool = False,
         surge: bool = False,
+        survive: Sequence[str] | None = None,
         timeout: str | float | timedelta | None = None,
     ) -> types.Optimization:
         """Finds the cheapest pools that the pods really fit on, and the way there.
@@ -238,6 +240,8 @@ class ClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
                 when absent. A number is seconds.
+            rightsize: Choose the requests too, by the snapshot's usage. The edits are then the
+                first step.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
                 When absent, `30s`, or a tenth of `timeout` if that is less. A number is
@@ -245,6 +249,9 @@ class ClusterMethods(_calls.Receiver):
             spot: Move the pods that can stand it to spot machines.
             surge: Refuse a single-replica Deployment that cannot be surged. The others are
                 surged in any case.
+            survive: Scenarios that the pools have to survive: `lose-zone`, `lose-zone=ZONE`,
+                `lose-nodes=N`, `lose-spot` or `hpa-max`, with commas between those that happen
+                together.
             timeout: The time limit for the whole run, or for each batch of a drain, such as
                 `1h`; `0` for none. `30m` when absent. A number is seconds.
         """
@@ -270,10 +277,12 @@ class ClusterMethods(_calls.Receiver):
             "pools": pools,
             "pricing": pricing,
             "ready_timeout": ready_timeout,
+            "rightsize": rightsize,
             "skip_blocked": skip_blocked,
             "soak": soak,
             "spot": spot,
             "surge": surge,
+            "survive": survive,
             "timeout": timeout,
         }
         _answer = _calls.run(self, "optimize", _request)
@@ -303,10 +312,12 @@ class ClusterMethods(_calls.Receiver):
         pools: Sequence[str] | None = None,
         pricing: types.Pricing | None = None,
         ready_timeout: str | float | timedelta | None = None,
+        rightsize: bool = False,
         skip_blocked: bool = False,
         soak: str | float | timedelta | None = None,
         spot: bool = False,
         surge: bool = False,
+        survive: Sequence[str] | None = None,
         timeout: str | float | timedelta | None = None,
     ) -> types.Plan:
         """Gives the proposal of `optimize` as a plan, and changes nothing. `apply` runs the plan.
@@ -346,6 +357,8 @@ class ClusterMethods(_calls.Receiver):
             pricing: Prices and a discount, over the built-in rates.
             ready_timeout: How long each replacement has to become Ready; `0` for no limit. `5m`
                 when absent. A number is seconds.
+            rightsize: Choose the requests too, by the snapshot's usage. The edits are then the
+                first step.
             skip_blocked: Leave the pods that cannot move where they are, and move the rest.
             soak: How long the first replacement must stay Ready before any other pod is moved.
                 When absent, `30s`, or a tenth of `timeout` if that is less. A number is
@@ -353,6 +366,9 @@ class ClusterMethods(_calls.Receiver):
             spot: Move the pods that can stand it to spot machines.
             surge: Refuse a single-replica Deployment that cannot be surged. The others are
                 surged in any case.
+            survive: Scenarios that the pools have to survive: `lose-zone`, `lose-zone=ZONE`,
+                `lose-nodes=N`, `lose-spot` or `hpa-max`, with commas between those that happen
+                together.
             timeout: The time limit for the whole run, or for each batch of a drain, such as
                 `1h`; `0` for none. `30m` when absent. A number is seconds.
         """
@@ -378,14 +394,51 @@ class ClusterMethods(_calls.Receiver):
             "pools": pools,
             "pricing": pricing,
             "ready_timeout": ready_timeout,
+            "rightsize": rightsize,
             "skip_blocked": skip_blocked,
             "soak": soak,
             "spot": spot,
             "surge": surge,
+            "survive": survive,
             "timeout": timeout,
         }
         _answer = _calls.run(self, "propose_optimization", _request)
         return cast("types.Plan", _answer)
+
+    def what_if(
+        self,
+        *,
+        apply: Sequence[str] | None = None,
+        hpa_max: bool = False,
+        lose_nodes: int | None = None,
+        lose_spot: bool = False,
+        lose_zone: str | None = None,
+        namespace: str | None = None,
+        pricing: types.Pricing | None = None,
+    ) -> types.WhatIfReport:
+        """Says whether the cluster survives lost nodes, a rush of pods or new manifests, and what
+        it costs then.
+
+        Args:
+            apply: The text of manifests to apply, new or changed.
+            hpa_max: Scale every workload that has a HorizontalPodAutoscaler to its maximum.
+            lose_nodes: How many nodes to lose. The worst that can be found are chosen.
+            lose_spot: Lose every spot node, with no new ones to be had.
+            lose_zone: A zone to lose, or `each` for a scenario for each zone.
+            namespace: The namespace of the manifests that name none. `default` when absent.
+            pricing: Prices and a discount, over the built-in rates.
+        """
+        _request: dict[str, object] = {
+            "apply": apply,
+            "hpa_max": hpa_max,
+            "lose_nodes": lose_nodes,
+            "lose_spot": lose_spot,
+            "lose_zone": lose_zone,
+            "namespace": namespace,
+            "pricing": pricing,
+        }
+        _answer = _calls.run(self, "what_if", _request)
+        return cast("types.WhatIfReport", _answer)
 
     def autopilot(
         self,

@@ -8,7 +8,7 @@ from . import _calls, _native, _official_client
 from ._async_methods import AsyncClusterMethods
 from ._cluster_methods import ClusterMethods
 from ._snapshot_methods import SnapshotMethods
-from .types import ConnectOptions, KubernetesModel, Scope, SnapshotOptions
+from .types import ConnectOptions, KubernetesModel, PrometheusOptions, Scope, SnapshotOptions
 
 _Object = Mapping[str, object] | KubernetesModel
 
@@ -58,6 +58,10 @@ class Snapshot(SnapshotMethods):
         except RecursionError:
             raise _calls.wrong("objects", "they are nested too deeply") from None
         return cls.parse(_calls.to_json("objects", manifests), **options)
+
+    def with_usage(self, prometheus: PrometheusOptions) -> Self:
+        """The same cluster, with the history of its containers' usage from a server's URL."""
+        return self._holding(_calls.run(self, "with_usage", {"prometheus": prometheus}))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes it to a file, as a Kubernetes `List` with no secrets in it."""
@@ -111,9 +115,12 @@ class Cluster(_Connected, ClusterMethods):
         """Finds credentials as kubectl does, unless they are given. It makes no request yet."""
         self._connect(options)
 
-    def snapshot(self, *, scope: Scope = "everything") -> Snapshot:
-        """Reads the cluster, or as much of it as `scope` says."""
-        return Snapshot._holding(_calls.run(self, "snapshot", {"scope": scope}))
+    def snapshot(
+        self, *, scope: Scope = "everything", prometheus: PrometheusOptions | None = None
+    ) -> Snapshot:
+        """Reads as much of the cluster as `scope` says or, with `prometheus`, all and its usage."""
+        request = {"scope": scope, "prometheus": prometheus}
+        return Snapshot._holding(_calls.run(self, "snapshot", request))
 
 
 class AsyncCluster(_Connected, AsyncClusterMethods):
@@ -133,6 +140,9 @@ class AsyncCluster(_Connected, AsyncClusterMethods):
         cluster._address = await _calls.run_async(cluster, "address", {})
         return cluster
 
-    async def snapshot(self, *, scope: Scope = "everything") -> Snapshot:
-        """Reads the cluster, or as much of it as `scope` says."""
-        return Snapshot._holding(await _calls.run_async(self, "snapshot", {"scope": scope}))
+    async def snapshot(
+        self, *, scope: Scope = "everything", prometheus: PrometheusOptions | None = None
+    ) -> Snapshot:
+        """Reads as much of the cluster as `scope` says or, with `prometheus`, all and its usage."""
+        request = {"scope": scope, "prometheus": prometheus}
+        return Snapshot._holding(await _calls.run_async(self, "snapshot", request))

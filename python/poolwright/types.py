@@ -25,6 +25,7 @@ __all__ = [
     "ConditionEdit",
     "ConditionReport",
     "ConnectOptions",
+    "ContainerRecommendation",
     "ContainerResources",
     "ContainerResourcesInput",
     "ControllersReport",
@@ -93,11 +94,15 @@ __all__ = [
     "PriorityList",
     "PriorityRanking",
     "Progress",
+    "PrometheusOptions",
     "ProposedNode",
     "Provider",
     "RankedGroup",
     "RebalanceConfig",
     "Recipe",
+    "RequestAction",
+    "RequestChange",
+    "RequestEdit",
     "ResizeAction",
     "ResizeDecision",
     "ResizePolicy",
@@ -110,10 +115,12 @@ __all__ = [
     "ResourceEstimate",
     "ResourceRange",
     "Restoration",
+    "RightsizeReport",
     "Rollback",
     "ScaleDownNode",
     "ScaleDownState",
     "ScalingMode",
+    "Scenario",
     "Scope",
     "Severity",
     "SnapshotOptions",
@@ -125,8 +132,10 @@ __all__ = [
     "TaintInput",
     "TaintRemoval",
     "TaintReport",
+    "TargetChange",
     "TopologyAwareness",
     "Undone",
+    "WhatIfReport",
 ]
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
@@ -185,6 +194,33 @@ class ConnectOptions(TypedDict):
     """
 
 
+class PrometheusOptions(TypedDict):
+    """Where the containers' usage is recorded. Any server with Prometheus' query API will do."""
+
+    address: str
+    """Its URL, or `NAMESPACE/SERVICE:PORT` for a Service that is reached through the API server.
+    Either may go on with a path, such as `/prometheus`.
+    """
+    certificate_authority: NotRequired[PathLike[str] | bytes | str | None]
+    """What signed its certificate: PEM, PEM in base64, or the path of a file. By default the
+    system's authorities.
+    """
+    headers: NotRequired[Sequence[str]]
+    """More headers, each as `X-Scope-OrgID: team-a`."""
+    history: NotRequired[str | None]
+    """How far back to read, such as `4w`. By default `14d`."""
+    matchers: NotRequired[Sequence[str]]
+    """What picks this cluster's series out of a shared store, each as `cluster="prod"`."""
+    password: NotRequired[str | None]
+    """That user's password."""
+    token: NotRequired[Callable[[], str | Awaitable[str]] | str | None]
+    """A bearer token. A function is called for one at the start of each operation, once a minute
+    after that, and when the server refuses a token.
+    """
+    username: NotRequired[str | None]
+    """The user, for basic authentication. The URL may hold it instead."""
+
+
 Scope: TypeAlias = Literal["nodes", "priorities", "pools", "everything", "everything_with_usage"]
 """How much of a cluster to read. Less is quicker, and needs fewer permissions.
 
@@ -193,7 +229,8 @@ Scope: TypeAlias = Literal["nodes", "priorities", "pools", "everything", "everyt
 NodePools.
 - `pools`: Those and the pods.
 - `everything`: All that any plan or report uses, but for measured usage.
-- `everything_with_usage`: Everything, and the pods' usage if the cluster has a metrics API.
+- `everything_with_usage`: Everything, what else sets requests, and the pods' usage if the
+cluster has a metrics API.
 """
 
 
@@ -1554,6 +1591,8 @@ class NodeCost(TypedDict):
     """The same for 730 hours."""
     idle_hourly: float | None
     """The part of an hour that no pod asks for."""
+    used_hourly: float | None
+    """The part of an hour that its pods use, on average. Null without the history of their usage."""
 
 
 class PoolCost(TypedDict):
@@ -1573,6 +1612,8 @@ class PoolCost(TypedDict):
     """The same for 730 hours."""
     idle_hourly: float | None
     """The part of an hour that no pod asks for."""
+    used_hourly: float | None
+    """The part of an hour that its pods use, on average. Null without the history of their usage."""
 
 
 class CostRow(TypedDict):
@@ -1584,6 +1625,8 @@ class CostRow(TypedDict):
     """Its pods' requests, for an hour. Null if they are all on unpriced nodes."""
     monthly: float | None
     """The same for 730 hours."""
+    used_hourly: float | None
+    """The part of an hour that its pods use, on average. Null without the history of their usage."""
     pods: int
     """How many pods it has."""
     unpriced_pods: int
@@ -1601,6 +1644,12 @@ class CostReport(TypedDict):
     """The same for 730 hours."""
     unused_commitments_hourly: float
     """The part of an hour that is paid for commitments which no node uses. It counts as idle."""
+    requested_hourly: float | None
+    """The part of an hour that pods ask for. Null if the pods or the total are unknown."""
+    used_hourly: float | None
+    """The part of an hour that pods use, on average. Null without the history of their usage."""
+    pods_without_usage: int
+    """How many pods that history does not cover. They count as using all that they ask for."""
     idle_hourly: float | None
     """The part of an hour that no pod asks for. Null if the pods or the total are unknown."""
     idle_share: float | None
@@ -1638,6 +1687,52 @@ Recipe: TypeAlias = Literal["commands", "terraform", "karpenter"]
 """
 
 
+RequestAction: TypeAlias = Literal["raise", "lower", "saves_nothing", "keep"]
+"""What to do about a container's requests.
+
+- `raise`: It uses more of a resource than it asks for.
+- `lower`: It asks for too much, and is in one of the edits.
+- `saves_nothing`: It asks for too much, but less would free no node.
+- `keep`: Its requests are right, or cannot be changed safely.
+"""
+
+
+class RequestChange(TypedDict):
+    """One resource of one container."""
+
+    current: int
+    """Its request today. Zero if it has none."""
+    recommended: int
+    """The request that it should have."""
+    used: int | None
+    """Of memory, the peak. Of CPU, the 95th percentile of the busiest day. Null if unknown."""
+    mean: int | None
+    """What it uses on average. Null if unknown."""
+    limit: int | None
+    """Its limit, which stays."""
+
+
+class ContainerRecommendation(TypedDict):
+    """What one container of a workload should request."""
+
+    workload: str
+    """Its workload, such as `Deployment shop/web`."""
+    container: str
+    """Its name."""
+    replicas: int
+    """How many pods the workload has."""
+    action: RequestAction
+    """What to do about it."""
+    cpu_millicores: RequestChange
+    """Its CPU."""
+    memory_bytes: RequestChange
+    """Its memory."""
+    history_hours: int
+    """For how many hours there are samples of it."""
+    evidence: str
+    """Its usage, and whatever else decided, in a few words."""
+
+
 class PoolSummary(TypedDict):
     """A pool of one machine type."""
 
@@ -1667,6 +1762,32 @@ class PoolSummary(TypedDict):
     """The pools that its pods come from."""
 
 
+class TargetChange(TypedDict):
+    """A utilization target that changes, so that pods are added at the same usage as before."""
+
+    autoscaler: str
+    """The HorizontalPodAutoscaler."""
+    resource: str
+    """`cpu` or `memory`."""
+    current: int
+    """Its target today, in percent."""
+    recommended: int
+    """The target that goes with the new requests."""
+
+
+class RequestEdit(TypedDict):
+    """The change of one workload. It restarts the workload's pods."""
+
+    workload: str
+    """The workload."""
+    raises: bool
+    """Whether it raises a request."""
+    targets: list[TargetChange]
+    """The targets of its HorizontalPodAutoscaler that change with it."""
+    commands: list[str]
+    """The `kubectl` commands that make it."""
+
+
 class ProposedNode(TypedDict):
     """One node of a proposed pool."""
 
@@ -1680,6 +1801,33 @@ class ProposedNode(TypedDict):
     """Its zone."""
     pods: list[str]
     """The pods that it would hold besides its daemons, as `namespace/name`."""
+
+
+class Scenario(TypedDict):
+    """How a cluster stands once the scheduler and the autoscalers have done what they can."""
+
+    name: str
+    """What happens, such as `hpa-max,lose-zone=us-east-1a`."""
+    survives: bool
+    """Whether none of its findings is an error."""
+    down: list[str]
+    """The workloads that stay down: they have no pod left, or are StatefulSets without a majority."""
+    down_at_once: list[str]
+    """The workloads that are down in the moment of the loss, whether or not they come back."""
+    pending: list[str]
+    """The workloads of which some pod finds no node."""
+    nodes_lost: list[str]
+    """The nodes that are lost."""
+    nodes_added: int
+    """How many nodes are added, within the pools' bounds."""
+    growth: dict[str, int]
+    """The same for each pool that grows."""
+    beyond_maximum: dict[str, int]
+    """How many more nodes each pool would add, if its maximum allowed it."""
+    monthly_after: float | None
+    """What the nodes cost then, without the lost ones. Null if a lost or added node has no price."""
+    findings: list[Finding]
+    """Why each workload is down or Pending, with the narrowest fix."""
 
 
 class Optimization(TypedDict):
@@ -1739,6 +1887,16 @@ class Optimization(TypedDict):
     """
     kept_pools: list[PoolSummary]
     """Those nodes, by pool and machine type."""
+    edits: list[RequestEdit]
+    """With `rightsize`, the edits of requests that the proposal rests on. They come before all
+    other steps.
+    """
+    containers: list[ContainerRecommendation]
+    """With `rightsize`, what each container should request."""
+    scenarios: list[Scenario]
+    """How the cluster fares in each scenario of `survive`: with the proposed pools or, if those
+    are not worth moving to, with today's. Their amounts are for all its nodes.
+    """
     prepare: list[str]
     """The commands to run first, which describe the old pools and check the zones."""
     create: list[str]
@@ -1777,6 +1935,66 @@ class Plan(TypedDict):
     """What it comes to, in a few sentences."""
     markdown: str
     """The whole plan, for a pull request."""
+
+
+class RightsizeReport(TypedDict):
+    """What the containers should request, and which of those edits are worth making. Amounts are
+    US dollars a month.
+    """
+
+    monthly_saving: float | None
+    """What the `edits` take off the bill, beyond what could be saved without them. Negative if
+    raised requests need more nodes, and null if a node that goes or comes has no price.
+    """
+    monthly_before: float | None
+    """What all the priced nodes cost today."""
+    monthly_after: float | None
+    """What they cost once the edits are made and the `spare_nodes` are gone."""
+    later_savings: list[LaterSaving]
+    """The saving after each day on which commitments expire."""
+    nodes_saved: int
+    """How many fewer nodes are needed with the edits than without."""
+    spare_nodes: list[str]
+    """The nodes whose pods fit on the others after the edits, and that nothing else holds."""
+    growth: dict[str, int]
+    """How many nodes each pool has to add, for the raised requests."""
+    edits: list[RequestEdit]
+    """The edits to make: all that raise a request, and the few others that free nodes."""
+    drain: str | None
+    """The command that empties the spare nodes afterwards, if the edits free any."""
+    containers: list[ContainerRecommendation]
+    """Every container of every workload: first those that ask for too little, then the others of
+    `edits`, then those whose lower requests would save nothing, and last those that stay.
+    """
+    patch_files: list[PatchFile]
+    """The edits as a Kustomize component, if that was asked for."""
+    headline: str
+    """The verdict, in a sentence."""
+    summary: list[str]
+    """What else there is to say of the edits."""
+    notes: list[str]
+    """What the answer assumes."""
+    findings: list[Finding]
+    """What is unknown, and what needs more than a new request."""
+
+
+class WhatIfReport(TypedDict):
+    """How a cluster fares in some scenarios. Amounts are US dollars a month, for all its priced
+    nodes.
+    """
+
+    survives: bool
+    """Whether it survives them all."""
+    monthly_before: float | None
+    """What the nodes cost today. Null if none has a price."""
+    scenarios: list[Scenario]
+    """One for each zone if each is to be lost in turn, and otherwise one."""
+    headline: str
+    """The verdict, in a sentence."""
+    notes: list[str]
+    """What the answer assumes."""
+    findings: list[Finding]
+    """What could not be checked."""
 
 
 ComputeClass: TypeAlias = Literal["general-purpose", "balanced", "scale-out", "scale-out-arm64", "performance", "accelerator"]

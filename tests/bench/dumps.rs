@@ -119,3 +119,16 @@ pub fn planning(report: &mut Report) {
         report.growth(work, &format!("{full:.2} s"), &format!("{tenth:.3} s"), &growth);
     }
 }
+
+/// The time includes reading the dump.
+pub fn what_if(report: &mut Report) {
+    for flags in ["--lose-zone us-central1-a", "--lose-zone each", "--lose-nodes 10"] {
+        let command = format!("what-if {flags}");
+        report.row(
+            &format!("`{command}` on 5,000 nodes"),
+            &ours(&command, &dump(5000, "json")).to_string(),
+            "",
+            "",
+        );
+    }
+}

@@ -11,6 +11,7 @@ mod optimize;
 mod report;
 mod shapes;
 mod synthetic;
+mod usage;
 mod webhook;
 
 use report::Report;
@@ -30,6 +31,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("planning", dumps::planning),
     ("shapes", shapes::run),
     ("optimize", optimize::run),
+    ("what-if", dumps::what_if),
+    ("usage", usage::speed),
+    ("trace", usage::trace),
 ];
 
 fn main() {

@@ -39,7 +39,9 @@ mod stand_ins;
 mod surge;
 mod turns;
 mod undo_priorities;
+mod usage;
 mod webhooks;
+mod what_if;
 mod work;
 
 use poolwright_harness::{

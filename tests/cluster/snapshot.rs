@@ -3,7 +3,7 @@
 use poolwright_harness::{Action, ControlPlane, fixtures::*, poolwright, shop};
 use serde_json::{Value, json};
 
-const KINDS: &str = "nodes,pods,ns,cm,pdb,deploy,rs,sts,ds,jobs,hpa,pv,pvc";
+const KINDS: &str = "nodes,pods,ns,cm,pdb,deploy,rs,sts,ds,jobs,hpa,pv,pvc,svc,apiservices";
 
 #[test]
 fn a_cluster_and_kubectls_dumps_of_it_give_the_same_snapshot_with_no_secrets() {

@@ -11,6 +11,28 @@ usage:
     migrate old
     pools
 
+rightsize:
+  run: |
+    rightsize -f example.json
+    rightsize -f example.json -n shop -o markdown
+    rightsize -f example.json --write-patches edits
+    rightsize -f example.json -n shopp
+    optimize default-pool --rightsize -f example.json
+    cost -f example.json --by namespace -o csv
+
+what-if:
+  run: |
+    what-if -f example.json --lose-spot
+    what-if -f example.json --lose-nodes 2
+    what-if -f example.json --apply search.yaml -n shop
+    what-if -f example.json
+    optimize default-pool --survive lose-nodes=2 -f example.json
+  files:
+    search.yaml: |
+      kind: Deployment
+      metadata: {name: search}
+      spec: {replicas: 30, template: {spec: {containers: [{name: main, resources: {requests: {cpu: 3}}}]}}}
+
 pools:
   run: |
     pools -f example.json

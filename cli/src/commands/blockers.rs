@@ -1,23 +1,17 @@
 //! `poolwright blockers`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::SystemTime,
-};
+use std::{path::PathBuf, time::SystemTime};
 
-use poolwright_client::{Scope, files};
+use poolwright_client::Scope;
 use poolwright_core::{
-    Error, Result, codes,
-    scale_down::{
-        BlockerCause, BlockersReport, BlockersRequest, PatchFile, ScaleDownNode, blockers,
-    },
-    text::counted,
+    Result,
+    scale_down::{BlockerCause, BlockersReport, BlockersRequest, ScaleDownNode, blockers},
 };
 
 use crate::{
     context::Context,
     output::{Page, Table, Tone, money},
+    patches,
     pricing::PricingArgs,
     status::Status,
 };
@@ -51,18 +45,13 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     }
     let report = blockers(context.snapshot(Scope::Everything).await?, &request)?;
     context.refuse_csv()?;
-    if let Some(folder) = &args.write_patches {
-        write_patches(folder, &report.patch_files)?;
-    }
+    let written = args
+        .write_patches
+        .map(|folder| patches::write(&folder, &report.patch_files))
+        .transpose()?;
     context.print(&report, |page| {
         render(page, &report, !request.only.is_empty());
-        if let Some(folder) = &args.write_patches {
-            page.line(format!(
-                "Wrote {} to {}.",
-                counted(report.patch_files.len(), "file"),
-                folder.display()
-            ));
-        }
+        written.into_iter().for_each(|sentence| page.line(sentence));
     })?;
     Ok(Status::Done)
 }
@@ -124,18 +113,4 @@ fn render_cause(page: &mut Page, cause: &BlockerCause) {
             "a patch of a pod template restarts the workload's pods",
         );
     }
-}
-
-/// Writes nothing into a folder that has other files, which could be a repository's own.
-fn write_patches(folder: &Path, patches: &[PatchFile]) -> Result<()> {
-    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        let error = Error::input(codes::INVALID_ARGUMENT, "the folder is not empty")
-            .with_help("name a new or empty folder for the patches");
-        return Err(error.in_file(files::display_name(folder)));
-    }
-    // If this fails, so does the first file, which says why.
-    let _ = fs::create_dir_all(folder);
-    patches
-        .iter()
-        .try_for_each(|patch| files::replace(&folder.join(&patch.name), patch.text.as_bytes()))
 }

@@ -16,6 +16,7 @@ use crate::{
     output::{self, Format, Page, Table, bar, cell, hourly_and_monthly},
     pricing::PricingArgs,
     status::Status,
+    usage::UsageArgs,
 };
 
 const IDLE: &str = "(idle)";
@@ -31,6 +32,8 @@ pub struct Args {
     by: CostRequest,
     #[command(flatten)]
     pricing: PricingArgs,
+    #[command(flatten)]
+    usage: UsageArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -77,7 +80,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     } else {
         Scope::Pools
     };
-    let snapshot = context.snapshot(scope).await?;
+    let snapshot = args.usage.snapshot(context, scope).await?;
     let report = cost(snapshot, &request)?;
     match context.format() {
         Format::Csv => print_csv(&report)?,
@@ -87,16 +90,65 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
 }
 
 fn render(page: &mut Page, report: &CostReport) {
-    let table = match report.by {
+    let mut table = match report.by {
         CostGrouping::Pool => pool_table(report),
         CostGrouping::Node => node_table(report),
         _ => pod_table(report, &row_header(report).to_uppercase()),
     };
+    if report.used_hourly.is_some() {
+        add_usage(&mut table, report);
+    }
     page.table(&table);
     page.gap();
     page.findings(&report.findings);
     page.heading(&report.headline);
     page.notes(&report.notes);
+}
+
+/// Sets what is used beside what is requested, in front of the last columns.
+fn add_usage(table: &mut Table, report: &CostReport) {
+    let parts = |hourly: Option<f64>, idle: Option<f64>, used| {
+        (percent(used, hourly), percent(hourly.zip(idle).map(|(all, idle)| all - idle), hourly))
+    };
+    let (used, requested): (Vec<_>, Vec<_>) = match report.by {
+        CostGrouping::Pool => {
+            report.pools.iter().map(|it| parts(it.hourly, it.idle_hourly, it.used_hourly)).unzip()
+        }
+        CostGrouping::Node => {
+            report.nodes.iter().map(|it| parts(it.hourly, it.idle_hourly, it.used_hourly)).unzip()
+        }
+        _ => {
+            let used = report
+                .rows
+                .iter()
+                .map(|row| hourly_and_monthly(row.used_hourly))
+                .map(|[_, monthly]| monthly);
+            return table.insert_before("SHARE", ">USED", used.collect());
+        }
+    };
+    table.insert_before("IDLE", ">USED", used);
+    table.insert_before("IDLE", ">REQUESTED", requested);
+}
+
+/// A column that comes last, so that the others keep their places.
+fn used_column(report: &CostReport) -> Option<Vec<Option<f64>>> {
+    report.used_hourly.map(|_| match report.by {
+        CostGrouping::Pool => report.pools.iter().map(|it| it.used_hourly).collect(),
+        CostGrouping::Node => report.nodes.iter().map(|it| it.used_hourly).collect(),
+        _ => report.rows.iter().map(|it| it.used_hourly).collect(),
+    })
+}
+
+fn write_csv(
+    report: &CostReport,
+    headers: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> Result<()> {
+    let Some(used) = used_column(report) else { return output::csv(headers, rows) };
+    let with_used = |(at, row): (usize, Vec<String>)| {
+        [row, vec![cell(used.get(at).copied().flatten())]].concat()
+    };
+    output::csv(&[headers, &["used_hourly"]].concat(), rows.enumerate().map(with_used))
 }
 
 fn pool_table(report: &CostReport) -> Table {
@@ -213,7 +265,8 @@ fn print_csv(report: &CostReport) -> Result<()> {
         unused_commitments(report).map(|hourly| row(&unused_facts(cells), &amounts(hourly)))
     };
     match report.by {
-        CostGrouping::Pool => output::csv(
+        CostGrouping::Pool => write_csv(
+            report,
             &["pool", "nodes", "unpriced_nodes", "hourly", "monthly", "idle_hourly", "rates_date"],
             report
                 .pools
@@ -226,7 +279,8 @@ fn print_csv(report: &CostReport) -> Result<()> {
                 })
                 .chain(unused(3)),
         ),
-        CostGrouping::Node => output::csv(
+        CostGrouping::Node => write_csv(
+            report,
             &[
                 "node",
                 "pool",
@@ -256,7 +310,8 @@ fn print_csv(report: &CostReport) -> Result<()> {
             let idle_hourly = report.idle_hourly;
             let monthly = idle_hourly.map(monthly);
             let idle = row(&[IDLE.into(), String::new(), String::new()], &[idle_hourly, monthly]);
-            output::csv(
+            write_csv(
+                report,
                 &[name, "pods", "unpriced_pods", "hourly", "monthly", "rates_date"],
                 rows.chain([idle]),
             )

@@ -12,13 +12,14 @@ use poolwright_core::{
     text::{counted, some_of},
 };
 
-use super::{apply::save, run_options::PolicyArgs};
+use super::{apply::save, rightsize, run_options::PolicyArgs, what_if};
 use crate::{
     choice::choice,
     context::Context,
     output::{Format, Page, Table, money},
     pricing::{PricingArgs, percentage},
     status::Status,
+    usage::UsageArgs,
 };
 
 #[derive(clap::Args)]
@@ -48,11 +49,19 @@ pub struct Args {
     /// Give the new pools the settings of the old ones, as gcloud, aws, az or kubectl describes them; repeatable
     #[arg(long, value_name = "FILE", num_args = 1..)]
     describe: Vec<PathBuf>,
+    /// Choose the requests too, by the containers' usage
+    #[arg(long)]
+    rightsize: bool,
+    /// Make the pools survive lose-zone[=ZONE], lose-nodes=N, lose-spot or hpa-max; join those that happen together with commas; repeatable
+    #[arg(long, value_name = "SCENARIO", num_args = 1..)]
+    survive: Vec<String>,
     /// Save the proposal as a plan for `apply`
     #[arg(long, value_name = "FILE")]
     save_plan: Option<PathBuf>,
     #[command(flatten)]
     pricing: PricingArgs,
+    #[command(flatten)]
+    usage: UsageArgs,
     #[command(flatten, next_help_heading = "Options of the saved plan")]
     policy: PolicyArgs,
 }
@@ -63,6 +72,8 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         .machine_types(args.machine_type)
         .arch(args.arch)
         .spot(args.spot)
+        .rightsize(args.rightsize)
+        .survive(args.survive)
         .policy(args.policy.policy())
         .pricing(args.pricing.load()?);
     request.headroom = args.headroom;
@@ -77,11 +88,12 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
         context: context.global.context.first().cloned(),
         price_files: texts(&args.pricing.prices),
         description_files: texts(&args.describe),
+        usage_flags: args.usage.flags(),
         plan_file: args.save_plan.as_ref().map(|path| path.to_string_lossy().into()),
     };
     request.check()?;
     context.refuse_csv()?;
-    let snapshot = context.snapshot(Scope::EverythingWithUsage).await?;
+    let snapshot = args.usage.snapshot(context, Scope::EverythingWithUsage).await?;
     let (answer, saved) = match &args.save_plan {
         Some(path) => optimize_and_propose(snapshot, &request)
             .map(|(answer, plan)| (answer, plan.and_then(|plan| save(&plan, path))))?,
@@ -91,7 +103,8 @@ pub async fn run(args: Args, context: &Context) -> Result<Status> {
     if saved.is_ok() || context.format() == Format::Table {
         context.print(&answer, |page| render(page, &answer))?;
     }
-    saved.map(|()| Status::Done)
+    let survives = answer.scenarios.iter().all(|scenario| scenario.survives);
+    saved.map(|()| if survives { Status::Done } else { Status::Findings })
 }
 
 fn render(page: &mut Page, answer: &Optimization) {
@@ -104,9 +117,16 @@ fn render(page: &mut Page, answer: &Optimization) {
         ));
     }
     page.gap();
+    if !answer.edits.is_empty() {
+        rightsize::containers(page, &answer.containers, false);
+    }
+    if !answer.scenarios.is_empty() {
+        what_if::scenarios(page, &answer.scenarios);
+    }
     page.findings(&answer.findings);
     page.heading(&answer.headline);
     answer.summary.iter().for_each(|sentence| page.line(sentence));
+    rightsize::edits(page, &answer.edits);
 
     // A plan that is saved before anything else is done is of the proposal on the screen.
     let (save, apply) = answer.migrate.split_at(answer.migrate.len().saturating_sub(1));

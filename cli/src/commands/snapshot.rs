@@ -7,6 +7,7 @@ use crate::{
     context::Context,
     output::{self, Format},
     status::Status,
+    usage::UsageArgs,
 };
 
 #[derive(clap::Args)]
@@ -14,10 +15,12 @@ pub struct Args {
     /// Warn if the pods' measured usage cannot be saved
     #[arg(long)]
     usage: bool,
+    #[command(flatten)]
+    history: UsageArgs,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Status> {
-    let snapshot = context.snapshot(Scope::EverythingWithUsage).await?;
+    let snapshot = args.history.snapshot(context, Scope::EverythingWithUsage).await?;
     if args.usage && !snapshot.has(Kind::PodMetrics) {
         tracing::warn!("cannot list pods.metrics.k8s.io; going on without them");
     }

@@ -25,6 +25,16 @@ impl Table {
         self.rows.push(cells.into_iter().map(|cell| clean(cell.as_ref()).into()).collect());
     }
 
+    /// Adds a column in front of another. Rows past the end of `cells` get an empty one.
+    pub fn insert_before(&mut self, next: &str, header: &str, cells: Vec<String>) {
+        let Some(at) = self.rows[0].iter().position(|known| known == next) else { return };
+        let mut cells = [header.trim_start_matches('>').into()].into_iter().chain(cells);
+        self.rows
+            .iter_mut()
+            .for_each(|row| row.insert(at.min(row.len()), cells.next().unwrap_or_default()));
+        self.is_right_aligned.insert(at, header.starts_with('>'));
+    }
+
     pub(super) fn lines(&self) -> impl Iterator<Item = String> {
         let width = |column| {
             self.rows.iter().filter_map(|row| row.get(column)).map(|c: &String| c.width()).max()

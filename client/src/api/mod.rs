@@ -115,6 +115,11 @@ impl Api {
         Self { attempts: FEW_ATTEMPTS, ..self.clone() }
     }
 
+    /// For a server behind the API server's proxy, whose answers are its own.
+    pub fn client(&self) -> kube::Client {
+        self.client.clone()
+    }
+
     pub fn default_namespace(&self) -> &str {
         self.client.default_namespace()
     }

@@ -133,3 +133,8 @@ fn unusable(reason: &str) -> Error {
     Error::input(codes::INVALID_KUBECONFIG, format!("the kubeconfig cannot be used: {reason}"))
         .with_help("check it with `kubectl config view`")
 }
+
+/// The settings for any server, with a token and a certificate authority read as an API server's are.
+pub(crate) fn config_of_server(url: &str, options: &ConnectOptions) -> Result<kube::Config> {
+    Ok(settings::of_server(url, options)?.config)
+}

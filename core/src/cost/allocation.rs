@@ -1,19 +1,20 @@
 //! Splits a machine's price among its pods, by their requests.
 
-use super::{GIB, Rates, market::Market};
+use super::{
+    GIB, Rates,
+    market::Market,
+    weights::{NOMINAL_GIB, NOMINAL_GPU, NOMINAL_VCPU},
+};
 use crate::{
     apimachinery::resources::{CPU, MEMORY, Resources},
     snapshot::{Node, Pod},
 };
 
-/// A node's price is split between its resources as if they cost this much an hour: Compute
-/// Engine's N1 rates. A GPU weighs its own list rate where that is known.
-const NOMINAL_VCPU: f64 = 0.031611;
-const NOMINAL_GIB: f64 = 0.004237;
-const NOMINAL_GPU: f64 = 1.0;
+/// Cores, bytes and GPUs.
+pub(super) type Taken = [f64; 3];
 
-/// Each pod's share of its node, from 0 to 1.
-pub(super) fn shares(node: &Node, pods: &[&Pod], rates: &Rates) -> Vec<f64> {
+/// Each pod's share of its node, from 0 to 1, by what it takes.
+pub(super) fn shares(node: &Node, taken: &[Taken], rates: &Rates) -> Vec<f64> {
     let market = Market { spot: false, ..node.market() };
     let gpu = node.accelerator().and_then(|model| rates.gpu(model, market));
     let gpu = gpu.map_or(NOMINAL_GPU, |quote| quote.hourly / rates.paid_share());
@@ -24,22 +25,19 @@ pub(super) fn shares(node: &Node, pods: &[&Pod], rates: &Rates) -> Vec<f64> {
         node.capacity_of(MEMORY) / GIB * NOMINAL_GIB,
         gpus * gpu,
     ];
-    let requests = pods.iter().map(|pod| {
-        let requests = pod.held_requests();
-        let [cpu, memory] = [CPU, MEMORY].map(|name| requests.amount(name).to_f64().max(0.0));
-        [cpu, memory, node.gpus_in(&requests)]
-    });
-    shares_of(
-        weights,
-        [node.allocatable_of(CPU), node.allocatable_of(MEMORY), offered],
-        &requests.collect::<Vec<_>>(),
-    )
+    shares_of(weights, [node.allocatable_of(CPU), node.allocatable_of(MEMORY), offered], taken)
 }
 
 /// Multi-instance GPUs are cut into so many slices.
 const SLICES_PER_GPU: f64 = 7.0;
 
 impl Node {
+    pub(super) fn requested_by(&self, pod: &Pod) -> Taken {
+        let requests = pod.held_requests();
+        let [cpu, memory] = [CPU, MEMORY].map(|name| requests.amount(name).to_f64().max(0.0));
+        [cpu, memory, self.gpus_in(&requests)]
+    }
+
     /// What pods may ask for of its GPUs, in the unit of [`Self::gpus_in`].
     pub(super) fn offered_gpus(&self) -> f64 {
         let offered = self.gpus_in(&self.status.allocatable);
@@ -80,9 +78,4 @@ pub(super) fn shares_of(
         .iter()
         .map(|request| request.iter().zip(unit).map(|(n, unit)| n * unit).sum())
         .collect()
-}
-
-/// The weights of a machine's CPU, memory and GPUs, at the nominal rates.
-pub(super) fn nominal_weights(vcpus: f64, memory_gib: f64, gpus: f64) -> [f64; 3] {
-    [vcpus * NOMINAL_VCPU, memory_gib * NOMINAL_GIB, gpus * NOMINAL_GPU]
 }

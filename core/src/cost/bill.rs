@@ -15,6 +15,7 @@ use super::{
     Rates,
     commitment::{Commitment, Settlement, settle},
     machine::Price,
+    market::Market,
     monthly,
     rates::Quote,
     rounded,
@@ -320,6 +321,30 @@ impl Account {
             account.machines.iter().zip(&mut each).map(|((_, count), it)| it * *count as f64).sum()
         };
         Some((accounts.iter().map(share).collect(), unused))
+    }
+}
+
+impl Usage {
+    fn of_node(node: &Node, price: &Price<'_>, rates: &Rates) -> Self {
+        let hourly = if node.is_spot() { 0.0 } else { price.quote.hourly };
+        let market = Market { spot: false, ..node.market() };
+        let for_gpus = rates.attached_gpus(node, market).map_or(0.0, |it| it.hourly);
+        let usage = match node.machine_type().and_then(MachineType::find) {
+            Some(machine) => Self::of_type(&machine, hourly, for_gpus),
+            None => Self {
+                provider: super::provider_of(market.region, None).ok(),
+                on_demand: [0.0, 0.0, hourly],
+                ..Self::default()
+            },
+        };
+        Self {
+            region: market.region.into(),
+            zone: node.zone().unwrap_or_default().into(),
+            size: if node.is_windows() { 0.0 } else { usage.size },
+            sustained_use: if hourly > 0.0 { price.sustained_use / hourly } else { 0.0 },
+            uncoverable: price.quote.hourly - hourly + price.fee,
+            ..usage
+        }
     }
 }
 

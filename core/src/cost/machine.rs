@@ -3,7 +3,7 @@
 use super::{
     GIB, Rates,
     card::{CARD, PricedType},
-    market::Market,
+    market::{Market, region_of_zone},
     rates::Quote,
 };
 pub(super) use crate::apimachinery::resources::GPU;
@@ -39,13 +39,6 @@ impl Price<'_> {
     pub fn hourly(&self) -> f64 {
         self.quote.hourly - self.sustained_use + self.fee
     }
-}
-
-/// The region of a zone that is named as on GCP or AWS.
-pub(super) fn region_of_zone(zone: &str) -> Option<&str> {
-    let region = zone.strip_suffix(|c: char| c.is_ascii_lowercase())?;
-    let region = region.strip_suffix('-').unwrap_or(region);
-    region.ends_with(|c: char| c.is_ascii_digit()).then_some(region)
 }
 
 impl Node {

@@ -3,12 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Pricing, Rates, card::CARD, market::Market, rates::Quote, rounded};
+use super::{Pricing, Rates, card::CARD, market::Market, provider_of, rates::Quote, rounded};
 use crate::{
     Error, Result,
     apimachinery::resources::{CPU, EPHEMERAL_STORAGE, MEMORY, PODS, Resources},
     codes,
-    diagnostics::nearest,
     machine_types::{MachineType, NodeConfig, Provider},
     snapshot::minor_version,
 };
@@ -204,24 +203,6 @@ fn kubernetes_minor(version: &str) -> Result<u32> {
         Error::input(codes::INVALID_VERSION, format!("{version:?} is not a version of Kubernetes"))
             .with_help("write it as 1.34")
     })
-}
-
-/// The cloud that has this region. It has to be `expected`, if that is given.
-pub(crate) fn provider_of(region: &str, expected: Option<Provider>) -> Result<Provider> {
-    let providers =
-        Provider::ALL.into_iter().filter(|it| expected.is_none_or(|expected| expected == *it));
-    if let Some(provider) = providers.clone().find(|it| CARD.regions(*it).contains(region)) {
-        return Ok(provider);
-    }
-    let known: Vec<_> = providers.flat_map(|provider| CARD.regions(provider)).collect();
-    let help = match (nearest(region, known.iter().copied()), expected) {
-        (Some(nearest), _) => format!("did you mean {nearest}?"),
-        (None, Some(_)) => format!("the regions are: {}", known.join(", ")),
-        (None, None) => "give a region of Google Cloud, AWS or Azure, such as us-central1".into(),
-    };
-    let of_provider = expected.map(|provider| format!(" of {provider}")).unwrap_or_default();
-    let message = format!("there are no rates for a region {region:?}{of_provider}");
-    Err(Error::input(codes::UNKNOWN_REGION, message).with_help(help))
 }
 
 impl Rates {

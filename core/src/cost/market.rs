@@ -18,3 +18,10 @@ impl Market<'_> {
         }
     }
 }
+
+/// The region of a zone that is named as on GCP or AWS.
+pub(super) fn region_of_zone(zone: &str) -> Option<&str> {
+    let region = zone.strip_suffix(|c: char| c.is_ascii_lowercase())?;
+    let region = region.strip_suffix('-').unwrap_or(region);
+    region.ends_with(|c: char| c.is_ascii_digit()).then_some(region)
+}

@@ -16,9 +16,12 @@ mod machines;
 mod market;
 mod price_file;
 mod rates;
+mod regions;
 mod report;
 mod unused;
 mod usage;
+mod used;
+mod weights;
 
 pub use self::{
     autopilot::{
@@ -35,7 +38,7 @@ pub use self::{
 pub(crate) use self::{
     bill::{Account, Bill},
     change::{NodeChange, change},
-    machines::provider_of,
+    regions::provider_of,
     report::{autopilot_nodes, unpriced_finding},
 };
 pub use crate::machine_types::Provider;

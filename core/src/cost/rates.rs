@@ -8,7 +8,13 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{card::CARD, commitment::Commitment, market::Market, price_file::PriceFile, rounded};
+use super::{
+    card::CARD,
+    commitment::Commitment,
+    market::Market,
+    price_file::{OnDemand, PriceFile},
+    rounded,
+};
 use crate::{Error, Result, codes, snapshot::Node};
 
 /// Where prices come from, beyond the built-in list rates.
@@ -83,11 +89,13 @@ impl Rates {
         let files = pricing.prices.iter().enumerate().map(read).collect::<Result<_>>()?;
         let no_sustained_use = pricing.no_sustained_use;
         let rates = Self { files, commitments: Vec::new(), discount, no_sustained_use };
+        let of_machine = |name: &str, market: Market<'_>| Some(rates.machine(name, market)?.hourly);
+        let on_demand = OnDemand { of_machine: &of_machine, paid_share: rates.paid_share() };
         let mut commitments = Vec::new();
         for (at, file) in rates.files.iter().enumerate() {
             for row in &file.commitments {
                 commitments
-                    .push(row.read(&rates).map_err(|error| error.in_unnamed_file(name(at)))?);
+                    .push(row.read(&on_demand).map_err(|error| error.in_unnamed_file(name(at)))?);
             }
         }
         commitments.sort_by(|a, b| {

@@ -6,7 +6,10 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bill, Pricing, Rates, allocation::shares, machine::BILLED_BY_POD, monthly, rounded};
+use super::{
+    Bill, Pricing, Rates, allocation::shares, machine::BILLED_BY_POD, monthly, rounded,
+    used::used_shares,
+};
 use crate::{
     Error, Finding, Labels, Result, Snapshot, Text,
     apimachinery::labels::check_key,
@@ -66,6 +69,12 @@ pub struct CostReport {
     pub total_monthly: Option<f64>,
     /// The part of an hour that is paid for commitments which no node uses. It counts as idle.
     pub unused_commitments_hourly: f64,
+    /// The part of an hour that pods ask for. Null if the pods or the total are unknown.
+    pub requested_hourly: Option<f64>,
+    /// The part of an hour that pods use, on average. Null without the history of their usage.
+    pub used_hourly: Option<f64>,
+    /// How many pods that history does not cover. They count as using all that they ask for.
+    pub pods_without_usage: usize,
     /// The part of an hour that no pod asks for. Null if the pods or the total are unknown.
     pub idle_hourly: Option<f64>,
     /// That part, from 0 to 1.
@@ -104,6 +113,8 @@ pub struct CostRow {
     pub hourly: Option<f64>,
     /// The same for 730 hours.
     pub monthly: Option<f64>,
+    /// The part of an hour that its pods use, on average. Null without the history of their usage.
+    pub used_hourly: Option<f64>,
     /// How many pods it has.
     pub pods: usize,
     /// How many of them are on unpriced nodes.
@@ -130,6 +141,8 @@ pub struct PoolCost {
     pub monthly: Option<f64>,
     /// The part of an hour that no pod asks for.
     pub idle_hourly: Option<f64>,
+    /// The part of an hour that its pods use, on average. Null without the history of their usage.
+    pub used_hourly: Option<f64>,
 }
 
 /// What one node is, and what it costs.
@@ -156,6 +169,8 @@ pub struct NodeCost {
     pub monthly: Option<f64>,
     /// The part of an hour that no pod asks for.
     pub idle_hourly: Option<f64>,
+    /// The part of an hour that its pods use, on average. Null without the history of their usage.
+    pub used_hourly: Option<f64>,
 }
 
 /// Prices each node, and shares that out by the requests of its pods.
@@ -177,7 +192,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     let rates = Rates::new(&request.pricing)?;
     let bill = Bill::of(snapshot, &rates);
     let (total, (prices, unused)) = (bill.known_hourly(), bill.shares(snapshot));
-    let mut nodes = Vec::new();
+    let (mut nodes, mut pods_without_usage) = (Vec::new(), 0);
     let mut rows = FxHashMap::<RowKey<'_>, RowSum>::default();
     let mut reasons = BTreeMap::<String, Vec<String>>::new();
     for ((node, pods), hourly) in snapshot.nodes.iter().zip(snapshot.pods_by_node()).zip(prices) {
@@ -188,8 +203,11 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
         {
             reasons.entry(reason).or_default().push(node.name().into());
         }
-        let shares = shares(node, &pods, &rates);
-        for (pod, share) in pods.iter().zip(&shares) {
+        let shares =
+            shares(node, &Vec::from_iter(pods.iter().map(|pod| node.requested_by(pod))), &rates);
+        let used = snapshot.has_usage_history().then(|| used_shares(snapshot, node, &pods, &rates));
+        pods_without_usage += used.iter().flatten().filter(|(_, is_known)| !is_known).count();
+        for (at, (pod, share)) in pods.iter().zip(&shares).enumerate() {
             let key = match request.by {
                 CostGrouping::Pool => RowKey::named(pool.unwrap_or(NO_POOL)),
                 CostGrouping::Node => RowKey::named(node.name()),
@@ -202,11 +220,14 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
             };
             let row = rows.entry(key).or_default();
             row.hourly += hourly.unwrap_or(0.0) * share;
+            row.used =
+                plus(row.used, hourly.zip(used.as_ref()).map(|(hourly, used)| hourly * used[at].0));
             row.pods += 1;
             row.unpriced_pods += usize::from(hourly.is_none());
         }
         let idle = snapshot.has_all_pods().then(|| (1.0 - shares.iter().sum::<f64>()).max(0.0));
-        nodes.push(NodeCost::new(node, pool, hourly, idle));
+        let used = used.map(|shares| shares.iter().map(|(share, _)| share).sum());
+        nodes.push(NodeCost::new(node, pool, hourly, idle, used));
     }
 
     let mut rows: Vec<_> = rows.iter().map(|(key, sum)| CostRow::new(key, sum)).collect();
@@ -220,6 +241,7 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     let mut findings = Vec::from_iter(snapshot.gap(Kind::Pod, "the idle share is unknown"));
     findings.extend(snapshot.partial_dump());
     findings.extend(snapshot.missing_nodes());
+    findings.extend(snapshot.unapplied_manifests());
     if request.by == CostGrouping::Label {
         findings.extend(snapshot.gap(Kind::Namespace, "their labels are not used"));
     }
@@ -234,9 +256,23 @@ pub fn cost(snapshot: &Snapshot, request: &CostRequest) -> Result<CostReport> {
     }
     findings.extend(rates.unused(snapshot, &bill));
     let idle_share = idle.zip(total.filter(|it| *it > 0.0)).map(|(idle, all)| rounded(idle / all));
+    let requested = total.zip(idle).map(|(all, idle)| rounded((all - idle).max(0.0)));
+    let used = nodes
+        .iter()
+        .map(|node| node.used_hourly)
+        .fold(None, plus)
+        .map(rounded)
+        .filter(|_| idle.is_some());
+    let of_usage = used
+        .zip(requested)
+        .zip(idle)
+        .map(|((used, requested), idle)| usage_note([used, requested, idle], pods_without_usage));
     Ok(CostReport {
         headline: headline(total, idle_share, unpriced.len()),
-        notes: bill.notes(),
+        notes: of_usage.into_iter().chain(bill.notes()).collect(),
+        requested_hourly: requested,
+        used_hourly: used,
+        pods_without_usage,
         label: request.label.clone(),
         total_hourly: total,
         total_monthly: total.map(monthly),
@@ -289,6 +325,25 @@ fn headline(hourly: Option<f64>, idle_share: Option<f64>, unpriced: usize) -> St
     }
 }
 
+fn usage_note(hourly: [f64; 3], unknown: usize) -> Text {
+    let [used, requested, idle] = hourly.map(|it| money(monthly(it)));
+    let mut note = format!(
+        "A month of it is {requested} requested and {idle} idle, and the pods use {used} on average."
+    );
+    if unknown > 0 {
+        note += &format!(
+            " With no history, all that is requested counts as used for {}.",
+            counted(unknown, "pod")
+        );
+    }
+    note.into()
+}
+
+/// Null only while nothing is known.
+fn plus(sum: Option<f64>, more: Option<f64>) -> Option<f64> {
+    more.map(|more| sum.unwrap_or(0.0) + more).or(sum)
+}
+
 pub(crate) fn unpriced_finding(noun: &str, why: &str, names: &[String]) -> Finding {
     let message =
         format!("{} unpriced, with {why}: {}", counted(names.len(), noun), some_of(names));
@@ -305,8 +360,7 @@ pub(crate) fn autopilot_nodes(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {
-    let plus =
-        |sum: Option<f64>, more: Option<f64>| more.map(|m| rounded(sum.unwrap_or(0.0) + m)).or(sum);
+    let plus = |sum, more| plus(sum, more).map(rounded);
     let mut pools = BTreeMap::<&str, PoolCost>::new();
     for node in nodes {
         let pool = pools.entry(node.pool.as_deref().unwrap_or(NO_POOL)).or_default();
@@ -314,6 +368,7 @@ fn pools(nodes: &[NodeCost]) -> Vec<PoolCost> {
         pool.unpriced += usize::from(node.hourly.is_none());
         pool.hourly = plus(pool.hourly, node.hourly);
         pool.idle_hourly = plus(pool.idle_hourly, node.idle_hourly);
+        pool.used_hourly = plus(pool.used_hourly, node.used_hourly);
     }
     let finish = |(name, pool): (&str, PoolCost)| PoolCost {
         name: name.into(),
@@ -345,6 +400,7 @@ impl<'a> RowKey<'a> {
 #[derive(Default)]
 struct RowSum {
     hourly: f64,
+    used: Option<f64>,
     pods: usize,
     unpriced_pods: usize,
 }
@@ -352,7 +408,7 @@ struct RowSum {
 impl CostRow {
     fn new(key: &RowKey<'_>, sum: &RowSum) -> Self {
         let RowKey { kind, namespace, name } = *key;
-        let RowSum { hourly, pods, unpriced_pods } = *sum;
+        let RowSum { hourly, used, pods, unpriced_pods } = *sum;
         let name = if kind.is_empty() { name.into() } else { format!("{kind} {namespace}/{name}") };
         let monthly_text = money_for(monthly(hourly), pods, unpriced_pods);
         let hourly = (unpriced_pods < pods).then_some(hourly);
@@ -361,6 +417,7 @@ impl CostRow {
             monthly_text,
             hourly: hourly.map(rounded),
             monthly: hourly.map(monthly),
+            used_hourly: used.map(rounded),
             pods,
             unpriced_pods,
         }
@@ -368,7 +425,13 @@ impl CostRow {
 }
 
 impl NodeCost {
-    fn new(node: &Node, pool: Option<&str>, hourly: Option<f64>, idle_share: Option<f64>) -> Self {
+    fn new(
+        node: &Node,
+        pool: Option<&str>,
+        hourly: Option<f64>,
+        idle_share: Option<f64>,
+        used_share: Option<f64>,
+    ) -> Self {
         Self {
             name: node.name().into(),
             pool: pool.map(String::from),
@@ -380,6 +443,7 @@ impl NodeCost {
             hourly: hourly.map(rounded),
             monthly: hourly.map(monthly),
             idle_hourly: hourly.zip(idle_share).map(|(hourly, share)| rounded(hourly * share)),
+            used_hourly: hourly.zip(used_share).map(|(hourly, share)| rounded(hourly * share)),
         }
     }
 }

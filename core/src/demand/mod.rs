@@ -3,18 +3,21 @@
 
 mod dormant;
 mod scaling;
+mod usage;
 
 use std::sync::Arc;
 
+use self::usage::Used;
 pub(crate) use self::{
     dormant::{Dormant, dormant},
     scaling::replicas_to_come,
+    usage::sample_of,
 };
 use crate::{
     Snapshot,
     apimachinery::resources::{CPU, MEMORY, Resources},
     placement::{NodeId, PodId},
-    snapshot::{Container, Pod, PodSpec, find},
+    snapshot::{Container, PodSpec},
 };
 
 /// CPU in millicores, and memory in bytes.
@@ -26,8 +29,10 @@ pub(crate) struct Need {
     pub requested: CpuAndMemory,
     /// No less than `requested`.
     pub planned: CpuAndMemory,
-    /// Whether `planned` rests on the metrics API's sample, and not on a share of the pod's node.
+    /// Whether `planned` rests on measured usage, and not on a share of the pod's node.
     pub is_measured: bool,
+    /// The most that it has been seen to use.
+    used: CpuAndMemory,
     /// The memory that its limits allow. A container with no limit counts with its request.
     pub memory_limit: f64,
 }
@@ -55,7 +60,7 @@ impl Demand {
                 _ => Need::of(&pod.spec),
             };
             latest = Some((&pod.spec, declared));
-            needs.push(usage(snapshot, pod).map_or(declared, |used| declared.using(used)));
+            needs.push(declared.using(Used::of(snapshot, pod)));
             let takes_room = pod.is_live() && !pod.is_placeholder();
             if let Some(&node) = node_ids.get(pod.node_name.as_str()).filter(|_| takes_room) {
                 on_nodes[node].push(id);
@@ -84,7 +89,8 @@ impl Demand {
         let share = (room / claimants.len() as f64).floor();
         for &id in claimants {
             let need = &mut self.needs[id];
-            need.planned[at] = (need.requested[at] + share).min(need.ceiling(at));
+            need.planned[at] =
+                (need.planned[at] + share).min(need.ceiling(at)).max(need.planned[at]);
         }
     }
 
@@ -106,17 +112,17 @@ impl Need {
         let limit = |Container { resources, .. }: &Container| {
             resources.limits.amount(MEMORY).max(resources.requests.amount(MEMORY)).to_f64()
         };
-        let sidecars = spec.init_containers.iter().filter(|container| container.is_sidecar());
-        let of_containers = spec.containers.iter().chain(sidecars).map(limit).sum();
+        let of_containers = spec.running_containers().map(limit).sum();
         let of_pod = spec.resources.limits.get(MEMORY).map(|limit| limit.to_f64());
         let memory_limit = of_pod.unwrap_or(of_containers).max(requested[1]);
-        Self { requested, planned: requested, is_measured: false, memory_limit }
+        Self { requested, planned: requested, is_measured: false, used: [0.0; 2], memory_limit }
     }
 
-    fn using(self, used: CpuAndMemory) -> Self {
+    fn using(self, used: Used) -> Self {
         Self {
-            planned: [0, 1].map(|at| self.requested[at].max(used[at])),
-            is_measured: true,
+            planned: [0, 1].map(|at| self.requested[at].max(used.most[at])),
+            is_measured: used.is_known,
+            used: used.most,
             ..self
         }
     }
@@ -129,6 +135,11 @@ impl Need {
         }
     }
 
+    /// The room that it takes however little it asks for: its usage, or what stands in for that.
+    pub fn whatever_its_requests(&self) -> CpuAndMemory {
+        [0, 1].map(|at| if self.excess()[at] > 0.0 { self.planned[at] } else { self.used[at] })
+    }
+
     /// What is planned beyond the requests.
     pub fn excess(&self) -> CpuAndMemory {
         [0, 1].map(|at| self.planned[at] - self.requested[at])
@@ -137,10 +148,4 @@ impl Need {
 
 fn amounts(resources: &Resources) -> CpuAndMemory {
     [resources.amount(CPU).millis(), resources.amount(MEMORY).units()].map(|it| it.max(0) as f64)
-}
-
-fn usage(snapshot: &Snapshot, pod: &Pod) -> Option<CpuAndMemory> {
-    let sample = find(&snapshot.pod_metrics, pod.namespace(), pod.name())?;
-    let containers = sample.containers.iter().map(|container| amounts(&container.usage));
-    containers.reduce(|sum, one| [sum[0] + one[0], sum[1] + one[1]])
 }

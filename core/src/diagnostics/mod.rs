@@ -3,6 +3,7 @@
 pub mod codes;
 pub(crate) mod error;
 pub(crate) mod finding;
+pub(crate) mod markdown;
 mod money;
 pub mod options;
 pub mod secrecy;

@@ -52,6 +52,7 @@ macro_rules! options {
 
 options! {
     ALLOW = Value("allow", "--allow");
+    APPLY = Value("apply", "--apply FILE");
     AUTOSCALER_FLAGS = Value("autoscaler_flags", "--autoscaler-flag");
     AUTOSCALER_NAMESPACE = Value("autoscaler_namespace", "--autoscaler-namespace");
     CONTEXT = Value("context", "--context");
@@ -62,7 +63,13 @@ options! {
     FILES = Files;
     FORCE = Switch("force");
     GROUPS = Value("groups", "--group");
+    HISTORY = Value("history", "--history");
+    HPA_MAX = Switch("hpa_max");
     KUBECONFIG = Value("kubeconfig", "--kubeconfig");
+    LOSE_NODES = Value("lose_nodes", "--lose-nodes");
+    LOSE_SPOT = Switch("lose_spot");
+    LOSE_ZONE = Value("lose_zone", "--lose-zone");
+    NAMESPACE = Value("namespace", "--namespace");
     NO_DOWNTIME = Switch("no_downtime");
     NO_RESERVE = Switch("no_reserve");
     NO_SURGE = Switch("no_surge");
@@ -78,6 +85,7 @@ options! {
     POOLS = Value("pools", "--pool");
     PRICES = Value("pricing", "--prices FILE");
     PRIORITY = Value("priority", "--priority");
+    PROMETHEUS = Value("prometheus", "--prometheus");
     REGION = Value("region", "--region");
     REQUEST_TIMEOUT = Value("request_timeout", "--request-timeout");
     SELECTOR = Value("selector", "--selector");

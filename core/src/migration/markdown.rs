@@ -1,7 +1,11 @@
 //! A plan as Markdown, and whether a saved plan's Markdown shows the request that it would run.
 
 use super::{plan::Migration, spec::RunSpec};
-use crate::{Finding, Severity, snapshot::SnapshotOptions};
+use crate::{
+    Finding,
+    diagnostics::markdown::{describe, escape, list, verbatim},
+    snapshot::SnapshotOptions,
+};
 
 const REQUEST: &str = "### Request";
 const SUMMARY: &str = "### Summary";
@@ -45,49 +49,12 @@ impl Migration {
     }
 }
 
-fn describe(finding: &Finding) -> String {
-    let severity = match finding.severity {
-        Severity::Error => "Error",
-        Severity::Warning => "Warning",
-        Severity::Info => "Note",
-    };
-    let object = finding.object.as_ref().map(|object| format!("{object}: ")).unwrap_or_default();
-    format!("**{severity}** `{}`: {}", finding.code, escape(&(object + &finding.message)))
-}
-
-fn list(items: impl Iterator<Item = String>) -> String {
-    items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
-}
-
-/// Keeps names and messages from becoming links, HTML or emphasis.
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if r"\`*_[]<>&|~#@$!".contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(if character.is_control() { ' ' } else { character });
-    }
-    escaped
-}
-
 fn request_section(request: &str, after_node: Option<&String>) -> String {
     let mut section = format!("{REQUEST}\n\n{}", verbatim(request));
     if let Some(command) = after_node {
         section += &format!("\n\n{AFTER_NODE}\n\n{}", verbatim(command));
     }
     section
-}
-
-/// An indented block. Unlike a fence, it cannot be closed by its own text. Whatever would be
-/// invisible, or would move the text about, is spelt out.
-fn verbatim(text: &str) -> String {
-    let spell = |character: char| match character {
-        '\n' => "\n    ".to_owned(),
-        '\t' | '"' | '\'' | '\\' => character.into(),
-        _ => character.escape_debug().collect(),
-    };
-    format!("    {}", String::from_iter(text.chars().map(spell)))
 }
 
 /// Whether `markdown` shows this request and no other.

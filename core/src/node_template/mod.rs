@@ -78,13 +78,7 @@ impl NodeTemplate {
     /// A copy of a real node as it was when new, perhaps in another zone.
     pub fn of_node(snapshot: &Snapshot, index: usize, zone: Option<&str>, rates: &Rates) -> Self {
         let model = &snapshot.nodes[index];
-        let relabel = |(key, value)| match zone {
-            _ if key == HOSTNAME || value == model.name() => (key, UNNAMED),
-            Some(zone) if Some(value) == model.zone() => (key, zone),
-            _ => (key, value),
-        };
-        let mut node = model.clone();
-        node.metadata.labels = model.labels().iter().map(relabel).collect();
+        let mut node = Self::like(model, zone);
         node.spec.unschedulable = false;
         node.spec.taints = lasting_taints(snapshot, model).cloned().collect();
         // Its name tells whether it is an Autopilot node, which has no price.
@@ -96,6 +90,18 @@ impl NodeTemplate {
         );
         template.node.metadata.name = UNNAMED.into();
         template
+    }
+
+    /// A copy of a node without its name among its labels, perhaps in another zone.
+    pub fn like(model: &Node, zone: Option<&str>) -> Node {
+        let relabel = |(key, value)| match zone {
+            _ if key == HOSTNAME || value == model.name() => (key, UNNAMED),
+            Some(zone) if Some(value) == model.zone() => (key, zone),
+            _ => (key, value),
+        };
+        let mut node = model.clone();
+        node.metadata.labels = model.labels().iter().map(relabel).collect();
+        node
     }
 
     fn new(pool: &str, node: Node, origin: Origin, rates: &Rates) -> Self {

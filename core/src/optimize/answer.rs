@@ -5,7 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Finding, Text, cost::LaterSaving};
+use crate::{
+    Finding, Text,
+    cost::LaterSaving,
+    rightsize::{ContainerRecommendation, RequestEdit},
+    what_if::Scenario,
+};
 
 /// The cheapest pools that were found. Amounts are US dollars a month, for the pools that were
 /// asked about. Those that begin with `monthly` are for machines alone.
@@ -60,6 +65,13 @@ pub struct Optimization {
     pub kept_nodes: Vec<String>,
     /// Those nodes, by pool and machine type.
     pub kept_pools: Vec<PoolSummary>,
+    /// With `rightsize`, the edits of requests that the proposal rests on. They come before all other steps.
+    pub edits: Vec<RequestEdit>,
+    /// With `rightsize`, what each container should request.
+    pub containers: Vec<ContainerRecommendation>,
+    /// How the cluster fares in each scenario of `survive`: with the proposed pools or, if those
+    /// are not worth moving to, with today's. Their amounts are for all its nodes.
+    pub scenarios: Vec<Scenario>,
     /// The commands to run first, which describe the old pools and check the zones.
     pub prepare: Vec<String>,
     /// For each new pool, the command, resource or manifest that creates it. Words in capitals are to be filled in.

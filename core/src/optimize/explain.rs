@@ -124,9 +124,10 @@ fn summary(
 
 fn notes(answer: &Optimization, scope: &Scope<'_>, proposal: &Proposal<'_>) -> Vec<Text> {
     let measured = scope.pods.iter().filter(|pod| scope.demand.need(pod.id).is_measured).count();
+    let known = if scope.snapshot.has_usage_history() { "the history" } else { "one sample" };
     let usage = match measured {
         0 => "No pod's usage is known".into(),
-        _ => format!("It has one sample of usage for {}", counted(measured, "pod")),
+        _ => format!("It has {known} of usage for {}", counted(measured, "pod")),
     };
     let headroom = match scope.request.headroom_percent() {
         0.0 => "With no headroom, the real scheduler may not find this packing".into(),

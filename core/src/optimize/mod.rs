@@ -26,18 +26,22 @@ mod scope;
 mod search;
 mod settings;
 mod shortlist;
+mod survival;
 
 pub use self::{
     answer::{Optimization, PoolSummary, ProposedNode},
     request::{CommandLine, OptimizeRequest, Recipe},
 };
-use self::{plan::Review, pools::Pools, proposal::Proposal, scope::Scope};
+use self::{plan::Review, pools::Pools, proposal::Proposal, scope::Scope, survival::Survival};
 use crate::{
-    Error, ErrorKind, Result, Snapshot, codes, cost::Rates, migration::Plan, snapshot::Kind,
+    Error, ErrorKind, Result, Snapshot, codes, cost::Rates, migration::Plan, rightsize::Rightsized,
+    snapshot::Kind, what_if,
 };
 
 /// How often it solves again, for pods that the plan for a proposal could not move.
 const MOST_REVISIONS: usize = 2;
+/// Each try of a shorter list of edits is a whole search, so a large cluster gets fewer.
+const POD_BUDGET: usize = 2000;
 
 /// Chooses machine types and node counts for the pods of some pools, and places every pod to prove it.
 ///
@@ -94,19 +98,57 @@ fn solve(
     let described = snapshot.with_descriptions(&request.descriptions)?;
     let snapshot = &*described.with_pool_names(&request.pools);
     let rates = Rates::new(&request.pricing)?;
-    let mut scope = Scope::new(snapshot, request, &rates)?;
+    if !request.rightsize {
+        return solve_as_requested(Scope::new(snapshot, request, &rates)?, wants_plan);
+    }
+    let cost = |edited: &Snapshot| {
+        let scope = Scope::new(edited, request, &rates)?;
+        Ok(Proposal::best(&scope, &request.arch, request.spot)?.bill.hourly())
+    };
+    let tries = POD_BUDGET / snapshot.pods.len().max(1);
+    let chosen = Rightsized::choose(snapshot, &recipes::connection_flags(request), tries, cost)?;
+    let mut scope = Scope::new(&chosen.snapshot, request, &rates)?;
+    scope.awaits_edits = !chosen.edits.is_empty();
+    let (mut answer, plan) = solve_as_requested(scope, wants_plan)?;
+    let plan = plan.map(|plan| match chosen.edits.is_empty() {
+        true => plan,
+        false => Err(Error::new(
+            ErrorKind::Blocked,
+            codes::NOTHING_TO_PLAN,
+            "the edits replace the pods that a plan would name",
+        )
+        .with_help("make the edits, and save the plan once the pods have restarted")),
+    });
+    report::add_edits(&mut answer, chosen);
+    Ok((answer, plan))
+}
+
+fn solve_as_requested(
+    mut scope: Scope<'_>,
+    wants_plan: bool,
+) -> Result<(Optimization, Option<Result<Plan>>)> {
+    let (request, scenarios) = (scope.request, scope.request.scenarios()?);
     let mut revisions = 0;
     loop {
         let proposal = Proposal::best(&scope, &request.arch, request.spot)?;
-        let pools = Pools::of(&scope, &proposal);
-        let mut answer = report::figures(&scope, &proposal, &pools);
-        let review = if answer.worth_moving {
-            Review::of(&scope, &proposal, &pools)
+        let mut pools = Pools::of(&scope, &proposal);
+        let (survival, review) = if report::figures(&scope, &proposal, &pools).worth_moving {
+            (
+                Survival::ensure(&scope, &proposal, &mut pools, &scenarios)?,
+                Review::of(&scope, &proposal, &pools),
+            )
         } else {
-            Review::default()
+            (Survival::as_they_are(&scope, &scenarios)?, Review::default())
         };
         if review.blocked.is_empty() || revisions == MOST_REVISIONS {
+            let mut answer = report::figures(&scope, &proposal, &pools);
             report::complete(&mut answer, &scope, &proposal, &pools, &review);
+            answer.summary.extend(survival.sentences());
+            answer.scenarios = survival.scenarios;
+            let gaps = scenarios.iter().flat_map(|events| what_if::gaps(scope.snapshot, events));
+            for finding in gaps.chain(scope.snapshot.unapplied_manifests()) {
+                answer.findings.extend((!answer.findings.contains(&finding)).then_some(finding));
+            }
             return Ok((
                 answer,
                 wants_plan.then(|| review.plan(&scope, &proposal, &pools)).flatten(),

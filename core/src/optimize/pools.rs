@@ -18,7 +18,7 @@ use crate::{
     cost::monthly,
     demand::replicas_to_come,
     machine_types::Provider,
-    node_template::default_taints,
+    node_template::{NodeTemplate, default_taints},
     packing::{NewNode, Packing},
     placement::NodeId,
     snapshot::{DescribedPool, NodePool, NodeTaint},
@@ -42,6 +42,10 @@ pub(super) struct NewPool<'p> {
     pub limits: Limits,
     /// Whether Karpenter is to launch its nodes.
     pub is_node_pool: bool,
+    /// Its node in each zone of its set.
+    pub templates: &'p [NodeTemplate],
+    /// The zone and the items of each node that it begins with.
+    pub nodes: Vec<(Option<&'p str>, Vec<usize>)>,
 }
 
 /// All the pools and nodes that a proposal ends with, but for its kept nodes.
@@ -203,6 +207,8 @@ impl<'p> Pools<'p> {
                 model,
                 limits,
                 is_node_pool,
+                templates,
+                nodes: nodes.iter().map(|node| (zone_of(node), node.items.clone())).collect(),
             });
         }
     }

@@ -12,7 +12,12 @@ use super::{
     recipes,
     scope::Scope,
 };
-use crate::{cost::monthly, placement::NodeId};
+use crate::{
+    cost::monthly,
+    diagnostics::counted,
+    placement::NodeId,
+    rightsize::{RequestAction, Rightsized},
+};
 
 /// Moving is not worth a saving below this share of today's cost.
 const LEAST_SAVING: f64 = 0.05;
@@ -97,6 +102,31 @@ pub(super) fn complete<'p>(
     answer.findings = findings::of(answer, scope, proposal, pools);
     answer.findings.splice(0..0, review.findings.iter().cloned());
     explain::add_to(answer, scope, proposal, pools);
+}
+
+/// Where the pools stay as they are, lower requests save nothing.
+pub(super) fn add_edits(answer: &mut Optimization, chosen: Rightsized) {
+    (answer.edits, answer.containers) = (chosen.edits, chosen.containers);
+    answer.findings.extend(chosen.findings);
+    if !answer.worth_moving {
+        answer.edits.retain(|edit| edit.raises);
+        let is_dropped =
+            |workload: &String| answer.edits.iter().all(|edit| edit.workload != *workload);
+        for row in answer
+            .containers
+            .iter_mut()
+            .filter(|it| it.action == RequestAction::Lower && is_dropped(&it.workload))
+        {
+            row.action = RequestAction::SavesNothing;
+        }
+        answer.containers.sort_by_key(|row| row.action);
+    } else if !answer.edits.is_empty() {
+        let workloads = counted(answer.edits.len(), "workload");
+        answer.summary.insert(
+            0,
+            format!("That is with new requests for {workloads}, which have to be in place first."),
+        );
+    }
 }
 
 fn share_of_others(scope: &Scope<'_>) -> f64 {

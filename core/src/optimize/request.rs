@@ -7,6 +7,7 @@ use crate::{
     Error, Result, Snapshot, codes,
     cost::Pricing,
     migration::{MaxUnavailable, RunPolicy, policy::run_request},
+    what_if::Events,
 };
 
 const DEFAULT_HEADROOM: f64 = 10.0;
@@ -36,6 +37,11 @@ run_request! {
         /// The text of the old pools' descriptions, as gcloud, aws, az or kubectl prints them. The new
         /// pools get their settings.
         descriptions: Vec<String> => texts,
+        /// Choose the requests too, by the snapshot's usage. The edits are then the first step.
+        rightsize: bool => switch,
+        /// Scenarios that the pools have to survive: `lose-zone`, `lose-zone=ZONE`, `lose-nodes=N`,
+        /// `lose-spot` or `hpa-max`, with commas between those that happen together.
+        survive: Vec<String> => texts,
         /// What only the command line knows.
         #[doc(hidden)]
         #[serde(skip)]
@@ -52,6 +58,8 @@ pub struct CommandLine {
     /// The paths of the price files and of the descriptions.
     pub price_files: Vec<String>,
     pub description_files: Vec<String>,
+    /// The flags that lead to Prometheus, ready for a shell.
+    pub usage_flags: String,
     /// Where the plan is being saved.
     pub plan_file: Option<String>,
 }
@@ -73,6 +81,7 @@ impl OptimizeRequest {
     /// Checks all that can be checked without a cluster.
     pub fn check(&self) -> Result<()> {
         self.run_policy().check()?;
+        self.scenarios()?;
         for (at, text) in self.descriptions.iter().enumerate() {
             let name = self.command_line.description_files.get(at).cloned();
             Snapshot::of_description(text).map_err(|error| match name {
@@ -95,6 +104,10 @@ impl OptimizeRequest {
             return Ok(());
         };
         Err(Error::input(codes::INVALID_ARGUMENT, message).with_help(help))
+    }
+
+    pub(super) fn scenarios(&self) -> Result<Vec<Events>> {
+        self.survive.iter().map(|text| text.parse()).collect()
     }
 
     pub(super) fn run_policy(&self) -> RunPolicy {

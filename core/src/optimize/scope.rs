@@ -29,6 +29,8 @@ pub(super) struct Scope<'a> {
     /// Those pods, and the replacements that differ from their pods. The simulation numbers them
     /// after the snapshot's pods.
     pub extra_pods: Vec<Pod>,
+    /// Whether the snapshot has requests that the cluster's pods are yet to be given.
+    pub awaits_edits: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -98,6 +100,7 @@ impl<'a> Scope<'a> {
             blocked: Vec::new(),
             dormant,
             extra_pods,
+            awaits_edits: false,
         })
     }
 

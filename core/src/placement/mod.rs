@@ -29,8 +29,9 @@ pub(crate) use self::{
     dependencies::depended_on,
     fit_error::{FitError, Reason},
     forecast::{
-        Expectation, Forecast, ForecastRequest, Forecaster, Layout, ProtectedUnhealthy,
-        Replacements, Site, findings::Findings, forecast,
+        Expectation, Forecast, ForecastRequest, Forecaster, Layout, Obstacle, Outage,
+        ProtectedUnhealthy, Replacements, Rescheduled, Rescheduler, Reshaping, Site, Stage,
+        findings::Findings, forecast,
     },
     node_pool_offers::{Offer, Offers},
     presence::{NodeId, PodId, Presence},

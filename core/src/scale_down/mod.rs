@@ -24,7 +24,7 @@ use serde::Deserialize;
 
 pub use self::report::{
     AutoscalerFlag, AutoscalerSettings, BlockerCause, BlockerFix, BlockersReport, FlagSource,
-    PatchFile, ScaleDownNode, ScaleDownState,
+    ScaleDownNode, ScaleDownState,
 };
 use self::{
     causes::{Blocker, Freed, Reasons, Verdict},
@@ -35,11 +35,12 @@ use self::{
     removal::{Outcome, Removal},
     settings::Settings,
 };
+pub use crate::kustomize::PatchFile;
 use crate::{
     Error, Finding, Result, Snapshot, Text, Timestamp, codes,
     cost::{self, Bill, Pricing, Rates},
     diagnostics::nearest,
-    placement::{Budgets, Simulation},
+    placement::{Budgets, NodeId, Simulation},
     snapshot::{Kind, Node, Pod},
 };
 
@@ -100,6 +101,22 @@ impl BlockersRequest {
 /// # Ok::<(), poolwright_core::Error>(())
 /// ```
 pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<BlockersReport> {
+    report(snapshot, request, true)
+}
+
+/// The nodes that a drain could empty onto the others, for good. How well they are used, and how
+/// many pods a budget lets go at once, tell only whether the autoscaler would do that unasked, and when.
+pub(crate) fn spare_nodes(snapshot: &Snapshot) -> Result<Vec<NodeId>> {
+    let request = BlockersRequest::default().flag("scale-down-utilization-threshold", "1");
+    let nodes = report(snapshot, &request, false)?.nodes.into_iter().enumerate();
+    Ok(nodes.filter(|(_, node)| node.removable).map(|(id, _)| id).collect())
+}
+
+fn report(
+    snapshot: &Snapshot,
+    request: &BlockersRequest,
+    spends_budgets: bool,
+) -> Result<BlockersReport> {
     snapshot.require(Kind::Node)?;
     for name in &request.only {
         check_name(snapshot, name)?;
@@ -150,6 +167,7 @@ pub fn blockers(snapshot: &Snapshot, request: &BlockersRequest) -> Result<Blocke
         minimums,
         keeps_departing_node: settings.keeps_departing_node(),
         strict_ids: &strict.ids,
+        spends_budgets,
         tries_patches: request.patch_files,
         replacements: Replacements::new(snapshot, &rates, &bill),
         outcome: Outcome::default(),

@@ -31,6 +31,8 @@ pub(super) struct Removal<'s, 'a> {
     pub budgets: &'s Budgets<'a>,
     pub minimums: Minimums<'a>,
     pub keeps_departing_node: bool,
+    /// Whether a node has to wait if those before it have used up a budget.
+    pub spends_budgets: bool,
     pub tries_patches: bool,
     /// For a pod whose preferences count as rules, its copy that requires them.
     pub strict_ids: &'s FxHashMap<PodId, PodId>,
@@ -87,7 +89,7 @@ impl<'a> Removal<'_, 'a> {
             if reasons.is_empty() && self.try_remove(node_id, reasons) {
                 self.minimums.remove(node_id);
                 for &budget in pods.iter().flat_map(|&pod| &self.drainability.of(pod).budgets) {
-                    spent[budget] += 1;
+                    spent[budget] += i64::from(self.spends_budgets);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Finding, Text};
+use crate::{Finding, Text, kustomize::PatchFile};
 
 /// Which nodes the autoscaler could remove, and what holds the others.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -166,14 +166,4 @@ pub struct BlockerFix {
     /// The same change as a manifest for Kustomize, if a repository can hold the object.
     #[serde(skip)]
     pub(super) manifest: Option<serde_json::Value>,
-}
-
-/// One file of a Kustomize component.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct PatchFile {
-    /// Its name, which has no folder in it.
-    pub name: String,
-    /// Its YAML.
-    pub text: String,
 }

@@ -42,6 +42,8 @@ pub(super) const MAX_OBJECTS: usize = 1_000_000;
 pub struct SnapshotBuilder {
     pub(super) snapshot: Snapshot,
     pub(super) origins: Origins,
+    /// Where objects that name no namespace go, if not to `default`.
+    pub(super) default_namespace: Option<compact_str::CompactString>,
     /// How many have been taken in from dumps.
     pub(super) objects: usize,
     // Replicas repeat these, so each distinct one is stored once.
@@ -73,6 +75,8 @@ impl SnapshotBuilder {
             Kind::ConfigMap => snapshot.config_maps.clear(),
             Kind::PodDisruptionBudget => snapshot.budgets.clear(),
             Kind::HorizontalPodAutoscaler => snapshot.scalers.clear(),
+            Kind::VerticalPodAutoscaler => snapshot.vertical_scalers.clear(),
+            Kind::LimitRange => snapshot.limit_ranges.clear(),
             Kind::PersistentVolume => snapshot.volumes.clear(),
             Kind::PersistentVolumeClaim => snapshot.claims.clear(),
             Kind::PodMetrics => snapshot.pod_metrics.clear(),
@@ -120,6 +124,8 @@ impl SnapshotBuilder {
         sort(&mut snapshot.budgets);
         snapshot.workloads.values_mut().for_each(sort);
         sort(&mut snapshot.scalers);
+        sort(&mut snapshot.vertical_scalers);
+        sort(&mut snapshot.limit_ranges);
         sort(&mut snapshot.volumes);
         sort(&mut snapshot.claims);
         sort(&mut snapshot.pod_metrics);
@@ -162,6 +168,7 @@ impl SnapshotBuilder {
         self.snapshot.taken_at = self.snapshot.taken_at.max(header.taken_at);
         self.snapshot.has_only_some_pods |= header.has_only_some_pods;
         self.snapshot.described_pools.extend(header.described_pools);
+        header.usage.into_iter().for_each(|usage| usage.attach(&mut self.snapshot));
         let Header { pool_label, autoscaler_namespace, autoscaler_version, spot_labels, .. } =
             header;
         let saved =
@@ -270,6 +277,8 @@ impl SnapshotBuilder {
             Kind::Namespace => read!(super::Namespace => namespaces),
             Kind::PodDisruptionBudget => read!(super::Budget => budgets),
             Kind::HorizontalPodAutoscaler => read!(super::Scaler => scalers),
+            Kind::VerticalPodAutoscaler => read!(super::VerticalScaler => vertical_scalers),
+            Kind::LimitRange => read!(super::LimitRange => limit_ranges),
             Kind::PersistentVolume => read!(super::PersistentVolume => volumes),
             Kind::PersistentVolumeClaim => read!(super::Claim => claims),
             Kind::CronJob => read!(super::CronJob => cron_jobs),
@@ -325,7 +334,7 @@ impl SnapshotBuilder {
         if !kind.is_namespaced() {
             metadata.namespace.clear();
         } else if metadata.namespace.is_empty() && kind != Kind::ConfigMap {
-            metadata.namespace = "default".into();
+            metadata.namespace = self.default_namespace.clone().unwrap_or("default".into());
         }
         if kind == Kind::Pod {
             share(&mut self.labels, &mut metadata.labels);

@@ -1,6 +1,6 @@
 //! What a kubelet says of a container that has crashed or cannot start.
 //!
-//! Only a running migration needs this. Messages can name images and Secrets, so it is never saved.
+//! Messages can name images and Secrets, so only an OOM kill is saved.
 
 use std::fmt;
 
@@ -41,6 +41,11 @@ pub(crate) struct ContainerTrouble {
 }
 
 impl ContainerTrouble {
+    /// How its latest run ended, if that was for lack of memory.
+    pub fn oom_kill(&self) -> Option<&Terminated> {
+        self.terminated.as_ref().filter(|it| it.reason == "OOMKilled")
+    }
+
     pub fn of(
         container: &Str,
         restarts: u32,

@@ -2,22 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::{Object, Snapshot, SnapshotBuilder, SnapshotOptions};
+use super::{Snapshot, SnapshotBuilder, SnapshotOptions, merge};
 use crate::{Error, Result, codes};
 
 impl Snapshot {
     /// The same cluster, with the pools and NodePools that these texts describe.
     pub(crate) fn with_descriptions(&self, texts: &[String]) -> Result<Cow<'_, Self>> {
-        fn merge<T: Object>(sorted: &mut Vec<T>, newer: Vec<T>) {
-            for object in newer {
-                match sorted
-                    .binary_search_by(|it| it.metadata().name().cmp(object.metadata().name()))
-                {
-                    Ok(at) => sorted[at] = object,
-                    Err(at) => sorted.insert(at, object),
-                }
-            }
-        }
         let mut snapshot = Cow::Borrowed(self);
         for text in texts {
             let read = Self::of_description(text)?;

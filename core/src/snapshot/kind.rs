@@ -52,6 +52,8 @@ kinds! {
     Job: "batch/v1", "jobs";
     ReplicationController: "v1", "replicationcontrollers";
     HorizontalPodAutoscaler: "autoscaling/v2", "horizontalpodautoscalers";
+    VerticalPodAutoscaler: "autoscaling.k8s.io/v1", "verticalpodautoscalers";
+    LimitRange: "v1", "limitranges";
     PersistentVolume: "v1", "persistentvolumes";
     PersistentVolumeClaim: "v1", "persistentvolumeclaims";
     PodMetrics: "metrics.k8s.io/v1beta1", "pods";
@@ -96,7 +98,7 @@ impl Kind {
 
     /// Whether only some clusters have it.
     fn is_custom_resource(self) -> bool {
-        matches!(self.group(), "karpenter.sh" | "cluster.x-k8s.io")
+        matches!(self.group(), "karpenter.sh" | "cluster.x-k8s.io" | "autoscaling.k8s.io")
     }
 
     /// Whether it is read in passing: an answer that needs it says so, and others never miss it.
@@ -104,7 +106,7 @@ impl Kind {
     pub fn is_optional(self) -> bool {
         self.is_custom_resource()
             || self.extends_the_api()
-            || matches!(self, Self::Service | Self::CronJob | Self::PodMetrics)
+            || matches!(self, Self::Service | Self::CronJob | Self::PodMetrics | Self::LimitRange)
             || self.group() == "storage.k8s.io"
     }
 

@@ -19,6 +19,7 @@ pub(crate) mod lean;
 pub(crate) mod live;
 mod local_data;
 mod logs;
+mod manifests;
 pub(crate) mod metadata;
 mod node;
 mod object;
@@ -36,7 +37,9 @@ mod requirements;
 mod save;
 mod services;
 mod short_list;
+mod sizing;
 mod storage;
+mod usage_history;
 mod workload;
 mod yaml;
 
@@ -55,8 +58,9 @@ pub use self::{
     workload::{Budget, Workload},
 };
 pub(crate) use self::{
-    described_pool::*, karpenter::*, metadata::*, node::*, pod::*, pod_spec::*, pools::PoolNaming,
-    requirements::*, services::*, storage::*, workload::*,
+    described_pool::*, karpenter::*, manifests::*, metadata::*, node::*, pod::*, pod_spec::*,
+    pools::PoolNaming, requirements::*, services::*, sizing::*, storage::*, usage_history::*,
+    workload::*,
 };
 use crate::{
     Error, Finding, Labels, Result, Selector, Timestamp, codes, diagnostics::some_of,
@@ -82,6 +86,8 @@ pub struct Snapshot {
     pub(crate) workloads: BTreeMap<Kind, Vec<Workload>>,
     pub(crate) cron_jobs: Vec<CronJob>,
     pub(crate) scalers: Vec<Scaler>,
+    pub(crate) vertical_scalers: Vec<VerticalScaler>,
+    pub(crate) limit_ranges: Vec<LimitRange>,
     pub(crate) volumes: Vec<PersistentVolume>,
     pub(crate) claims: Vec<Claim>,
     pub(crate) pod_metrics: Vec<PodMetrics>,
@@ -98,6 +104,7 @@ pub struct Snapshot {
     pub(crate) machine_groups: BTreeMap<Kind, Vec<MachineGroup>>,
     /// From the clouds' command lines, and from `machine_groups`.
     pub(crate) described_pools: Vec<DescribedPool>,
+    pub(crate) usage: Option<UsageHistory>,
     /// The kinds that were read in full. If `Pod` is here and there are no pods, the cluster had none.
     complete: BTreeSet<Kind>,
     /// Kinds of which at least one object was read.
@@ -187,6 +194,14 @@ impl Snapshot {
     /// Whether it tells what runs on each node.
     pub(crate) fn has_all_pods(&self) -> bool {
         self.has(Kind::Pod) && !self.has_only_some_pods
+    }
+
+    /// Refuses a question that a dump of only some pods would answer wrongly.
+    pub(crate) fn require_all_pods(&self) -> Result<()> {
+        self.require(Kind::Pod)?;
+        self.partial_dump().map_or(Ok(()), |Finding { message, help, .. }| {
+            Err(Error::input(codes::MISSING_OBJECTS, message).with_help(help.unwrap_or_default()))
+        })
     }
 
     /// The warning for a dump that leaves out some pods, and so shows no node's real load.

@@ -26,6 +26,8 @@ objects!(
     super::Workload,
     super::CronJob,
     super::Scaler,
+    super::VerticalScaler,
+    super::LimitRange,
     super::PersistentVolume,
     super::Claim,
     super::PodMetrics,

@@ -1,6 +1,6 @@
 //! Pods, and the plain questions asked of them.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -69,11 +69,9 @@ lean! {
         name: Str,
         resources: Option<ResourceRequirements>,
         allocated_resources: Resources,
-        #[serde(skip_serializing)]
         restart_count: u32,
         #[serde(skip_serializing)]
         state: ContainerState,
-        #[serde(skip_serializing)]
         last_state: ContainerState,
     }
 
@@ -132,7 +130,7 @@ impl Serialize for Pod {
         struct Stored<'a> {
             metadata: &'a Metadata,
             spec: Spec<'a>,
-            status: &'a PodStatus,
+            status: Cow<'a, PodStatus>,
         }
         #[derive(Serialize)]
         struct Spec<'a> {
@@ -142,7 +140,26 @@ impl Serialize for Pod {
             rest: &'a PodSpec,
         }
         let spec = Spec { node_name: &self.node_name, rest: &self.spec };
-        Stored { metadata: &self.metadata, spec, status: &self.status }.serialize(serializer)
+        Stored { metadata: &self.metadata, spec, status: self.status_to_save() }
+            .serialize(serializer)
+    }
+}
+
+impl Pod {
+    fn status_to_save(&self) -> Cow<'_, PodStatus> {
+        let mut status = Cow::Borrowed(&self.status);
+        for trouble in &self.troubles {
+            let Some(kill) = trouble.oom_kill() else { continue };
+            let killed = ContainerStatus {
+                name: trouble.container.clone(),
+                restart_count: trouble.restarts.max(1),
+                last_state: ContainerState { terminated: Some(kill.clone()), waiting: None },
+                ..ContainerStatus::default()
+            };
+            let all = &mut status.to_mut().container_statuses;
+            *all = std::mem::take(all).into_iter().chain([killed]).collect();
+        }
+        status
     }
 }
 
@@ -335,6 +352,12 @@ impl Pod {
         sources.map(|source| source.claim_name.as_str())
     }
 
+    /// Whether it is there to be preempted. A negative priority marks such pods, but people give it
+    /// to batch work and to databases for tests too.
+    pub(crate) fn only_holds_room(&self) -> bool {
+        self.priority() < 0 && !self.runs_to_completion() && self.spec.volumes.is_empty()
+    }
+
     /// Whether the scheduler could not tell the two apart.
     pub(crate) fn is_replica_of(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.spec, &other.spec)
@@ -348,6 +371,10 @@ impl Pod {
     /// How often its containers have restarted, in all.
     pub(crate) fn restarts(&self) -> u32 {
         self.troubles.iter().fold(0, |total, trouble| total.saturating_add(trouble.restarts))
+    }
+
+    pub(crate) fn was_oom_killed(&self, container: &str) -> bool {
+        self.troubles.iter().any(|it| it.container == container && it.oom_kill().is_some())
     }
 
     pub(crate) fn has_crashed_since(&self, time: Timestamp) -> bool {

@@ -207,6 +207,16 @@ impl Container {
 }
 
 impl PodSpec {
+    /// Whether it runs the cluster autoscaler, which is the only container to keep its image.
+    pub fn is_autoscalers(&self) -> bool {
+        self.containers.iter().any(|container| !container.image.is_empty())
+    }
+
+    /// The containers that run for as long as the pod does.
+    pub fn running_containers(&self) -> impl Iterator<Item = &Container> {
+        self.containers.iter().chain(self.init_containers.iter().filter(|it| it.is_sidecar()))
+    }
+
     /// What the scheduler reserves for a new pod with this spec.
     pub fn effective_requests(&self) -> Resources {
         self.total_requests(&self.resources.requests, |container| {

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
 
-use super::{DescribedPool, Kind, Snapshot, SnapshotOptions};
+use super::{DescribedPool, Kind, Snapshot, SnapshotOptions, UsageHistory};
 use crate::Timestamp;
 
 pub(super) const FORMAT: u32 = 1;
@@ -34,6 +34,8 @@ pub(super) struct Header {
     pub autoscaler_version: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub spot_labels: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<UsageHistory>,
 }
 
 impl Snapshot {
@@ -84,6 +86,7 @@ impl Serialize for Snapshot {
             autoscaler_namespace,
             autoscaler_version,
             spot_labels,
+            usage: self.usage.clone(),
         };
         List { api_version: "v1", kind: "List", poolwright, items: Items(self) }
             .serialize(serializer)
@@ -105,6 +108,8 @@ impl Serialize for Items<'_> {
         }
         append(&mut items, Kind::CronJob, &snapshot.cron_jobs)?;
         append(&mut items, Kind::HorizontalPodAutoscaler, &snapshot.scalers)?;
+        append(&mut items, Kind::VerticalPodAutoscaler, &snapshot.vertical_scalers)?;
+        append(&mut items, Kind::LimitRange, &snapshot.limit_ranges)?;
         append(&mut items, Kind::PersistentVolume, &snapshot.volumes)?;
         append(&mut items, Kind::PersistentVolumeClaim, &snapshot.claims)?;
         append(&mut items, Kind::StorageClass, &snapshot.storage_classes)?;

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{
-    ConditionStatus, Metadata, OwnerReference, Pod, PodSpec, job::PodFailurePolicy, lean::lean,
-};
+use super::{ConditionStatus, Metadata, Pod, PodSpec, job::PodFailurePolicy, lean::lean};
 use crate::{Labels, Selector};
 
 lean! {
@@ -25,6 +23,7 @@ lean! {
         strategy: Strategy,
         update_strategy: UpdateStrategy,
         template: PodTemplate,
+        parallelism: Option<i32>,
         backoff_limit: Option<i32>,
         backoff_limit_per_index: Option<i32>,
         pod_failure_policy: PodFailurePolicy,
@@ -77,18 +76,6 @@ lean! {
 
     pub(crate) struct JobTemplate {
         spec: WorkloadSpec,
-    }
-
-    /// A HorizontalPodAutoscaler.
-    pub(crate) struct Scaler {
-        metadata: Metadata,
-        spec: ScalerSpec,
-    }
-
-    pub(crate) struct ScalerSpec {
-        scale_target_ref: OwnerReference,
-        min_replicas: Option<i32>,
-        max_replicas: i32,
     }
 
     /// A PodDisruptionBudget.

@@ -21,6 +21,7 @@ mod meter;
 mod observe;
 mod plane;
 mod process;
+pub mod prometheus;
 mod proxy;
 pub mod seeded;
 pub mod shop;

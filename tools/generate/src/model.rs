@@ -1,7 +1,7 @@
 //! The operations and their types, in terms that every language can express.
 
 use poolwright_bindings::{Description, Receiver, describe};
-use poolwright_client::{ConnectOptions, ErrorKind, Progress, Scope};
+use poolwright_client::{ConnectOptions, ErrorKind, Progress, PrometheusOptions, Scope};
 use poolwright_core::{Finding, OperationState, snapshot::SnapshotOptions};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
@@ -105,6 +105,7 @@ impl Model {
         let extra_inputs = [
             inputs.subschema_for::<SnapshotOptions>(),
             inputs.subschema_for::<ConnectOptions>(),
+            inputs.subschema_for::<PrometheusOptions>(),
             inputs.subschema_for::<Scope>(),
         ];
         let extra_outputs = [

@@ -10,11 +10,7 @@ use super::{
 };
 use crate::{
     apimachinery::resources::{CPU, MEMORY},
-    cost::{
-        GIB, Rates,
-        allocation::{nominal_weights, shares_of},
-        rounded,
-    },
+    cost::{GIB, Rates, allocation::shares_of, rounded, weights::nominal_weights},
     snapshot::Pod,
 };
 

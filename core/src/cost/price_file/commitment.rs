@@ -6,10 +6,8 @@ use super::{Cell, Column, Notation, cell_in, date, hourly_price, region_in};
 use crate::{
     Error, Result,
     cost::{
-        Rates,
         commitment::{Commitment, Covers},
-        machine::region_of_zone,
-        market::Market,
+        market::{Market, region_of_zone},
         usage::{Part, Usage, family_of},
     },
     diagnostics::nearest,
@@ -27,6 +25,14 @@ pub(in crate::cost) struct CommitmentRow {
     pub(super) notation: Notation,
 }
 
+/// The rates that a commitment's fee may go by.
+pub(in crate::cost) struct OnDemand<'a> {
+    /// Dollars an hour for a machine type.
+    pub of_machine: &'a dyn Fn(&str, Market<'_>) -> Option<f64>,
+    /// What the user's discount leaves of a price.
+    pub paid_share: f64,
+}
+
 pub(super) fn is_commitment(item: &Cell) -> bool {
     matches!(&*kind_of(item), "reservation" | "committed-use" | "savings-plan")
 }
@@ -36,7 +42,7 @@ fn kind_of(item: &Cell) -> String {
 }
 
 impl CommitmentRow {
-    pub(in crate::cost) fn read(&self, rates: &Rates) -> Result<Commitment> {
+    pub(in crate::cost) fn read(&self, rates: &OnDemand<'_>) -> Result<Commitment> {
         for (at, (column, cell)) in self.cells.iter().enumerate() {
             if cell_in(&self.cells[..at], *column).is_some() {
                 let message = format!("{}: this row has two", column.name());
@@ -78,33 +84,50 @@ impl CommitmentRow {
         })
     }
 
-    fn reservation(&self, name: &str, place: &str, region: &str, rates: &Rates) -> Result<Terms> {
+    fn reservation(
+        &self,
+        name: &str,
+        place: &str,
+        region: &str,
+        rates: &OnDemand<'_>,
+    ) -> Result<Terms> {
         let machine = MachineType::named(name).map_err(|error| {
             let message = format!("item: {}", error.message());
             self.item.error(message).with_help(error.help().unwrap_or_default())
         })?;
-        let on_demand = rates.machine(name, self.market(region)?).map(|quote| quote.hourly);
+        let on_demand = (rates.of_machine)(name, self.market(region)?);
         let (count, fee) = self.count_and_fee(on_demand, rates)?;
         let zone = if place == region { "" } else { place };
         let like = Usage { zone: zone.into(), ..Usage::of_type(&machine, 0.0, 0.0) }.into();
         Ok((Covers::Machines { like, count }, Some(machine.provider), fee))
     }
 
-    fn committed_use(&self, name: &str, part: Part, region: &str, rates: &Rates) -> Result<Terms> {
+    fn committed_use(
+        &self,
+        name: &str,
+        part: Part,
+        region: &str,
+        rates: &OnDemand<'_>,
+    ) -> Result<Terms> {
         let (family, _) = self.family(name, &[Provider::Gcp])?;
         let market = self.market(region)?;
         let is_plain = |it: &&MachineType| {
             family_of(it) == family && it.gpus.is_none() && it.name.ends_with("-standard-8")
         };
         let on_demand = MachineType::all(Provider::Gcp).find(is_plain).and_then(|machine| {
-            let usage = Usage::of_type(machine, rates.machine(&machine.name, market)?.hourly, 0.0);
+            let usage = Usage::of_type(machine, (rates.of_machine)(&machine.name, market)?, 0.0);
             Some(usage.on_demand[part as usize] / usage.amount(part))
         });
         let (amount, fee) = self.count_and_fee(on_demand, rates)?;
         Ok((Covers::Resource { family, part, amount }, Some(Provider::Gcp), fee))
     }
 
-    fn savings_plan(&self, scope: Option<&&str>, region: &str, rates: &Rates) -> Result<Terms> {
+    fn savings_plan(
+        &self,
+        scope: Option<&&str>,
+        region: &str,
+        rates: &OnDemand<'_>,
+    ) -> Result<Terms> {
         let (family, provider) = match scope.map(|name| (name, name.parse())) {
             None => (None, None),
             Some((_, Ok(provider))) => (None, Some(provider)),
@@ -150,7 +173,7 @@ impl CommitmentRow {
     }
 
     /// The fee is the count times a price, or else times the on-demand rate less a discount.
-    fn count_and_fee(&self, on_demand: Option<f64>, rates: &Rates) -> Result<(f64, f64)> {
+    fn count_and_fee(&self, on_demand: Option<f64>, rates: &OnDemand<'_>) -> Result<(f64, f64)> {
         let count = self.number(Column::Count)?.filter(|count| *count > 0.0);
         let count = count
             .ok_or_else(|| self.lacks(Column::Count, "give how many machines, vCPUs or GiB"))?;
@@ -167,9 +190,9 @@ impl CommitmentRow {
         Ok((count, count * each))
     }
 
-    fn price(&self, rates: &Rates) -> Result<Option<f64>> {
+    fn price(&self, rates: &OnDemand<'_>) -> Result<Option<f64>> {
         let price = hourly_price(&self.cells, Column::Hourly, Column::Monthly, self.notation)?;
-        Ok(price.map(|price| price * rates.paid_share()))
+        Ok(price.map(|price| price * rates.paid_share))
     }
 
     /// As a share, from 0 to below 1.

@@ -115,5 +115,7 @@ fn is_comment(record: &[Cell]) -> bool {
 
 fn is_header(record: &[Cell]) -> bool {
     let mut columns = record.iter().filter_map(|cell| Column::named(&cell.text));
-    columns.clone().any(|column| column == Column::Item) && columns.any(Column::is_amount)
+    // A file of commitments may give each as a discount, and have no price at all.
+    columns.clone().any(|column| column == Column::Item)
+        && columns.any(|column| column.is_amount() || column == Column::Discount)
 }

@@ -10,6 +10,7 @@ mod yaml;
 
 use std::collections::BTreeMap;
 
+pub(super) use self::commitment::OnDemand;
 use self::{
     amount::Notation,
     column::Column,

@@ -328,6 +328,11 @@ codes! {
     /// Exit status: 1.
     NO_METRICS = "no-metrics";
 
+    /// Prometheus refused a query, or what answered is not its query API.
+    ///
+    /// Exit status: 1.
+    PROMETHEUS_REFUSED = "prometheus-refused";
+
     /// The Billing Catalog answered with an HTTP error.
     ///
     /// Exit status: 1.

@@ -26,8 +26,9 @@ mod rebalance;
 mod resizer;
 mod runs;
 mod scale_down;
+mod usage;
 
 pub use self::{
     cost::*, errors::*, optimize::*, plans::*, priorities::*, rebalance::*, resizer::*, runs::*,
-    scale_down::*,
+    scale_down::*, usage::*,
 };

@@ -16,7 +16,7 @@ use super::{
     labels::Maker,
     pools::{NewPool, Pools},
     proposal::Proposal,
-    request::Recipe,
+    request::{OptimizeRequest, Recipe},
     scope::Scope,
 };
 use crate::{
@@ -57,8 +57,17 @@ fn create(scope: &Scope<'_>, pool: &NewPool<'_>) -> String {
 
 /// A command of kubectl's or ours, led to the cluster that was asked about.
 fn connected(scope: &Scope<'_>, command: Command) -> Command {
-    let given = &scope.request.command_line;
-    command.values("--kubeconfig", &given.kubeconfig).values("--context", &given.context)
+    let flags = connection_flags(scope.request);
+    command.words(flags.trim_start(), !flags.is_empty())
+}
+
+/// The flags that do that, each after a space.
+pub(super) fn connection_flags(request: &OptimizeRequest) -> String {
+    let given = &request.command_line;
+    Command::new("")
+        .values("--kubeconfig", &given.kubeconfig)
+        .values("--context", &given.context)
+        .finish()
 }
 
 /// The commands that save the description of each old pool that has none.
@@ -142,7 +151,7 @@ fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
     let file = given.plan_file.as_deref().unwrap_or(PLAN_FILE);
     let apply =
         connected(scope, Command::new("poolwright apply").operand(&path_operand(file))).finish();
-    if given.plan_file.is_some() && waivers.is_empty() {
+    if given.plan_file.is_some() && waivers.is_empty() && !scope.awaits_edits {
         return vec![apply];
     }
     // A library is given the files' text, and not their paths.
@@ -173,6 +182,8 @@ fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
         .repeated("--spot-label", &options.spot_labels)
         .values("--autoscaler-namespace", &options.autoscaler_namespace)
         .values("--autoscaler-version", &options.autoscaler_version)
+        .words(&given.usage_flags, !given.usage_flags.is_empty())
+        .repeated("--survive", &request.survive)
         .repeated("--allow", waivers)
         .value("--save-plan", file);
     let policy = request.run_policy().flags();
@@ -180,7 +191,7 @@ fn save_and_apply(scope: &Scope<'_>, waivers: &[String]) -> Vec<String> {
     vec![connected(scope, save).finish(), apply]
 }
 
-/// Removes each old pool that is left with nothing, and sets the minimum of each that needs another.
+/// Removes each old pool that is left with nothing, and sets the bounds of each that needs others.
 fn finish(scope: &Scope<'_>, proposal: &Proposal<'_>, pools: &Pools<'_>) -> Vec<String> {
     let (snapshot, staying) = (scope.snapshot, proposal.staying_nodes());
     let mut emptied = BTreeMap::<_, (usize, &Node)>::new();
@@ -198,16 +209,18 @@ fn finish(scope: &Scope<'_>, proposal: &Proposal<'_>, pools: &Pools<'_>) -> Vec<
             return remove(scope, name, node, is_managed.then_some(&place));
         }
         let (least, most) = scope.limits_of(name);
+        let raised =
+            resized.clone().filter_map(|pool| pool.max_nodes).max().filter(|it| Some(*it) > most);
         let wanted = resized
             .filter_map(|pool| pool.min_nodes)
             .reduce(usize::saturating_add)
             .or(least)?
             .min(left);
-        if least == Some(wanted) || node.is_karpenter() {
+        if least == Some(wanted) && raised.is_none() || node.is_karpenter() {
             return None;
         }
         let update = place.command(["update", "update-nodegroup-config", "update"], name);
-        let most = most.map_or("MAX_NODES".into(), |most| most.to_string());
+        let most = raised.or(most).map_or("MAX_NODES".into(), |most| most.to_string());
         let command = match place.provider {
             _ if !is_managed => {
                 let template = node.platform()?.lower_minimum.filter(|_| wanted == 0)?;
@@ -216,7 +229,12 @@ fn finish(scope: &Scope<'_>, proposal: &Proposal<'_>, pools: &Pools<'_>) -> Vec<
             Provider::Gcp => update
                 .value("--enable-autoscaling --total-min-nodes", wanted)
                 .value("--total-max-nodes", most),
-            Provider::Aws => update.value("--scaling-config", format!("minSize={wanted}")),
+            Provider::Aws => {
+                let sizes = [format!("minSize={wanted}")]
+                    .into_iter()
+                    .chain(raised.map(|it| format!("maxSize={it}")));
+                update.list("--scaling-config", sizes)
+            }
             Provider::Azure => update
                 .value("--update-cluster-autoscaler --min-count", wanted)
                 .value("--max-count", most),

@@ -8,6 +8,7 @@ mod forecaster;
 mod gaps;
 mod layout;
 mod quorum;
+mod rescheduler;
 mod scale_up;
 mod scheduler;
 mod survey;
@@ -22,6 +23,8 @@ use self::scheduler::Scheduler;
 pub(crate) use self::{
     forecaster::{Forecaster, Replacements},
     layout::{Layout, Site},
+    rescheduler::{Obstacle, Rescheduled, Rescheduler, Reshaping, Stage},
+    scale_up::Outage,
 };
 use super::{
     consent::Consent,

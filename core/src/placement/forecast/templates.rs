@@ -81,7 +81,7 @@ pub(super) fn of(
     sorts
 }
 
-fn has_a_group_a_zone(node: &Node) -> bool {
+pub(super) fn has_a_group_a_zone(node: &Node) -> bool {
     node.label(Provider::Gcp.pool_label()).is_some()
 }
 

@@ -51,6 +51,11 @@ impl Amounts {
         self.other.iter().filter(|(_, amount)| *amount > 0).map(|(name, _)| name.as_str())
     }
 
+    /// One figure to order pods by. A core counts as 4 GB, the ratio of general-purpose machines.
+    pub fn size(&self) -> i64 {
+        self.cpu.max(self.memory / 4_000_000)
+    }
+
     /// GPUs and other extended resources, all added up.
     pub fn devices(&self) -> i64 {
         let devices = self.other.iter().filter(|(name, _)| name.contains('/'));

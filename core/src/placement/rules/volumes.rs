@@ -38,7 +38,7 @@ pub(crate) static CONFLICT: Reason = Reason {
     is_shared: |pod, _, varies| !pod.volumes.affinities().any(|affinity| affinity.reads(varies)),
     ..ELSEWHERE
 };
-static WRONG_ZONE: Reason = Reason {
+pub(crate) static WRONG_ZONE: Reason = Reason {
     name: "volume-zone",
     wording: "node(s) had no available volume zone",
     is_shared: |_, _, varies| !ZONE_LABELS.iter().any(|(key, _)| varies(key)),

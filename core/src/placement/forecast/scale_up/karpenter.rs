@@ -10,7 +10,6 @@ use crate::{
     Labels, Quantity,
     apimachinery::resources::Resources,
     machine_types::ARCH,
-    node_template::NodeTemplate,
     placement::{
         candidate::Candidate,
         forecast::{ForecastRequest, templates::NodeSort},
@@ -101,14 +100,13 @@ impl<'a> ScaleUp<'a> {
     }
 
     /// Counts a node of a NodePool in (1) or out (-1).
-    pub(super) fn count_against_limits(&mut self, template: &NodeTemplate, change: i8) {
-        let Some(provisioner) =
-            self.provisioners.iter_mut().find(|it| it.pool.name() == template.pool)
+    pub(super) fn count_against_limits(&mut self, pool: &str, node: &Node, change: i8) {
+        let Some(provisioner) = self.provisioners.iter_mut().find(|it| it.pool.name() == pool)
         else {
             return;
         };
         for (name, _) in provisioner.pool.spec.limits.iter() {
-            let (left, used) = (provisioner.left.amount(name), usage(&template.node, name));
+            let (left, used) = (provisioner.left.amount(name), usage(node, name));
             provisioner.left.set(name, if change > 0 { left - used } else { left + used });
         }
     }
@@ -139,6 +137,7 @@ impl<'a> ScaleUp<'a> {
             let candidate = Candidate::new(simulation, pod);
             let mut fitting: Vec<_> = offers
                 .iter()
+                .filter(|it| !self.outage.covers(&it.template.node))
                 .filter(|it| candidate.check_new(&it.template.node, &it.room).is_ok())
                 .collect();
             let is_refused = fitting.is_empty();
@@ -229,8 +228,8 @@ impl<'a> ScaleUp<'a> {
             let Some(offer) = Offer::cheapest_for(cheaper, simulation, &pods) else { continue };
 
             if added.is_allowed {
-                self.count_against_limits(&current, -1);
-                self.count_against_limits(&offer.template, 1);
+                self.count_against_limits(&current.pool, &current.node, -1);
+                self.count_against_limits(&offer.template.pool, &offer.template.node, 1);
             }
             simulation.replace_node(node_id, offer.template.instance(node_id));
             self.added.entry(node_id).and_modify(|added| added.template = offer.template.clone());

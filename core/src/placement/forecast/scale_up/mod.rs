@@ -1,11 +1,13 @@
 //! Adding nodes, within the limits of the autoscaler and of Karpenter.
 
 mod karpenter;
+mod pools;
 mod report;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use self::karpenter::Provisioner;
+pub(crate) use self::pools::Outage;
 use super::{
     ForecastRequest,
     templates::{self, NodeSort},
@@ -87,6 +89,9 @@ pub(super) struct ScaleUp<'a> {
     expendable_below: i32,
     /// The pools that the run keeps pods out of, with the taint that it gives their nodes.
     fenced: BTreeMap<&'a str, &'a NodeTaint>,
+    pub outage: Outage,
+    /// Whether the cluster autoscaler itself waits for a node.
+    pub is_autoscaler_down: bool,
 }
 
 impl<'a> ScaleUp<'a> {
@@ -127,6 +132,8 @@ impl<'a> ScaleUp<'a> {
         };
         let mut scale_up = Self {
             fenced: fenced.collect(),
+            outage: Outage::default(),
+            is_autoscaler_down: false,
             snapshot,
             first_headroom: headroom.clone(),
             headroom,
@@ -180,18 +187,23 @@ impl<'a> ScaleUp<'a> {
 
     fn open_options(&self) -> impl Iterator<Item = (usize, &ExpansionOption)> {
         let offered = self.provisioners.iter().flat_map(|provisioner| &provisioner.offered);
-        self.standing.iter().chain(offered).map(|&id| (id, &self.options[id]))
+        let all = self.standing.iter().chain(offered).map(|&id| (id, &self.options[id]));
+        all.filter(|(_, option)| {
+            let node = &option.sort.template.node;
+            !self.outage.covers(node) && (!self.is_autoscaler_down || node.is_karpenter())
+        })
     }
 
     fn has_headroom(&self, option: &ExpansionOption) -> bool {
         let NodeSort { template, group, .. } = &option.sort;
+        let has_own_room = self.headroom.pools.get(template.pool.as_str()) != Some(&0);
         if template.node.is_karpenter() {
             return self
                 .provisioner_of(&template.pool)
-                .is_none_or(|provisioner| provisioner.has_room_for(&template.node));
+                .map_or(has_own_room, |it| it.has_room_for(&template.node));
         }
         self.headroom.total != Some(0)
-            && self.headroom.pools.get(template.pool.as_str()) != Some(&0)
+            && has_own_room
             && group.is_none_or(|group| self.headroom.groups[group] != Some(0))
     }
 
@@ -255,7 +267,7 @@ impl<'a> ScaleUp<'a> {
             for left in of_group.into_iter().chain(of_pool).chain(&mut self.headroom.total) {
                 *left = left.saturating_sub(1);
             }
-            self.count_against_limits(&template, 1);
+            self.count_against_limits(&template.pool, &template.node, 1);
         }
         self.count_in_zone(&template, 1);
         self.added.insert(node_id, AddedNode { option: id, template, is_allowed });
@@ -277,7 +289,7 @@ impl<'a> ScaleUp<'a> {
             simulation.set_presence(id, Presence::Absent);
             self.count_in_zone(&template, -1);
             if is_allowed {
-                self.count_against_limits(&template, -1);
+                self.count_against_limits(&template.pool, &template.node, -1);
             }
         }
         self.headroom.clone_from(&self.first_headroom);

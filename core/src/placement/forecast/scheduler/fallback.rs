@@ -98,7 +98,7 @@ impl<'a> Scheduler<'a> {
             "it fits only by preempting pods of lower priority, which may then stay Pending: {}",
             some_of(&Vec::from_iter(owners))
         );
-        let finding = if pods().all(only_holds_room) {
+        let finding = if pods().all(Pod::only_holds_room) {
             Finding::warning(codes::PREEMPTS_PODS, message)
                 .with_help("if those pods matter, raise the target's maximum first")
         } else {
@@ -146,10 +146,4 @@ impl<'a> Scheduler<'a> {
         findings.about(moving.pod, Finding::error(codes::NO_ROOM, message).with_help(help));
         moving.outcome = MoveOutcome::Blocked;
     }
-}
-
-/// A negative priority marks the pods that are there to be preempted, but people give it to batch
-/// work and to databases for tests too.
-fn only_holds_room(pod: &Pod) -> bool {
-    pod.priority() < 0 && !pod.runs_to_completion() && pod.spec.volumes.is_empty()
 }

@@ -223,9 +223,7 @@ impl<'a> Scheduler<'a> {
         let is_free =
             profile.volumes.bound.is_empty() && NodeRequirements::of(&profile.pod.spec).is_empty();
         let follows_others = !profile.pod.spec.affinity.pod_affinity.required.is_empty();
-        // A core counts as 4 GB, the ratio of general-purpose machines.
-        let size = profile.requests.cpu.max(profile.requests.memory / 4_000_000);
-        (is_expendable, follows_others, is_free, Reverse(size))
+        (is_expendable, follows_others, is_free, Reverse(profile.requests.size()))
     }
 
     /// Has the NodePools offer nodes for a pod, unless it has room without them.

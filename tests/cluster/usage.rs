@@ -1,6 +1,6 @@
 //! Usage from a real Prometheus, and the edits that follow from it on a real control plane.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use poolwright_client::{Cluster, ConnectOptions, PrometheusOptions};
 use poolwright_harness::{
@@ -331,8 +331,7 @@ fn the_printed_edits_and_the_component_make_the_same_change_and_then_the_drain_r
     let drain =
         answer["drain"].as_str().unwrap().replacen("poolwright drain", "drain --yes --soak 0", 1);
     on(&plane, &drain).exits(0);
-    let nodes = std::collections::BTreeSet::from_iter(
-        plane.apps_on("old").iter().map(|pod| pod["spec"]["nodeName"].to_string()),
-    );
-    assert_eq!(nodes.len(), 1);
+    let pods = plane.list("/api/v1/pods");
+    let serving = pods.iter().filter(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+    assert_eq!(BTreeSet::from_iter(serving.map(|pod| pod["spec"]["nodeName"].as_str())).len(), 1);
 }

@@ -13,7 +13,7 @@ const SPOT: &str = "cloud.google.com/gke-spot";
 
 /// Six nodes in three zones, the last two on spot. The autoscaler manages none of them.
 fn nodes() -> Vec<Value> {
-    let labels = |at: usize| json!({ ZONE_LABEL: ["a", "b", "c"][at % 3], SPOT: (at >= 4).then_some("true") });
+    let labels = |at: usize| json!({ ZONE_LABEL: (["a", "b", "c"][at % 3]), SPOT: (at >= 4).then_some("true") });
     let status = "autoscalerStatus: Running\nnodeGroups:\n- name: other\n  health: {minSize: 0, maxSize: 0}\n";
     let status = config_map("cluster-autoscaler-status", json!({ "status": status }));
     let nodes = pool("main", 6)

@@ -109,13 +109,13 @@ impl Cluster {
     ) -> Result<Rollback> {
         request.check()?;
         let records = control.run(self.read_records()).await?;
-        let RollbackWork { answer, spec } = RollbackWork::new(&records, request)?;
+        let RollbackWork { answer, request: run } = RollbackWork::new(&records, request)?;
         let with = |plan: &Migration| {
             let mut answer = answer.clone();
             answer.migration = Some(plan.clone());
             answer
         };
-        let Some(spec) = spec else {
+        let Some(run) = run else {
             review(&answer)?;
             if let Some(id) = answer.id.as_ref().filter(|_| !request.dry_run) {
                 self.undo(&UndoRequest::default().id(id), control).await?;
@@ -123,6 +123,6 @@ impl Cluster {
             return Ok(answer);
         };
         let review = review_once(|plan| review(&with(plan)));
-        Ok(with(&self.run_spec(&spec, None, control, review).await?))
+        Ok(with(&self.run_spec(&run.into(), None, control, review).await?))
     }
 }

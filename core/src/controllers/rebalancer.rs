@@ -18,13 +18,14 @@ use crate::{
     config_file::field::{Checked, InField},
     migration::{
         Migration, RebalanceRequest,
+        caller::Controller,
         pod_scope::OwnPod,
         rebalance::{
             RebalanceConfig,
             earlier::{self, Earlier, INTERRUPTIONS, Stage},
             targets::remember_shapes,
         },
-        spec::{Controller, RunSpec},
+        spec::RunSpec,
     },
     parse_duration,
     snapshot::{Metadata, Pod},

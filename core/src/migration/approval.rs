@@ -5,7 +5,6 @@ use std::{cell::LazyCell, collections::BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::work::RunWork;
 use crate::{
     Error, ErrorKind, Finding, Result, Severity, Snapshot, Timestamp, codes,
     node_groups::Groups,
@@ -37,7 +36,8 @@ impl Approval {
     /// `pods` are those that leave, and `waived_findings` those of `findings` that the policy has waived.
     pub(super) fn new(
         snapshot: &Snapshot,
-        work: &RunWork,
+        consent: Consent<'_>,
+        targets: &[String],
         now: Timestamp,
         pods: &[&Pod],
         waived_findings: &[Finding],
@@ -50,7 +50,7 @@ impl Approval {
         let restarting = findings.iter().filter(|it| it.code == codes::SINGLE_REPLICA);
         let restarts: BTreeSet<_> = restarting.filter_map(|it| it.object.clone()).collect();
         let mut waived = BTreeSet::new();
-        for pod in running().filter(|pod| objections(pod, work.consent(), now).is_empty()) {
+        for pod in running().filter(|pod| objections(pod, consent, now).is_empty()) {
             waived.extend(waivers(pod, now));
         }
         let nodes: BTreeSet<_> = running().map(|pod| pod.node_name.as_str()).collect();
@@ -80,13 +80,13 @@ impl Approval {
             restarts: Some(restarts.intersection(&owners).cloned().collect()),
             workloads: Vec::from_iter(owners),
             waived: Vec::from_iter(waived),
-            targets: work.targets.iter().filter(is_there).cloned().collect(),
+            targets: targets.iter().filter(is_there).cloned().collect(),
             nodes: Vec::new(),
         }
     }
 
     /// The findings that name a harm which the policy accepts, or which a reviewer must have seen.
-    pub(super) fn waived_among(findings: &[Finding], work: &RunWork) -> Vec<Finding> {
+    pub(super) fn waived_among(findings: &[Finding], consent: Consent<'_>) -> Vec<Finding> {
         let names = |waiver: &Waiver, finding: &Finding| {
             let code = finding_for(waiver.code());
             let object = finding.object.as_deref().unwrap_or_default();
@@ -98,12 +98,10 @@ impl Approval {
         let is_waived = |finding: &&Finding| match finding.code {
             _ if finding.severity != Severity::Warning => false,
             codes::PREEMPTS_PODS | codes::JOB_INTERRUPTED => true,
-            codes::SINGLE_REPLICA | codes::OWNER_GONE | codes::SHARED_VOLUME
-                if work.policy.force =>
-            {
+            codes::SINGLE_REPLICA | codes::OWNER_GONE | codes::SHARED_VOLUME if consent.force => {
                 true
             }
-            _ => work.limits.waivers.iter().any(|waiver| names(waiver, finding)),
+            _ => consent.allow.iter().any(|waiver| names(waiver, finding)),
         };
         findings.iter().filter(is_waived).cloned().collect()
     }

@@ -8,19 +8,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     approval::Approval,
     cordon::CordonWork,
+    cost_change::cost_change,
     exclusions, keep_out,
     layout::{self, Anchor},
-    plan::{Migration, cost_change},
+    plan::Migration,
     planner::{Load, Planner},
     pool_checks,
-    run::WorkloadKey,
     surge::{self, SurgePlan},
     work::RunWork,
+    workload_key::WorkloadKey,
 };
 use crate::{
     Finding, Result, Severity, Snapshot, codes,
     placement::{
-        Expectation, Forecast, ForecastRequest, Layout, Move, MoveOutcome, PodId, Site, depended_on,
+        Expectation, Forecast, ForecastRequest, Layout, Move, MoveOutcome, PodId, Site,
+        depended_on, forecast,
     },
     snapshot::{Node, Pod},
 };
@@ -56,6 +58,20 @@ impl Batch {
     /// Plans for the nodes of these names, or for the work's pools.
     pub fn plan(snapshot: &Snapshot, work: &RunWork, names: &[String]) -> Result<Self> {
         Ok(Planner::new(snapshot, work, names)?.batch(names))
+    }
+}
+
+impl Planner<'_> {
+    /// Plans for the nodes of these names, or for the work's pools.
+    pub fn batch(&self, names: &[String]) -> Batch {
+        let load = &self.load(names);
+        let mut closed = keep_out::nodes(&self.spot_nodes, &load.on_demand);
+        closed.retain(|node| !load.has_source(node));
+        let forecasts = &|spot, request: &ForecastRequest<'_>| match spot {
+            Spot::Open => forecast(&self.steered, request),
+            Spot::Closed => forecast(&keep_out::tainted(&self.steered, &closed), request),
+        };
+        Draft { planner: self, load, closed: &closed, forecasts }.batch()
     }
 }
 
@@ -133,7 +149,7 @@ impl<'p, 'a> Draft<'p, 'a> {
         let mut obstacles = std::mem::take(&mut forecast.findings);
         let has_unschedulable = obstacles.iter().any(|it| it.code == codes::UNSCHEDULABLE);
         obstacles.extend(self.refused_surges(pods, &surges, &mut forecast.moves));
-        let mut waived = Approval::waived_among(&obstacles, work);
+        let mut waived = Approval::waived_among(&obstacles, work.consent());
         if work.policy.skip_blocked {
             waived.extend(obstacles.iter().filter(|finding| finding.is_error()).cloned());
             for finding in &mut obstacles {
@@ -175,8 +191,15 @@ impl<'p, 'a> Draft<'p, 'a> {
                 kept_nodes.extend(minimum.kept_nodes);
             }
         }
-        answer.approval =
-            Approval::new(steered, work, self.planner.now, &leaving, &waived, &obstacles);
+        answer.approval = Approval::new(
+            steered,
+            work.consent(),
+            &work.targets,
+            self.planner.now,
+            &leaving,
+            &waived,
+            &obstacles,
+        );
         answer.findings.append(&mut obstacles);
         let cordon = CordonWork::of_nodes(named, sources, work.operation.clone(), true).answer;
         (answer.undoable, answer.nodes) = (cordon.undoable, cordon.nodes);

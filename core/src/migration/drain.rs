@@ -8,11 +8,8 @@ use std::{
 
 use super::{
     limits::{MaxUnavailable, parse_limit},
-    plan::Migration,
     pod_scope::PodScope,
-    policy::{RunPolicy, run_request},
-    request::OnFailure,
-    spec::RunSpec,
+    policy::{OnFailure, RunPolicy, run_request},
     work::{Roll, RunWork, edit_nodes},
 };
 use crate::{
@@ -58,29 +55,6 @@ run_request! {
         /// Prices and a discount, over the built-in rates.
         pricing: Pricing => value(Pricing),
     }
-}
-
-impl DrainRequest {
-    /// Checks all that can be checked without a cluster, and gives the time limit.
-    pub fn check(&self) -> Result<Option<Duration>> {
-        RunSpec::from(self.clone()).check()
-    }
-}
-
-/// Says how a drain would go.
-///
-/// ```
-/// use poolwright_core::migration::{DrainRequest, plan_drain};
-/// let snapshot = "
-/// - {kind: Node, metadata: {name: a}}
-/// - {kind: Pod, metadata: {name: debug}, spec: {nodeName: a}}"
-///     .parse()?;
-/// let plan = plan_drain(&snapshot, &DrainRequest::default().nodes(["a"]))?;
-/// assert_eq!(plan.findings[0].code, "bare-pod");
-/// # Ok::<(), poolwright_core::Error>(())
-/// ```
-pub fn plan_drain(snapshot: &Snapshot, request: &DrainRequest) -> Result<Migration> {
-    RunSpec::from(request.clone()).plan(snapshot)
 }
 
 impl DrainGoal {
@@ -144,12 +118,12 @@ impl DrainGoal {
     pub(super) fn work(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         now: SystemTime,
     ) -> Result<RunWork> {
         let mut nodes = self.selection(&self.node_selector())?.among(snapshot)?;
         let is_rolling = self.batch.is_some() || self.after_node.is_some();
-        let scope = self.scope(&spec.policy)?;
+        let scope = self.scope(policy)?;
         let mut operation = Operation::new(snapshot, &self.intent()?, now);
         if is_rolling || has_work(snapshot, &nodes, &scope) {
             operation = operation.with_new_work();
@@ -174,7 +148,7 @@ impl DrainGoal {
             |node: &Node| names.binary_search_by(|it| it.as_str().cmp(node.name())).is_ok();
         operation.begin(|| Start::new(snapshot, &is_source, &|node| !is_source(node)));
 
-        let mut work = RunWork::new(snapshot, spec, operation)?;
+        let mut work = RunWork::new(snapshot, policy, operation)?;
         work.opening.findings = log.overlaps(work.operation.pools());
         if is_rolling {
             work.steering.push(edit_nodes(snapshot, &names, NodeEdit::AwaitDrain));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{proposal::ProposalGoal, work::RunWork};
+use super::{chosen_nodes::ChosenNodes, work::RunWork};
 use crate::{
     Finding, Snapshot, codes,
     cost::Rates,
@@ -34,38 +34,41 @@ pub(super) struct Anchor {
 /// The proposal's nodes. Those that a new pool has already count towards them.
 pub(super) fn of_proposal(
     snapshot: &Snapshot,
-    goal: &ProposalGoal,
+    chosen: &ChosenNodes,
     sources: &[&Node],
     rates: &Rates,
 ) -> Vec<(Site, Vec<PodId>)> {
     let mut unclaimed = BTreeMap::<_, Vec<_>>::new();
     let mut models = BTreeMap::new();
     for (id, node) in snapshot.nodes.iter().enumerate().filter(|(_, node)| !node.is_down()) {
-        if let Some(pool) = snapshot.pool_of(node).filter(|pool| goal.new_pool(pool).is_some()) {
+        if let Some(pool) = snapshot.pool_of(node).filter(|pool| chosen.new_pool(pool).is_some()) {
             unclaimed.entry(pool).or_default().push(id);
             models.insert(pool, id);
         }
     }
-    let mut sites: Vec<_> =
-        goal.layout
-            .iter()
-            .map(|planned| {
-                let existing = unclaimed.get_mut(&*planned.pool).and_then(|ids| {
-                    let at = ids
-                        .iter()
-                        .position(|&id| snapshot.nodes[id].zone() == planned.zone.as_deref())?;
-                    Some(ids.remove(at))
-                });
-                let named = planned.name.as_deref().and_then(|name| {
-                    snapshot.nodes.binary_search_by(|it| it.name().cmp(name)).ok()
-                });
-                named.or(existing).map(Site::Existing)
-            })
-            .collect();
+    let mut sites: Vec<_> = chosen
+        .layout
+        .iter()
+        .map(|planned| {
+            let existing = unclaimed.get_mut(&*planned.pool).and_then(|ids| {
+                let at = ids
+                    .iter()
+                    .position(|&id| snapshot.nodes[id].zone() == planned.zone.as_deref())?;
+                Some(ids.remove(at))
+            });
+            let named = planned
+                .name
+                .as_deref()
+                .and_then(|name| snapshot.nodes.binary_search_by(|it| it.name().cmp(name)).ok());
+            named.or(existing).map(Site::Existing)
+        })
+        .collect();
 
     let surroundings = Surroundings::new(snapshot, sources);
-    for (site, planned) in
-        sites.iter_mut().zip(&goal.layout).filter(|(site, it)| site.is_none() && it.name.is_none())
+    for (site, planned) in sites
+        .iter_mut()
+        .zip(&chosen.layout)
+        .filter(|(site, it)| site.is_none() && it.name.is_none())
     {
         let zone = planned.zone.as_deref();
         // Where the cloud chooses the zones, a node in any of them will do.
@@ -74,7 +77,7 @@ pub(super) fn of_proposal(
             *site = Some(Site::Existing(id));
         } else if let Some(&model) = models.get(&*planned.pool) {
             *site = Some(Site::New(NodeTemplate::of_node(snapshot, model, zone, rates).into()));
-        } else if let Some(pool) = goal.new_pool(&planned.pool) {
+        } else if let Some(pool) = chosen.new_pool(&planned.pool) {
             let estimate = |machine| {
                 NodeTemplate::of_machine_type(
                     &machine,
@@ -92,7 +95,7 @@ pub(super) fn of_proposal(
         let key = name.split_once('/')?;
         snapshot.pods.binary_search_by(|pod| pod.metadata.key().cmp(&key)).ok()
     };
-    let planned = sites.into_iter().zip(&goal.layout);
+    let planned = sites.into_iter().zip(&chosen.layout);
     planned
         .filter_map(|(site, it)| Some((site?, it.pods.iter().filter_map(id_of).collect())))
         .collect()

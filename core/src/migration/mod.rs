@@ -15,12 +15,16 @@
 //! # Ok::<(), poolwright_core::Error>(())
 //! ```
 
+pub(crate) mod action;
 mod approval;
 mod batch;
+pub(crate) mod caller;
 pub(crate) mod checkpoint;
+mod chosen_nodes;
 mod command_line;
 pub(crate) mod cordon;
 mod cordon_request;
+mod cost_change;
 mod drain;
 mod exclusions;
 mod keep_out;
@@ -30,6 +34,8 @@ pub(crate) mod legacy;
 pub(crate) mod limits;
 mod markdown;
 mod node_pools;
+mod offline;
+pub(crate) mod placeholder_rights;
 pub(crate) mod placeholders;
 mod plan;
 mod planner;
@@ -37,6 +43,7 @@ pub(crate) mod pod_scope;
 pub(crate) mod policy;
 pub(crate) mod pool_checks;
 mod pool_names;
+pub(crate) mod preview;
 pub(crate) mod priority_edit;
 mod proposal;
 pub(crate) mod rebalance;
@@ -46,23 +53,29 @@ pub(crate) mod rule_edit;
 pub(crate) mod run;
 mod saved_plan;
 pub(crate) mod spec;
+mod spot_guard;
 mod summary;
 pub(crate) mod surge;
 pub(crate) mod work;
+pub(crate) mod workload_key;
 
-#[doc(hidden)]
-pub use self::proposal::{NewPool, PlannedNode, ProposalRequest};
 pub use self::{
     approval::Approval,
     cordon::{Cordon, NodeCordon, plan_cordon, plan_uncordon},
     cordon_request::{CordonRequest, UncordonRequest},
-    drain::{DrainRequest, plan_drain},
+    drain::DrainRequest,
     limits::MaxUnavailable,
+    offline::{plan_drain, plan_migration, plan_rebalance, plan_rollback},
     plan::Migration,
-    policy::RunPolicy,
-    rebalance::{RebalanceRequest, plan_rebalance},
-    request::{MigrationRequest, OnFailure, plan_migration},
-    rollback::{Rollback, RollbackRequest, plan_rollback},
+    policy::{OnFailure, RunPolicy},
+    rebalance::RebalanceRequest,
+    request::MigrationRequest,
+    rollback::{Rollback, RollbackRequest},
     run::PodCounts,
     saved_plan::{Plan, PlannedRequest},
+};
+#[doc(hidden)]
+pub use self::{
+    chosen_nodes::{NewPool, PlannedNode},
+    proposal::ProposalRequest,
 };

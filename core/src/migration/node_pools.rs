@@ -1,6 +1,6 @@
 //! What a migration does to Karpenter's NodePools, and what it has to know of them.
 
-use super::run::Action;
+use super::action::Action;
 use crate::{
     Finding, Snapshot, codes,
     diagnostics::naming_pool,

@@ -1,19 +1,16 @@
 //! The answer of a migration or a drain: its plan, and then its result.
 
-use std::collections::BTreeSet;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{approval::Approval, cordon::NodeCordon, spec::RunSpec, work::RunWork};
+use super::{approval::Approval, cordon::NodeCordon};
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
-    cost::{self, CostChange, NodeChange, Rates},
+    cost::CostChange,
     diagnostics::{counted, options::SKIP_BLOCKED},
-    node_template::NodeTemplate,
-    placement::{Forecast, Growth, Move, MoveOutcome},
+    placement::{Growth, Move},
     priorities::PriorityChange,
-    snapshot::{Kind, Node, SnapshotOptions},
+    snapshot::SnapshotOptions,
     undo::operation::Operation,
 };
 
@@ -75,13 +72,11 @@ pub struct Migration {
 
 impl Migration {
     /// The plan of an operation that empties nothing yet.
-    pub(super) fn of(operation: &Operation, spec: &RunSpec, snapshot: &Snapshot) -> Self {
+    pub(super) fn of(operation: &Operation, dry_run: bool, snapshot: &Snapshot) -> Self {
         Self {
             id: operation.id().into(),
             command: operation.command().into(),
-            request: spec.command_line(&snapshot.options),
-            after_node: spec.after_node().cloned(),
-            dry_run: spec.policy.dry_run,
+            dry_run,
             options: snapshot.options.clone(),
             ..Self::default()
         }
@@ -146,42 +141,4 @@ fn add_new<T: Clone + Eq + std::hash::Hash>(list: &mut Vec<T>, mut more: Vec<T>)
     let known: rustc_hash::FxHashSet<_> = list.iter().collect();
     more.retain(|item| !known.contains(item));
     list.extend(more);
-}
-
-fn blocked(moves: &[Move]) -> impl Iterator<Item = &Move> {
-    moves.iter().filter(|step| step.outcome == MoveOutcome::Blocked)
-}
-
-/// The cost before, and once the emptied nodes other than `kept_nodes` are gone.
-pub(super) fn cost_change(
-    snapshot: &Snapshot,
-    rates: &Rates,
-    work: &RunWork,
-    source_nodes: &[&Node],
-    kept_nodes: Vec<&str>,
-    forecast: &Forecast,
-    has_unschedulable: bool,
-) -> CostChange {
-    let mut kept: BTreeSet<&str> = kept_nodes.into_iter().collect();
-    if work.policy.skip_blocked {
-        kept.extend(blocked(&forecast.moves).map(|step| step.from.as_str()));
-    }
-    let removed: Vec<_> =
-        source_nodes.iter().copied().filter(|node| !kept.contains(node.name())).collect();
-    // A pool that nothing describes does not tell what its new nodes will cost.
-    let is_undescribed = |pool: &String| {
-        !snapshot.has_nodes_in(pool) && forecast.added.iter().all(|it| it.pool != *pool)
-    };
-    let has_unplaced = forecast.moves.iter().any(|step| step.outcome == MoveOutcome::Unknown);
-    // An unschedulable pod needs some other node, whose cost is unknown.
-    let needs_other_nodes = !work.policy.skip_blocked && has_unschedulable;
-    let change = NodeChange {
-        removed: &removed,
-        added: forecast.added.iter().map(|it| (&it.node, it.pool.as_str(), 1)).collect(),
-        is_complete: snapshot.has(Kind::Pod)
-            && !needs_other_nodes
-            && !(has_unplaced && work.targets.iter().any(is_undescribed)),
-        is_estimate: forecast.added.iter().any(NodeTemplate::is_estimate),
-    };
-    cost::change(snapshot, rates, &change)
 }

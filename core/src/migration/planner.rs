@@ -4,17 +4,13 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    batch::{Batch, Draft, Spot},
-    keep_out,
-    work::RunWork,
-};
+use super::{keep_out, work::RunWork};
 use crate::{
     Result, Snapshot, Timestamp,
     apimachinery::resources::CPU,
     codes,
     cost::Rates,
-    placement::{Budgets, CORDON, ForecastRequest, PodId, forecast},
+    placement::{Budgets, CORDON, ForecastRequest, PodId},
     snapshot::{Node, Pod},
     undo::{holds::without_holds, node_pool::limit_before_our_cap},
 };
@@ -75,18 +71,6 @@ impl<'a> Planner<'a> {
             spot_nodes: keep_out::spot_nodes(snapshot, work),
             residents,
         })
-    }
-
-    /// Plans for the nodes of these names, or for the work's pools.
-    pub fn batch(&self, names: &[String]) -> Batch {
-        let load = &self.load(names);
-        let mut closed = keep_out::nodes(&self.spot_nodes, &load.on_demand);
-        closed.retain(|node| !load.has_source(node));
-        let forecasts = &|spot, request: &ForecastRequest<'_>| match spot {
-            Spot::Open => forecast(&self.steered, request),
-            Spot::Closed => forecast(&keep_out::tainted(&self.steered, &closed), request),
-        };
-        Draft { planner: self, load, closed: &closed, forecasts }.batch()
     }
 
     pub fn load(&self, names: &[String]) -> Load<'a> {

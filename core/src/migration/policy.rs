@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::limits::{MaxUnavailable, RunLimits, parse_limit};
 use crate::{
     Error, Result, codes,
@@ -168,4 +171,16 @@ impl RunPolicy {
             no_downtime: self.no_downtime,
         }
     }
+}
+
+/// What to do when a migration fails.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OnFailure {
+    /// Evict no more pods, and leave the rest as it is. The same request carries on.
+    #[default]
+    Stop,
+    /// Undo the migration, and move its pods back.
+    Rollback,
 }

@@ -5,27 +5,23 @@ use std::{
     time::SystemTime,
 };
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{
+    action::Action,
+    chosen_nodes::{ChosenNodes, NewPool, PlannedNode},
     cordon::CordonWork,
     cordon_request::CordonRequest,
     limits::MaxUnavailable,
     node_pools::NodePoolEdits,
     pod_scope::PodScope,
-    policy::run_request,
+    policy::{RunPolicy, run_request},
     pool_checks,
-    run::Action,
-    spec::RunSpec,
     work::{RunWork, edit_nodes},
 };
 use crate::{
     Error, Result, Snapshot, codes,
     cost::Pricing,
-    machine_types::{MachineType, NodeConfig},
-    node_template::PoolSettings,
-    snapshot::{DescribedPool, Metadata, Node, NodeTaint, Pod},
+    machine_types::MachineType,
+    snapshot::{Node, Pod},
     undo::{
         intent::{Intent, PoolChange},
         operation::{NodeEdit, Operation},
@@ -51,69 +47,6 @@ run_request! {
     }
 }
 
-/// What the nodes of a new pool will be.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct NewPool {
-    pub(crate) name: String,
-    pub(crate) machine_type: String,
-    pub(crate) spot: bool,
-    pub(crate) is_node_pool: bool,
-    pub(crate) zones: Vec<String>,
-    /// With those that the platform adds for its settings.
-    pub(crate) labels: BTreeMap<String, String>,
-    pub(crate) taints: Vec<String>,
-    pub(crate) max_pods: Option<u32>,
-    pub(crate) disk_gib: Option<u32>,
-}
-
-/// A node that is to take pods.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PlannedNode {
-    pub(crate) pool: String,
-    /// Absent for one that is to be reserved.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) name: Option<String>,
-    pub(crate) zone: Option<String>,
-    /// The pods that there is room for, as `namespace/name`. The scheduler may choose otherwise.
-    pub(crate) pods: Vec<String>,
-}
-
-impl NewPool {
-    pub(super) fn settings(&self) -> PoolSettings {
-        PoolSettings {
-            name: self.name.clone(),
-            labels: self.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect(),
-            taints: self.taints.iter().filter_map(|taint| NodeTaint::parse(taint)).collect(),
-            spot: self.spot,
-            config: NodeConfig {
-                max_pods: self.max_pods,
-                disk_gib: self.disk_gib,
-                kubernetes_minor: None,
-            },
-            is_karpenter: self.is_node_pool,
-        }
-    }
-
-    /// For any node that it has to add beyond the proposal.
-    fn shape(&self) -> DescribedPool {
-        let PoolSettings { labels, taints, .. } = self.settings();
-        DescribedPool {
-            metadata: Metadata { name: self.name.as_str().into(), labels, ..Metadata::default() },
-            source: "the proposal".into(),
-            machine_types: [self.machine_type.as_str().into()].into(),
-            spot: self.spot,
-            taints: taints.into(),
-            zones: self.zones.iter().map(Into::into).collect(),
-            max_pods: self.max_pods,
-            disk_gib: self.disk_gib,
-            is_autoscaled: true,
-            ..DescribedPool::default()
-        }
-    }
-}
-
 impl ProposalGoal {
     pub(super) fn check(&self) -> Result<()> {
         let invalid = |message: String| {
@@ -133,7 +66,7 @@ impl ProposalGoal {
         self.new_pools.iter().try_for_each(|pool| MachineType::named(&pool.machine_type).map(drop))
     }
 
-    pub(super) fn new_pool(&self, name: &str) -> Option<&NewPool> {
+    fn new_pool(&self, name: &str) -> Option<&NewPool> {
         self.new_pools.iter().find(|pool| pool.name == name)
     }
 
@@ -153,7 +86,7 @@ impl ProposalGoal {
     pub(super) fn work(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         now: SystemTime,
     ) -> Result<RunWork> {
         let mut nodes = self.nodes.clone();
@@ -161,23 +94,24 @@ impl ProposalGoal {
         let is_named =
             |node: &Node| nodes.binary_search_by(|it| it.as_str().cmp(node.name())).is_ok();
         let is_source = |node: &Node| is_named(node) || snapshot.is_in_pools(node, &self.pools);
-        let scope = PodScope::of(&spec.policy);
+        let scope = PodScope::of(policy);
         let is_to_move =
             |pod: &Pod| scope.includes(pod) && snapshot.node(&pod.node_name).is_some_and(is_source);
         let has_work = snapshot.pods.iter().any(is_to_move)
             || snapshot.nodes.iter().any(|it| is_source(it) && !it.spec.unschedulable);
         let work = match self.new_pools.is_empty() {
-            true => self.as_drain(snapshot, spec, &is_source, has_work, now)?,
-            false => self.as_migration(snapshot, spec, &is_source, has_work, now)?,
+            true => self.as_drain(snapshot, policy, &is_source, has_work, now)?,
+            false => self.as_migration(snapshot, policy, &is_source, has_work, now)?,
         };
-        Ok(RunWork { nodes, proposal: Some(self.clone()), pricing: self.pricing.clone(), ..work })
+        let chosen = ChosenNodes { new_pools: self.new_pools.clone(), layout: self.layout.clone() };
+        Ok(RunWork { nodes, proposal: Some(chosen), pricing: self.pricing.clone(), ..work })
     }
 
     /// Pools are only resized, so there is nothing to steer, and nowhere to send pods back to.
     fn as_drain(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         is_source: &dyn Fn(&Node) -> bool,
         has_work: bool,
         now: SystemTime,
@@ -192,13 +126,13 @@ impl ProposalGoal {
         let pools: BTreeSet<_> = sources.filter_map(|node| snapshot.pool_of(node)).collect();
         operation.set_pools(pools.into_iter().map(String::from).collect());
         operation.begin(|| Start::new(snapshot, is_source, &|node| !is_source(node)));
-        Ok(RunWork { pools: self.pools.clone(), ..RunWork::new(snapshot, spec, operation)? })
+        Ok(RunWork { pools: self.pools.clone(), ..RunWork::new(snapshot, policy, operation)? })
     }
 
     fn as_migration(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         is_source: &dyn Fn(&Node) -> bool,
         has_work: bool,
         now: SystemTime,
@@ -219,7 +153,7 @@ impl ProposalGoal {
             .cloned()
             .collect();
         let lifted = self.new_pools.iter().filter(|pool| !pool.is_node_pool).map(|pool| &pool.name);
-        let mut first = CordonRequest::new(&pools).prioritize(lifted).force(spec.policy.force);
+        let mut first = CordonRequest::new(&pools).prioritize(lifted).force(policy.force);
         if first.prioritize.is_empty() {
             first = first.prioritize(new.iter().filter(|_| pools.is_empty()));
         }
@@ -235,7 +169,7 @@ impl ProposalGoal {
             let namespace = snapshot.autoscaler_namespace().into();
             Action::EditPriorities { namespace, write, rules: rules.clone() }
         });
-        let mut work = RunWork::between_pools(snapshot, spec, cordon, pools, new, node_pools)?;
+        let mut work = RunWork::between_pools(snapshot, policy, cordon, pools, new, node_pools)?;
         let uncordons = edit_nodes(snapshot, &work.opening.uncordoned, NodeEdit::Uncordon);
         work.steering.splice(0..0, [Vec::from_iter(priorities), uncordons]);
         Ok(RunWork { shapes, targets, ..work })

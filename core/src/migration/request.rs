@@ -1,22 +1,17 @@
 //! What a caller asks of a migration, and the work that comes of it.
 
-use std::time::{Duration, SystemTime};
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::time::SystemTime;
 
 use super::{
+    action::Action,
     cordon::CordonWork,
     cordon_request::CordonRequest,
     limits::MaxUnavailable,
     node_pools::NodePoolEdits,
-    plan::Migration,
     pod_scope::PodScope,
-    policy::run_request,
+    policy::{OnFailure, RunPolicy, run_request},
     pool_checks,
     pool_names::distinct,
-    run::Action,
-    spec::RunSpec,
     work::{RunWork, edit_nodes},
 };
 use crate::{
@@ -51,18 +46,6 @@ run_request! {
     }
 }
 
-/// What to do when a migration fails.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum OnFailure {
-    /// Evict no more pods, and leave the rest as it is. The same request carries on.
-    #[default]
-    Stop,
-    /// Undo the migration, and move its pods back.
-    Rollback,
-}
-
 impl MigrationRequest {
     /// Asks for the pods of `pools` to be moved to the pools `to`.
     ///
@@ -82,16 +65,6 @@ impl MigrationRequest {
     ) -> Self {
         Self::default().pools(pools).to(to)
     }
-
-    /// Checks all that can be checked without a cluster, and gives the time limit.
-    pub fn check(&self) -> Result<Option<Duration>> {
-        RunSpec::from(self.clone()).check()
-    }
-}
-
-/// Says how a migration would go.
-pub fn plan_migration(snapshot: &Snapshot, request: &MigrationRequest) -> Result<Migration> {
-    RunSpec::from(request.clone()).plan(snapshot)
 }
 
 impl MigrationGoal {
@@ -113,7 +86,7 @@ impl MigrationGoal {
     pub(super) fn work(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         now: SystemTime,
     ) -> Result<RunWork> {
         let (pools, to, shapes) = (
@@ -121,10 +94,10 @@ impl MigrationGoal {
             distinct(&self.to),
             target_shapes(&self.pool_shapes, &self.to)?,
         );
-        let mut first = CordonRequest::new(&pools).prioritize(&to).force(spec.policy.force);
+        let mut first = CordonRequest::new(&pools).prioritize(&to).force(policy.force);
         first.priority = self.priority;
         first.shaped = shapes.iter().map(|shape| shape.name().into()).collect();
-        let scope = PodScope::of(&spec.policy);
+        let scope = PodScope::of(policy);
         let is_source = |node: &Node| snapshot.is_in_pools(node, &pools);
         let is_target = |node: &Node| snapshot.is_in_pools(node, &to);
         let is_to_move =
@@ -141,7 +114,7 @@ impl MigrationGoal {
             let namespace = snapshot.autoscaler_namespace().into();
             Action::EditPriorities { namespace, write, rules: rules.clone() }
         });
-        let mut work = RunWork::between_pools(snapshot, spec, cordon, pools, to, node_pools)?;
+        let mut work = RunWork::between_pools(snapshot, policy, cordon, pools, to, node_pools)?;
         let uncordons = edit_nodes(snapshot, &work.opening.uncordoned, NodeEdit::Uncordon);
         work.steering.splice(0..0, [Vec::from_iter(priorities), uncordons]);
         work.opening.findings.extend(pool_checks::unused_shapes(snapshot, &shapes));

@@ -1,20 +1,19 @@
 //! What a caller asks of a rollback: an undo, and then a migration of the same pods the other way.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    action::Action,
     cordon::CordonWork,
     cordon_request::CordonRequest,
     limits::MaxUnavailable,
     node_pools::NodePoolEdits,
     plan::Migration,
     pod_scope::RollbackScope,
-    policy::run_request,
-    run::Action,
-    spec::RunSpec,
+    policy::{RunPolicy, run_request},
     work::{RunWork, edit_nodes},
 };
 use crate::{
@@ -40,13 +39,6 @@ run_request! {
     }
 }
 
-impl RollbackRequest {
-    /// Checks all that can be checked without a cluster, and gives the time limit.
-    pub fn check(&self) -> Result<Option<Duration>> {
-        RunSpec::from(self.clone()).check()
-    }
-}
-
 /// A rollback's plan and, once it has run, its result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -63,28 +55,13 @@ pub struct Rollback {
     pub findings: Vec<Finding>,
 }
 
-/// Says how a rollback would go.
-///
-/// ```
-/// use poolwright_core::{codes, migration::{RollbackRequest, plan_rollback}};
-/// let snapshot = "{kind: Node, metadata: {name: a}}".parse()?;
-/// let plan = plan_rollback(&snapshot, &RollbackRequest::default())?;
-/// assert_eq!(plan.findings[0].code, codes::NOTHING_TO_UNDO);
-/// # Ok::<(), poolwright_core::Error>(())
-/// ```
-pub fn plan_rollback(snapshot: &Snapshot, request: &RollbackRequest) -> Result<Rollback> {
-    let RollbackWork { answer, spec } =
-        RollbackWork::new(snapshot, &request.clone().dry_run(true))?;
-    Ok(Rollback { migration: spec.map(|spec| spec.plan(snapshot)).transpose()?, ..answer })
-}
-
 /// The migration that a request means.
 #[derive(Debug)]
 pub struct RollbackWork {
     /// The answer, as yet without its `migration`.
     pub answer: Rollback,
     /// The run that undoes the migration and moves its pods back, if its records tell its pools.
-    pub spec: Option<RunSpec>,
+    pub request: Option<RollbackRequest>,
 }
 
 /// The way that a migration's pods came.
@@ -99,9 +76,8 @@ impl RollbackWork {
     pub fn new(snapshot: &Snapshot, request: &RollbackRequest) -> Result<Self> {
         request.check()?;
         let (answer, route) = find_migration(snapshot, request.id.as_deref())?;
-        let spec =
-            route.map(|_| RollbackRequest { id: answer.id.clone(), ..request.clone() }.into());
-        Ok(Self { answer: Rollback { dry_run: request.dry_run, ..answer }, spec })
+        let run = route.map(|_| RollbackRequest { id: answer.id.clone(), ..request.clone() });
+        Ok(Self { answer: Rollback { dry_run: request.dry_run, ..answer }, request: run })
     }
 }
 
@@ -109,7 +85,7 @@ impl RollbackGoal {
     pub(super) fn work(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         now: SystemTime,
     ) -> Result<RunWork> {
         let (Rollback { id: Some(id), pools: back_to, .. }, Some(Route { from, start })) =
@@ -133,7 +109,7 @@ impl RollbackGoal {
             deletes_unhealthy_pods: self.delete_unhealthy_pods,
         };
         let node_pools = NodePoolEdits::plan(snapshot, &from, &back_to);
-        let mut work = RunWork::between_pools(snapshot, spec, cordon, from, back_to, node_pools)?;
+        let mut work = RunWork::between_pools(snapshot, policy, cordon, from, back_to, node_pools)?;
         work.scope.rollback = Some(scope);
         // The undo lifts the migration's caps, and its own record comes first so that a second run
         // can find it afterwards. What the undo changes is then listed again.

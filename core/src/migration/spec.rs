@@ -1,16 +1,13 @@
 //! What a run is to do, and how.
 
-use std::{
-    collections::BTreeMap,
-    time::{Duration, SystemTime},
-};
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
 use super::{
+    caller::Caller,
     drain::{DrainGoal, DrainRequest},
     plan::Migration,
-    pod_scope::OwnPod,
     policy::RunPolicy,
     proposal::{ProposalGoal, ProposalRequest},
     rebalance::{RebalanceGoal, RebalanceRequest},
@@ -29,27 +26,6 @@ pub struct RunSpec {
     pub policy: RunPolicy,
     /// Who asks.
     pub caller: Caller,
-}
-
-/// What is known of the process that asks for a run. A goal that chooses its own nodes goes by it.
-#[derive(Clone, Debug, Default)]
-pub struct Caller {
-    /// The pod that it is in.
-    pub own_pod: Option<OwnPod>,
-    /// The node that it is on.
-    pub own_node: Option<String>,
-    pub(crate) controller: Option<Controller>,
-}
-
-/// What a controller brings to a pass that nobody watches.
-#[derive(Clone, Debug)]
-pub(crate) struct Controller {
-    /// Whether the pass may begin new work, and not only carry on.
-    pub is_due: bool,
-    /// The nodes that are not to be tried now, each with why.
-    pub resting: BTreeMap<String, String>,
-    /// The shapes that the spot pools had when they last had nodes.
-    pub shapes: Vec<String>,
 }
 
 /// What a run is to do. Each goal comes to a [`RunWork`], and nothing after that asks which it was.
@@ -109,13 +85,17 @@ impl RunSpec {
     /// What it takes on this cluster.
     pub fn work(&self, snapshot: &Snapshot, now: SystemTime) -> Result<RunWork> {
         self.check()?;
-        match &self.goal {
-            Goal::Migrate(goal) => goal.work(snapshot, self, now),
-            Goal::Drain(goal) => goal.work(snapshot, self, now),
-            Goal::RollBack(goal) => goal.work(snapshot, self, now),
-            Goal::Proposal(goal) => goal.work(snapshot, self, now),
-            Goal::Rebalance(goal) => goal.work(snapshot, self, now),
-        }
+        let policy = &self.policy;
+        let mut work = match &self.goal {
+            Goal::Migrate(goal) => goal.work(snapshot, policy, now),
+            Goal::Drain(goal) => goal.work(snapshot, policy, now),
+            Goal::RollBack(goal) => goal.work(snapshot, policy, now),
+            Goal::Proposal(goal) => goal.work(snapshot, policy, now),
+            Goal::Rebalance(goal) => goal.work(snapshot, policy, &self.caller, now),
+        }?;
+        work.opening.request = self.command_line(&snapshot.options);
+        work.opening.after_node = self.after_node().cloned();
+        Ok(work)
     }
 
     /// Says how it would go, from a snapshot alone.

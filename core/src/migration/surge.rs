@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{run::WorkloadKey, work::RunWork};
+use super::{work::RunWork, workload_key::WorkloadKey};
 use crate::{
     Finding, Severity, Snapshot, codes,
     diagnostics::options::{SKIP_BLOCKED, SURGE},

@@ -4,23 +4,18 @@
 use std::{collections::BTreeSet, num::NonZeroUsize, sync::Arc, time::Duration};
 
 use super::{
+    action::Action,
     approval::Approval,
-    batch::Batch,
     checkpoint::{Checkpoint, StoredCheckpoint},
+    chosen_nodes::ChosenNodes,
     cordon::CordonWork,
-    later_batches,
     limits::RunLimits,
     node_pools::NodePoolEdits,
-    placeholders::PlaceholderRights,
+    placeholder_rights::PlaceholderRights,
     plan::Migration,
-    planner::Planner,
     pod_scope::{OwnPod, PodScope},
-    policy::RunPolicy,
-    proposal::ProposalGoal,
-    rebalance::SpotGuard,
-    request::OnFailure,
-    run::Action,
-    spec::RunSpec,
+    policy::{OnFailure, RunPolicy},
+    spot_guard::SpotGuard,
 };
 use crate::{
     Result, Snapshot,
@@ -57,7 +52,7 @@ pub struct RunWork {
     pub(super) targets: Vec<String>,
     pub(super) shapes: Vec<DescribedPool>,
     /// The nodes that are to take the pods, if those have been chosen already.
-    pub(super) proposal: Option<ProposalGoal>,
+    pub(super) proposal: Option<ChosenNodes>,
     /// What a rebalance checks before it lets a pod go to spot.
     pub(super) spot_guard: Option<Arc<SpotGuard>>,
     pub(super) scope: PodScope,
@@ -83,26 +78,22 @@ pub(super) struct Roll {
     pub has_begun: bool,
 }
 
-/// The plan for all of an operation's batches.
-#[derive(Debug)]
-pub struct Preview {
-    /// The plan. Each batch is planned as if the nodes before it had come back.
-    pub answer: Migration,
-    pub(super) first: Batch,
-}
-
 impl RunWork {
     /// Work that empties nothing yet.
-    pub(super) fn new(snapshot: &Snapshot, spec: &RunSpec, operation: Operation) -> Result<Self> {
+    pub(super) fn new(
+        snapshot: &Snapshot,
+        policy: &RunPolicy,
+        operation: Operation,
+    ) -> Result<Self> {
         Ok(Self {
-            opening: Migration::of(&operation, spec, snapshot),
+            opening: Migration::of(&operation, policy.dry_run, snapshot),
             operation,
             approved: None,
             cannot_release: BTreeSet::new(),
             placeholder_rights: PlaceholderRights::default(),
-            limits: spec.policy.limits()?,
-            scope: PodScope::of(&spec.policy),
-            policy: spec.policy.clone(),
+            limits: policy.limits()?,
+            scope: PodScope::of(policy),
+            policy: policy.clone(),
             on_failure: OnFailure::Stop,
             pricing: Pricing::default(),
             pools: Vec::new(),
@@ -122,13 +113,13 @@ impl RunWork {
     /// Work that empties some pools into others. Its steering has only the edits of the NodePools.
     pub(super) fn between_pools(
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
         cordon: CordonWork<'_>,
         pools: Vec<String>,
         targets: Vec<String>,
         node_pools: NodePoolEdits<'_>,
     ) -> Result<Self> {
-        let mut work = Self::new(snapshot, spec, cordon.operation)?;
+        let mut work = Self::new(snapshot, policy, cordon.operation)?;
         let is_to_uncordon =
             |node: &&Node| snapshot.is_in_pools(node, &targets) && is_cordoned_by_us(node);
         let opening = &mut work.opening;
@@ -201,25 +192,6 @@ impl RunWork {
     /// Its writes before any pod is moved.
     pub fn steering(&self) -> impl Iterator<Item = &Action> {
         self.steering.iter().flatten()
-    }
-
-    /// Plans every batch.
-    pub fn preview(&self, snapshot: &Snapshot) -> Result<Preview> {
-        let mut batches = self.batches();
-        let planner = Planner::new(snapshot, self, &self.nodes)?;
-        let first = planner.batch(batches.next().unwrap_or_default());
-        let mut answer = self.opening.clone();
-        answer.add(first.answer.clone());
-        if let Some(later) = later_batches::plan(&planner, batches) {
-            answer.add(later);
-            // That depends on whether the emptied nodes come back.
-            answer.cost.forget_difference();
-        }
-        // When a rollback is done, nothing of it is left.
-        answer.undoable &= self.operation.rolls_back().is_none();
-        answer.findings.sort_by_key(|finding| finding.severity);
-        answer.summary = answer.summarize(snapshot, self);
-        Ok(Preview { answer, first })
     }
 
     /// The names of the nodes of each batch. Pools are emptied in one, which names none.

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::SpotGuard;
 use crate::{
     Finding, Snapshot,
     apimachinery::resources::{CPU, MEMORY},
@@ -10,7 +9,7 @@ use crate::{
     cost::Rates,
     diagnostics::options::ALLOW,
     format_duration,
-    migration::{spec::Caller, work::RunWork},
+    migration::{caller::Caller, spot_guard::SpotGuard, work::RunWork},
     snapshot::{Node, Pod},
     undo::holds::{PAUSES, without_holds},
 };

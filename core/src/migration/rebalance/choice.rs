@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Limits, SpotGuard,
+    Limits,
     candidates::{self, Candidate},
 };
 use crate::{
     Finding, Result, Snapshot, codes,
     cost::{Bill, Rates},
     diagnostics::{counted, money, options::PRICES},
-    migration::{batch::Batch, plan::Migration, spec::Caller, work::RunWork},
+    migration::{
+        batch::Batch, caller::Caller, plan::Migration, spot_guard::SpotGuard, work::RunWork,
+    },
     node_groups::Groups,
     placement::{Move, MoveOutcome},
     snapshot::{Kind, Owner, Pod},

@@ -3,7 +3,6 @@
 mod candidates;
 mod choice;
 pub(crate) mod earlier;
-mod guard;
 pub(crate) mod targets;
 
 use std::{
@@ -12,19 +11,18 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-pub(super) use self::guard::SpotGuard;
 use self::{
     earlier::{Earlier, Stage},
     targets::Targets,
 };
 use super::{
+    action::Action,
+    caller::Caller,
     limits::{MaxUnavailable, parse_limit},
-    plan::Migration,
-    policy::run_request,
+    policy::{OnFailure, RunPolicy, run_request},
     pool_checks,
-    request::{OnFailure, target_shapes},
-    run::Action,
-    spec::RunSpec,
+    request::target_shapes,
+    spot_guard::SpotGuard,
     work::RunWork,
 };
 use crate::{
@@ -123,30 +121,11 @@ impl PartialEq for RebalanceConfig {
 impl Eq for RebalanceConfig {}
 
 impl RebalanceRequest {
-    /// Checks all that can be checked without a cluster, and gives the time limit.
-    pub fn check(&self) -> Result<Option<Duration>> {
-        RunSpec::from(self.clone()).check()
-    }
-
     /// How long an emptied node may stay cordoned, and how long a pass waits for new ones.
     pub(crate) fn waits(&self) -> Result<(Duration, Duration)> {
         let (goal, policy) = self.clone().split();
         Ok((goal.limits()?.uncordon_after, policy.limits()?.capacity_timeout))
     }
-}
-
-/// Says which on-demand nodes a pass would empty, and why it would leave each of the others.
-///
-/// ```
-/// use poolwright_core::migration::{RebalanceRequest, plan_rebalance};
-/// let snapshot = "{kind: Node, metadata: {name: a, labels: {agentpool: general}}}".parse()?;
-/// let plan = plan_rebalance(&snapshot, &RebalanceRequest::default())?;
-/// assert!(plan.nodes.is_empty());
-/// assert_eq!(plan.findings[0].code, "no-spot-pool");
-/// # Ok::<(), poolwright_core::Error>(())
-/// ```
-pub fn plan_rebalance(snapshot: &Snapshot, request: &RebalanceRequest) -> Result<Migration> {
-    RunSpec::from(request.clone()).plan(snapshot)
 }
 
 /// A goal's limits, checked and with their defaults.
@@ -185,28 +164,29 @@ impl RebalanceGoal {
     pub(super) fn work(
         &self,
         snapshot: &Snapshot,
-        spec: &RunSpec,
+        policy: &RunPolicy,
+        caller: &Caller,
         now: SystemTime,
     ) -> Result<RunWork> {
-        let (limits, controller) = (self.limits()?, spec.caller.controller.as_ref());
+        let (limits, controller) = (self.limits()?, caller.controller.as_ref());
         let earlier = Earlier::all(snapshot);
         // Somebody's run may have braked while the controller waited for its turn.
         controller.and_then(|_| earlier::brake(snapshot)).map_or(Ok(()), Err)?;
 
         let mut work = RunWork::new(
             snapshot,
-            spec,
+            policy,
             Operation::new(snapshot, &Intent::Rebalance, now).with_new_work(),
         )?;
         (work.on_failure, work.pricing) = (self.on_failure, self.pricing.clone());
-        let targets = Targets::find(snapshot, self, spec)?;
+        let targets = Targets::find(snapshot, self, policy, caller)?;
         pool_checks::check_cloud(snapshot, &targets.shapes)?;
         (work.targets, work.shapes) = (targets.pools, targets.shapes);
         work.opening.findings = targets.findings;
-        let mut guard = SpotGuard::new(snapshot, &work);
+        let mut guard = SpotGuard::new(snapshot, work.consent());
         // The guard decides what may go to spot, so no spot node has to be closed to any pod.
         work.limits.waivers.push(codes::LANDS_ON_SPOT.parse()?);
-        spec.caller.own_pod.iter().for_each(|pod| work.set_own_pod(snapshot, pod.clone()));
+        caller.own_pod.iter().for_each(|pod| work.set_own_pod(snapshot, pod.clone()));
 
         let unfinished = earlier.first().filter(|it| it.stage != Stage::Emptied);
         let is_overdue = |it: &&Earlier<'_>| it.is_overdue(snapshot, limits.uncordon_after);
@@ -223,7 +203,7 @@ impl RebalanceGoal {
         } else if !work.targets.is_empty()
             && (unfinished.is_some() || controller.is_none_or(|it| it.is_due))
         {
-            let choice = choice::choose(snapshot, &work, &spec.caller, &guard, &limits)?;
+            let choice = choice::choose(snapshot, &work, caller, &guard, &limits)?;
             work.opening.findings.extend(choice.skipped);
             work.nodes = choice.nodes;
             if choice.is_estimate {

@@ -7,7 +7,7 @@ use crate::{
     Error, Finding, Result, Snapshot, codes,
     diagnostics::options::{POOL_SHAPES, TO},
     machine_types::MachineType,
-    migration::{pool_names::distinct, request::target_shapes, spec::RunSpec},
+    migration::{caller::Caller, policy::RunPolicy, pool_names::distinct, request::target_shapes},
     node_groups::Groups,
     node_template::{follows_from_machine, is_platform_label, lasting_taints},
     snapshot::{DescribedPool, Node, NodePool},
@@ -21,9 +21,14 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub fn find(snapshot: &Snapshot, goal: &RebalanceGoal, spec: &RunSpec) -> Result<Self> {
+    pub fn find(
+        snapshot: &Snapshot,
+        goal: &RebalanceGoal,
+        policy: &RunPolicy,
+        caller: &Caller,
+    ) -> Result<Self> {
         // A later shape wins, so what the user says comes after what a controller remembers.
-        let remembered = spec.caller.controller.iter().flat_map(|it| &it.shapes);
+        let remembered = caller.controller.iter().flat_map(|it| &it.shapes);
         let mut shapes: Vec<_> =
             remembered.filter_map(|text| DescribedPool::from_shape(text).ok()).collect();
         shapes.extend(target_shapes(&goal.pool_shapes, &goal.to)?);
@@ -42,7 +47,7 @@ impl Targets {
             match targets.is_spot(snapshot, &pool) {
                 Some(true) => {}
                 Some(false) => return Err(not_spot(&pool)),
-                None => targets.assume_shape(snapshot, &pool, spec)?,
+                None => targets.assume_shape(snapshot, &pool, policy)?,
             }
         }
         if targets.pools.is_empty() {
@@ -71,7 +76,7 @@ impl Targets {
 
     /// A stock-out often leaves a pool with no node to go by. The run prices the nodes that really
     /// come before it moves any pod, so a guess is safe unless nothing is reserved.
-    fn assume_shape(&mut self, snapshot: &Snapshot, pool: &str, spec: &RunSpec) -> Result<()> {
+    fn assume_shape(&mut self, snapshot: &Snapshot, pool: &str, policy: &RunPolicy) -> Result<()> {
         let is_listed = Groups::of(snapshot).of_pool(pool).next().is_some();
         let mut counts = BTreeMap::<_, usize>::new();
         for node in snapshot.nodes.iter().filter(|node| !node.is_spot()) {
@@ -79,8 +84,7 @@ impl Targets {
             known.into_iter().for_each(|it| *counts.entry(it).or_default() += 1);
         }
         let commonest = counts.into_iter().max_by_key(|(_, count)| *count);
-        let Some((machine_type, _)) = commonest.filter(|_| is_listed && !spec.policy.no_reserve)
-        else {
+        let Some((machine_type, _)) = commonest.filter(|_| is_listed && !policy.no_reserve) else {
             let error = snapshot.unknown_pool(pool);
             let help = error.help().unwrap_or_default();
             let help =

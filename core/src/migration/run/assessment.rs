@@ -9,14 +9,13 @@ use std::{
 use compact_str::CompactString as Str;
 
 use super::{
-    Scene,
-    census::Census,
-    clock::{Clock, OPERATOR_PATIENCE, PREEMPTION_PATIENCE, READ_EVERY},
+    clock::{OPERATOR_PATIENCE, PREEMPTION_PATIENCE, READ_EVERY},
     eligibility::{Method, Verdict, Wait},
-    phases::Phase,
+    judge::Judge,
+    phase::Phase,
     replacement::Health,
     retry::Attempt,
-    workload::{Controller, Member, Reading, WorkloadState},
+    workload::{Controller, Member, Reading},
 };
 
 /// What is counted over all the workloads.
@@ -119,19 +118,7 @@ pub(super) struct Assessment {
     pub wake_at: Option<Duration>,
 }
 
-/// Answers questions about one workload at one time.
-pub(super) struct Judge<'a> {
-    pub workload: &'a WorkloadState,
-    pub scene: &'a Scene,
-    pub clock: Clock,
-    pub census: Census,
-}
-
 impl<'a> Judge<'a> {
-    pub fn new(workload: &'a WorkloadState, scene: &'a Scene, clock: Clock) -> Self {
-        Self { census: workload.census(scene, &clock), workload, scene, clock }
-    }
-
     pub fn assess(self) -> Assessment {
         let Self { workload, scene, census, .. } = self;
         let mut assessment =

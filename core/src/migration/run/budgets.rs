@@ -3,8 +3,8 @@
 use compact_str::CompactString as Str;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::action::WatchEvent;
 use crate::{
+    migration::action::WatchEvent,
     placement::SelectorIndex,
     snapshot::{Budget, Pod},
 };

@@ -1,12 +1,13 @@
 //! Keeps the checkpoint ahead of the moves: none is sent until its workload has been saved.
 
-use super::{
-    action::{Action, ApiFailure},
-    journal::Journal,
-};
+use super::journal::Journal;
 use crate::{
     Finding, codes,
-    migration::{checkpoint::Checkpoint, work::RunWork},
+    migration::{
+        action::{Action, ApiFailure},
+        checkpoint::Checkpoint,
+        work::RunWork,
+    },
 };
 
 #[derive(Debug, PartialEq)]

@@ -2,8 +2,8 @@
 
 use super::{
     Scene,
-    assessment::Judge,
     budgets::TrackedBudget,
+    judge::Judge,
     retry::Attempt,
     workload::{Controller, Member, Reading},
 };

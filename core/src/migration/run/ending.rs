@@ -4,17 +4,19 @@ use std::{collections::BTreeSet, time::Duration};
 
 use super::{
     Run,
-    action::Action,
     clock::{
         CLEAN_UP_PATIENCE, Clock, LAST_REPLIES, LAST_REPLIES_ON_CANCEL, LAST_TEMPORARY_WRITES,
     },
-    phases::Phase,
+    phase::Phase,
     script::Script,
 };
 use crate::{
     Error, ErrorKind, Finding, OperationState, Result, Snapshot, codes,
     diagnostics::options::NO_RESERVE,
-    migration::{plan::Migration, request::OnFailure, rollback::RollbackRequest, work::RunWork},
+    migration::{
+        action::Action, plan::Migration, policy::OnFailure, rollback::RollbackRequest,
+        work::RunWork,
+    },
     snapshot::{Kind, Node},
     undo::{operation::NodeEdit, recorded::Recorded, revert::ObjectRef},
 };

@@ -18,7 +18,6 @@
 //! eviction with no clear reply counts as under way, and a batch is over only when fresh reads agree.
 //! A run that is killed leaves its records and its checkpoint, from which the next one carries on.
 
-mod action;
 mod assessment;
 mod budgets;
 mod census;
@@ -28,9 +27,11 @@ mod eligibility;
 mod ending;
 mod event;
 mod journal;
+mod judge;
 mod nodes;
 mod outage;
 mod pacing;
+mod phase;
 mod phases;
 mod recheck;
 mod replacement;
@@ -40,37 +41,25 @@ mod resumption;
 mod retry;
 mod script;
 mod workload;
-mod workload_key;
 mod workloads;
 
 use std::{collections::BTreeSet, time::Duration};
 
+use self::{
+    budgets::Budgets, checkpointer::Checkpointer, clock::Clock, ending::Ending, journal::Journal,
+    nodes::Nodes, pacing::Pace, phase::Phase, phases::BatchProgress, recheck::FixedPods,
+    reservation::Reservation, script::Script, workloads::Workloads,
+};
 pub use self::{
-    action::{
-        Action, ApiFailure, Eviction, Observation, PodRef, Response, WATCHED_KINDS, WatchEvent,
-    },
     ending::FollowUp,
     event::{Event, PodCounts},
-    workload_key::WorkloadKey,
-};
-use self::{
-    budgets::Budgets,
-    checkpointer::Checkpointer,
-    clock::Clock,
-    ending::Ending,
-    journal::Journal,
-    nodes::Nodes,
-    pacing::Pace,
-    phases::{BatchProgress, Phase},
-    recheck::FixedPods,
-    reservation::Reservation,
-    script::Script,
-    workloads::Workloads,
 };
 use super::{
+    action::{Action, Observation, Response, WATCHED_KINDS, WatchEvent},
     node_pools, placeholders,
     plan::Migration,
-    work::{Preview, RunWork},
+    preview::Preview,
+    work::RunWork,
 };
 use crate::{
     Snapshot, Timestamp, codes,

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use compact_str::CompactString as Str;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    action::{Action, WatchEvent},
-    event::Event,
-    journal::Journal,
-};
+use super::{event::Event, journal::Journal};
 use crate::{
     Error, ErrorKind, Result, Snapshot, codes,
     diagnostics::counted,
-    migration::work::RunWork,
+    migration::{
+        action::{Action, WatchEvent},
+        work::RunWork,
+    },
     snapshot::{Node, PoolNaming},
     undo::{
         holds::without_holds,

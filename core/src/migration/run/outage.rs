@@ -1,8 +1,8 @@
 //! The brake: whether a workload's replacements have failed, and how.
 
 use super::{
-    assessment::Judge,
-    phases::Phase,
+    judge::Judge,
+    phase::Phase,
     replacement::{Health, unschedulable},
     workload::Controller,
 };

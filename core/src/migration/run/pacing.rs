@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use super::{
     Run,
-    action::{Action, ApiFailure, Eviction, PodRef},
     assessment::{Count, Loss, Move},
     clock::{BUDGET_LAG, Clock, FRESH_DECISION},
     eligibility::Method,
-    phases::Phase,
+    phase::Phase,
     retry::{Attempt, is_denial},
 };
-use crate::{Finding, codes};
+use crate::{
+    Finding, codes,
+    migration::action::{Action, ApiFailure, Eviction, PodRef},
+};
 
 /// Each replacement that becomes available lets so many more pods be in flight.
 const WIDENING: usize = 2;

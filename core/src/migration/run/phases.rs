@@ -7,62 +7,34 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Run,
-    action::{Action, PodRef, WATCHED_KINDS},
     assessment::Count,
     clock::{Clock, SURVEY_EVERY},
     event::Event,
     nodes::NodeHealth,
     outage::outage_error,
     pacing::Pace,
+    phase::Phase,
     replacement::Health,
     reservation::Reservation,
     script::Script,
-    workload_key::WorkloadKey,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
     diagnostics::counted,
     format_duration,
-    migration::{batch::Batch, placeholders::Placeholders, rebalance::SpotGuard},
+    migration::{
+        action::{Action, PodRef, WATCHED_KINDS},
+        batch::Batch,
+        placeholders::Placeholders,
+        spot_guard::SpotGuard,
+        workload_key::WorkloadKey,
+    },
     snapshot::Pod,
     undo::operation::NodeEdit,
 };
 
 /// The scheduler may keep finding room in other pools. After so many canaries, one of those will do.
 const CANARIES_OFF_TARGET: usize = 3;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Phase {
-    Steer,
-    Reserve,
-    Cordon,
-    Canary,
-    /// The canary's workload and UID.
-    Soak(usize, Str),
-    Move,
-    /// The emptied nodes of a roll that have yet to get their command.
-    HandOver(Vec<String>),
-    /// The cluster is being read for the next batch.
-    Plan,
-    /// The last replies are awaited.
-    Stop,
-    CleanUp,
-    Over,
-}
-
-impl Phase {
-    pub fn has_cordoned(&self) -> bool {
-        !matches!(self, Self::Steer | Self::Plan | Self::Reserve)
-    }
-
-    pub fn is_emptying(&self) -> bool {
-        matches!(self, Self::Reserve | Self::Cordon | Self::Canary | Self::Soak(..) | Self::Move)
-    }
-
-    pub fn has_ended(&self) -> bool {
-        matches!(self, Self::Stop | Self::CleanUp | Self::Over)
-    }
-}
 
 /// How far one batch has come.
 #[derive(Debug, Default)]
@@ -134,7 +106,9 @@ impl Run {
         let Some(guard) = &work.spot_guard else { return Ok(true) };
         let names = self.batch.reserved.iter().filter(|it| nodes.health(it) != NodeHealth::Deleted);
         match names.map(|name| nodes.get(name)).collect::<Option<Vec<_>>>() {
-            Some(reserved) => guard.check_reserved(&reserved, work).map(|()| true),
+            Some(reserved) => {
+                guard.check_reserved(&reserved, &work.nodes, &work.pricing).map(|()| true)
+            }
             None => Ok(false),
         }
     }

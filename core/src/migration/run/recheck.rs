@@ -8,12 +8,10 @@ use std::collections::BTreeSet;
 use compact_str::CompactString as Str;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Run,
-    action::{Action, WatchEvent},
-};
+use super::Run;
 use crate::{
     Result, Snapshot,
+    migration::action::{Action, WatchEvent},
     snapshot::{Node, Pod},
 };
 

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use super::{
     Run,
-    assessment::{Count, Judge},
+    assessment::Count,
     clock::Clock,
     eligibility::{Verdict, Wait},
     event::{Event, PodCounts},
+    judge::Judge,
     outage::{Outage, outage_error},
-    phases::Phase,
+    phase::Phase,
     retry::Attempt,
 };
 use crate::{

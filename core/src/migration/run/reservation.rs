@@ -11,14 +11,16 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{
-    action::{Action, ApiFailure, PodRef, WatchEvent},
     clock::{Clock, PAUSE_FOR_CLASS},
     event::Event,
     replacement::unschedulable,
 };
 use crate::{
     Error, ErrorKind, Finding, Result, codes,
-    migration::placeholders::{Placeholder, Placeholders},
+    migration::{
+        action::{Action, ApiFailure, PodRef, WatchEvent},
+        placeholders::{Placeholder, Placeholders},
+    },
     snapshot::Pod,
 };
 

@@ -6,11 +6,10 @@ use super::{
     journal::Journal,
     replacement::Replacement,
     workload::{Controller, Member, Reading, WorkloadState},
-    workload_key::WorkloadKey,
 };
 use crate::{
     Snapshot,
-    migration::checkpoint::Standing,
+    migration::{checkpoint::Standing, workload_key::WorkloadKey},
     snapshot::{Kind, Pod},
 };
 

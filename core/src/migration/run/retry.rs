@@ -2,11 +2,8 @@
 
 use std::time::Duration;
 
-use super::{
-    action::ApiFailure,
-    clock::{ASK_OPERATOR_EVERY, PAUSE_WHEN_REFUSED},
-};
-use crate::apimachinery::backoff::Backoff;
+use super::clock::{ASK_OPERATOR_EVERY, PAUSE_WHEN_REFUSED};
+use crate::{apimachinery::backoff::Backoff, migration::action::ApiFailure};
 
 const TRIES_WHEN_REFUSED: u32 = 3;
 

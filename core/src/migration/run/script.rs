@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::action::Action;
+use crate::migration::action::Action;
 
 #[derive(Debug, Default)]
 pub(super) struct Script {

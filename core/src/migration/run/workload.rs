@@ -11,10 +11,13 @@ use super::{
     journal::Journal,
     replacement::Replacement,
     retry::Attempt,
-    workload_key::{WorkloadKey, built_in_kind},
 };
 use crate::{
-    migration::{batch::Treatment, checkpoint::Standing},
+    migration::{
+        batch::Treatment,
+        checkpoint::Standing,
+        workload_key::{WorkloadKey, built_in_kind},
+    },
     placement::tolerates_cordon,
     snapshot::{Kind, Pod, Workload},
 };

@@ -8,17 +8,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Scene,
-    action::{Action, ApiFailure, WatchEvent},
-    assessment::{Assessment, Count, Judge, Move, Tally, Turn},
+    assessment::{Assessment, Count, Move, Tally, Turn},
     clock::{Clock, PAUSE_WHEN_REFUSED},
     journal::Journal,
+    judge::Judge,
     retry::Attempt,
     workload::{Controller, Member, Progress, Reading, WorkloadState},
-    workload_key::WorkloadKey,
 };
 use crate::{
     Snapshot, codes,
-    migration::{batch::Treatment, surge},
+    migration::{
+        action::{Action, ApiFailure, WatchEvent},
+        batch::Treatment,
+        surge,
+        workload_key::WorkloadKey,
+    },
     snapshot::{Pod, Workload, find},
 };
 

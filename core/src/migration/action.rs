@@ -5,11 +5,10 @@ use std::time::Duration;
 use compact_str::CompactString as Str;
 use serde_json::Value;
 
-use super::workload_key::WorkloadKey;
+use super::{rule_edit::RuleEdit, workload_key::WorkloadKey};
 use crate::{
     Error, Snapshot,
     apimachinery::write::Write,
-    migration::rule_edit::RuleEdit,
     snapshot::{Budget, Kind, Node, Pod, Workload},
     undo::{
         node_pool::NodePoolEdit,
@@ -45,7 +44,7 @@ pub enum Observation {
     Broken(Kind),
 }
 
-/// Something for the client to do. Its [`Response`] goes to [`Run::record`](super::Run::record).
+/// Something for the client to do. Its [`Response`] goes to [`Run::record`](crate::steps::Run::record).
 #[derive(Clone, Debug)]
 pub enum Action {
     /// Start the watches afresh. Nothing that was seen before may be observed after this.

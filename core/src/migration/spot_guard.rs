@@ -1,18 +1,18 @@
-//! What a pass checks as it runs, because the cluster changes and the plan may rest on estimates.
+//! What a pass of `rebalance` checks as it runs, because the cluster changes and the plan may rest on estimates.
 
 use std::collections::BTreeMap;
 
+use super::workload_key::WorkloadKey;
 use crate::{
     Error, ErrorKind, Finding, Result, Snapshot, codes,
-    cost::{self, NodeChange, Rates},
+    cost::{self, NodeChange, Pricing, Rates},
     diagnostics::money,
-    migration::{run::WorkloadKey, work::RunWork},
-    placement::{Budgets, spot},
+    placement::{Budgets, Consent, spot},
     snapshot::{Node, Pod},
 };
 
 #[derive(Debug)]
-pub(in crate::migration) struct SpotGuard {
+pub(super) struct SpotGuard {
     /// Each workload in the cluster, with why it must stay on demand if it must.
     objections: BTreeMap<WorkloadKey, Option<&'static str>>,
     /// The nodes at the start and the least saving for each, if the new nodes are to be priced again.
@@ -20,20 +20,20 @@ pub(in crate::migration) struct SpotGuard {
 }
 
 impl SpotGuard {
-    pub(super) fn new(snapshot: &Snapshot, work: &RunWork) -> Self {
+    pub fn new(snapshot: &Snapshot, consent: Consent<'_>) -> Self {
         let budgets = Budgets::new(snapshot);
         let mut objections = BTreeMap::new();
         let pods = snapshot.pods.iter().filter(|pod| pod.is_live() && pod.is_drainable());
         for pod in pods.filter(|pod| pod.released_by().is_none()) {
             let known: &mut Option<_> = objections.entry(WorkloadKey::of(pod)).or_default();
-            if known.is_none() && !work.consent().allows(codes::LANDS_ON_SPOT, pod) {
+            if known.is_none() && !consent.allows(codes::LANDS_ON_SPOT, pod) {
                 *known = spot::objection(snapshot, &budgets, pod);
             }
         }
         Self { objections, pricing: None }
     }
 
-    pub(super) fn price_again(&mut self, snapshot: &Snapshot, min_saving: f64) {
+    pub fn price_again(&mut self, snapshot: &Snapshot, min_saving: f64) {
         let mut nodes = Snapshot::default();
         (nodes.nodes, nodes.naming) = (snapshot.nodes.clone(), snapshot.naming.clone());
         nodes.taken_at = Some(snapshot.time());
@@ -46,8 +46,13 @@ impl SpotGuard {
         known.copied().unwrap_or(Some("it is newer than the plan"))
     }
 
-    /// Fails unless the nodes that hold the placeholders are spot, and worth moving to.
-    pub fn check_reserved(&self, reserved: &[&Node], work: &RunWork) -> Result<()> {
+    /// Fails unless the nodes that hold the placeholders are spot, and worth emptying `sources` for.
+    pub fn check_reserved(
+        &self,
+        reserved: &[&Node],
+        sources: &[String],
+        pricing: &Pricing,
+    ) -> Result<()> {
         if let Some(node) = reserved.iter().find(|node| !node.is_spot()) {
             return Err(not_reserved(&format!(
                 "the node {} has come, and is not spot",
@@ -57,16 +62,14 @@ impl SpotGuard {
         let Some((before, min_saving)) = &self.pricing else { return Ok(()) };
         let added = reserved.iter().filter(|node| before.node(node.name()).is_none());
         let change = NodeChange {
-            removed: &work.sources(before, &work.nodes),
+            removed: &Vec::from_iter(sources.iter().filter_map(|name| before.node(name))),
             added: added.map(|&node| (node, before.pool_of(node).unwrap_or_default(), 1)).collect(),
             is_complete: true,
             is_estimate: false,
         };
-        let cost = cost::change(before, &Rates::new(&work.pricing)?, &change);
+        let cost = cost::change(before, &Rates::new(pricing)?, &change);
         match cost.monthly_before.zip(cost.monthly_after) {
-            Some((before, after)) if before - after >= min_saving * work.nodes.len() as f64 => {
-                Ok(())
-            }
+            Some((before, after)) if before - after >= min_saving * sources.len() as f64 => Ok(()),
             Some((before, after)) => Err(not_reserved(&format!(
                 "with the nodes that have come, the bill would go from {} a month to {}",
                 money(before),

@@ -1,6 +1,14 @@
 //! Somebody who runs poolwright through a faulty proxy, and runs it again when it fails.
 
-use std::{path::PathBuf, sync::Mutex, thread::sleep, time::Duration};
+use std::{
+    path::PathBuf,
+    sync::{
+        Mutex,
+        atomic::{AtomicU32, Ordering},
+    },
+    thread::sleep,
+    time::Duration,
+};
 
 use fastrand::Rng;
 use poolwright_harness::{Action, ControlPlane, Finished, Proxy, Running, poolwright};
@@ -15,6 +23,8 @@ pub struct User<'a> {
     plane: &'a ControlPlane,
     seed: u64,
     kubeconfig: PathBuf,
+    /// In seconds. It starts short, so that a stalled reply costs the round little.
+    request_timeout: AtomicU32,
     pub gate: Gate,
     _proxy: Proxy,
 }
@@ -27,11 +37,15 @@ impl<'a> User<'a> {
             1 => plane.kubeconfig_through(&proxy, expiring_user(plane)),
             _ => proxy.kubeconfig.clone(),
         };
-        Self { plane, seed, kubeconfig, gate, _proxy: proxy }
+        Self { plane, seed, kubeconfig, request_timeout: 1.into(), gate, _proxy: proxy }
     }
 
     pub fn start(&self, line: &str) -> Running {
-        poolwright!(line).line("--request-timeout 1s").on(&self.kubeconfig).start()
+        let seconds = self.request_timeout.load(Ordering::Relaxed);
+        poolwright!(line)
+            .line(&format!("--request-timeout {seconds}s"))
+            .on(&self.kubeconfig)
+            .start()
     }
 
     /// Waits for a command. A fault may have kept it from giving up its turn, which then expires.
@@ -39,6 +53,10 @@ impl<'a> User<'a> {
         let process = running.id();
         let finished = running.wait();
         self.plane.age_turn_of(process);
+        // The proxy hardly ever stalls one request three times, so the machine is busy. Do as the help says.
+        if finished.stderr.contains("raise --request-timeout") {
+            self.request_timeout.fetch_add(2, Ordering::Relaxed);
+        }
         finished
     }
 

@@ -188,17 +188,20 @@ fn run_on_spot_and_review_in_ci() {
     assert!(on_spot.contains(&"ingress".into()) && !on_spot.contains(&"db".into()), "{on_spot:?}");
     reader.through("rollback");
     assert!(!plane.apps_on("spot").contains(&"ingress".into()));
+    reader.through("rebalance").stdout_has("general-a");
     reader.is_done();
 
     let mut reader = Reader::of("review-in-ci", &plane, Some(&company));
     reader.write("values.yaml", "expanderPriorities: |-\n  10:\n    - .*general.*\n");
+    reader.write("rendered.yaml", deployment("search", 2));
+    reader.through("what-if").stdout_has("The cluster survives");
     reader.through("--save-plan");
     assert!(
         reader.read("values.yaml").contains("modern")
             && reader.read("plan.md").contains("It can run.")
     );
     assert_eq!(plane.cordoned(), [""; 0]);
-    reader.through("apply");
+    reader.through("apply plan.json");
     assert_eq!(plane.cordoned(), ["general-a", "general-b", "general-c"]);
     reader.is_done();
 }

@@ -68,7 +68,7 @@ test("every good price file counts, each bad one is named, and a discount counts
   const good = write("good.csv", "item,hourly\ne2-standard-4,1\n");
   const latin = write("latin.csv", Buffer.from("item,hourly\npool/café,1\n", "latin1"));
   await page.setInputFiles("#prices", [write("bad.csv", "item,hourly\nvcpu,cheap\n"), good, latin]);
-  await shows("#price-error", /bad\.csv.*cheap.*latin\.csv.*not UTF-8/);
+  await shows("#price-error", /bad\.csv: line 2, column.*cheap.*latin\.csv.*not UTF-8/);
   await shows("#costs", run("cost", "--prices", good, "-f", examplePath).headline);
 
   const yaml = "version: 1\nprices:\n- {item: pool/highmem-pool, hourly: 2}\n";

@@ -100,11 +100,16 @@ test("every view is readable in both themes, and fits a narrow screen", async (t
     ["cluster", "migration", "#costs", "by workload"],
     ["cluster", "blockers", "#summary", "removable"],
     ["cluster", "optimize", "#summary", "Proposed"],
+    ["cluster", "rightsize", "#obstacles", "Usage against requests"],
+    ["cluster", "what-if", "#summary", "Survives"],
     ["resizer", "", "#ranges", "Memory"],
   ]) {
     await page.click(`#tab-${tab}`);
     if (overlay) {
       await page.click(`#overlay label:has([value=${overlay}])`);
+    }
+    if (overlay === "what-if") {
+      await page.fill("[name=lose_nodes]", "2");
     }
     await shows(where, text);
     for (const [colorScheme, width] of [["dark", 1280], ["light", 360]]) {

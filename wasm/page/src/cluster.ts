@@ -4,6 +4,7 @@ import type { CostReport, Machine, NodeCost, Pool } from "../../lib/index.js";
 import { type Ask, latest } from "./ask.js";
 import { HOURS_PER_MONTH, showCosts } from "./costs.js";
 import { byId, fill, money } from "./dom.js";
+import { onChosen } from "./files.js";
 import { failure } from "./findings.js";
 import { Form } from "./form.js";
 import { plain } from "./overlays.js";
@@ -11,7 +12,11 @@ import { draw } from "./picture.js";
 import { NEW_POOL, QUESTIONS } from "./questions.js";
 import { showSource, type Source } from "./source.js";
 
-export function showCluster(ask: Ask): Source {
+interface Cluster extends Pick<Source, "openDump" | "openPrices"> {
+  openManifests(files: File[]): Promise<void>;
+}
+
+export function showCluster(ask: Ask): Cluster {
   let costs = new Map<string, NodeCost>();
   let overlay = plain();
   let drawnPools: Pool[] = [];
@@ -39,11 +44,12 @@ export function showCluster(ask: Ask): Source {
     redraw();
   });
 
-  /** Offers the dump's pools. A choice stays if it is still to be had. */
+  /** Offers the dump's pools and zones. A choice stays if it is still to be had. */
   function offerPools(): void {
     const pools = source.pools.filter((pool) => pool.name !== null);
-    const offer = (name: string, more: HTMLOptionElement[], likeliest = "") => {
-      const options = [...pools.map((pool) => new Option(pool.name ?? "", pool.name ?? "")), ...more];
+    const names = pools.map((pool) => pool.name ?? "");
+    const offer = (name: string, values: string[], more: HTMLOptionElement[], likeliest = "") => {
+      const options = [...values.map((value) => new Option(value, value)), ...more];
       // "A new pool" is always on offer, so it stays only if the user chose it.
       const shown = select(name).value.trim() || undefined;
       const wanted = [chosen[name], shown].find((value) => options.some((option) => option.value === value));
@@ -51,9 +57,10 @@ export function showCluster(ask: Ask): Source {
       select(name).value = wanted ?? likeliest;
     };
     const [from, to] = likeliestMigration(pools);
-    offer("from", [], from);
-    offer("to", [new Option("a new pool…", NEW_POOL)], to ?? NEW_POOL);
-    offer("only_pool", [new Option("every pool", "")]);
+    offer("from", names, [], from);
+    offer("to", names, [new Option("a new pool…", NEW_POOL)], to ?? NEW_POOL);
+    offer("only_pool", names, [new Option("every pool", "")]);
+    offer("lose_zone", source.zones, [new Option("each in turn", "each"), new Option("none", "")]);
     form.save();
   }
 
@@ -72,13 +79,29 @@ export function showCluster(ask: Ask): Source {
       const kind = form.text("overlay") ?? "";
       form.element.reset();
       form.field("overlay").value = kind;
-      ["from", "to", "only_pool"].forEach((name) => fill(select(name)));
+      ["from", "to", "only_pool", "lose_zone"].forEach((name) => fill(select(name)));
       chosen = {};
     }
     offerPools();
     update();
   });
-  return source;
+
+  async function openManifests(files: File[]): Promise<void> {
+    const texts = [];
+    for (const file of files) {
+      try {
+        texts.push(await ask("text", file));
+      } catch (error) {
+        return fill(byId("summary"), failure(error, file.name));
+      }
+    }
+    // As documents of YAML, files of JSON can be mixed with others.
+    form.field("apply").value = texts.map((text) => `---\n${text}`).join("\n");
+    form.save();
+    answer();
+  }
+  onChosen("manifests", openManifests);
+  return { openDump: source.openDump, openPrices: source.openPrices, openManifests };
 }
 
 /** The nodes' prices, and the machine types of their region. Where none are known, any name may still be typed. */

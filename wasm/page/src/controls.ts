@@ -2,6 +2,7 @@
 
 const LABELS = {
   allow: "Allow",
+  apply: "Manifests to apply",
   arch: "Architectures",
   autoscaler_flags: "Autoscaler flags",
   autoscaler_namespace: "Autoscaler namespace",
@@ -10,6 +11,10 @@ const LABELS = {
   force: "Force",
   groups: "Group ids",
   headroom: "Headroom %",
+  hpa_max: "HPAs at their maximum",
+  lose_nodes: "Lose nodes",
+  lose_spot: "Lose spot",
+  lose_zone: "Lose a zone",
   machine_types: "Machine types",
   no_downtime: "No downtime",
   no_surge: "No surge",
@@ -27,6 +32,7 @@ const LABELS = {
 export const CONTROLS: Record<string, string> = {
   ...Object.fromEntries(Object.entries(LABELS).map(([field, label]) => [field, `the “${label}” option`])),
   descriptions: "that file and the dump together, in “Open a dump”",
+  prometheus: "“Open a dump” a file from `poolwright snapshot --prometheus URL`",
   read_files: "“Open a dump”",
 };
 
@@ -41,10 +47,11 @@ const COMMANDS: Record<string, string> = {
   "priorities lint": "the ConfigMap view",
   "priorities rank": "“Who wins”",
   snapshot: "the command under “To make a complete dump”",
+  "what-if": "“What if”",
 };
 
 /** Advice, with the page's own controls in place of the commands that it marks as code. */
 export function withControls(advice: string): string {
-  const command = /`(?:poolwright |(?=priorities ))([a-z]+(?: [a-z]+)?)(?: POOL| > cluster\.json)?`/g;
+  const command = /`(?:poolwright |(?=priorities ))([a-z-]+(?: [a-z]+)?)(?: POOL| --apply FILE| > cluster\.json)?`/g;
   return advice.replaceAll(command, (span, name: string) => COMMANDS[name] ?? span).replace(" | poolwright … -f -", ", and use what that prints");
 }

@@ -8,8 +8,8 @@ import type { Source } from "./source.js";
 const FIRST_BARS = 8;
 export const HOURS_PER_MONTH = 730;
 
-/** The price as the core words it; and dollars an hour, in all and idle, for the bar's length. */
-type Bar = [label: string, price: string, hourly: number | null, idle?: number | null];
+/** The price as the core words it; and dollars an hour, in all, idle and used, for the bar's parts. */
+type Bar = [label: string, price: string, hourly: number | null, idle?: number | null, used?: number | null];
 
 /** `last` stays in view below the rest. */
 function chart(bars: Bar[], last?: Bar): Child {
@@ -19,11 +19,12 @@ function chart(bars: Bar[], last?: Bar): Child {
     element.style.setProperty("--share", `${hourly / longest}`);
     return element;
   };
-  const cells = ([label, price, hourly, idle]: Bar) => [
-    el("span", "", unbroken(label)),
-    el("div", "parts", part("cpu", (hourly ?? 0) - (idle ?? 0)), !!idle && part("idle", idle)),
-    el("b", "", price),
-  ];
+  const cells = ([label, price, hourly, idle, used]: Bar) => {
+    const requested = (hourly ?? 0) - (idle ?? 0);
+    const busy = Math.min(used ?? 0, requested);
+    const parts = el("div", "parts", part("used", busy), part("cpu", requested - busy), !!idle && part("idle", idle));
+    return [el("span", "", unbroken(label)), parts, el("b", "", price)];
+  };
   const rows = el("div", "rows");
   return el("div", "bars", rows, paged(rows, bars, cells, FIRST_BARS), ...(last ? cells(last) : []));
 }
@@ -32,8 +33,8 @@ async function byPool(ask: Ask, source: Source): Promise<Child[]> {
   const report = await ask("cost", { by: "pool", pricing: source.pricing() });
   return [
     el("p", "lead", report.headline),
-    chart(report.pools.map((pool) => [pool.name, pool.monthly_text, pool.hourly, pool.idle_hourly])),
-    el("p", "faint", ...keys([["cpu", "solid: requested"], ["idle", "outlined: idle"]])),
+    chart(report.pools.map((pool) => [pool.name, pool.monthly_text, pool.hourly, pool.idle_hourly, pool.used_hourly])),
+    el("p", "faint", ...keys(report.used_hourly === null ? [] : [["used", "dark: used"]]), ...keys([["cpu", "solid: requested"], ["idle", "outlined: idle"]])),
     ...report.notes.map(help),
     findings(report.findings),
   ];
@@ -42,7 +43,7 @@ async function byPool(ask: Ask, source: Source): Promise<Child[]> {
 /** The rows and the idle part add up to the total. */
 async function byRequests(ask: Ask, source: Source, by: "namespace" | "workload"): Promise<Child[]> {
   const { rows, idle_hourly: idle, headline } = await ask("cost", { by, pricing: source.pricing() });
-  const bars = rows.map((row): Bar => [row.name, row.monthly_text, row.hourly]);
+  const bars = rows.map((row): Bar => [row.name, row.monthly_text, row.hourly, null, row.used_hourly]);
   return [chart(bars, ["(idle)", idle === null ? "unknown" : money(idle * HOURS_PER_MONTH), idle, idle]), el("p", "", headline)];
 }
 

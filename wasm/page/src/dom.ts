@@ -108,6 +108,11 @@ export function snippet(text: string, what: string): HTMLElement {
   return el("div", "snippet", el("pre", "", unbroken(text)), button(`Copy ${what}`, () => copy(text, what)));
 }
 
+/** Commands to run, under a heading if there are any. */
+export function steps(title: string, texts: string[]): Child[] {
+  return [texts.length > 0 && el("h3", "", title), ...texts.map((text) => snippet(text, "step"))];
+}
+
 export function keys(entries: [tone: string, label: string, sign?: string][]): Child[] {
   return entries.map(([tone, label, sign]) => el("span", "key", el("i", `${tone} ${sign ? "sign" : ""}`, sign), label));
 }

@@ -54,7 +54,8 @@ function withLabel({ code, message, subject }: Failure, form?: HTMLFormElement):
 /** `place` is the name of the file at fault, or the form that the request came from. */
 export function failure(thrown: unknown, place?: string | HTMLFormElement): HTMLElement {
   const error = thrown as Failure;
-  const message = typeof place === "string" ? `${place}: ${error.message}` : withLabel(error, place);
+  // The core is given a file's text, and so can only number it.
+  const message = typeof place === "string" ? `${place}: ${error.message.replace(/^price file 1[,:] /, "")}` : withLabel(error, place);
   return el("div", "", el("ul", "", note("error", "error", message, help(error.help))), findings(error.findings ?? []));
 }
 

@@ -11,7 +11,7 @@ export class Form {
   constructor(id: string, onChange: (name: string) => void) {
     this.element = byId(id);
     this.restored = load(id) ?? {};
-    for (const field of this.element.querySelectorAll<HTMLInputElement>("input[name], select[name]")) {
+    for (const field of this.element.querySelectorAll<HTMLInputElement>("[name]")) {
       const value = this.restored[field.name];
       if (value !== undefined && ["checkbox", "radio"].includes(field.type)) {
         field.checked = field.value === value;

@@ -47,7 +47,7 @@ showResizer(ask);
 const cluster = showCluster(withBusySign(startWorker(), byId("cluster")));
 
 /** What a dropped file is for. What cannot be told stays in the open view. */
-async function purposeOf(file: File): Promise<"dump" | "prices" | "priorities"> {
+async function purposeOf(file: File): Promise<"dump" | "manifests" | "prices" | "priorities"> {
   if (isInFolder(file) || /\.gz$/i.test(file.name)) {
     return "dump";
   }
@@ -57,7 +57,10 @@ async function purposeOf(file: File): Promise<"dump" | "prices" | "priorities"> 
   }
   const isDump = file.size > LARGEST_TEXT || /\bkind["']?\s*:\s*["']?(Node|Pod)(List)?\b/.test(text);
   const hasPriorities = /priorities["']?\s*:|^ *\d+: *(\[|#|\r?$)/im.test(text);
-  return !isDump && (hasPriorities || !byId("priorities").hidden) ? "priorities" : "dump";
+  if (isDump) {
+    return "dump";
+  }
+  return hasPriorities || !byId("priorities").hidden ? "priorities" : byId("what-if").checkVisibility() ? "manifests" : "dump";
 }
 
 /** Sends files to the view that they are for. */
@@ -68,13 +71,11 @@ async function openDropped(files: File[]): Promise<void> {
     return openPriorities(files[0]);
   }
   select(byId("tab-cluster"));
-  const [prices, dump] = [true, false].map((isPrices) => files.filter((_, at) => (purposes[at] === "prices") === isPrices));
-  if (dump?.length) {
+  const { manifests, prices, dump } = Object.groupBy(files, (_, at) => (purposes[at] === "priorities" ? "dump" : (purposes[at] ?? "dump")));
+  if (dump) {
     cluster.openDump(dump);
   }
-  if (prices?.length) {
-    await cluster.openPrices(prices);
-  }
+  await Promise.all([prices && cluster.openPrices(prices), manifests && cluster.openManifests(manifests)]);
 }
 
 function showUnreadable(error: unknown): void {

@@ -1,9 +1,11 @@
 // Today's pools beside the proposed ones, and the commands that lead from one to the other.
 
 import type { Optimization, PoolSummary } from "../../lib/index.js";
-import { type Child, counted, el, help, money, prose, row, snippet, table, unbroken } from "./dom.js";
+import { counted, el, help, money, prose, row, steps, table, unbroken } from "./dom.js";
 import { findings } from "./findings.js";
 import { type Key, type Overlay, plain } from "./overlays.js";
+import { editSteps, usageChart } from "./rightsize.js";
+import { scenarios } from "./scenarios.js";
 
 /** The pools and what commitments add to their rates come to the amount in the headline. */
 function poolsTable(title: string, pools: PoolSummary[], commitments: number): HTMLElement {
@@ -13,10 +15,6 @@ function poolsTable(title: string, pools: PoolSummary[], commitments: number): H
   });
   const change = `Commitments ${commitments < 0 ? "take off" : "add"} ${money(Math.abs(commitments))} a month.`;
   return el("div", "pool", el("h3", "", title), rows || help("None."), commitments !== 0 && help(change));
-}
-
-function steps(title: string, texts: string[]): Child[] {
-  return [texts.length > 0 && el("h3", "", title), ...texts.map((text) => snippet(text, "step"))];
 }
 
 export function ofOptimization(report: Optimization): Overlay {
@@ -31,7 +29,10 @@ export function ofOptimization(report: Optimization): Overlay {
       poolsTable("Proposed", [...report.pools, ...report.kept_pools], report.commitments_after),
     ),
     kept.length > 0 && help(`${counted(kept.length, "node")} would stay, as marked below.`),
+    ...usageChart(report.containers.filter(({ workload }) => report.edits.some((edit) => edit.workload === workload))),
+    ...scenarios(report.scenarios),
     findings(report.findings),
+    ...editSteps(report.edits),
     ...steps("Check first", report.prepare),
     ...steps("Save the plan", report.migrate.slice(0, -1)),
     ...steps("Create the pools", report.create),

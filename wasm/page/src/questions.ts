@@ -6,6 +6,8 @@ import { byId } from "./dom.js";
 import { type Form, words } from "./form.js";
 import { ofOptimization } from "./optimization.js";
 import { ofBlockers, ofMigration, type Overlay, plain } from "./overlays.js";
+import { ofRightsizing } from "./rightsize.js";
+import { ofWhatIf } from "./scenarios.js";
 import type { Source } from "./source.js";
 
 /** The value of "Into" that stands for a pool which the dump does not show. No pool has this name. */
@@ -67,6 +69,9 @@ async function optimize({ ask, form, source }: Asking): Promise<Overlay> {
     pools: words(form.text("only_pool")),
     emit: form.text("emit") as Recipe | undefined,
     spot: form.isOn("allow_spot"),
+    rightsize: form.isOn("with_rightsize"),
+    // A comma joins the events of one scenario.
+    survive: form.text("survive")?.split(/(?<!,)\s+/),
     arch: words(form.text("arch")),
     headroom: form.number("headroom"),
     maxPools: form.number("max_pools"),
@@ -78,5 +83,27 @@ async function optimize({ ask, form, source }: Asking): Promise<Overlay> {
   return ofOptimization(report);
 }
 
+async function rightsize({ ask, form, source }: Asking): Promise<Overlay> {
+  const request = { namespace: form.text("only_namespace"), pricing: source.pricing() };
+  // The core would offer to ask Prometheus, which the page cannot reach.
+  const help = "open a file from `poolwright snapshot --prometheus URL`, which has the pods and their usage";
+  const report = await ask("rightsize", request).catch((error) => Promise.reject(error.code === "missing-objects" ? { ...error, help } : error));
+  return ofRightsizing(report);
+}
+
+async function whatIf({ ask, form, source }: Asking): Promise<Overlay> {
+  const events = {
+    loseZone: form.text("lose_zone"),
+    loseNodes: form.number("lose_nodes") || undefined,
+    loseSpot: form.isOn("lose_spot"),
+    hpaMax: form.isOn("hpa_max"),
+    apply: form.text("apply") ? [form.field("apply").value] : undefined,
+  };
+  if (!Object.values(events).some(Boolean)) {
+    return plain("Choose what happens to the cluster. The choices combine.");
+  }
+  return ofWhatIf(await ask("whatIf", { ...events, namespace: events.apply && form.text("namespace"), pricing: source.pricing() }));
+}
+
 /** By the id of the element that holds each one's options. */
-export const QUESTIONS: Record<string, (asking: Asking) => Promise<Overlay>> = { migration, blockers, optimize };
+export const QUESTIONS: Record<string, (asking: Asking) => Promise<Overlay>> = { migration, blockers, optimize, rightsize, "what-if": whatIf };

@@ -23,6 +23,7 @@ interface PriceFile {
 
 export interface Source {
   pools: Pool[];
+  zones: string[];
   settings: Form;
   pricing(): Pricing;
   openDump(files: File[]): void;
@@ -81,7 +82,7 @@ export function showSource(ask: Ask, onChange: (isAnother: boolean) => void): So
     const before = source.pools;
     try {
       const report = await ask("open", files, { poolLabel, autoscalerNamespace, autoscalerVersion, spotLabels: words(spot) });
-      [shownName, source.pools] = [name, report.pools];
+      [shownName, source.pools, source.zones] = [name, report.pools, report.zones];
       fill(byId("cluster-error"), findings(report.findings));
     } catch (error) {
       return (chosen ? reveal : fill)(byId("cluster-error"), failure(error, source.settings.element));
@@ -110,6 +111,7 @@ export function showSource(ask: Ask, onChange: (isAnother: boolean) => void): So
 
   const source: Source = {
     pools: [],
+    zones: [],
     settings: new Form("settings", onSetting),
     pricing: () => ({
       prices: prices.map((file) => file.text),

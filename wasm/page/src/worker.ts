@@ -10,8 +10,7 @@ import { isInFolder, UNREADABLE } from "./files.js";
 let snapshot: poolwright.Snapshot | undefined;
 /** The open dump, saved without the page's settings, which could not be taken out of it again. */
 let saved = "";
-/** Each pod's name and its node's, once a search has asked for them. */
-let podsOnNodes: [pod: string, node: string][] | undefined;
+let podsOnNodes: [pod: string, node: string][] = [];
 
 function opened(): poolwright.Snapshot {
   if (!snapshot) {
@@ -44,6 +43,16 @@ async function parse(files: File[]): Promise<poolwright.Snapshot> {
   }
 }
 
+/** What the page's search and its list of zones need of a saved snapshot. */
+function outlineOf(text: string): { pods: typeof podsOnNodes; zones: string[] } {
+  type Item = { kind: string; metadata: { namespace?: string; name: string; labels?: Record<string, string> }; spec?: { nodeName?: string } };
+  const { Pod: pods = [], Node: nodes = [] } = Object.groupBy(JSON.parse(text).items as Item[], (item) => item.kind);
+  return {
+    pods: pods.map(({ metadata, spec }) => [`${metadata.namespace ?? "default"}/${metadata.name}`, spec?.nodeName ?? ""]),
+    zones: [...new Set(nodes.flatMap((node) => node.metadata.labels?.["topology.kubernetes.io/zone"] ?? []))].toSorted(),
+  };
+}
+
 const operations = {
   lint: poolwright.lintPriorities,
   rank: poolwright.rankPriorities,
@@ -67,8 +76,9 @@ const operations = {
       }
       const report = await next.pools();
       snapshot?.free();
-      [snapshot, saved, podsOnNodes] = [next, text, undefined];
-      return report;
+      const { pods, zones } = outlineOf(text);
+      [snapshot, saved, podsOnNodes] = [next, text, pods];
+      return { ...report, zones };
     } catch (error) {
       next?.free();
       throw error;
@@ -77,16 +87,12 @@ const operations = {
   dump: () => saved,
 
   /** The nodes that run a pod whose `namespace/name` has this text in it. */
-  nodesRunning(search: string) {
-    type Item = { kind: string; metadata: { namespace?: string; name: string }; spec?: { nodeName?: string } };
-    podsOnNodes ??= (JSON.parse(saved || '{"items": []}').items as Item[])
-      .filter((item) => item.kind === "Pod")
-      .map(({ metadata, spec }) => [`${metadata.namespace ?? "default"}/${metadata.name}`, spec?.nodeName ?? ""]);
-    return new Set(podsOnNodes.filter(([pod]) => pod.includes(search)).map(([, node]) => node));
-  },
+  nodesRunning: (search: string) => new Set(podsOnNodes.filter(([pod]) => pod.includes(search)).map(([, node]) => node)),
   plan: (from: string, options: poolwright.SnapshotPlanMigrationOptions) => opened().planMigration([from], options),
   blockers: (options: poolwright.SnapshotBlockersOptions) => opened().blockers(options),
   optimize: (options: poolwright.SnapshotOptimizeOptions) => opened().optimize(options),
+  rightsize: (options: poolwright.SnapshotRightsizeOptions) => opened().rightsize(options),
+  whatIf: (options: poolwright.SnapshotWhatIfOptions) => opened().whatIf(options),
   cost: (options: poolwright.SnapshotCostOptions) => opened().cost(options),
   autopilot: async (options: poolwright.SnapshotAutopilotOptions) => ({ ...(await opened().autopilot(options)), pods: [] }),
 

@@ -175,7 +175,7 @@ fn report(
     let outcome = removal.run(&order, &mut reasons);
 
     let (hourly, _) = bill.shares(snapshot);
-    let saving = |names: &[&str]| monthly_saving(snapshot, &bill, names);
+    let saving = |names: &[&str]| monthly_saving(snapshot, &bill, &hourly, names);
     let mut selected = Vec::new();
     let mut replaceable_monthly = 0.0;
     for (node_id, (node, reasons)) in snapshot.nodes.iter().zip(reasons).enumerate() {
@@ -236,12 +236,21 @@ fn report(
 }
 
 /// What removing these nodes would take off a month's bill. `None` if that is wholly unknown.
-fn monthly_saving(snapshot: &Snapshot, bill: &Bill<'_>, names: &[&str]) -> Option<f64> {
-    let nodes = names.iter().filter_map(|name| snapshot.node(name));
-    let mut nodes = nodes.map(|node| (node, snapshot.pool_of(node)));
-    let saving = causes::to_cents(cost::monthly(bill.saving_without(nodes.clone())));
-    let is_priced = names.is_empty() || nodes.any(|(node, pool)| bill.can_price(node, pool));
-    (snapshot.has_all_pods() && is_priced).then_some(saving)
+/// `shares` are the nodes' own parts of it.
+fn monthly_saving(
+    snapshot: &Snapshot,
+    bill: &Bill<'_>,
+    shares: &[Option<f64>],
+    names: &[&str],
+) -> Option<f64> {
+    let ids: Vec<_> = names.iter().filter_map(|name| snapshot.node_id(name)).collect();
+    let nodes = ids.iter().map(|&id| (&snapshot.nodes[id], snapshot.pool_of(&snapshot.nodes[id])));
+    let hourly = match bill.is_linear() {
+        true => ids.iter().filter_map(|&id| shares[id]).sum::<f64>() + 0.0,
+        false => bill.saving_without(nodes),
+    };
+    let is_priced = names.is_empty() || ids.iter().any(|&id| shares[id].is_some());
+    (snapshot.has_all_pods() && is_priced).then(|| causes::to_cents(cost::monthly(hourly)))
 }
 
 fn check_name(snapshot: &Snapshot, name: &str) -> Result<()> {

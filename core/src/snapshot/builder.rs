@@ -365,7 +365,19 @@ pub(super) fn share<T: Clone + Eq + Hash>(known: &mut FxHashSet<T>, value: &mut 
 }
 
 fn sort<T: Object>(objects: &mut Vec<T>) {
-    objects.sort_by(|a, b| a.metadata().key().cmp(&b.metadata().key()));
+    // Objects are large, so their keys are sorted, and then each is moved once.
+    let mut keys: Vec<_> = objects.iter().map(|it| it.metadata().key()).zip(0..).collect();
+    keys.sort();
+    let mut sources: Vec<usize> = keys.into_iter().map(|(_, at)| at).collect();
+    for start in 0..sources.len() {
+        let mut at = start;
+        while sources[at] != start {
+            let source = std::mem::replace(&mut sources[at], at);
+            objects.swap(at, source);
+            at = source;
+        }
+        sources[at] = at;
+    }
     objects.dedup_by(|later, earlier| {
         let is_repeat = later.metadata().key() == earlier.metadata().key();
         if is_repeat {

@@ -48,7 +48,7 @@ pub(super) fn read(builder: &mut SnapshotBuilder, source: &mut dyn Read) -> Resu
             b'[' => read_items(builder, &mut window, Items::Mixed, None)?,
             b'=' => window.skip_log()?,
             b'C' => window.skip_closing_line()?,
-            _ if read_quickly(builder, &mut window, None) => {}
+            _ if read_quickly(builder, &mut window, None)? => {}
             _ => read_document(builder, &mut window)?,
         }
     }
@@ -126,20 +126,27 @@ struct Size {
     values: usize,
 }
 
-/// The fast path. It adds nothing if it fails, as at the edge of the window.
+/// The fast path. It adds nothing if it fails.
 fn read_quickly(
     builder: &mut SnapshotBuilder,
     window: &mut Window<'_>,
     hint: Option<Kind>,
-) -> bool {
-    let rest = window.rest();
-    let Some(kind) = hint.or_else(|| peek_kind(rest)) else { return false };
-    let mut input = Deserializer::from_str(&rest[..rest.floor_char_boundary(MAX_VALUES)]);
-    let is_read = !builder.is_full() && builder.add_typed(kind, &mut input).is_ok();
-    if is_read {
-        window.at += input.into_iter::<IgnoredAny>().byte_offset();
+) -> Result<bool> {
+    let kind = hint.or_else(|| peek_kind(window.rest()));
+    let Some(kind) = kind.filter(|_| !builder.is_full()) else { return Ok(false) };
+    loop {
+        let rest = window.rest();
+        let mut input = Deserializer::from_str(&rest[..rest.floor_char_boundary(MAX_VALUES)]);
+        match builder.add_typed(kind, &mut input) {
+            Ok(()) => {
+                window.at += input.into_iter::<IgnoredAny>().byte_offset();
+                return Ok(true);
+            }
+            // The window's edge has cut through it.
+            Err(error) if error.is_eof() && rest.len() < WINDOW_BYTES && window.refill()? => {}
+            Err(_) => return Ok(false),
+        }
     }
-    is_read
 }
 
 fn read_items(
@@ -155,7 +162,7 @@ fn read_items(
             Items::Of(kind) => Some(kind),
             Items::Mixed => None,
         };
-        if read_quickly(builder, window, hint) {
+        if read_quickly(builder, window, hint)? {
             return Ok(());
         }
         let (value, length) = window.parse_value(&mut Size::default())?;

@@ -242,7 +242,12 @@ impl Snapshot {
     }
 
     pub(crate) fn node(&self, name: &str) -> Option<&Node> {
-        find(&self.nodes, "", name)
+        Some(&self.nodes[self.node_id(name)?])
+    }
+
+    /// A node's place among [`Self::nodes`].
+    pub(crate) fn node_id(&self, name: &str) -> Option<usize> {
+        self.nodes.binary_search_by(|node| node.name().cmp(name)).ok()
     }
 
     /// Whether a `namespaceSelector` selects the namespace of this name.

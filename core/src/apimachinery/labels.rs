@@ -1,6 +1,6 @@
 //! Labels, and the rules for their keys and values, which taints share.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use compact_str::CompactString as Str;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -43,7 +43,10 @@ impl Labels {
             return Self::default();
         }
         if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries = BTreeMap::from_iter(entries).into_iter().collect();
+            // Of two values for a key, the later wins.
+            entries.reverse();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
         }
         Self(entries.into())
     }

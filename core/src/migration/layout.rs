@@ -121,7 +121,7 @@ pub(super) fn tighter(
         .iter()
         .map(|it| daemons.room_on(&it.node))
         .min_by_key(|it| (it.cpu, it.memory))?;
-    let choices = [Choice { hourly: 1.0, room: size_of(&free), free, templates }];
+    let choices = [Choice { hourly: 1.0, room: size_of(&free), free, templates: templates.into() }];
 
     let pods = forecast
         .expectations

@@ -1,11 +1,14 @@
 //! The nodes that a NodePool's requirements allow.
 
-use std::{cell::LazyCell, collections::BTreeSet};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{NodeTemplate, PoolSettings, Surroundings, is_platform_label};
 use crate::{
     Labels, Snapshot,
-    apimachinery::resources::EPHEMERAL_STORAGE,
+    apimachinery::resources::{EPHEMERAL_STORAGE, Resources},
     cost::{Rates, provider_of},
     machine_types::{ARCH, INSTANCE_TYPE, MachineType, NodeConfig, OS, Provider, ZONE},
     snapshot::{
@@ -25,9 +28,20 @@ pub(crate) struct Launcher<'a> {
     prefix: &'static str,
     zones: Vec<Option<String>>,
     real_nodes: Vec<&'a Node>,
-    /// Every type that has a price, and whether it is spot, the cheapest first. There are none if
+    /// The first of those of each machine type.
+    by_type: BTreeMap<&'a str, &'a Node>,
+    /// Every type that has a price, the cheapest first. There are none if
     /// the cloud or the region is unknown, or if the pool has an [`unmodelled_requirement`].
-    pub types: Vec<(&'static MachineType, bool)>,
+    pub types: Vec<PricedType>,
+}
+
+/// A machine type in one market.
+#[derive(Clone, Copy)]
+pub(crate) struct PricedType {
+    pub machine: &'static MachineType,
+    pub spot: bool,
+    /// Without any fee of the platform's.
+    pub hourly: f64,
 }
 
 impl<'a> Launcher<'a> {
@@ -43,11 +57,14 @@ impl<'a> Launcher<'a> {
             listed_zones.flat_map(|it| &it.values).map(|zone| Some(zone.as_str())).collect();
         zones.extend(surroundings.zone_choices());
         zones.retain(|zone| allows(pool, ZONE, *zone));
+        let real_nodes: Vec<_> = snapshot.nodes_in(pool.name()).collect();
+        let typed = real_nodes.iter().rev().filter_map(|&node| Some((node.machine_type()?, node)));
         let mut launcher = Self {
             pool,
             prefix: AUTO_MODE_PREFIX,
             zones: zones.into_iter().map(|zone| zone.map(String::from)).collect(),
-            real_nodes: snapshot.nodes_in(pool.name()).collect(),
+            by_type: typed.collect(),
+            real_nodes,
             types: Vec::new(),
         };
         if let Some(region) = surroundings.region.as_deref()
@@ -68,12 +85,7 @@ impl<'a> Launcher<'a> {
         self.pool.spec.template.spec.node_class_ref.group == "eks.amazonaws.com"
     }
 
-    fn priced_types(
-        &self,
-        provider: Provider,
-        region: &str,
-        rates: &Rates,
-    ) -> Vec<(&'static MachineType, bool)> {
+    fn priced_types(&self, provider: Provider, region: &str, rates: &Rates) -> Vec<PricedType> {
         let requirements = &self.pool.spec.template.spec.requirements;
         // Spot is taken only where the pool names it, which errs on the dear side.
         let names_market = requirements.iter().any(|it| it.key == CAPACITY_TYPE_LABEL);
@@ -82,12 +94,17 @@ impl<'a> Launcher<'a> {
         });
         let mut priced = Vec::new();
         for machine in MachineType::all(provider).filter(|it| self.may_launch(it)) {
-            let price =
-                |spot| Some((rates.hourly_if_offered(machine, region, spot)?, machine, spot));
+            let price = |spot| {
+                Some(PricedType {
+                    machine,
+                    spot,
+                    hourly: rates.hourly_if_offered(machine, region, spot)?,
+                })
+            };
             priced.extend(markets.clone().filter_map(price));
         }
-        priced.sort_by(|a, b| a.0.total_cmp(&b.0));
-        priced.into_iter().map(|(_, machine, spot)| (machine, spot)).collect()
+        priced.sort_by(|a, b| a.hourly.total_cmp(&b.hourly));
+        priced
     }
 
     fn may_launch(&self, machine: &MachineType) -> bool {
@@ -104,15 +121,45 @@ impl<'a> Launcher<'a> {
             && self.pool.spec.template.spec.requirements.iter().all(is_met)
     }
 
+    /// The node class sizes the disk and the DaemonSets bring the drivers, whatever the type. Those
+    /// of a node that has just joined may not have registered yet.
+    fn sample(&self) -> Option<&'a Node> {
+        let mut nodes = self.real_nodes.iter().copied();
+        nodes.find(|node| !node.is_down() && node.csi_drivers.as_deref() != Some(&[]))
+    }
+
+    fn config(&self, machine: &MachineType) -> NodeConfig {
+        let disk = self.sample().and_then(|node| node.status.capacity.get(EPHEMERAL_STORAGE));
+        let default =
+            if self.is_auto_mode() { AUTO_MODE_DISK_GIB } else { machine.default_disk_gib() };
+        let disk_gib =
+            disk.and_then(|bytes| u32::try_from(bytes.units() >> 30).ok()).or(Some(default));
+        NodeConfig { disk_gib, ..NodeConfig::default() }
+    }
+
+    /// A real node of the same type knows its room better than any estimate.
+    fn real_node(&self, machine: &MachineType) -> Option<&'a Node> {
+        self.by_type.get(&*machine.name).copied().filter(|node| !node.is_down())
+    }
+
+    /// What the [`templates`](Self::templates) of a type have for pods.
+    pub fn allocatable(&self, machine: &MachineType, surroundings: &Surroundings) -> Resources {
+        if let Some(real) = self.real_node(machine) {
+            return real.status.allocatable.clone();
+        }
+        let config = surroundings.config(machine, self.config(machine));
+        machine.allocatable(&machine.capacity(config), config)
+    }
+
     /// A node of one of its types for each zone. `chosen` has the values of its [`open_labels`].
     pub fn templates(
         &self,
-        (machine, spot): (&MachineType, bool),
+        PricedType { machine, spot, .. }: PricedType,
         chosen: &Labels,
         surroundings: &Surroundings,
         rates: &Rates,
     ) -> Vec<NodeTemplate> {
-        let (pool, real_nodes) = (self.pool, || self.real_nodes.iter().copied());
+        let pool = self.pool;
         let own = machine.karpenter_labels().into_iter();
         let own: Vec<_> =
             own.filter_map(|(name, value)| Some(([self.prefix, name].concat(), value?))).collect();
@@ -121,24 +168,15 @@ impl<'a> Launcher<'a> {
             .chain(self.is_auto_mode().then_some(AUTO_MODE))
             .chain(chosen.iter())
             .chain(pool.spec.template.metadata.labels.iter());
-        // The node class sizes the disk and the DaemonSets bring the drivers, whatever the type.
-        // Those of a node that has just joined may not have registered yet.
-        let sample =
-            real_nodes().find(|node| !node.is_down() && node.csi_drivers.as_deref() != Some(&[]));
-        let disk = sample.and_then(|node| node.status.capacity.get(EPHEMERAL_STORAGE));
-        let default =
-            if self.is_auto_mode() { AUTO_MODE_DISK_GIB } else { machine.default_disk_gib() };
-        let disk_gib =
-            disk.and_then(|bytes| u32::try_from(bytes.units() >> 30).ok()).or(Some(default));
         let settings = PoolSettings {
             name: pool.name().into(),
             labels: labels.collect(),
             taints: pool.spec.template.spec.taints.to_vec(),
             spot,
             is_karpenter: true,
-            config: NodeConfig { disk_gib, ..NodeConfig::default() },
+            config: self.config(machine),
         };
-        let real = real_nodes().find(|node| node.machine_type() == Some(&machine.name));
+        let (sample, real) = (self.sample(), self.real_node(machine));
         let in_zone = |zone: &Option<String>| {
             let mut template = NodeTemplate::of_machine_type(
                 machine,
@@ -163,9 +201,8 @@ fn market(spot: bool) -> &'static str {
 }
 
 impl NodeTemplate {
-    /// A real node of the same type knows its room better than any estimate.
     fn sized_as(mut self, real: Option<&Node>) -> Self {
-        if let Some(real) = real.filter(|real| !real.is_down()) {
+        if let Some(real) = real {
             self.node.status.allocatable.clone_from(&real.status.allocatable);
             self.node.volume_limits.clone_from(&real.volume_limits);
         }

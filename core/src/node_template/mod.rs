@@ -2,12 +2,14 @@
 
 mod estimate;
 mod karpenter;
+mod zonal;
 
 use compact_str::CompactString as Str;
 
 pub(crate) use self::{
     estimate::{PoolSettings, Surroundings, default_taints},
-    karpenter::{Launcher, open_labels, unmodelled_requirement},
+    karpenter::{Launcher, PricedType, open_labels, unmodelled_requirement},
+    zonal::{ZonalTemplates, is_zone_label},
 };
 use crate::{
     Snapshot,

@@ -1,5 +1,7 @@
 //! The machine types that a set of pods may get, and the room that each has for them.
 
+use std::rc::Rc;
+
 use wildmatch::WildMatch;
 
 use super::{
@@ -13,9 +15,9 @@ use crate::{
     Error, Result, codes,
     diagnostics::options::{ARCH, MACHINE_TYPES, PRICES},
     machine_types::{MachineType, NodeConfig, Provider, unknown_type},
-    node_template::{NodeTemplate, PoolSettings, Surroundings},
+    node_template::{NodeTemplate, PoolSettings, Surroundings, ZonalTemplates, is_zone_label},
     packing::{Choice, size_of},
-    placement::{Candidate, Simulation},
+    placement::{Candidate, NodeRequirements, Simulation},
     snapshot::{CAPACITY_TYPE_LABEL, NODE_POOL_LABEL},
 };
 
@@ -42,6 +44,17 @@ pub(super) struct Offers {
     pub unavoidable_vcpus: f64,
 }
 
+impl Offers {
+    /// Keeps little more than the price of the other types, as there may be hundreds of sets.
+    pub fn keep_details_of(&mut self, chosen: &[usize]) {
+        for (at, (choice, offer)) in self.choices.iter_mut().zip(&mut self.offers).enumerate() {
+            if !chosen.contains(&at) {
+                (choice.templates, offer.settings) = Default::default();
+            }
+        }
+    }
+}
+
 /// Where and how a set's machines are bought.
 pub(super) struct Catalog<'s, 'a> {
     scope: &'s Scope<'a>,
@@ -50,6 +63,9 @@ pub(super) struct Catalog<'s, 'a> {
     architectures: Vec<&'s str>,
     patterns: Vec<WildMatch>,
     surroundings: Surroundings,
+    /// All but the first of its zones.
+    other_zones: Rc<[String]>,
+    has_zonal_daemons: bool,
     node_pool: NodePoolRules<'a>,
     /// What the daemons use beyond their requests.
     daemons_excess: [f64; 2],
@@ -63,6 +79,8 @@ impl<'s, 'a> Catalog<'s, 'a> {
         architectures: &'s [String],
     ) -> Self {
         let nodes: Vec<_> = set.nodes.iter().map(|&id| &scope.snapshot.nodes[id]).collect();
+        let surroundings = Surroundings::new(scope.snapshot, &nodes);
+        let is_zonal = |spec| NodeRequirements::of(spec).tests().any(|(key, _)| is_zone_label(key));
         Self {
             scope,
             set,
@@ -77,7 +95,9 @@ impl<'s, 'a> Catalog<'s, 'a> {
                 .iter()
                 .map(|it| WildMatch::new_case_insensitive(it))
                 .collect(),
-            surroundings: Surroundings::new(scope.snapshot, &nodes),
+            other_zones: surroundings.zones.iter().skip(1).cloned().collect(),
+            has_zonal_daemons: scope.daemons.specs().any(is_zonal),
+            surroundings,
             node_pool: NodePoolRules::of(scope.snapshot, &nodes),
             daemons_excess: scope.demand.daemons_excess(set.nodes.iter().copied()),
         }
@@ -210,14 +230,15 @@ impl<'s, 'a> Catalog<'s, 'a> {
             .hourly_if_offered(machine, role.region, role.spot)
             .filter(|hourly| *hourly > 0.0)?;
         let settings = self.settings(machine);
-        let in_zone = |zone| {
-            NodeTemplate::of_machine_type(machine, &settings, zone, &self.surroundings, rates)
-        };
-        let templates: Vec<_> = self.zones().into_iter().map(in_zone).collect();
+        let zone = self.surroundings.zones.first().map(String::as_str);
+        let first =
+            NodeTemplate::of_machine_type(machine, &settings, zone, &self.surroundings, rates);
         // A node's price has the platform's fee too.
-        let hourly = templates.first()?.hourly.unwrap_or(listed);
+        let hourly = first.hourly.unwrap_or(listed);
+        let templates = ZonalTemplates::new(first, Rc::clone(&self.other_zones));
         let free = templates
             .iter()
+            .take(if self.has_zonal_daemons { usize::MAX } else { 1 })
             .map(|it| daemons.room_on(&it.node))
             .min_by_key(|free| (free.cpu, free.memory))?;
         let room = self.scope.room_in(&size_of(&free), &self.daemons_excess);

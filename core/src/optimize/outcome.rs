@@ -77,7 +77,7 @@ impl<'a> Solver<'_, 'a> {
         let is_split = set.is_split_off || !set.fallback.is_empty();
         // A pool with no pods is only resized, and so is there for those that come later.
         let is_idle = set.pods.is_empty() && (least_nodes == 0 || !is_split);
-        let offers = if is_idle || self.needs_todays_labels(&set, simulation) {
+        let mut offers = if is_idle || self.needs_todays_labels(&set, simulation) {
             Offers::default()
         } else {
             catalog.offers(simulation)?
@@ -140,6 +140,10 @@ impl<'a> Solver<'_, 'a> {
                 (ids.iter().filter_map(|&id| scope.hourly(id)).sum(), scope.disks_hourly(&ids))
             }
         };
+        offers.keep_details_of(&match &outcome {
+            Outcome::Replace(packing) => packing.added().map(|node| node.choice).collect(),
+            Outcome::Resize(_) => Vec::new(),
+        });
         Ok(Ok(SolvedSet {
             is_zonal: is_zonal(scope, &set, &items, simulation),
             has_no_offer: !is_idle && offers.choices.is_empty(),

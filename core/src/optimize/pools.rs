@@ -18,7 +18,7 @@ use crate::{
     cost::monthly,
     demand::replicas_to_come,
     machine_types::Provider,
-    node_template::{NodeTemplate, default_taints},
+    node_template::{ZonalTemplates, default_taints},
     packing::{NewNode, Packing},
     placement::NodeId,
     snapshot::{DescribedPool, NodePool, NodeTaint},
@@ -43,7 +43,7 @@ pub(super) struct NewPool<'p> {
     /// Whether Karpenter is to launch its nodes.
     pub is_node_pool: bool,
     /// Its node in each zone of its set.
-    pub templates: &'p [NodeTemplate],
+    pub templates: &'p ZonalTemplates,
     /// The zone and the items of each node that it begins with.
     pub nodes: Vec<(Option<&'p str>, Vec<usize>)>,
 }

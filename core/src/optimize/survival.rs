@@ -189,7 +189,8 @@ fn zones_in<'p>(scope: &Scope<'p>, region: &str) -> Vec<&'p str> {
 
 /// The pool's node in one of its zones.
 fn template(pool: &NewPool<'_>, zone: Option<&str>) -> Option<NodeTemplate> {
-    let own = pool.templates.iter().find(|it| it.node.zone() == zone).or(pool.templates.first())?;
+    let own =
+        pool.templates.iter().find(|it| it.node.zone() == zone).or(pool.templates.iter().next())?;
     Some(NodeTemplate {
         pool: pool.summary.name.clone(),
         node: NodeTemplate::like(&own.node, zone),

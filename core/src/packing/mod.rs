@@ -12,7 +12,7 @@ pub(crate) use self::{
     result::{NewNode, Packing},
 };
 use crate::{
-    node_template::NodeTemplate,
+    node_template::ZonalTemplates,
     placement::{Amounts, Candidate, NodeRequirements, PodId, Simulation},
 };
 
@@ -53,7 +53,7 @@ pub(crate) struct Choice {
     /// What one costs, with its disks.
     pub hourly: f64,
     /// One for each zone.
-    pub templates: Vec<NodeTemplate>,
+    pub templates: ZonalTemplates,
     /// What is left after the daemons.
     pub free: Amounts,
     /// What pods are given of that, which is less by any headroom.

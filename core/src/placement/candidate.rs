@@ -3,7 +3,7 @@
 use std::{borrow::Cow, cell::OnceCell};
 
 use super::{
-    fit_error::{Diagnosis, FitError, Verdict},
+    fit_error::{Diagnosis, FitError, Varies, Verdict},
     node_bucket::{FreeResources, NodeBucket},
     presence::{NodeId, PodId, Presence},
     profile::{Amounts, PodProfile},
@@ -18,6 +18,8 @@ use crate::snapshot::{Node, Pod};
 const MOST_DIAGNOSED_NODES: usize = 16;
 /// Hundreds of pools may each refuse a pod for a taint of their own.
 const MOST_DISTINCT_REFUSALS: usize = 5;
+/// Once so many buckets have said what they are short of, the other full ones are not asked.
+const MOST_FULL_BUCKETS: usize = 16;
 
 /// A pod as the scheduler would see it now, if it were created anew.
 pub(crate) struct Candidate<'s, 'a> {
@@ -48,6 +50,11 @@ impl<'s, 'a> Candidate<'s, 'a> {
         's: 'n,
     {
         self.simulation.rules.check(self.profile, &Site { id: None, node, free }, |_| true)
+    }
+
+    /// Whether a node's refusal holds for every node that differs from it only in these labels.
+    pub(super) fn is_refused_alike(&self, error: FitError<'_>, varies: Varies<'_>) -> bool {
+        (error.reason.is_shared)(self.profile, error.subjects[0], varies)
     }
 
     pub fn has_room_in(&self, free: &Amounts) -> bool {
@@ -92,8 +99,9 @@ impl<'s, 'a> Candidate<'s, 'a> {
             return shortlist.nodes().find(|&id| is_in_tier(id) && self.check(id).is_ok());
         }
 
-        let buckets = self.relevant_buckets();
-        buckets.filter(|bucket| bucket.tier == tier).find_map(|bucket| self.search(bucket).ok())
+        let wanted = FreeResources::of(&self.profile.requests);
+        let is_open = |bucket: &&NodeBucket| bucket.tier == tier && bucket.may_have_room(wanted);
+        self.relevant_buckets().filter(is_open).find_map(|bucket| self.search(bucket).ok())
     }
 
     /// What every node of the bucket says, if its taints or labels keep the pod off them all.
@@ -133,7 +141,7 @@ impl<'s, 'a> Candidate<'s, 'a> {
 
     /// Whether one node's refusal means that every node in its bucket refuses.
     fn rules_out(&self, bucket: &NodeBucket, error: FitError<'_>) -> bool {
-        (error.reason.is_shared)(self.profile, error.subjects[0], &|key| bucket.varies(key))
+        self.is_refused_alike(error, &|key| bucket.varies(key))
     }
 
     /// Why the destinations in `tiers` refuse the pod.
@@ -170,10 +178,18 @@ impl<'s, 'a> Candidate<'s, 'a> {
     pub fn fit_errors(&self) -> Vec<FitError<'s>> {
         let is_present = |id: &&NodeId| self.simulation.nodes[**id].presence == Presence::Present;
         let mut errors = Vec::new();
+        let (wanted, mut full) = (FreeResources::of(&self.profile.requests), 0);
         for bucket in self.relevant_buckets() {
+            if full >= MOST_FULL_BUCKETS && !bucket.may_have_room(wanted) {
+                continue;
+            }
             let Err(refusal) = self.search(bucket) else { continue };
             let error =
                 refusal.or_else(|| self.check(*bucket.nodes.iter().find(is_present)?).err());
+            let is_short = |it: FitError<'_>| {
+                it.is(&resources::INSUFFICIENT) || it.is(&resources::TOO_MANY_PODS)
+            };
+            full += usize::from(error.is_some_and(is_short));
             errors.extend(error.filter(|error| !errors.contains(error)));
         }
         let shortlisted = self.shortlist().into_iter().flat_map(Shortlist::nodes);

@@ -69,7 +69,11 @@ impl<'a> FitError<'a> {
 
 impl PartialEq for FitError<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.is(other.reason) && self.subjects == other.subjects
+        // Most subjects are empty, and memcmp is slow on the address that an empty string has.
+        let is_same = |(ours, theirs): (&str, &str)| {
+            ours.len() == theirs.len() && (ours.is_empty() || ours == theirs)
+        };
+        self.is(other.reason) && self.subjects.into_iter().zip(other.subjects).all(is_same)
     }
 }
 

@@ -10,6 +10,7 @@ mod fit_error;
 mod forecast;
 mod node_bucket;
 mod node_pool_offers;
+mod offer_range;
 mod preemption;
 mod presence;
 mod profile;

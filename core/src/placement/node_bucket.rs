@@ -60,6 +60,8 @@ pub(super) struct NodeBucket {
     /// What is free on each node, the most in each chunk of nodes, and the most in each chunk of
     /// chunks.
     levels: [Vec<FreeResources>; 3],
+    /// The most on any node.
+    most: FreeResources,
 }
 
 impl NodeBucket {
@@ -71,6 +73,7 @@ impl NodeBucket {
             first_labels: first.metadata.labels.clone(),
             varying: Vec::new(),
             levels: Default::default(),
+            most: FreeResources::NONE,
         }
     }
 
@@ -121,6 +124,11 @@ impl NodeBucket {
             self.levels[level][position] =
                 chunk.iter().copied().fold(FreeResources::NONE, FreeResources::max);
         }
+        self.most = self.levels[2].iter().copied().fold(FreeResources::NONE, FreeResources::max);
+    }
+
+    pub fn may_have_room(&self, wanted: FreeResources) -> bool {
+        self.most.covers(wanted)
     }
 
     /// The nodes that may have room, in the order in which they were added.

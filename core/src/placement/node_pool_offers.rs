@@ -5,12 +5,13 @@ use std::{collections::BTreeSet, rc::Rc};
 use rustc_hash::FxHashMap;
 
 use super::{
-    daemons::Daemons, presence::PodId, profile::Amounts, rules::resources, simulation::Simulation,
+    daemons::Daemons, offer_range::Range, presence::PodId, profile::Amounts, rules::resources,
+    simulation::Simulation,
 };
 use crate::{
     Labels, Snapshot,
     cost::Rates,
-    node_template::{Launcher, NodeTemplate, Surroundings, open_labels},
+    node_template::{Launcher, NodeTemplate, PricedType, Surroundings, open_labels},
     snapshot::{NodePool, PodSpec},
 };
 
@@ -24,10 +25,10 @@ pub(crate) struct Offer {
 pub(crate) struct Offers<'a> {
     snapshot: &'a Snapshot,
     rates: &'a Rates,
-    surroundings: Surroundings,
+    surroundings: Rc<Surroundings>,
     launchers: FxHashMap<&'a str, Rc<Launcher<'a>>>,
     /// By the pool's name, and the labels that it leaves open.
-    known: FxHashMap<(&'a str, Labels), Rc<[Offer]>>,
+    known: FxHashMap<(&'a str, Labels), Rc<Range<'a>>>,
 }
 
 impl<'a> Offers<'a> {
@@ -40,7 +41,7 @@ impl<'a> Offers<'a> {
         Self {
             snapshot,
             rates,
-            surroundings,
+            surroundings: surroundings.into(),
             launchers: FxHashMap::default(),
             known: FxHashMap::default(),
         }
@@ -56,15 +57,15 @@ impl<'a> Offers<'a> {
         !self.launcher(pool).types.is_empty()
     }
 
-    /// What the pool could launch for such a pod, the cheapest first. The pod need not fit them.
-    pub fn of(&mut self, pool: &'a NodePool, pod: &PodSpec, daemons: &Daemons<'_>) -> Rc<[Offer]> {
+    /// What the pool could launch for such a pod. The pod need not fit them.
+    pub fn of(&mut self, pool: &'a NodePool, pod: &PodSpec) -> Rc<Range<'a>> {
         let key = (pool.name(), open_labels(pool, pod));
         if let Some(known) = self.known.get(&key) {
             return Rc::clone(known);
         }
-        let mut offers = Vec::from_iter(self.at_least(pool, pod, Amounts::default(), daemons));
-        offers.sort_by(|a, b| a.hourly().total_cmp(&b.hourly()));
-        Rc::clone(self.known.entry(key).or_insert(offers.into()))
+        let (launcher, surroundings) = (self.launcher(pool), Rc::clone(&self.surroundings));
+        let range = Range::new(launcher, key.1.clone(), surroundings, self.rates);
+        Rc::clone(self.known.entry(key).or_insert(range.into()))
     }
 
     /// The same, made one at a time and not kept, and without the types that are smaller than `least`.
@@ -78,7 +79,7 @@ impl<'a> Offers<'a> {
         let (launcher, labels) = (self.launcher(pool), open_labels(pool, pod));
         let (surroundings, rates) = (&self.surroundings, self.rates);
         let templates = (0..launcher.types.len()).flat_map(move |at| {
-            let choice @ (machine, _) = launcher.types[at];
+            let choice @ PricedType { machine, .. } = launcher.types[at];
             let is_too_small = machine.vcpus * 1000.0 < least.cpu as f64
                 || machine.memory_gib * f64::from(1 << 30) < least.memory as f64;
             if is_too_small {

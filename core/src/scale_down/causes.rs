@@ -12,6 +12,7 @@ use crate::{
 };
 
 /// Something that keeps nodes. The replicas of a workload share one.
+#[derive(Clone)]
 pub(super) struct Blocker {
     pub finding: Finding,
     /// What follows "held by". Blockers with equal words are one cause.

@@ -225,8 +225,21 @@ impl<'a> Removal<'_, 'a> {
         };
         self.simulation.set_presence(node, departing);
 
-        let (mut moved, mut stuck) = (Vec::new(), Vec::new());
+        let (mut moved, mut stuck) = (Vec::new(), Vec::<(PodId, Blocker)>::new());
+        let mut previous = None;
         for &id in residents.iter().filter(|&&pod| self.drainability.of(pod).needs_rescheduling) {
+            let before = previous.replace(id);
+            // Nothing has changed since its replica found no place.
+            let sort = |id| {
+                (self.simulation.profile_id(id), self.snapshot.owner_of(self.simulation.pod(id)))
+            };
+            if let Some((last, why)) = stuck.last()
+                && before == Some(*last)
+                && sort(*last) == sort(id)
+            {
+                stuck.push((id, why.clone()));
+                continue;
+            }
             match self.destination(id, node) {
                 Ok(destination) => {
                     self.simulation.bind(id, destination);

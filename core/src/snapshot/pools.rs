@@ -67,18 +67,31 @@ impl PoolNaming {
     }
 
     pub fn is_in(&self, node: &Node, pools: &[String]) -> bool {
-        pools.iter().any(|pool| self.find(node, pool).is_some())
+        let is_named = |name: &str| pools.iter().any(|pool| pool == name);
+        !pools.is_empty()
+            && self.all_of(node).any(|(name, _)| is_named(name) && self.find(node, name).is_some())
     }
 
     /// The name as the node has it, and the key that it is under.
     fn find<'n>(&self, node: &'n Node, name: &str) -> Option<(&'n str, &str)> {
         let is_it = |(pool, _): &(&str, &str)| *pool == name;
+        // Every name is a label's value or in an annotation, which is quick to rule out.
+        if node.labels().iter().all(|(_, value)| value != name)
+            && node.metadata.annotations.iter().all(|(_, value)| !value.contains(name))
+        {
+            return None;
+        }
         if self.usual_names.contains(name) {
             return node.pool_and_key(self.labels.as_deref()).filter(is_it);
         }
+        self.all_of(node).find(is_it)
+    }
+
+    /// Every name that the node's pool goes by, with its key.
+    fn all_of<'n>(&self, node: &'n Node) -> impl Iterator<Item = (&'n str, &str)> {
         let given = self.labels.iter().flat_map(|labels| node.pools_under(labels));
         let deployment = node.machine_deployment().map(|name| (name, CLUSTER_API_OWNER));
-        given.chain(node.detected_pools()).chain(deployment).find(is_it)
+        given.chain(node.detected_pools()).chain(deployment)
     }
 
     fn of<'n>(&self, node: &'n Node) -> Option<(&'n str, &str)> {

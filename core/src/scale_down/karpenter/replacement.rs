@@ -77,8 +77,9 @@ impl<'a> Replacements<'a> {
             .find(|it| suits(it) && simulation.would_hold(&it.template.node, &it.room, pods));
         let best = best.filter(|_| {
             pool.spec.template.spec.requirements.iter().all(|it| it.min_values.is_none()) || {
-                let offers = self.offers.of(pool, spec, &self.daemons);
-                let cheaper = offers.iter().filter(|it| is_cheaper(it) && suits(it));
+                let offers = self.offers.of(pool, spec);
+                let cheaper =
+                    offers.all(&self.daemons).into_iter().filter(|it| is_cheaper(it) && suits(it));
                 Offer::are_varied_enough(&Vec::from_iter(cheaper), pool)
             }
         });

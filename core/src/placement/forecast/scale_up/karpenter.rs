@@ -14,6 +14,7 @@ use crate::{
         candidate::Candidate,
         forecast::{ForecastRequest, templates::NodeSort},
         node_pool_offers::Offer,
+        offer_range::cost_for,
         presence::PodId,
         profile::Amounts,
         rules::{node_affinity::NodeRequirements, taints},
@@ -133,10 +134,22 @@ impl<'a> ScaleUp<'a> {
                 self.provisioners[at].offered.clear();
                 continue;
             }
-            let offers = self.offers.of(provisioner.pool, spec, &self.daemons);
+            let range = self.offers.of(provisioner.pool, spec);
             let candidate = Candidate::new(simulation, pod);
+            let is_allowed = &|Offer { template, .. }: &Offer| {
+                !self.outage.covers(&template.node) && provisioner.has_room_for(&template.node)
+            };
+            let requirements = &provisioner.pool.spec.template.spec.requirements;
+            // A target has to say why it refuses, and `minValues` counts all that fit.
+            let offers = match pools == Pools::Targets
+                || requirements.iter().any(|it| it.min_values.is_some())
+            {
+                true => range.all(&self.daemons),
+                false => range.promising(&candidate, demand, is_allowed, &self.daemons),
+            };
             let mut fitting: Vec<_> = offers
                 .iter()
+                .copied()
                 .filter(|it| !self.outage.covers(&it.template.node))
                 .filter(|it| candidate.check_new(&it.template.node, &it.room).is_ok())
                 .collect();
@@ -149,7 +162,7 @@ impl<'a> ScaleUp<'a> {
                         .err()
                         .map(|error| error.stage())
                 };
-                fitting.extend(offers.iter().max_by_key(stage));
+                fitting.extend(offers.iter().copied().max_by_key(stage));
             } else if !Offer::are_varied_enough(&fitting, provisioner.pool) {
                 fitting.clear();
             }
@@ -205,11 +218,8 @@ impl<'a> ScaleUp<'a> {
             pods.retain(|&pod| simulation.pod(pod).is_drainable());
             let Some(&first) = pods.first() else { continue };
 
-            let offers = self.offers.of(
-                self.provisioners[at].pool,
-                &simulation.pod(first).spec,
-                &self.daemons,
-            );
+            let range = self.offers.of(self.provisioners[at].pool, &simulation.pod(first).spec);
+            let requests = pods.iter().map(|&pod| &simulation.profile(pod).requests).sum();
             let current = added.template.clone();
             // So the same daemons run on it, it stays in the same domains, and it takes no more of the limits.
             let is_alike = |offer: &&Offer| {
@@ -221,10 +231,8 @@ impl<'a> ScaleUp<'a> {
                         .iter()
                         .all(|(name, _)| usage(new, name) <= usage(old, name))
             };
-            let cheaper = offers
-                .iter()
-                .take_while(|offer| offer.template.hourly < current.hourly)
-                .filter(is_alike);
+            let cheaper = (range.holding(&requests, &self.daemons).filter(is_alike))
+                .take_while(|offer| offer.template.hourly < current.hourly);
             let Some(offer) = Offer::cheapest_for(cheaper, simulation, &pods) else { continue };
 
             if added.is_allowed {
@@ -255,16 +263,7 @@ fn best_in_each_zone<'o>(
     is_within_limits: &dyn Fn(&Offer) -> bool,
 ) -> Vec<&'o Offer> {
     let cost = |offer: &Offer| {
-        let needs = [
-            (demand.cpu, offer.room.cpu),
-            (demand.memory, offer.room.memory),
-            (demand.pods, offer.room.pods),
-        ];
-        let nodes = needs
-            .map(|(wanted, room)| wanted as f64 / room.max(1) as f64)
-            .into_iter()
-            .fold(1.0, f64::max);
-        (!is_within_limits(offer), (nodes * offer.hourly()).to_bits())
+        (!is_within_limits(offer), cost_for(demand, &offer.room, offer.hourly()).to_bits())
     };
     let mut best = BTreeMap::new();
     for &offer in offers {

@@ -151,7 +151,10 @@ fn evictions_of_every_replica_at_once_leave_one() {
     assert_eq!(alone.answer("c", 10), "Allow");
 
     // Under a drain, each may be answered by a replica that knows nothing of the others' answers.
-    let drained = || Replica::seeing(cluster().into_iter().chain([cordoned("x"), cordoned("y")]));
+    let taint = json!({ "key": "ToBeDeletedByClusterAutoscaler", "effect": "NoSchedule" });
+    let scaled_down = node("y", "old").with(json!({ "spec": { "taints": [taint] } }));
+    let drained =
+        || Replica::seeing(cluster().into_iter().chain([cordoned("x"), scaled_down.clone()]));
     assert_eq!(["a", "b", "c"].map(|pod| drained().answer(pod, 0)), ["Surge", "Allow", "Allow"]);
 }
 

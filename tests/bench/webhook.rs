@@ -1,6 +1,6 @@
 //! The eviction webhook on 10,000 pods: how soon it lets an eviction through, and its memory.
 
-use std::time::Instant;
+use std::{thread, time::Instant};
 
 use poolwright_harness::{Api, ControlPlane, eviction_review, fixtures::*, poolwright, wait_until};
 use serde_json::{Value, json};
@@ -21,13 +21,17 @@ pub fn run(report: &mut Report) {
         within(deployment(&text(&pod["metadata"]["labels"]["app"]), 10), &names(pod).0)
     }));
     plane.create_all(pods.clone());
-    for pod in &pods {
+    // The server drops the status of a pod that it creates.
+    let set_status = |pod: &Value| {
         let (namespace, name) = names(pod);
-        plane.patch(
-            &format!("/api/v1/namespaces/{namespace}/pods/{name}/status"),
-            json!({ "status": pod["status"] }),
-        );
-    }
+        let path = format!("/api/v1/namespaces/{namespace}/pods/{name}/status");
+        plane.patch(&path, json!({ "status": pod["status"] }));
+    };
+    thread::scope(|scope| {
+        for share in pods.chunks(PODS / 8) {
+            scope.spawn(|| share.iter().for_each(set_status));
+        }
+    });
 
     let service = plane.eviction_service(1);
     let config = json!({ "eviction_webhook": service.config(0, "5m") });

@@ -16,11 +16,17 @@ export interface Scene {
   running: Set<string>;
 }
 
+/** The node whose detail was open when the drawing began. */
+let selected: string | null | undefined;
+
 export const hasKnownPods = (node: PoolNode) => node.cpu.requested !== null;
 const joined = (...facts: unknown[]) => facts.filter(Boolean).join(" · ");
 
 export function draw(pools: Pool[], scene: Scene): void {
   const { overlay, search } = scene;
+  // A late answer must not close the detail that is being read.
+  selected = byId("detail").querySelector("h3")?.textContent;
+  fill(byId("detail"));
   const unseen = [...overlay.added.keys()].filter((name) => !pools.some((pool) => pool.name === name));
   const drawn = [...pools.map((pool) => drawPool(pool, scene)), ...unseen.map((name) => !search && box(name, "no nodes yet", [], scene))];
   const hasCordons = pools.some((pool) => pool.nodes.some((node) => node.cordoned && !overlay.marks.has(node.name)));
@@ -31,7 +37,6 @@ export function draw(pools: Pool[], scene: Scene): void {
   fill(byId("pools"), ...drawn, !!search && !drawn.some(Boolean) && help("No node matches the search."));
   fill(byId("legend"), ...keys([["cpu", "left bar: CPU requested"], ["memory", "right bar: memory requested"], ...states]));
   fill(byId("obstacles"), ...overlay.notes(search));
-  fill(byId("detail"));
 }
 
 function drawPool(pool: Pool, scene: Scene): HTMLElement | false {
@@ -76,6 +81,9 @@ function drawNode(node: PoolNode, shortName: string, { overlay, costs }: Scene):
   tile.style.setProperty("--cpu", `${Math.min(node.cpu.share ?? 0, 1)}`);
   tile.style.setProperty("--memory", `${Math.min(node.memory.share ?? 0, 1)}`);
   const show = () => showDetail(tile, node, mark, costs.get(node.name));
+  if (node.name === selected) {
+    show();
+  }
   // The detail may open over the tile, so it must not open between a press and its release.
   tile.addEventListener("focus", () => tile.matches(":focus-visible") && show());
   tile.addEventListener("click", ({ detail: clicks }) => {

@@ -166,7 +166,7 @@ fn a_real_prometheus_tells_each_workloads_usage_whatever_its_limits_and_its_guar
     assert_eq!(recommended(&asking(&dump, &server.url).exits(0).json()), expected);
     drop(server);
     let server = Prometheus::start(&store, "--query.max-samples=20");
-    asking(&dump, &server.url).exits(1).stdout_has("too many samples");
+    asking(&dump, &server.url).exits(1).stderr_has("too many samples");
     drop(server);
 
     let server = Prometheus::start_guarded(&store);
@@ -178,8 +178,8 @@ fn a_real_prometheus_tells_each_workloads_usage_whatever_its_limits_and_its_guar
     assert_eq!(recommended(&answer.exits(0).json()), expected);
     let login = |password: &str| server.url.replace("://", &format!("://admin:{password}@"));
     trusting(&login("open%20sesame")).line("--history 1h").exits(0);
-    let refused = trusting(&login("hunter2")).line("-vv").exits(1).stdout_has("401");
-    let untrusted = asking(&dump, &login("hunter2")).line("-vv").exits(1).stdout_has("certificate");
+    let refused = trusting(&login("hunter2")).line("-vv").exits(1).stderr_has("401");
+    let untrusted = asking(&dump, &login("hunter2")).line("-vv").exits(1).stderr_has("certificate");
     assert!(
         [refused, untrusted].iter().all(|it| !(it.stdout.clone() + &it.stderr).contains("hunter2"))
     );
@@ -235,7 +235,7 @@ fn credentials_reach_the_server_and_no_error_and_a_partial_answer_lowers_nothing
             .arg("--prometheus-token-file")
             .arg(&token)
     };
-    let refused = asking(&url).exits(1).stdout_has("no tenant");
+    let refused = asking(&url).exits(1).stderr_has("no tenant");
     let head = heads.join().unwrap().concat().to_lowercase();
     assert!(
         head.contains("authorization: bearer s3cr3t\n") || head.ends_with("bearer s3cr3t"),
@@ -244,7 +244,7 @@ fn credentials_reach_the_server_and_no_error_and_a_partial_answer_lowers_nothing
     assert!(head.contains("x-scope-orgid: k3y"), "{head}");
     let unreachable = asking(&format!("http://127.0.0.1:{}", free_port()))
         .exits(1)
-        .stdout_has("cannot reach Prometheus");
+        .stderr_has("cannot reach Prometheus");
     for printed in [refused, unreachable].map(|it| it.stdout + &it.stderr) {
         assert!(!printed.contains("s3cr3t") && !printed.contains("k3y"), "{printed}");
     }

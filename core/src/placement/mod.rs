@@ -30,7 +30,7 @@ pub(crate) use self::{
     dependencies::depended_on,
     fit_error::{FitError, Reason},
     forecast::{
-        Expectation, Forecast, ForecastRequest, Forecaster, Layout, Obstacle, Outage,
+        Expectation, Forecast, ForecastRequest, Forecaster, Layout, Luck, Obstacle, Outage,
         ProtectedUnhealthy, Replacements, Rescheduled, Rescheduler, Reshaping, Site, Stage,
         findings::Findings, forecast,
     },

@@ -22,7 +22,7 @@ use crate::{
         counted, money,
         options::{APPLY, HPA_MAX, LOSE_NODES, LOSE_SPOT, LOSE_ZONE},
     },
-    placement::{NodeId, Outage, Rescheduler, Reshaping, Stage},
+    placement::{Luck, NodeId, Outage, Rescheduler, Reshaping, Stage},
     snapshot::{Kind, Node},
 };
 
@@ -187,7 +187,7 @@ impl<'a> Play<'a> {
         let choices = events.lose_nodes.iter().flat_map(|&count| {
             worst_nodes::candidates(
                 self.stage,
-                &self.with_new_pods().0,
+                &self.with_new_pods(Luck::Best).0,
                 &self.services,
                 &outage,
                 count,
@@ -195,7 +195,7 @@ impl<'a> Play<'a> {
         });
         let harm = |Trial { scenario, pending_pods, .. }: &Trial| {
             (
-                !scenario.survives,
+                (!scenario.survives, !scenario.survives && !scenario.depends_on_order),
                 scenario.down.len(),
                 *pending_pods,
                 scenario.down_at_once.len(),
@@ -209,8 +209,9 @@ impl<'a> Play<'a> {
     }
 
     /// The cluster before any loss, and where its pods were before the new ones came.
-    fn with_new_pods(&self) -> (Rescheduler<'a>, Vec<Option<NodeId>>) {
+    fn with_new_pods(&self, luck: Luck) -> (Rescheduler<'a>, Vec<Option<NodeId>>) {
         let mut cluster = Rescheduler::new(self.stage, self.reshaping);
+        cluster.luck = luck;
         let new_pods = self.stage.pods().enumerate().filter(|(_, pod)| arrivals::is_new(pod));
         cluster.create(&Vec::from_iter(new_pods.map(|(id, _)| id)));
         let at_first = cluster.locations();
@@ -218,8 +219,21 @@ impl<'a> Play<'a> {
         (cluster, at_first)
     }
 
+    /// A cluster that needs luck does not survive.
     fn trial(&self, events: &Events, outage: &Outage, nodes: &[NodeId]) -> Trial {
-        let (mut cluster, at_first) = self.with_new_pods();
+        let lucky = self.play(events, outage, nodes, Luck::Best);
+        let unlucky =
+            lucky.scenario.survives.then(|| self.play(events, outage, nodes, Luck::Worst));
+        let Some(mut trial) = unlucky.filter(|it| !it.scenario.survives) else { return lucky };
+        trial.scenario.depends_on_order = true;
+        for finding in trial.scenario.findings.iter_mut().filter(|it| it.is_error()) {
+            finding.message.insert_str(0, "if the pods come in an unlucky order, ");
+        }
+        trial
+    }
+
+    fn play(&self, events: &Events, outage: &Outage, nodes: &[NodeId], luck: Luck) -> Trial {
+        let (mut cluster, at_first) = self.with_new_pods(luck);
         let before_loss = cluster.locations();
         let nodes_lost = cluster.lose(nodes, outage);
         let moments = Moments { at_first, before_loss, at_loss: cluster.locations(), nodes_lost };

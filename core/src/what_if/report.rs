@@ -33,6 +33,9 @@ pub struct Scenario {
     pub name: String,
     /// Whether none of its findings is an error.
     pub survives: bool,
+    /// Whether it would survive if the scheduler took the pods in the best order. The rest then
+    /// tells of a bad one.
+    pub depends_on_order: bool,
     /// The workloads that stay down: they have no pod left, or are StatefulSets without a majority.
     pub down: Vec<String>,
     /// The workloads that are down in the moment of the loss, whether or not they come back.

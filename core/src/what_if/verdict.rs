@@ -91,6 +91,7 @@ pub(super) fn of(
         scenario: Scenario {
             name,
             survives: !findings.iter().any(Finding::is_error),
+            depends_on_order: false,
             down,
             down_at_once,
             pending: pending_names,

@@ -345,3 +345,19 @@ fn nothing_grows_while_the_autoscaler_itself_has_no_node() {
     assert!(fix(&of(0)).contains("system-cluster-critical") && of(0).nodes_added == 0);
     assert_eq!((of(1000).survives, of(1000).nodes_added), (true, 1));
 }
+
+#[test]
+fn a_cluster_that_needs_luck_does_not_survive() {
+    let of = |small: usize| {
+        let lost = [
+            spread("small", &vec!["main-a"; small], &sized("1", "1Gi")),
+            spread("large", &["main-a"], &sized("2", "1Gi")),
+        ];
+        let scenario = play(
+            cluster(1, [spread("web", &NODES[1..], &sized("2", "1Gi")), lost.concat()].concat()),
+            zone_a(),
+        );
+        (scenario.survives, scenario.depends_on_order)
+    };
+    assert_eq!([of(1), of(2), of(3)], [(true, false), (false, true), (false, false)]);
+}

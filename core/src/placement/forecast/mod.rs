@@ -23,7 +23,7 @@ use self::scheduler::Scheduler;
 pub(crate) use self::{
     forecaster::{Forecaster, Replacements},
     layout::{Layout, Site},
-    rescheduler::{Obstacle, Rescheduled, Rescheduler, Reshaping, Stage},
+    rescheduler::{Luck, Obstacle, Rescheduled, Rescheduler, Reshaping, Stage},
     scale_up::Outage,
 };
 use super::{

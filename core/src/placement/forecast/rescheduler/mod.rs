@@ -1,17 +1,16 @@
 //! What the scheduler and the autoscalers do when nobody plans for them: pods arrive, nodes are
 //! lost, and each pod that needs a node gets one if it can.
 
+mod luck;
 mod obstacles;
 mod stage;
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::{
+    luck::Luck,
     obstacles::Obstacle,
     stage::{Reshaping, Stage},
 };
@@ -22,9 +21,7 @@ use super::{
 };
 use crate::{
     node_template::NodeTemplate,
-    placement::{
-        Amounts, Candidate, Consent, NodeId, NodeRequirements, PodId, Presence, Simulation,
-    },
+    placement::{Amounts, Candidate, Consent, NodeId, PodId, Presence, Simulation},
     snapshot::Node,
 };
 
@@ -50,7 +47,9 @@ pub(crate) struct Rescheduler<'a> {
     reserved: BTreeSet<NodeId>,
     places: Vec<Place>,
     waiting: Vec<PodId>,
-    /// Where the search for pods to preempt goes on.
+    pub luck: Luck,
+    /// Where the searches for the emptiest node, and for pods to preempt, go on.
+    next_to_score: NodeId,
     next_to_preempt: NodeId,
 }
 
@@ -124,6 +123,8 @@ impl<'a> Rescheduler<'a> {
             reserved,
             places,
             waiting,
+            luck: Luck::Best,
+            next_to_score: 0,
             next_to_preempt: 0,
         };
         rescheduler.reshape(reshaping);
@@ -300,21 +301,6 @@ impl<'a> Rescheduler<'a> {
         }
     }
 
-    /// The most important first, and among equals those with the fewest choices, largest first.
-    fn scheduling_order(&self, id: PodId) -> impl Ord + use<> {
-        let profile = self.simulation.profile(self.places[id].current);
-        let spec = &profile.pod.spec;
-        let is_free = profile.volumes.bound.is_empty() && NodeRequirements::of(spec).is_empty();
-        let follows_others = !spec.affinity.pod_affinity.required.is_empty();
-        (
-            Reverse(profile.pod.priority()),
-            follows_others,
-            is_free,
-            Reverse(profile.requests.size()),
-            id,
-        )
-    }
-
     fn former_node(&self, id: PodId) -> Option<NodeId> {
         let Place { current, former, .. } = self.places[id];
         former.filter(|&node| {
@@ -325,6 +311,9 @@ impl<'a> Rescheduler<'a> {
 
     fn find_node(&mut self, id: PodId, limits: Limits, demand: &Amounts) -> Option<NodeId> {
         let pod = self.places[id].current;
+        if let Some(node) = self.scored_node(pod) {
+            return Some(node);
+        }
         let candidate = Candidate::new(&self.simulation, pod);
         if let Some(node) = candidate.find(STANDING).or_else(|| candidate.find(ADDED)) {
             return Some(node);

@@ -57,7 +57,7 @@ impl Endpoint {
             )
         };
         let username = options.username.clone().or_else(|| in_url(0));
-        let password = options.password.clone().or_else(|| in_url(1));
+        let password = in_url(1).or(options.password.clone());
         if options.token.is_some() && username.is_some() || password.is_some() && username.is_none()
         {
             return Err(invalid(

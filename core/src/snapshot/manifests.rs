@@ -1,6 +1,8 @@
 //! Manifests, which say what is to be, among the objects of a dump, which say what is.
 
 use rustc_hash::FxHashSet;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Kind, Object, Snapshot, SnapshotBuilder, SnapshotOptions, Workload};
 use crate::{Error, Finding, Result, codes, diagnostics::some_of};
@@ -76,6 +78,39 @@ impl Snapshot {
         (!names.is_empty())
             .then(|| Finding::warning(codes::MANIFEST_IGNORED, message).with_help(help))
     }
+}
+
+/// The warnings for the objects in some manifests that have containers, and of which it is unknown
+/// what pods they make.
+pub(crate) fn unfollowed_workloads(text: &str) -> Vec<Finding> {
+    fn has_containers(value: &Value) -> bool {
+        let mut fields = value.as_object().into_iter().flatten();
+        fields.any(|(key, field)| key == "containers" && field.is_array() || has_containers(field))
+    }
+    let documents =
+        serde_yaml::Deserializer::from_str(text).map_while(|it| Value::deserialize(it).ok());
+    let objects = documents.flat_map(|document| {
+        let items = document.as_array().or(document["items"].as_array()).cloned();
+        items.unwrap_or(vec![document])
+    });
+    let unfollowed = objects.filter(has_containers).filter_map(|object| {
+        let (kind, version) =
+            (object["kind"].as_str()?, object["apiVersion"].as_str().unwrap_or_default());
+        let is_followed = Kind::find(version, kind)
+            .is_some_and(|it| it == Kind::Pod || MAKING_PODS.contains(&it));
+        let finding = Finding::warning(
+            codes::NOT_CHECKED,
+            "its pods are not counted, because it is not of a kind that is simulated",
+        )
+        .with_help("to count them, give a Deployment or a Job with the same template");
+        (!is_followed).then(|| {
+            finding.on(format_args!(
+                "{kind} {}",
+                object["metadata"]["name"].as_str().unwrap_or_default()
+            ))
+        })
+    });
+    unfollowed.collect()
 }
 
 /// Of two objects with one name, the newer wins.

@@ -23,7 +23,7 @@ use crate::{
         options::{APPLY, HPA_MAX, LOSE_NODES, LOSE_SPOT, LOSE_ZONE},
     },
     placement::{Luck, NodeId, Outage, Rescheduler, Reshaping, Stage},
-    snapshot::{Kind, Node},
+    snapshot::{Kind, Node, unfollowed_workloads},
 };
 
 /// What to ask [`what_if`]. All that it names happens together: first the manifests are applied,
@@ -89,6 +89,7 @@ pub fn what_if(snapshot: &Snapshot, request: &WhatIfRequest) -> Result<WhatIfRep
     let mut changed = Cow::Borrowed(snapshot);
     if let Some(manifests) = request.manifests()? {
         findings.extend(arrivals::apply(changed.to_mut(), manifests)?);
+        findings.extend(request.apply.iter().flat_map(|text| unfollowed_workloads(text)));
     }
     let trials = trials(&changed, &rates, &Reshaping::default(), &events)?;
     let mut scenarios: Vec<_> = trials.into_iter().map(|trial| trial.scenario).collect();

@@ -361,3 +361,16 @@ fn a_cluster_that_needs_luck_does_not_survive() {
     };
     assert_eq!([of(1), of(2), of(3)], [(true, false), (false, true), (false, false)]);
 }
+
+#[test]
+fn a_workload_of_an_unknown_kind_is_named() {
+    let of_kind = |kind: &str| deployment("search", 1).with(json!({ "kind": kind }));
+    let text = ["Rollout", "deployment", "Deployment"]
+        .map(|kind| format!("{}\n---\n", of_kind(kind)))
+        .concat();
+    let report =
+        what_if(&snapshot(cluster(9, vec![pod("any")])), &request(json!({ "apply": [text] })))
+            .unwrap();
+    let named = report.findings.iter().filter_map(|finding| finding.object.as_deref());
+    assert_eq!(Vec::from_iter(named), ["Rollout search", "deployment search"]);
+}

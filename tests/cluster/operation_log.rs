@@ -88,16 +88,6 @@ fn cordons_and_evictions_leave_events() {
 }
 
 #[test]
-fn a_cordon_of_many_nodes_leaves_events_on_fifty() {
-    let plane = ControlPlane::lease();
-    plane.create_all(pool("old", 60));
-    let proxy = plane.proxy(|_| Action::Forward);
-    poolwright!("cordon old").on(&proxy.kubeconfig).exits(0);
-    let events = proxy.writes().into_iter().filter(|write| write.body["reason"] == "Cordoned");
-    assert_eq!((events.count(), plane.cordoned().len()), (50, 60));
-}
-
-#[test]
 fn a_namespace_that_refuses_events_does_not_stop_those_in_others() {
     let plane = ControlPlane::lease();
     let in_shop = json!({ "metadata": { "namespace": "shop" } });

@@ -18,8 +18,6 @@ use crate::{
 };
 
 const CORDON: Holds = Holds { cordon: true, pause: false, keep_out: false };
-/// An Event costs the server most of what a cordon does, and each node's undo record says as much.
-const MOST_NODES_WITH_EVENTS: usize = 50;
 
 impl Cluster {
     /// Lifts some pools in the priority ConfigMap, and then cordons every node of others.
@@ -84,15 +82,11 @@ impl Cluster {
             (Step::Uncordoned, "uncordon")
         };
         let mut jobs = Vec::new();
-        let (operation, cordon) = (&work.operation, NodeEdit::Hold(CORDON));
-        for (at, &node) in work.nodes.iter().enumerate() {
+        for &node in &work.nodes {
             let edit = async move {
                 match work.unschedulable {
-                    true if at < MOST_NODES_WITH_EVENTS => {
-                        self.edit_node(node, operation, cordon).await
-                    }
-                    true => self.write_node(node, |node| operation.edit_node(node, cordon)).await,
-                    false => self.write_node(node, |node| operation.cordon(node, false)).await,
+                    true => self.edit_node(node, &work.operation, NodeEdit::Hold(CORDON)).await,
+                    false => self.write_node(node, |node| work.operation.cordon(node, false)).await,
                 }
             };
             jobs.push((format!("Node {}", node.name()), edit));

@@ -59,7 +59,7 @@ pub enum Command {
     /// Show what the nodes cost, or what their pods would on GKE Autopilot
     Cost(cost::Args),
     /// Find the cheapest pools that the pods really fit on
-    Optimize(optimize::Args),
+    Optimize(Box<optimize::Args>),
     /// Size requests by real usage, and find the few edits that free nodes
     Rightsize(rightsize::Args),
     /// Say whether the cluster survives a lost zone, a rush of pods or a new release
@@ -128,7 +128,7 @@ impl Command {
             Self::Blockers(args) => blockers::run(args, context).await,
             Self::Node(args) => node::run(args, context).await,
             Self::Cost(args) => cost::run(args, context).await,
-            Self::Optimize(args) => optimize::run(args, context).await,
+            Self::Optimize(args) => optimize::run(*args, context).await,
             Self::Rightsize(args) => rightsize::run(args, context).await,
             Self::WhatIf(args) => what_if::run(args, context).await,
             Self::Fleet(args) => fleet::run(args, context).await,

@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
     }
 
     #[track_caller]
-    fn is_done(self) {
+    fn end(self) {
         assert_eq!(Vec::from_iter(self.lines), [""; 0], "these were not run");
     }
 }
@@ -113,7 +113,7 @@ fn cut_the_bill(
     let groups = pools.map(|pool| on_platform(group_of(pool, region, &machines["machines"])));
     let _autoscaler = plane.autoscaler(groups);
     let finished = reader.through("finish");
-    reader.is_done();
+    reader.end();
 
     plane.cordoned().iter().for_each(|node| plane.delete(&format!("/api/v1/nodes/{node}")));
     let (saved, promised) = (before - monthly(plane), answer["monthly_saving"].as_f64().unwrap());
@@ -163,7 +163,7 @@ fn find_why_nodes_stay_and_upgrade_them() {
     let mut reader = Reader::of("why-nodes-stay", &plane, Some(&company));
     reader.through("blockers general").stdout_has("general-a");
     reader.through("--write-patches");
-    reader.is_done();
+    reader.end();
 
     let mut reader = Reader::of("upgrade-nodes", &plane, Some(&company));
     reader.run("printf '#!/bin/sh\\necho $1 >> upgraded\\n' > upgrade.sh && chmod +x upgrade.sh");
@@ -172,7 +172,7 @@ fn find_why_nodes_stay_and_upgrade_them() {
     assert_eq!(plane.cordoned(), [""; 0]);
     reader.through("--ignore-daemonsets");
     assert_eq!(plane.cordoned(), ["general-b"]);
-    reader.is_done();
+    reader.end();
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn run_on_spot_and_review_in_ci() {
     reader.through("rollback");
     assert!(!plane.apps_on("spot").contains(&"ingress".into()));
     reader.through("rebalance").stdout_has("general-a");
-    reader.is_done();
+    reader.end();
 
     let mut reader = Reader::of("review-in-ci", &plane, Some(&company));
     reader.write("values.yaml", "expanderPriorities: |-\n  10:\n    - .*general.*\n");
@@ -203,5 +203,5 @@ fn run_on_spot_and_review_in_ci() {
     assert_eq!(plane.cordoned(), [""; 0]);
     reader.through("apply plan.json");
     assert_eq!(plane.cordoned(), ["general-a", "general-b", "general-c"]);
-    reader.is_done();
+    reader.end();
 }

@@ -140,7 +140,9 @@ fn a_rollout_a_scaling_or_a_deletion_meanwhile_leaves_no_released_pod() {
         let (running, _) = half_surged(&plane);
         let (meter, first) = (plane.meter(), replacement(&plane).unwrap());
         let mut running = Some(running);
-        running.take_if(|_| is_killed).map(|doomed| plane.kill(doomed));
+        if let Some(doomed) = running.take_if(|_| is_killed) {
+            plane.kill(doomed);
+        }
         label_pool(&plane, "new", NEVER_READY, Value::Null);
         match change.clone() {
             Some(change) => drop(plane.patch(SOLO, change)),

@@ -10,6 +10,7 @@ mod fit_error;
 mod forecast;
 mod node_bucket;
 mod node_pool_offers;
+mod offer;
 mod offer_range;
 mod preemption;
 mod presence;
@@ -34,7 +35,8 @@ pub(crate) use self::{
         ProtectedUnhealthy, Replacements, Rescheduled, Rescheduler, Reshaping, Site, Stage,
         findings::Findings, forecast,
     },
-    node_pool_offers::{Offer, Offers},
+    node_pool_offers::Offers,
+    offer::Offer,
     presence::{NodeId, PodId, Presence},
     profile::{Amounts, PodVolumes},
     rules::{

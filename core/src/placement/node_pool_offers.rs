@@ -1,25 +1,16 @@
 //! The nodes that a Karpenter NodePool could launch, with the room that each has for pods.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    daemons::Daemons, offer_range::Range, presence::PodId, profile::Amounts, rules::resources,
-    simulation::Simulation,
-};
+use super::{daemons::Daemons, offer::Offer, offer_range::Range, profile::Amounts};
 use crate::{
     Labels, Snapshot,
     cost::Rates,
-    node_template::{Launcher, NodeTemplate, PricedType, Surroundings, open_labels},
+    node_template::{Launcher, PricedType, Surroundings, open_labels},
     snapshot::{NodePool, PodSpec},
 };
-
-pub(crate) struct Offer {
-    pub template: NodeTemplate,
-    /// What is left after its daemons.
-    pub room: Amounts,
-}
 
 /// Works a NodePool's offers out when they are first asked for, as there may be thousands.
 pub(crate) struct Offers<'a> {
@@ -89,38 +80,5 @@ impl<'a> Offers<'a> {
             }
         });
         templates.map(|template| Offer { room: daemons.room_on(&template.node), template })
-    }
-}
-
-impl Offer {
-    pub fn hourly(&self) -> f64 {
-        self.template.hourly.unwrap_or_default()
-    }
-
-    /// The cheapest of some offers that has room for all of these pods, and whose labels suit them.
-    pub fn cheapest_for<'o>(
-        offers: impl IntoIterator<Item = &'o Self>,
-        simulation: &Simulation<'_>,
-        pods: &[PodId],
-    ) -> Option<&'o Self> {
-        let requests = pods.iter().map(|&pod| &simulation.profile(pod).requests).sum();
-        let has_room = |offer: &&Self| resources::all_fit(&requests, &offer.room);
-        offers
-            .into_iter()
-            .filter(has_room)
-            .find(|offer| simulation.would_hold(&offer.template.node, &offer.room, pods))
-    }
-
-    /// Whether these offers span as many values of each label as the pool's `minValues` ask for.
-    pub fn are_varied_enough(offers: &[&Self], pool: &NodePool) -> bool {
-        pool.spec.template.spec.requirements.iter().all(|requirement| {
-            let Some(least) = requirement.min_values else { return true };
-            let values: BTreeSet<_> = offers
-                .iter()
-                .filter_map(|offer| offer.template.node.label(&requirement.key))
-                .collect();
-            // A label that is not modelled has no values here.
-            values.is_empty() || values.len() >= least as usize
-        })
     }
 }

@@ -6,8 +6,7 @@
 use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 use super::{
-    candidate::Candidate, daemons::Daemons, node_pool_offers::Offer, profile::Amounts,
-    rules::resources,
+    candidate::Candidate, daemons::Daemons, offer::Offer, profile::Amounts, rules::resources,
 };
 use crate::{
     Labels,

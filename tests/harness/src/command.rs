@@ -24,7 +24,7 @@ macro_rules! poolwright {
 }
 
 /// Variables that would change what the program does or prints.
-const INHERITED_SETTINGS: [&str; 7] = [
+const INHERITED_SETTINGS: [&str; 10] = [
     "KUBERNETES_SERVICE_HOST",
     "CLICOLOR_FORCE",
     "GOOGLE_API_KEY",
@@ -32,6 +32,9 @@ const INHERITED_SETTINGS: [&str; 7] = [
     "MY_POD_NAMESPACE",
     "POD_NAME",
     "POD_NAMESPACE",
+    "POOLWRIGHT_JOB",
+    "POOLWRIGHT_PROMETHEUS_PASSWORD",
+    "POOLWRIGHT_PROMETHEUS_TOKEN",
 ];
 
 /// A command to run.

@@ -13,7 +13,7 @@ use crate::{
     placement::{
         candidate::Candidate,
         forecast::{ForecastRequest, templates::NodeSort},
-        node_pool_offers::Offer,
+        offer::Offer,
         offer_range::cost_for,
         presence::PodId,
         profile::Amounts,

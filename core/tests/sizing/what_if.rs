@@ -366,7 +366,7 @@ fn a_cluster_that_needs_luck_does_not_survive() {
 fn a_workload_of_an_unknown_kind_is_named() {
     let of_kind = |kind: &str| deployment("search", 1).with(json!({ "kind": kind }));
     let text = ["Rollout", "deployment", "Deployment"]
-        .map(|kind| format!("{}\n---\n", of_kind(kind)))
+        .map(|kind| format!("---\n{}\n", of_kind(kind)))
         .concat();
     let report =
         what_if(&snapshot(cluster(9, vec![pod("any")])), &request(json!({ "apply": [text] })))

@@ -44,6 +44,8 @@ impl Program {
     pub fn new(path: impl AsRef<OsStr>) -> Self {
         let mut command = Command::new(path);
         command.env("KUBECONFIG", "/nonexistent").env("HOME", "/nonexistent");
+        // As root, kubectl would create that folder for its cache, wherever a script calls it.
+        command.env("KUBECACHEDIR", "/dev/null");
         for name in INHERITED_SETTINGS {
             command.env_remove(name);
         }
@@ -116,7 +118,8 @@ impl Program {
 impl ControlPlane {
     /// kubectl, aimed at this control plane.
     pub fn kubectl(&self, line: &str) -> Program {
-        Program::new(tool("kubectl")).line(line).env("HOME", self.folder()).on(self.kubeconfig())
+        let kubectl = Program::new(tool("kubectl")).line(line).env("HOME", self.folder());
+        kubectl.env("KUBECACHEDIR", self.folder().join("cache")).on(self.kubeconfig())
     }
 }
 

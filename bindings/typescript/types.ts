@@ -1891,6 +1891,11 @@ export interface Scenario {
   /** Whether none of its findings is an error. */
   survives: boolean;
   /**
+   * Whether it would survive if the scheduler took the pods in the best order. The rest then
+   * tells of a bad one.
+   */
+  depends_on_order: boolean;
+  /**
    * The workloads that stay down: they have no pod left, or are StatefulSets without a
    * majority.
    */

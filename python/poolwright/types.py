@@ -1810,6 +1810,10 @@ class Scenario(TypedDict):
     """What happens, such as `hpa-max,lose-zone=us-east-1a`."""
     survives: bool
     """Whether none of its findings is an error."""
+    depends_on_order: bool
+    """Whether it would survive if the scheduler took the pods in the best order. The rest then
+    tells of a bad one.
+    """
     down: list[str]
     """The workloads that stay down: they have no pod left, or are StatefulSets without a majority."""
     down_at_once: list[str]

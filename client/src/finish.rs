@@ -35,6 +35,8 @@ impl Cluster {
         let mut needs: Vec<_> = work.objects.iter().map(any).collect();
         needs.dedup();
         self.api.require(&needs).await?;
+        // Once the last record has gone, nothing would show that a checkpoint is left.
+        self.delete_checkpoint(&request.id).await?;
         let mut jobs = Vec::new();
         for object in &work.objects {
             let clear = |object: &Node| Ok(work.clear(object));
@@ -43,7 +45,6 @@ impl Cluster {
             jobs.push((object.to_string(), edit));
         }
         self.each("clear", jobs, |object, _, count| control.report_change(object, count)).await?;
-        self.delete_checkpoint(&request.id).await?;
         self.add_to_log(&work.entry).await;
         Ok(work.answer)
     }

@@ -27,18 +27,22 @@ impl Cluster {
     /// Takes back what one operation changed, and only that. Pods do not move back:
     /// [`rollback`](Self::rollback) does that too.
     pub async fn undo(&self, request: &UndoRequest, control: &Control) -> Result<Undone> {
-        let (undone, work) = control.run(self.undo_records(request, control)).await?;
-        for id in work.checkpoints.iter().filter(|_| !request.dry_run) {
-            self.delete_checkpoint(id).await?;
-        }
-        Ok(undone)
+        control
+            .run(async { self.take_back(&self.plan_undo(request).await?, request, control).await })
+            .await
     }
 
-    /// An operation that has no records left, or never had any, needs no undoing.
+    /// An operation that has no records left, or never had any, needs no undoing. Its checkpoint
+    /// stays, for the rollback that goes by it.
     pub(crate) async fn undo_if_recorded(&self, id: &str, control: &Control) -> Result<()> {
-        match self.undo_records(&UndoRequest::default().id(id), control).await {
-            Err(error) if error.code() != codes::UNKNOWN_OPERATION => Err(error),
-            _ => Ok(()),
+        let request = UndoRequest::default().id(id);
+        match self.plan_undo(&request).await {
+            Ok(mut work) => {
+                work.checkpoints.clear();
+                self.take_back(&work, &request, control).await.map(drop)
+            }
+            Err(error) if error.code() == codes::UNKNOWN_OPERATION => Ok(()),
+            Err(error) => Err(error),
         }
     }
 
@@ -53,17 +57,21 @@ impl Cluster {
         }
     }
 
-    async fn undo_records(
+    async fn plan_undo(&self, request: &UndoRequest) -> Result<UndoWork> {
+        UndoWork::new(&self.read_records().await?, request, SystemTime::now())
+    }
+
+    async fn take_back(
         &self,
+        work: &UndoWork,
         request: &UndoRequest,
         control: &Control,
-    ) -> Result<(Undone, UndoWork)> {
-        let work = UndoWork::new(&self.read_records().await?, request, SystemTime::now())?;
-        let undone = self.revert(&work, request, control).await?;
+    ) -> Result<Undone> {
+        let undone = self.revert(work, request, control).await?;
         if let Some(entry) = work.log_entry.as_ref().filter(|_| !request.dry_run) {
             self.add_to_log(entry).await;
         }
-        Ok((undone, work))
+        Ok(undone)
     }
 
     async fn revert(
@@ -122,6 +130,10 @@ impl Cluster {
             }
         }
         self.delete_priority_classes(&|id| work.others.iter().all(|other| other != id)).await?;
+        // Once the last record has gone, nothing would show that a checkpoint is left.
+        for id in &work.checkpoints {
+            self.delete_checkpoint(id).await?;
+        }
         for wave in &waves {
             let mut jobs = Vec::new();
             for (reference, object) in wave {

@@ -206,7 +206,7 @@ impl Run {
 
         // After a brake the scalers stay paused, or they would go on where the run has stopped.
         let has_begun = ending.has_cordoned || ending.has_moved_before || self.batch.index > 0;
-        let holds = nodes.release(has_begun && !ending.is_settled && rolls_back.is_none());
+        let mut holds = nodes.release(has_begun && !ending.is_settled && rolls_back.is_none());
         let mut records = Vec::new();
         // Only a migration that has left records can be rolled back.
         let is_needed = rolls_back.is_none() && !work.operation.is_drain() && answer.undoable;
@@ -219,8 +219,9 @@ impl Run {
         if let Some(migration) = rolls_back {
             // One that has fallen short keeps its records, so that running it again carries on.
             if is_complete {
-                records
-                    .extend([Action::Undo(id.into()), Action::DeleteCheckpoint(migration.into())]);
+                // First, as nothing would show that it is left once the records have gone.
+                holds.push(Action::DeleteCheckpoint(migration.into()));
+                records.push(Action::Undo(id.into()));
             }
             let lift =
                 |node: &Node| Action::EditNode(Box::new(node.clone()), NodeEdit::LiftOwnCordon);

@@ -73,6 +73,23 @@ fn a_rollback_brings_the_old_nodes_back_and_leaves_the_targets_own_pods() {
 }
 
 #[test]
+fn a_rollback_counts_as_done_though_the_log_never_heard_of_its_undo() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2)]);
+    let id = on(&plane, MIGRATE).line("-o json").exits(0).json()["id"].take();
+    on(&plane, ROLLBACK).exits(0);
+    let path = "/api/v1/namespaces/kube-system/configmaps/poolwright-operations";
+    let log = plane.get(path)["data"].take();
+    let is_undo = |entry: &Value| entry.as_str().unwrap().contains(r#""outcome":"undone""#);
+    let (key, _) = log.as_object().unwrap().iter().find(|(_, entry)| is_undo(entry)).unwrap();
+    plane.patch(path, json!({ "data": { key: null } }));
+
+    let status = on(&plane, "status -o json").arg(id.as_str().unwrap()).exits(0).json();
+    assert_eq!(status["operations"][0]["outcome"], "undone");
+    on(&plane, ROLLBACK).exits(0).stdout_has("nothing-to-undo");
+}
+
+#[test]
 fn on_failure_it_rolls_back_by_itself() {
     let plane = ControlPlane::lease();
     plane.create_all(pool("old", 1).chain([deployment("web", 3), deployment("solo", 1)]));

@@ -97,6 +97,9 @@ pub struct StoredEntry {
     pub(crate) kind: Option<OperationKind>,
     /// Where the priority ConfigMap is, if the operation concerns it.
     pub(crate) namespace: Option<String>,
+    /// The migration that it rolls back, if it is a rollback.
+    #[serde(default, skip_serializing_if = "is_default")]
+    rolls_back: Option<String>,
     /// Whether the run took its turn through the Lease, so that the Lease tells if it is alive.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_lease: bool,
@@ -130,6 +133,7 @@ impl StoredEntry {
             at: record.at,
             kind: record.kind,
             namespace: record.namespace.clone(),
+            rolls_back: record.rolls_back.clone(),
             has_lease: false,
             entry,
         }
@@ -184,6 +188,12 @@ impl StoredEntry {
     fn is_live(&self) -> bool {
         self.entry.outcome == Outcome::Running
     }
+
+    /// A rollback undoes its migration before it moves a pod.
+    fn has_undone(&self, id: &str) -> bool {
+        self.rolls_back.as_deref() == Some(id)
+            && (self.entry.moved > 0 || self.entry.outcome == Outcome::Finished)
+    }
 }
 
 fn short(text: &str) -> String {
@@ -208,6 +218,14 @@ impl Log {
             let silence = now().unix_seconds() - stored.entry.updated.unix_seconds();
             if silence > SILENCE_OF_THE_DEAD {
                 stored.entry.outcome = Outcome::Died;
+            }
+        }
+        // The write that says that a migration was undone may have been lost.
+        for at in 0..entries.len() {
+            let (later, id) = (&entries[..at], &entries[at].entry.id);
+            if later.iter().any(|it| it.has_undone(id)) && later.iter().all(|it| it.entry.id != *id)
+            {
+                entries[at].entry.outcome = Outcome::Undone;
             }
         }
         Self(entries)

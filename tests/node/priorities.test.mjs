@@ -74,6 +74,7 @@ const TEXTS = [
   manifest(`${NAME}, annotations: {argocd.argoproj.io/sync-wave: "1"}`),
   manifest(`${NAME}, managedFields: [{manager: kustomize-controller}]`),
   `${manifest(`${NAME}, namespace: b`, RULES)}---\n${manifest(`${NAME}, namespace: a`)}---\nkind: Service\n`,
+  `${manifest(NAME)}---\nkind: CronJob\nmetadata: {name: a}\n---\nkind: VerticalPodAutoscaler\nmetadata: {name: a}\n`,
   `${manifest(NAME)}  broken: [`,
   JSON.stringify({ kind: "List", items: [fromExample] }),
 ];

@@ -47,11 +47,14 @@ fn has_other_objects(file: &str) -> bool {
     false
 }
 
-/// Whether it is of a kind that a snapshot holds, and is not a ConfigMap of priorities.
+/// Whether it may tell of pools or the autoscaler, and is not a ConfigMap of priorities.
 fn is_other_object(object: &Node) -> bool {
     let text = |key| object.get(key).and_then(Node::text).unwrap_or_default();
     let kind = Kind::find(text("apiVersion"), text("kind").trim_end_matches("List"));
-    kind.is_some() && !manifest::is_wanted(object)
+    let may_tell = |kind: Kind| {
+        !kind.is_optional() || matches!(kind.group(), "karpenter.sh" | "cluster.x-k8s.io")
+    };
+    kind.is_some_and(may_tell) && !manifest::is_wanted(object)
 }
 
 /// It has what tells who owns the ConfigMap. The priorities themselves are read from the manifest.

@@ -125,9 +125,14 @@ fn cut_the_bill(
 fn cut_the_bill_on_gke() {
     let plane = ControlPlane::lease();
     let company = Company::start(&plane);
+    // On the company's own type, whether anything is saved depends on where the scheduler put its pods.
+    plane
+        .kubectl("label --overwrite nodes general-a general-b general-c")
+        .arg("node.kubernetes.io/instance-type=c2-standard-4")
+        .exits(0);
     let description = json!({
         "name": "general",
-        "config": { "machineType": "e2-standard-4", "serviceAccount": "shop-nodes@example-company.iam.gserviceaccount.com" },
+        "config": { "machineType": "c2-standard-4", "serviceAccount": "shop-nodes@example-company.iam.gserviceaccount.com" },
         "autoscaling": { "enabled": true, "maxNodeCount": 3 },
     });
     let reader = Reader::of("cut-the-bill", &plane, Some(&company));

@@ -19,6 +19,6 @@ test("usage is read into a copy of a snapshot", async (t) => {
   const address = `http://127.0.0.1:${server.address().port}`;
   const read = await saved.withUsage({ address, history: "1h", matchers: ["cluster=prod"] });
   assert.match(queries[0], /cluster="prod"/);
-  assert.deepEqual([(await read.rightsize()).nodesSaved, (await saved.rightsize()).nodesSaved], [0, 1]);
+  assert.deepEqual([(await read.rightsize()).nodes_saved, (await saved.rightsize()).nodes_saved], [0, 1]);
   await assert.rejects(saved.withUsage({ address, certificateAuthority: "/nonexistent" }), /certificate authority/);
 });

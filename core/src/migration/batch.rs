@@ -141,7 +141,14 @@ impl<'p, 'a> Draft<'p, 'a> {
             let (pod_name, from) = (pod.metadata.full_name(), pod.node_name.to_string());
             forecast.awaited.extend(pod.released_by().is_none().then(|| pod_name.clone()));
             let outcome = MoveOutcome::NotReplaced;
-            forecast.moves.push(Move { pod: pod_name, from, to: None, pool: None, outcome });
+            forecast.moves.push(Move {
+                pod: pod_name,
+                from,
+                to: None,
+                pool: None,
+                outcome,
+                surge_zone: None,
+            });
         }
         forecast.moves.sort_by(|a, b| a.pod.split_once('/').cmp(&b.pod.split_once('/')));
 

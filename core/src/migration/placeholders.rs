@@ -12,7 +12,8 @@ use crate::{
     codes,
     machine_types::ZONE,
     placement::{
-        Expectation, HOSTNAME, PodVolumes, hard_constraints, host_ports, tolerates_cordon,
+        Expectation, HOSTNAME, PodVolumes, hard_constraints, host_ports, minds_zones_of_others,
+        tolerates_cordon,
     },
     snapshot::{
         PLACEHOLDER_LABEL, Pod, PodAffinityTerm,
@@ -285,13 +286,7 @@ impl Shaper<'_> {
     }
 
     fn is_bound_to_zone(&self, pod: &Pod) -> bool {
-        let affinity = &pod.spec.affinity;
-        let terms =
-            affinity.pod_affinity.required.iter().chain(&affinity.pod_anti_affinity.required);
-        let mut keys = terms
-            .map(|term| &term.topology_key)
-            .chain(hard_constraints(&pod.spec).map(|it| &it.topology_key));
-        keys.any(|key| key.ends_with("/zone")) || PodVolumes::of(self.snapshot, pod).is_zonal()
+        minds_zones_of_others(&pod.spec) || PodVolumes::of(self.snapshot, pod).is_zonal()
     }
 }
 

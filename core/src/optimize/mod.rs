@@ -38,7 +38,7 @@ use crate::{
     snapshot::Kind, what_if,
 };
 
-/// How often it solves again, for pods that the plan for a proposal could not move.
+/// How often it solves again, for pods that the plan for a proposal could not move, or not as proposed.
 const MOST_REVISIONS: usize = 2;
 /// Each try of a shorter list of edits is a whole search, so a large cluster gets fewer.
 const POD_BUDGET: usize = 2000;
@@ -140,7 +140,7 @@ fn solve_as_requested(
         } else {
             (Survival::as_they_are(&scope, &scenarios)?, Review::default())
         };
-        if review.blocked.is_empty() || revisions == MOST_REVISIONS {
+        if !review.asks_for_revision(&scope) || revisions == MOST_REVISIONS {
             let mut answer = report::figures(&scope, &proposal, &pools);
             report::complete(&mut answer, &scope, &proposal, &pools, &review);
             answer.summary.extend(survival.sentences());
@@ -157,6 +157,7 @@ fn solve_as_requested(
         drop(pools);
         drop(proposal);
         scope.blocked.extend(review.blocked);
+        scope.surge_zones.extend(review.surge_zones);
         revisions += 1;
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     Result,
     cost::Bill,
     packing::{Choice, Item, Packer, Packing, Size},
-    placement::{Candidate, NodeId, Simulation, hard_constraints},
+    placement::{Candidate, NodeId, NodeRequirements, Simulation, minds_zones_of_others},
 };
 
 pub(super) enum Outcome {
@@ -182,13 +182,15 @@ impl<'a> Solver<'_, 'a> {
             // Sets are solved one by one, so pods that must be together stay in the zones where they are.
             let keeps_zone = !self.is_only_set && simulation.is_bound_by_affinity(sample.pod);
             for pod in replicas {
-                let todays = zones
-                    .iter()
-                    .position(|zone| *zone == self.scope.snapshot.nodes[pod.node].zone());
+                let todays = keeps_zone.then(|| self.scope.snapshot.nodes[pod.node].zone());
+                let for_surge = self.scope.surge_zones.get(&pod.id).map(|it| Some(it.as_str()));
+                let wanted = for_surge.or(todays).filter(|_| zones.len() > 1);
                 items.push(Item {
                     pod: pod.replacement,
                     size: self.scope.size(pod, simulation),
-                    zone: sample.zone.or(todays.filter(|_| keeps_zone && zones.len() > 1)),
+                    zone: sample
+                        .zone
+                        .or_else(|| zones.iter().position(|zone| Some(*zone) == wanted)),
                     ..sample.clone()
                 });
             }
@@ -298,19 +300,11 @@ fn is_zonal(
     items: &[Item],
     simulation: &Simulation<'_>,
 ) -> bool {
-    let is_zone = |key: &str| key.ends_with("/zone");
     let needs_zone = |pod| {
         let (profile, spec) = (simulation.profile(pod), &simulation.pod(pod).spec);
-        let mut terms = spec
-            .affinity
-            .pod_affinity
-            .required
-            .iter()
-            .chain(&spec.affinity.pod_anti_affinity.required);
         profile.volumes.is_zonal()
-            || crate::placement::NodeRequirements::of(spec).tests().any(|(key, _)| is_zone(key))
-            || hard_constraints(spec).any(|it| is_zone(&it.topology_key))
-            || terms.any(|term| is_zone(&term.topology_key))
+            || NodeRequirements::of(spec).tests().any(|(key, _)| key.ends_with("/zone"))
+            || minds_zones_of_others(spec)
     };
     items.iter().any(|item| item.zone.is_some() || !item.is_free && needs_zone(item.pod))
         || set.guests(scope, simulation).into_iter().any(needs_zone)

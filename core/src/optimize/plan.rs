@@ -15,7 +15,7 @@ use crate::{
     diagnostics::options::ALLOW,
     migration::{self, Migration, Plan, PlannedNode, ProposalRequest, RunPolicy, spec::RunSpec},
     node_template::default_taints,
-    placement::MoveOutcome,
+    placement::{MoveOutcome, PodId},
     snapshot::{NODE_POOL_LABEL, find},
 };
 
@@ -28,6 +28,8 @@ pub(super) struct Review {
     pub findings: Vec<Finding>,
     /// The pods that cannot be moved, whatever is accepted.
     pub blocked: Staying,
+    /// Where surged pods have to go, if that takes more nodes than the proposal has.
+    pub surge_zones: BTreeMap<PodId, String>,
     /// The plan with the request's own policy.
     preview: Option<Result<Migration>>,
 }
@@ -71,8 +73,18 @@ impl Review {
         let waived = (!review.waivers.is_empty()).then(|| preview(policy));
         if let Ok(plan) = waived.as_ref().unwrap_or(&first) {
             review.blocked = blocked(scope, plan, &errors(plan));
+            let added: usize = plan.growth.iter().map(|it| it.nodes as usize).sum();
+            if added > pools.new.iter().map(|it| it.summary.nodes).sum() {
+                review.surge_zones = surge_zones(scope, plan);
+            }
         }
         Self { preview: Some(first), ..review }
+    }
+
+    /// Whether the proposal has to be made again, with what the plan has found.
+    pub fn asks_for_revision(&self, scope: &Scope<'_>) -> bool {
+        !self.blocked.is_empty()
+            || self.surge_zones.iter().any(|(pod, zone)| scope.surge_zones.get(pod) != Some(zone))
     }
 
     /// Fails if the plan has errors. There is none for a proposal that empties no node.
@@ -86,6 +98,14 @@ impl Review {
             .policy(scope.request.run_policy());
         Some(self.preview?.and_then(|preview| Plan::new(&request.into(), &preview)))
     }
+}
+
+/// A proposal places pods as if the old ones had gone, but a surged one still counts in its zone.
+fn surge_zones(scope: &Scope<'_>, plan: &Migration) -> BTreeMap<PodId, String> {
+    let by_name: BTreeMap<_, _> =
+        plan.moves.iter().filter_map(|it| Some((&it.pod, it.surge_zone.as_ref()?))).collect();
+    let zone_of = |id: PodId| by_name.get(&scope.snapshot.pods[id].metadata.full_name());
+    scope.pods.iter().filter_map(|pod| Some((pod.id, zone_of(pod.id)?.to_string()))).collect()
 }
 
 /// The pods that a plan cannot move, each with the error about its workload.

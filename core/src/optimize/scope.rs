@@ -1,5 +1,7 @@
 //! The nodes to replace, and the pods that need a place.
 
+use std::collections::BTreeMap;
+
 use super::{hardware::Hardware, request::OptimizeRequest};
 use crate::{
     Error, Result, Snapshot, Text, codes,
@@ -24,6 +26,8 @@ pub(super) struct Scope<'a> {
     pub pods: Vec<ScopedPod>,
     /// Those that a plan has been found unable to move.
     pub blocked: Staying,
+    /// The zones that a plan has found for the pods that must mind their old pod while they are surged.
+    pub surge_zones: BTreeMap<PodId, String>,
     /// The workloads that have no pod now, each with one that it will have.
     pub dormant: Vec<(String, PodId)>,
     /// Those pods, and the replacements that differ from their pods. The simulation numbers them
@@ -98,6 +102,7 @@ impl<'a> Scope<'a> {
             nodes,
             pods,
             blocked: Vec::new(),
+            surge_zones: BTreeMap::new(),
             dormant,
             extra_pods,
             awaits_edits: false,

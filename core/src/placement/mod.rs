@@ -43,7 +43,7 @@ pub(crate) use self::{
         host_ports,
         node_affinity::{HOSTNAME, NodeRequirements},
         pod_affinity::TOO_FAR,
-        pod_query::hard_constraints,
+        pod_query::{hard_constraints, minds_zones_of_others},
         resources::{INSUFFICIENT, TOO_MANY_PODS},
         taints::{CORDON, tolerates_cordon, tolerates_key},
     },

@@ -40,7 +40,15 @@ fn assert_plan_keeps_promise(snapshot: &Snapshot, fields: Value) -> (Optimizatio
 #[test]
 fn the_plan_costs_what_was_promised_on_seeded_clusters_of_each_cloud() {
     for (seed, cloud) in (0..6).zip(CLOUDS.iter().cycle()) {
-        let mut objects = cloud.dump(&seeded::deployments(seed, 50 + 15 * seed as usize));
+        let deployments = seeded::deployments(seed, 50 + 15 * seed as usize);
+        let mut objects = cloud.dump(&deployments);
+        // With their Deployments in the dump, single replicas are surged.
+        for deployment in deployments {
+            let name = &deployment["metadata"]["name"];
+            let owners = json!([{ "kind": "Deployment", "name": name, "controller": true }]);
+            let set = json!({ "kind": "ReplicaSet", "metadata": { "ownerReferences": owners } });
+            objects.extend([deployment.clone().with(set), deployment]);
+        }
         // Spare nodes, so that there is something to save.
         let spare = |(at, node): (usize, &Value)| {
             let name = format!("spare-{at}");
@@ -55,7 +63,23 @@ fn the_plan_costs_what_was_promised_on_seeded_clusters_of_each_cloud() {
 }
 
 #[test]
-fn so_does_that_of_a_mix_a_node_pool_and_other_networking() {
+fn a_spread_pod_is_proposed_outside_the_zone_where_its_old_pod_waits_for_it() {
+    for zone in ["a", "b", "c"] {
+        let spread = json!({ "spec": { "topologySpreadConstraints": [{
+            "labelSelector": { "matchLabels": { "app": "big" } },
+            "topologyKey": ZONE_LABEL, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule",
+        }]}});
+        let template = asking(json!({ "cpu": "6", "memory": "4Gi" })).with(spread);
+        let objects = cluster(running("big", 1, &format!("main-{zone}"), &template));
+        let (found, plan) = assert_plan_keeps_promise(&snapshot(objects), json!({}));
+        let home = found.nodes.iter().find(|it| it.pods.contains(&"default/big-0".into()));
+        assert_ne!(home.unwrap().zone, Some(format!("us-central1-{zone}")));
+        assert_eq!(plan.surges, ["default/big"]);
+    }
+}
+
+#[test]
+fn the_plan_costs_what_was_promised_for_a_mix_a_node_pool_and_other_networking() {
     for name in [
         "mix-gke.json.gz",
         "mix-eks.json.gz",

@@ -28,6 +28,7 @@ pub(crate) use self::{
 };
 use super::{
     consent::Consent,
+    minds_zones_of_others,
     presence::{NodeId, PodId},
 };
 use crate::{
@@ -114,6 +115,9 @@ pub struct Move {
     pub pool: Option<String>,
     /// What becomes of it.
     pub outcome: MoveOutcome,
+    /// The zone of its replacement, if that starts beside it and so may have to avoid its zone.
+    #[serde(skip)]
+    pub(crate) surge_zone: Option<String>,
 }
 
 /// What becomes of a pod when its node is drained.
@@ -215,6 +219,9 @@ impl<'a> PodToMove<'a> {
             to: destination.and_then(|id| snapshot.nodes.get(id)).map(|node| node.name().into()),
             pool: destination.and_then(|id| scheduler.pool_of(id)).map(String::from),
             outcome: self.outcome,
+            surge_zone: (self.is_surged && minds_zones_of_others(&self.pod.spec))
+                .then(|| scheduler.zone_of(destination?).map(String::from))
+                .flatten(),
         }
     }
 }

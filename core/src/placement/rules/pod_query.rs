@@ -88,6 +88,14 @@ pub(crate) fn hard_constraints(spec: &PodSpec) -> impl Iterator<Item = &SpreadCo
     spec.topology_spread_constraints.iter().filter(|c| c.when_unsatisfiable != "ScheduleAnyway")
 }
 
+/// Whether the zones that it may use depend on where other pods are.
+pub(crate) fn minds_zones_of_others(spec: &PodSpec) -> bool {
+    let affinity = &spec.affinity;
+    let terms = affinity.pod_affinity.required.iter().chain(&affinity.pod_anti_affinity.required);
+    let spread_keys = hard_constraints(spec).map(|it| &it.topology_key);
+    terms.map(|term| &term.topology_key).chain(spread_keys).any(|key| key.ends_with("/zone"))
+}
+
 /// Which nodes make up a constraint's domains.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Eligibility<'a> {

@@ -157,6 +157,10 @@ impl<'a> Scheduler<'a> {
             .or_else(|| self.snapshot.pool_of(self.snapshot.nodes.get(node_id)?))
     }
 
+    pub fn zone_of(&self, node_id: NodeId) -> Option<&str> {
+        self.simulation.node(node_id).zone()
+    }
+
     pub fn expectation(&self, moving: &PodToMove<'_>) -> Option<Expectation> {
         if !moving.is_expected() {
             return None;
@@ -168,7 +172,7 @@ impl<'a> Scheduler<'a> {
             is_reservable: moving.is_reservable,
             is_on_target: self.targets.is_empty() || moving.to.is_none_or(is_target),
             needs_new_node: moving.to.is_none_or(|id| id >= self.snapshot.nodes.len()),
-            zone: self.simulation.node(moving.to.unwrap_or(moving.from)).zone().map(String::from),
+            zone: self.zone_of(moving.to.unwrap_or(moving.from)).map(String::from),
         })
     }
 

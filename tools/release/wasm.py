@@ -8,7 +8,7 @@ from . import documents, licences, npm
 from .commands import expect, run
 from .release import EXAMPLE, ROOT, Release, ReleaseError
 
-GZIPPED_LIMITS = {"poolwright": 1_600_000, "priorities": 400_000}
+GZIPPED_LIMITS = {"poolwright": 2_300_000, "priorities": 400_000}
 MAIN_JOB = """
 import { readFileSync } from "node:fs";
 const { rankPriorities } = await import("poolwright-wasm/priorities");

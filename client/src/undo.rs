@@ -32,13 +32,18 @@ impl Cluster {
             .await
     }
 
-    /// An operation that has no records left, or never had any, needs no undoing. Its checkpoint
-    /// stays, for the rollback that goes by it.
-    pub(crate) async fn undo_if_recorded(&self, id: &str, control: &Control) -> Result<()> {
+    /// Undoes an operation for a rollback. One that has no records left, or never had any, needs no
+    /// undoing. The checkpoints stay until the rollback undoes itself, as it goes by them.
+    pub(crate) async fn undo_if_recorded(
+        &self,
+        id: &str,
+        rollback: &str,
+        control: &Control,
+    ) -> Result<()> {
         let request = UndoRequest::default().id(id);
         match self.plan_undo(&request).await {
             Ok(mut work) => {
-                work.checkpoints.clear();
+                work.checkpoints.retain(|_| id == rollback);
                 self.take_back(&work, &request, control).await.map(drop)
             }
             Err(error) if error.code() == codes::UNKNOWN_OPERATION => Ok(()),

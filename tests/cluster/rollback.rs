@@ -1,6 +1,8 @@
 //! Moving the pods back.
 
-use poolwright_harness::{CRASH_LOOP, ControlPlane, NodeGroup, fixtures::*, wait_until};
+use poolwright_harness::{
+    Action, CRASH_LOOP, ControlPlane, NodeGroup, fixtures::*, poolwright, wait_until,
+};
 use serde_json::{Value, json};
 
 use crate::{mixed_cluster, on, two_pools};
@@ -87,6 +89,23 @@ fn a_rollback_counts_as_done_though_the_log_never_heard_of_its_undo() {
     let status = on(&plane, "status -o json").arg(id.as_str().unwrap()).exits(0).json();
     assert_eq!(status["operations"][0]["outcome"], "undone");
     on(&plane, ROLLBACK).exits(0).stdout_has("nothing-to-undo");
+}
+
+#[test]
+fn a_rollback_keeps_its_records_while_a_checkpoint_is_left() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2)]);
+    let before = plane.undoable_state();
+    on(&plane, MIGRATE).exits(0);
+    let proxy = plane.proxy(|request| {
+        match request.method == "DELETE" && request.path.contains("checkpoint") {
+            true => Action::Refuse(409),
+            false => Action::Forward,
+        }
+    });
+    poolwright!(ROLLBACK).on(&proxy.kubeconfig).exits(1);
+    on(&plane, ROLLBACK).exits(0);
+    assert_eq!(plane.undoable_state(), before);
 }
 
 #[test]

@@ -55,7 +55,7 @@ impl Executor<'_> {
                     .apply_rule_edit(namespace, write.clone(), rules, operation, control)
                     .await?;
             }
-            Action::Undo(id) => cluster.undo_if_recorded(id, control).await?,
+            Action::Undo(undone) => cluster.undo_if_recorded(undone, id, control).await?,
             Action::Revert(object) => cluster.revert_object(id, object).await?,
             Action::EditNode(node, edit) => drop(cluster.edit_node(node, operation, *edit).await?),
             Action::HoldNode(node, holds) => {

@@ -166,7 +166,9 @@ fn the_webhook_and_rebalance_run_under_that_account_too() {
 #[test]
 fn a_job_carries_on_when_its_pod_dies_and_not_when_its_plan_is_refused() {
     let plane = with_namespace(ControlPlane::start());
-    two_pools(&plane, [deployment("web", 3), deployment("solo", 1)]);
+    // Its surge has to last long enough to be seen.
+    let solo = labelled(deployment("solo", 1), poolwright_harness::READY_AFTER_MS, "2000");
+    two_pools(&plane, [deployment("web", 3), solo]);
     let (plan, meter) = (plane.folder().join("plan.json"), plane.meter());
     on(&plane, "migrate old --to new --soak 2s --save-plan").arg(&plan).exits(0);
     let image = json!({ "image": { "repository": "poolwright" }, "nodeSelector": { POOL_LABEL: "old" }, "tolerations": [{ "operator": "Exists" }] });

@@ -185,7 +185,7 @@ fn a_saved_plan_comes_through_a_cron_job_a_kill_and_whatever_others_delete() {
     running.runs_until("the demo is surged", || {
         plane.pods_of("demo").len() != 1 || left_on(&plane, "modern").contains(&"demo".into())
     });
-    plane.delete_namespace("preview");
+    // At once, as spot is open again when the last on-demand pod has moved.
     running.runs_until("both ingresses have moved", || {
         plane.ready_apps_on("modern").iter().filter(|it| *it == "ingress").count() == 2
     });
@@ -196,6 +196,7 @@ fn a_saved_plan_comes_through_a_cron_job_a_kill_and_whatever_others_delete() {
             .find(|pod| pod["spec"]["nodeName"].to_string().contains("modern"))
             .unwrap(),
     ));
+    plane.delete_namespace("preview");
     company.see_through(running).exits(0);
     let wiki = &wiki.read().workloads["sandbox/wiki"];
     assert_eq!((wiki.fewest_available, wiki.available_now), (1, 2));

@@ -333,7 +333,7 @@ export interface PrometheusOptions {
    * What signed its certificate: PEM, PEM in base64, or the path of a file. By default the
    * system's authorities.
    */
-  certificate_authority?: Uint8Array | string | null | undefined;
+  certificateAuthority?: Uint8Array | string | null | undefined;
   /** More headers, each as `X-Scope-OrgID: team-a`. */
   headers?: readonly string[] | undefined;
   /** How far back to read, such as `4w`. By default `14d`. */
@@ -342,11 +342,8 @@ export interface PrometheusOptions {
   matchers?: readonly string[] | undefined;
   /** That user's password. */
   password?: string | null | undefined;
-  /**
-   * A bearer token. A function is called for one at the start of each operation, once a minute
-   * after that, and when the server refuses a token.
-   */
-  token?: (() => string | Promise<string>) | string | null | undefined;
+  /** A bearer token. */
+  token?: string | null | undefined;
   /** The user, for basic authentication. The URL may hold it instead. */
   username?: string | null | undefined;
 }

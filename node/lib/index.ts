@@ -22,6 +22,12 @@ function toText(value: unknown): unknown {
   return value instanceof URL && value.protocol === "file:" ? fileURLToPath(value) : value;
 }
 
+/** The native side takes these options as data, with the names and types of JSON. */
+function toData(prometheus: PrometheusOptions): object {
+  const { certificateAuthority, ...rest } = checked(prometheus);
+  return { ...rest, certificate_authority: toText(certificateAuthority) };
+}
+
 let snapshotOf: (handle: Handle) => Snapshot;
 
 /** A cluster at one moment. It is parsed once, and can be asked any number of questions. */
@@ -60,7 +66,7 @@ export class Snapshot extends SnapshotMethods {
 
   /** The same cluster, with the history of its containers' usage from a server's URL. */
   async withUsage(prometheus: PrometheusOptions, options?: CallOptions): Promise<Snapshot> {
-    return snapshotOf(await this.ask("with_usage", { prometheus }, options));
+    return snapshotOf(await this.ask("with_usage", { prometheus: toData(prometheus) }, options));
   }
 
   /** Writes it to a file, as a Kubernetes `List` with no secrets in it. */
@@ -106,6 +112,7 @@ export class Cluster extends ClusterMethods {
   async snapshot(
     options?: { scope?: Scope | undefined; prometheus?: PrometheusOptions | undefined } & CallOptions,
   ): Promise<Snapshot> {
-    return snapshotOf(await this.ask("snapshot", {}, options));
+    const { prometheus } = checked(options);
+    return snapshotOf(await this.ask("snapshot", { prometheus: prometheus && toData(prometheus) }, options));
   }
 }

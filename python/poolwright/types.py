@@ -201,7 +201,7 @@ class PrometheusOptions(TypedDict):
     """Its URL, or `NAMESPACE/SERVICE:PORT` for a Service that is reached through the API server.
     Either may go on with a path, such as `/prometheus`.
     """
-    certificate_authority: NotRequired[PathLike[str] | bytes | str | None]
+    certificate_authority: NotRequired[PathLike[str] | str | None]
     """What signed its certificate: PEM, PEM in base64, or the path of a file. By default the
     system's authorities.
     """
@@ -213,10 +213,8 @@ class PrometheusOptions(TypedDict):
     """What picks this cluster's series out of a shared store, each as `cluster="prod"`."""
     password: NotRequired[str | None]
     """That user's password."""
-    token: NotRequired[Callable[[], str | Awaitable[str]] | str | None]
-    """A bearer token. A function is called for one at the start of each operation, once a minute
-    after that, and when the server refuses a token.
-    """
+    token: NotRequired[str | None]
+    """A bearer token."""
     username: NotRequired[str | None]
     """The user, for basic authentication. The URL may hold it instead."""
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
 
-import { Snapshot } from "poolwright";
+import { Cluster, Snapshot } from "poolwright";
 import { root } from "./shared.mjs";
 
 test("usage is read into a copy of a snapshot", async (t) => {
@@ -20,5 +20,10 @@ test("usage is read into a copy of a snapshot", async (t) => {
   const read = await saved.withUsage({ address, history: "1h", matchers: ["cluster=prod"] });
   assert.match(queries[0], /cluster="prod"/);
   assert.deepEqual([(await read.rightsize()).nodes_saved, (await saved.rightsize()).nodes_saved], [0, 1]);
-  await assert.rejects(saved.withUsage({ address, certificateAuthority: "/nonexistent" }), /certificate authority/);
+  const cluster = await Cluster.connect({ server: address });
+  for (const certificateAuthority of ["/nonexistent", Buffer.from("/nonexistent")]) {
+    const prometheus = { address, certificateAuthority };
+    await assert.rejects(saved.withUsage(prometheus), /certificate authority/);
+    await assert.rejects(cluster.snapshot({ prometheus }), /certificate authority/);
+  }
 });

@@ -1,6 +1,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -35,3 +36,5 @@ def test_usage_is_read_into_a_copy_of_a_snapshot_or_with_a_cluster(empty_store, 
         assert {it["evidence"] for it in snapshot.rightsize()["containers"]} == {"no history"}
     assert saved.rightsize()["nodes_saved"] == 1
     assert [(it["Authorization"], it["X-Team"]) for it in heard] == [("Bearer t0ken", "a")] * 4
+    with pytest.raises(poolwright.InputError, match="certificate authority"):
+        saved.with_usage({"address": url, "certificate_authority": Path("/nonexistent")})

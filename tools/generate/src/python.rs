@@ -175,8 +175,8 @@ fn typed_dict_class(
 ) -> String {
     let mut text = format!("class {name}(TypedDict):\n{}\n", docstring(docs, INDENT));
     for field in fields {
-        text += &format!("{INDENT}{}: {}\n", field.name, field_annotation(field, *is_input));
-        let (_, more_docs) = other_forms(&field.name).filter(|_| *is_input).unwrap_or_default();
+        text += &format!("{INDENT}{}: {}\n", field.name, field_annotation(name, field, *is_input));
+        let (_, more_docs) = other_forms(name, &field.name);
         text += &docstring(&format!("{}{more_docs}", field.docs), INDENT);
     }
     text
@@ -190,25 +190,29 @@ fn typed_dict_call(
     let mut members = String::new();
     for field in fields {
         members += &wrap(&field.docs, "    # ", "");
-        members += &format!("{INDENT}{:?}: {},\n", field.name, field_annotation(field, *is_input));
+        members +=
+            &format!("{INDENT}{:?}: {},\n", field.name, field_annotation(name, field, *is_input));
     }
     format!("{name} = TypedDict({name:?}, {{\n{members}}})\n{}", docstring(docs, ""))
 }
 
 /// What the hand-written code takes for an option besides its own type, and a sentence on that.
-fn other_forms(option: &str) -> Option<(&'static str, &'static str)> {
-    match option {
-        "kubeconfig" => {
-            Some(("PathLike[str] | Mapping[str, object] | bytes | ", prose::KUBECONFIG_FORMS))
+fn other_forms(record: &str, option: &str) -> (&'static str, &'static str) {
+    match (record, option) {
+        ("ConnectOptions", "kubeconfig") => {
+            ("PathLike[str] | Mapping[str, object] | bytes | ", prose::KUBECONFIG_FORMS)
         }
-        "certificate_authority" => Some(("PathLike[str] | bytes | ", "")),
-        "token" => Some(("Callable[[], str | Awaitable[str]] | ", prose::TOKEN_FORMS)),
-        _ => None,
+        ("ConnectOptions", "certificate_authority") => ("PathLike[str] | bytes | ", ""),
+        ("ConnectOptions", "token") => {
+            ("Callable[[], str | Awaitable[str]] | ", prose::TOKEN_FORMS)
+        }
+        ("PrometheusOptions", "certificate_authority") => ("PathLike[str] | ", ""),
+        _ => ("", ""),
     }
 }
 
-fn field_annotation(field: &Field, is_input: bool) -> String {
-    let (more, _) = other_forms(&field.name).filter(|_| is_input).unwrap_or_default();
+fn field_annotation(record: &str, field: &Field, is_input: bool) -> String {
+    let (more, _) = other_forms(record, &field.name);
     let kind = format!("{more}{}", annotation(&field.kind, "", is_input));
     if field.is_required { kind } else { format!("NotRequired[{kind}]") }
 }

@@ -12,7 +12,7 @@ use crate::{
 
 const INDENT: &str = "  ";
 /// The options of the hand-written functions, which are named as arguments are.
-const OPTIONS: [&str; 2] = ["ConnectOptions", "SnapshotOptions"];
+const OPTIONS: [&str; 3] = ["ConnectOptions", "PrometheusOptions", "SnapshotOptions"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Home {
@@ -114,24 +114,23 @@ fn comment(text: &str, margin: &str) -> String {
 }
 
 /// What the hand-written code takes for an option besides its own type, and a sentence on that.
-fn other_forms(option: &str) -> Option<(&'static str, &'static str)> {
-    match option {
-        "kubeconfig" => Some(("object | ", prose::KUBECONFIG_FORMS)),
-        "certificate_authority" => Some(("Uint8Array | ", "")),
-        "token" => Some(("(() => string | Promise<string>) | ", prose::TOKEN_FORMS)),
-        _ => None,
+fn other_forms(record: &str, option: &str) -> (&'static str, &'static str) {
+    match (record, option) {
+        ("ConnectOptions", "kubeconfig") => ("object | ", prose::KUBECONFIG_FORMS),
+        ("ConnectOptions", "token") => ("(() => string | Promise<string>) | ", prose::TOKEN_FORMS),
+        ("ConnectOptions" | "PrometheusOptions", "certificate_authority") => ("Uint8Array | ", ""),
+        _ => ("", ""),
     }
 }
 
-fn members(fields: &[Field], is_input: bool, rename: fn(&str) -> String) -> String {
+fn members(record: &str, fields: &[Field], is_input: bool, rename: fn(&str) -> String) -> String {
     let mut members = String::new();
     for field in fields {
         let mut name = rename(&field.name);
         if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             name = format!("{name:?}");
         }
-        let other_forms = other_forms(&field.name).filter(|_| is_input);
-        let (more, more_docs) = other_forms.unwrap_or_default();
+        let (more, more_docs) = other_forms(record, &field.name);
         let kind = format!("{more}{}", annotation(&field.kind, "", is_input));
         let declaration = match (field.is_required, is_input) {
             (true, _) => format!("{name}: {kind}"),
@@ -153,7 +152,7 @@ fn definition(Definition { name, docs, shape, is_input }: &Definition) -> String
         Shape::Record { fields, is_open } => {
             let rename = if OPTIONS.contains(&name.as_str()) { camel_case } else { str::to_owned };
             let rest = if *is_open { "  [key: string]: unknown;\n" } else { "" };
-            let members = members(fields, *is_input, rename);
+            let members = members(name, fields, *is_input, rename);
             format!("{docs}export interface {name} {{\n{members}{rest}}}\n")
         }
     }
@@ -170,8 +169,9 @@ fn options_name(operation: &Operation) -> String {
 
 fn options_interface(operation: &Operation) -> String {
     let docs = format!("/** The options of `{}`. */", camel_case(operation.name));
-    let members = members(&operation.keywords, true, camel_case);
-    format!("{docs}\nexport interface {} {{\n{members}}}\n", options_name(operation))
+    let name = options_name(operation);
+    let members = members(&name, &operation.keywords, true, camel_case);
+    format!("{docs}\nexport interface {name} {{\n{members}}}\n")
 }
 
 fn class<'a>(name: &str, home: Home, methods: impl Iterator<Item = &'a Operation>) -> String {

@@ -1,5 +1,7 @@
 //! Moving the pods back.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use poolwright_harness::{
     Action, CRASH_LOOP, ControlPlane, NodeGroup, fixtures::*, poolwright, wait_until,
 };
@@ -106,6 +108,28 @@ fn a_rollback_keeps_its_records_while_a_checkpoint_is_left() {
     poolwright!(ROLLBACK).on(&proxy.kubeconfig).exits(1);
     on(&plane, ROLLBACK).exits(0);
     assert_eq!(plane.undoable_state(), before);
+}
+
+#[test]
+fn no_pod_moves_while_a_checkpoint_lacks_its_workload() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [deployment("web", 2)]);
+    let before = plane.undoable_state();
+    let is_created = AtomicBool::new(false);
+    let proxy = plane.proxy(move |request| {
+        let has_name = |name: &str| name.contains("poolwright-checkpoint");
+        let creates = request.body["metadata"]["name"].as_str().is_some_and(has_name);
+        match is_created.fetch_or(creates, Ordering::Relaxed) && has_name(&request.path) {
+            true => Action::Refuse(409),
+            false => Action::Forward,
+        }
+    });
+    poolwright!(MIGRATE).on(&proxy.kubeconfig).exits(1).stderr_has("cannot delete configmaps");
+    assert_eq!(plane.apps_on("old").len(), 2);
+
+    on(&plane, MIGRATE).exits(0);
+    on(&plane, ROLLBACK).exits(0);
+    assert_eq!((plane.undoable_state(), plane.apps_on("old").len()), (before, 2));
 }
 
 #[test]

@@ -401,6 +401,9 @@ impl Cluster {
             }
             Action::Revert(object) => self.revert(&id, object.kind, &object.name),
             Action::ResetCheckpoint(data) => drop(self.checkpoints.insert(id, data.clone())),
+            Action::SaveCheckpoint(_) if self.network.refuses_checkpoint => {
+                return refusal(422, "Invalid", "it is too large");
+            }
             Action::SaveCheckpoint(data) => {
                 let saved = self.checkpoints.get_mut(&id).unwrap();
                 *saved = saved.clone().with(data.clone());

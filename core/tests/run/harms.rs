@@ -222,10 +222,13 @@ fn no_cap_outlives_a_run_that_leaves_pods() {
 
 #[test]
 fn a_move_that_has_waited_for_the_checkpoint_is_decided_again() {
-    let mut cluster = Cluster::with_target(stateful("db", 3));
-    cluster.patch("Pod", "db-2", json!({ "spec": { "nodeName": "new-0" } }));
-    cluster.network.checkpoint_delay = seconds(10);
-    cluster.start(json!({})).until(|it| it.now > seconds(5)).patch("Pod", "db-2", not_ready());
-    assert_eq!(cluster.finish().unwrap_err().findings()[0].code, "quorum");
-    assert!(cluster.evictions().is_empty());
+    for is_refused in [false, true] {
+        let mut cluster = Cluster::with_target(stateful("db", 3));
+        cluster.patch("Pod", "db-2", json!({ "spec": { "nodeName": "new-0" } }));
+        (cluster.network.checkpoint_delay, cluster.network.refuses_checkpoint) =
+            (seconds(10), is_refused);
+        cluster.start(json!({})).until(|it| it.now > seconds(5)).patch("Pod", "db-2", not_ready());
+        assert_eq!(cluster.finish().unwrap_err().findings()[0].code, "quorum");
+        assert!(cluster.evictions().is_empty());
+    }
 }

@@ -9,6 +9,8 @@ pub struct Network {
     random: Option<fastrand::Rng>,
     /// How much longer it takes to save a checkpoint.
     pub checkpoint_delay: Duration,
+    /// Whether saving one fails.
+    pub refuses_checkpoint: bool,
     /// Each with the time that it arrives.
     events: VecDeque<(Duration, Observation)>,
     replies: Vec<(Duration, (Action, Response))>,

@@ -1,14 +1,19 @@
 //! Keeps the checkpoint ahead of the moves: none is sent until its workload has been saved.
 
+use std::time::Duration;
+
 use super::journal::Journal;
 use crate::{
-    Finding, codes,
+    Finding, Result, codes,
     migration::{
         action::{Action, ApiFailure},
         checkpoint::Checkpoint,
         work::RunWork,
     },
 };
+
+/// A move, and when it was decided.
+type Decided = (Action, Duration);
 
 #[derive(Debug, PartialEq)]
 enum Storage {
@@ -18,6 +23,7 @@ enum Storage {
     Saving,
     /// A save has failed. A checkpoint that lacks a workload would mislead, so it is deleted.
     Broken,
+    Deleting,
 }
 
 #[derive(Debug)]
@@ -30,7 +36,7 @@ pub(super) struct Checkpointer {
     /// The workloads for the next save, if there is anything to save.
     unsaved: Option<Vec<String>>,
     /// The moves that wait for the next save, and those that wait for the one under way.
-    held: [Vec<Action>; 2],
+    held: [Vec<Decided>; 2],
 }
 
 impl Checkpointer {
@@ -74,8 +80,12 @@ impl Checkpointer {
         self.held.iter().map(Vec::len).sum()
     }
 
-    /// The save that is due, and those of `moves` and of the earlier ones that need wait no longer.
-    pub fn admit(&mut self, moves: Vec<Action>, journal: &mut Journal) -> Vec<Action> {
+    /// The write that is due, and those of `moves` and of the earlier ones that need wait no longer.
+    pub fn admit(
+        &mut self,
+        moves: impl Iterator<Item = Decided>,
+        journal: &mut Journal,
+    ) -> (Option<Action>, Vec<Decided>) {
         for standing in journal.noted.drain(..) {
             let name = standing.workload.clone();
             if !(self.keeps_first && self.checkpoint.workloads.contains_key(&name)) {
@@ -85,25 +95,28 @@ impl Checkpointer {
         }
         let [waiting, saved] = &mut self.held;
         waiting.extend(moves);
-        let mut actions = Vec::new();
-        match &self.storage {
-            Storage::Saving => return actions,
+        let mut free = match &self.storage {
+            Storage::Saving | Storage::Deleting => return (None, Vec::new()),
             Storage::Broken => {
-                actions.push(Action::DeleteCheckpoint(self.id.clone()));
-                self.storage = Storage::None;
+                self.storage = Storage::Deleting;
+                return (Some(Action::DeleteCheckpoint(self.id.clone())), Vec::new());
             }
-            Storage::Idle | Storage::None => {}
-        }
-        actions.append(saved);
-        match self.unsaved.take().filter(|_| self.storage == Storage::Idle) {
-            Some(names) => {
-                actions.push(Action::SaveCheckpoint(self.checkpoint.data(&names)));
-                self.storage = Storage::Saving;
-                saved.append(waiting);
-            }
-            None => actions.append(waiting),
-        }
-        actions
+            Storage::Idle | Storage::None => std::mem::take(saved),
+        };
+        let Some(names) = self.unsaved.take().filter(|_| self.storage == Storage::Idle) else {
+            free.append(waiting);
+            return (None, free);
+        };
+        self.storage = Storage::Saving;
+        saved.append(waiting);
+        (Some(Action::SaveCheckpoint(self.checkpoint.data(&names))), free)
+    }
+
+    /// Takes in the reply to a broken checkpoint's deletion. If it is still there, no move may go.
+    pub fn record_deletion(&mut self, failure: Option<ApiFailure>) -> Result<()> {
+        failure.map_or(Ok(()), |failure| Err(failure.error))?;
+        self.storage = Storage::None;
+        Ok(())
     }
 
     pub fn record(&mut self, failure: Option<ApiFailure>, journal: &mut Journal) {

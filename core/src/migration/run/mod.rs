@@ -255,7 +255,11 @@ impl Run {
                 self.checkpointer.record(failure, &mut self.journal);
                 self.script.record();
             }
-            (Action::DeleteCheckpoint(_), _) if self.scene.phase != Phase::CleanUp => {}
+            (Action::DeleteCheckpoint(_), failure) if self.scene.phase != Phase::CleanUp => {
+                if let Err(error) = self.checkpointer.record_deletion(failure) {
+                    self.stop(error);
+                }
+            }
             // A migration has never needed the right to change NodePools.
             (Action::EditNodePool(name, NodePoolEdit::Cap), Some(failure))
                 if failure.error.code() == codes::FORBIDDEN =>

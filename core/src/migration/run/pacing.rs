@@ -24,8 +24,6 @@ pub(super) struct Pace {
     pub max_unavailable: usize,
     /// Since when no workload that can spare a replica has made progress.
     pub stalled_since: Option<Duration>,
-    /// Since when moves have been waiting for the checkpoint.
-    pub held_since: Option<Duration>,
 }
 
 impl Run {
@@ -52,16 +50,15 @@ impl Run {
             && self.workloads.tally[Count::Troubled] == 0;
         let room = room_left(&actions).saturating_sub(self.checkpointer.held());
         let moves = if may_move { self.next_moves(room, clock) } else { Vec::new() };
-        let is_fresh = self.pace.held_since.is_none_or(|since| clock.now < since + FRESH_DECISION);
-        for mut action in self.checkpointer.admit(moves, &mut self.journal) {
-            self.pace.held_since = None;
+        let decided = moves.into_iter().map(|action| (action, clock.now));
+        let (write, moves) = self.checkpointer.admit(decided, &mut self.journal);
+        actions.extend(write);
+        for (mut action, decided_at) in moves {
+            let is_fresh = clock.now < decided_at + FRESH_DECISION;
             if may_move && is_fresh || !self.take_back(&action, clock) {
                 self.make_room(&mut action);
                 actions.push(action);
             }
-        }
-        if self.checkpointer.held() > 0 {
-            self.pace.held_since.get_or_insert(clock.now);
         }
         actions
     }

@@ -6,7 +6,7 @@ use std::{
         Mutex,
         atomic::{AtomicU32, Ordering},
     },
-    thread::sleep,
+    thread::{self, sleep},
     time::Duration,
 };
 
@@ -25,6 +25,8 @@ pub struct User<'a> {
     kubeconfig: PathBuf,
     /// In seconds. It starts short, so that a stalled reply costs the round little.
     request_timeout: AtomicU32,
+    /// What the commands have printed, which is shown if the round fails.
+    transcript: Mutex<String>,
     pub gate: Gate,
     _proxy: Proxy,
 }
@@ -37,7 +39,8 @@ impl<'a> User<'a> {
             1 => plane.kubeconfig_through(&proxy, expiring_user(plane)),
             _ => proxy.kubeconfig.clone(),
         };
-        Self { plane, seed, kubeconfig, request_timeout: 1.into(), gate, _proxy: proxy }
+        let (request_timeout, transcript) = (1.into(), Mutex::default());
+        Self { plane, seed, kubeconfig, request_timeout, transcript, gate, _proxy: proxy }
     }
 
     pub fn start(&self, line: &str) -> Running {
@@ -53,6 +56,7 @@ impl<'a> User<'a> {
         let process = running.id();
         let finished = running.wait();
         self.plane.age_turn_of(process);
+        *self.transcript.lock().unwrap() += &finished.to_string();
         // The proxy hardly ever stalls one request three times, so the machine is busy. Do as the help says.
         if finished.stderr.contains("raise --request-timeout") {
             self.request_timeout.fetch_add(2, Ordering::Relaxed);
@@ -116,6 +120,14 @@ impl<'a> User<'a> {
             assert!(tries < TRIES, "round {}: {line} never finishes", self.seed);
             status = self.finish(self.start(&line)).status;
             tries += 1;
+        }
+    }
+}
+
+impl Drop for User<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("round {} ran:{}", self.seed, self.transcript.get_mut().unwrap());
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use poolwright_core::{
-    Snapshot,
+    Quantity, Snapshot,
     cost::{MachinesRequest, machines},
     optimize::{OptimizeRequest, optimize},
 };
@@ -19,7 +19,7 @@ fn the_real_scheduler_places_every_pod_on_the_proposed_nodes() {
     for seed in 0..how_many("CLUSTERS", 3) {
         let cloud = &seeded::CLOUDS[seed as usize % 3];
         let pods = 60 + 20 * seed as usize;
-        let deployments = seeded::deployments(seed, pods);
+        let mut deployments = seeded::deployments(seed, pods);
         let snapshot: Snapshot = Value::from(cloud.dump(&deployments)).to_string().parse().unwrap();
         let answer = optimize(&snapshot, &OptimizeRequest::default()).unwrap();
         assert!(answer.kept_nodes.is_empty(), "{:#?}", answer.findings);
@@ -36,11 +36,15 @@ fn the_real_scheduler_places_every_pod_on_the_proposed_nodes() {
         }));
         plane.create(seeded::daemon());
         plane.settle();
-        plane.create_all(deployments);
-
-        wait_until("every pod exists", || {
-            plane.list("/api/v1/pods").len() == pods + answer.nodes.len()
-        });
+        // The largest pods come once the others have spread, which is the hardest order.
+        let last = take_largest(&mut deployments, ["cpu", "memory"][seed as usize % 2]);
+        let late_pods = last["spec"]["replicas"].as_u64().unwrap() as usize;
+        for (batch, to_come) in [(deployments, late_pods), (vec![last], 0)] {
+            plane.create_all(batch);
+            wait_until("every pod exists", || {
+                plane.list("/api/v1/pods").len() + to_come == pods + answer.nodes.len()
+            });
+        }
         wait_until(&format!("cluster {seed} has no pod left over"), || {
             plane.list("/api/v1/pods?fieldSelector=spec.nodeName%3D").is_empty()
         });
@@ -51,6 +55,14 @@ fn the_real_scheduler_places_every_pod_on_the_proposed_nodes() {
         );
         plane.wipe();
     }
+}
+
+fn take_largest(deployments: &mut Vec<Value>, resource: &str) -> Value {
+    deployments.sort_by_key(|deployment| {
+        let container = &deployment["spec"]["template"]["spec"]["containers"][0];
+        container["resources"]["requests"][resource].as_str().unwrap().parse::<Quantity>().unwrap()
+    });
+    deployments.pop().unwrap()
 }
 
 /// Six large nodes in three zones, of which one has a pod that can run nowhere else.

@@ -13,7 +13,7 @@ use crate::placement::{Candidate, Daemons, NodeId, Presence, Simulation};
 const NODES_COMPARED: usize = 100;
 /// About so many pods are placed in the shuffled orders of one rehearsal.
 const SHUFFLED_PODS: usize = 16_000;
-const MOST_SHUFFLES: usize = 10;
+const MOST_SHUFFLES: usize = 30;
 
 /// Which of the nodes with room a pod gets.
 #[derive(Clone, Copy, PartialEq)]

@@ -56,7 +56,7 @@ impl Packer<'_, '_> {
         failure.map(|(_, late)| late)
     }
 
-    /// The orders in which pods may come: the smallest first, those with rules last, and some shuffles.
+    /// The orders in which pods may come: the smallest first, those with rules last, and shuffles.
     fn arrival_orders(&self) -> Vec<Vec<usize>> {
         let items = self.items;
         let demand = total(items.iter().map(|item| &item.requests));
@@ -72,11 +72,20 @@ impl Packer<'_, '_> {
         let scrambled = |seed: usize, number: usize| {
             fingerprint(&format!("{number} {seed} of a shuffle")).swap_bytes()
         };
+        let profile_of = |at: usize| self.simulation.profile_id(items[at].pod);
         for seed in 0..self.shuffles {
-            // Pods may come one by one, or a workload at a time.
-            let profile_of = |at: usize| self.simulation.profile_id(items[at].pod);
-            arrivals.push(sorted_by(&|at| {
-                scrambled(seed, if seed % 2 == 0 { at } else { profile_of(at) })
+            // Chance seldom puts a workload of the most CPU, or memory, last, where it is worst off.
+            let resource = [None, Some(0), Some(1)][seed / 2 % 3];
+            let largest = resource.and_then(|resource| {
+                (0..items.len()).max_by_key(|&at| {
+                    (items[at].requests[resource].to_bits(), scrambled(seed, profile_of(at)))
+                })
+            });
+            let last = largest.map(profile_of);
+            arrivals.push(sorted_by(&|at| match profile_of(at) {
+                profile if Some(profile) == last => u64::MAX,
+                // Pods may come one by one, or a workload at a time.
+                profile => scrambled(seed, if seed % 2 == 0 { at } else { profile }),
             }));
         }
         arrivals

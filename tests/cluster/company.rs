@@ -164,14 +164,21 @@ fn a_saved_plan_comes_through_a_cron_job_a_kill_and_whatever_others_delete() {
     let company = Company::start(&plane);
     let meter = plane.meter();
     let patient = deployment("wiki", 2).with(json!({ "spec": { "minReadySeconds": 2 } }));
+    // A pod of it is deleted after its move, when spot may be open again.
+    let off_spot = json!({ "key": POOL_LABEL, "operator": "NotIn", "values": ["spot"] });
+    let required = json!({ "nodeSelectorTerms": [{ "matchExpressions": [off_spot] }] });
+    let blog = deployment("blog", 2).with_template(json!({ "spec": { "affinity": {
+        "nodeAffinity": { "requiredDuringSchedulingIgnoredDuringExecution": required },
+    }}}));
     plane
         .kubectl("taint nodes -l cloud.google.com/gke-nodepool!=general later:NoSchedule")
         .exits(0);
     plane.create(namespace("preview"));
-    plane.create_all([within(patient, "sandbox"), within(deployment("demo", 1), "preview")]);
+    plane.create_all([patient, blog].map(|it| within(it, "sandbox")));
+    plane.create(within(deployment("demo", 1), "preview"));
     plane.settle();
     plane.kubectl("taint nodes -l cloud.google.com/gke-nodepool!=general later-").exits(0);
-    let wiki = plane.meter();
+    let late_meter = plane.meter();
 
     let plan = plane.folder().join("company-plan.json");
     on(&plane, MIGRATE).line("--on-failure rollback --save-plan").arg(&plan).exits(0);
@@ -185,23 +192,20 @@ fn a_saved_plan_comes_through_a_cron_job_a_kill_and_whatever_others_delete() {
     running.runs_until("the demo is surged", || {
         plane.pods_of("demo").len() != 1 || left_on(&plane, "modern").contains(&"demo".into())
     });
-    // At once, as spot is open again when the last on-demand pod has moved.
-    running.runs_until("both ingresses have moved", || {
-        plane.ready_apps_on("modern").iter().filter(|it| *it == "ingress").count() == 2
+    running.runs_until("both blogs have moved", || {
+        plane.ready_apps_on("modern").iter().filter(|it| *it == "blog").count() == 2
     });
-    plane.delete(&path_of(
-        &plane
-            .pods_of("ingress")
-            .into_iter()
-            .find(|pod| pod["spec"]["nodeName"].to_string().contains("modern"))
-            .unwrap(),
-    ));
+    let mut blogs = plane.pods_of("blog");
+    blogs.retain(|pod| pod["spec"]["nodeName"].to_string().contains("modern"));
+    plane.delete(&path_of(&blogs[0]));
     plane.delete_namespace("preview");
     company.see_through(running).exits(0);
-    let wiki = &wiki.read().workloads["sandbox/wiki"];
+    let wiki = &late_meter.read().workloads["sandbox/wiki"];
     assert_eq!((wiki.fewest_available, wiki.available_now), (1, 2));
 
     plane.settle();
+    let blog = &late_meter.read().workloads["sandbox/blog"];
+    assert_eq!((blog.fewest_available, blog.available_now), (1, 2));
     assert_unharmed(&plane, &company, &meter);
     assert_eq!(left_on(&plane, "general"), [""; 0]);
 }

@@ -1,11 +1,11 @@
 //! What a run holds while it lasts: the scalers' pause, the spot pools, and the reserved room.
 
 use poolwright_harness::{
-    CRASH_LOOP, ControlPlane, NodeGroup, STOP_AFTER_MS, fixtures::*, wait_until,
+    CRASH_LOOP, ControlPlane, NEVER_READY, NodeGroup, STOP_AFTER_MS, fixtures::*, wait_until,
 };
 use serde_json::{Value, json};
 
-use crate::{label_pool, on, two_pools};
+use crate::{label_pool, on, path_of, two_pools};
 
 const MIGRATE: &str = "migrate old --to new --yes";
 const SPOT: &str = "cloud.google.com/gke-spot";
@@ -81,6 +81,32 @@ fn on_demand_pods_stay_off_spot_unless_it_is_a_target() {
     assert_eq!((plane.ready_apps_on("new").len(), plane.tainted("NoSchedule").len()), (4, 0));
     on(&plane, "migrate new --to spot --yes --soak 0").exits(0);
     assert_eq!(plane.ready_apps_on("spot").len(), 4);
+}
+
+#[test]
+fn spot_stays_closed_until_the_last_replacement_is_available_even_across_a_kill() {
+    let plane = ControlPlane::lease();
+    two_pools(&plane, [stateful_set("cache", 1)]);
+    plane.create(spot_node());
+    label_pool(&plane, "new", NEVER_READY, "");
+    let mut doomed = on(&plane, MIGRATE).line("--soak 0").start();
+    doomed.runs_until("the replacement runs", || {
+        let is_on_target = |pod: &Value| pod["spec"]["nodeName"].to_string().contains("new-");
+        plane
+            .pods_of("cache")
+            .iter()
+            .any(|it| is_on_target(it) && it["status"]["phase"] == "Running")
+    });
+    plane.kill(doomed);
+
+    let mut running = on(&plane, MIGRATE).line("--soak 0").start();
+    running.says("1 starting");
+    assert_eq!(plane.tainted("NoSchedule"), ["spot-0"]);
+    label_pool(&plane, "new", NEVER_READY, Value::Null);
+    plane.delete(&path_of(&plane.pods_of("cache")[0]));
+    running.wait().exits(0);
+    assert_eq!(plane.ready_apps_on("new"), ["cache"]);
+    assert_eq!(plane.tainted("NoSchedule"), [""; 0]);
 }
 
 #[test]

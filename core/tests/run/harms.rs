@@ -123,6 +123,33 @@ fn on_demand_pods_stay_off_spot_unless_that_is_allowed() {
 }
 
 #[test]
+fn spot_stays_closed_until_the_last_replacement_is_available() {
+    let mut cluster =
+        Cluster::with_target([app("web", 2), vec![spot("cheap-0", "cheap")]].concat());
+    cluster.start(json!({})).until(|it| it.pods_on("new").len() == 2);
+    cluster.replace("web-r2");
+    cluster.finish().unwrap();
+    assert_eq!((cluster.pods_on("new").len(), cluster.pods_on("cheap").len()), (2, 0));
+}
+
+#[test]
+fn a_rerun_keeps_spot_closed_for_the_replacement_that_a_killed_run_left_pending() {
+    for (options, on_spot) in [(json!({}), 0), (json!({ "allow": ["lands-on-spot"] }), 1)] {
+        let mut cluster =
+            Cluster::with_target([app("web", 2), vec![spot("cheap-0", "cheap")]].concat());
+        let untouched = cluster.get("Node", "cheap-0")["spec"]["taints"].clone();
+        cluster.start(json!({})).until(|it| it.evictions().len() == 2);
+        // The target has no room for it for ten seconds.
+        cluster.patch("Node", "new-0", json!({ "spec": { "unschedulable": true } }));
+        cluster.node_comes_at = Some(cluster.now + seconds(10));
+        cluster.start(options);
+        cluster.finish().unwrap();
+        assert_eq!(cluster.pods_on("cheap").len(), on_spot);
+        assert_eq!(cluster.get("Node", "cheap-0")["spec"]["taints"], untouched);
+    }
+}
+
+#[test]
 fn pods_that_need_spot_move_once_the_on_demand_pods_have() {
     let needs_spot = json!({ "spec": { "nodeSelector": { POOL_LABEL: "cheap" } } });
     let mut batch = app_like("batch", 2, needs_spot);

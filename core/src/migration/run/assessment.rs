@@ -44,7 +44,7 @@ pub(super) enum Count {
     Troubled,
     /// Workloads that end the run.
     Failed,
-    /// Workloads that still have an on-demand pod to move, or its replacement to place.
+    /// Workloads that still have an on-demand pod to move, or its replacement to wait for.
     OnDemand,
     /// Workloads that still have a pod to move, or a replacement to wait for.
     Unsettled,
@@ -135,8 +135,10 @@ impl<'a> Judge<'a> {
         }
         let in_flight = leaving + census.awaited;
         let is_last = census.size <= 1 || census.released > 0 || census.available <= census.leaving;
-        let is_placing =
-            census.awaited > 0 && census.scheduled + workload.progress.tolerated < census.size;
+        // A replacement that is lost before it is available has to be placed again.
+        let is_placed = scene.work.policy.no_wait
+            && census.scheduled + workload.progress.tolerated >= census.size;
+        let is_placing = census.awaited > 0 && !is_placed;
         let may_return = census.scheduled < workload.desired
             && !self.clock.has_reached(workload.progress.may_return_until);
         let is_troubled = workload.is_worse_than_before(&census);

@@ -258,6 +258,11 @@ impl Nodes {
         }
     }
 
+    /// The spot nodes that have the operation's taint.
+    pub fn kept_out(&self) -> impl Iterator<Item = &Str> {
+        self.all.iter().filter(|(_, it)| it.written.keep_out).map(|(name, _)| name)
+    }
+
     /// Whether pods that may go to spot have to wait, because it is closed to the others.
     pub fn is_keeping_out(&self) -> bool {
         self.batch.kept_out.as_ref().is_some_and(|names| !names.is_empty())

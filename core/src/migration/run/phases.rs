@@ -43,7 +43,8 @@ pub(super) struct BatchProgress {
     /// When its time limit began to run.
     began: Duration,
     has_pods: bool,
-    kept_out: Option<FxHashSet<Str>>,
+    /// The spot nodes to taint, or `None` if no pod has to stay off spot.
+    pub kept_out: Option<FxHashSet<Str>>,
     /// Whether the nodes are cordoned before the reservation, as no label selects the targets.
     cordons_first: bool,
     /// The nodes that placeholders have been put on.

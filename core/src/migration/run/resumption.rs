@@ -8,14 +8,15 @@ use super::{
     workload::{Controller, Member, Reading, WorkloadState},
 };
 use crate::{
-    Snapshot,
+    Snapshot, codes,
     migration::{checkpoint::Standing, workload_key::WorkloadKey},
     snapshot::{Kind, Pod},
 };
 
 impl Run {
     pub(super) fn resume(&mut self, snapshot: &Snapshot) {
-        let Self { scene, workloads, journal, .. } = self;
+        let Self { scene, workloads, journal, batch, .. } = self;
+        let was_keeping_out = scene.nodes.kept_out().next().is_some();
         let checkpoint = scene.work.checkpoint.as_ref();
         let moved = |key: &WorkloadKey| checkpoint?.workloads.get(&key.to_string());
         // A replacement that was never created has no pod to show it, and may have been the only one.
@@ -37,7 +38,16 @@ impl Run {
             let state = workloads.get(id);
             let standing = moved(&state.key).cloned().or_else(|| inferred_standing(state, scene));
             if let Some(standing) = standing.filter(|_| state.is_service()) {
-                workloads.edit(id).adopt(standing, scene);
+                // While spot was closed, only on-demand pods moved. It stays closed for those.
+                let may_use_spot =
+                    |it: &Member| scene.work.consent().allows(codes::LANDS_ON_SPOT, &it.pod);
+                let is_on_demand = was_keeping_out && !state.replicas().any(may_use_spot);
+                let state = workloads.edit(id);
+                state.adopt(standing, scene);
+                if is_on_demand && state.progress.departures > 0 {
+                    state.progress.has_left_on_demand = true;
+                    batch.kept_out.get_or_insert_default().extend(scene.nodes.kept_out().cloned());
+                }
             } else if pending_since_migration(state, scene) > 0 {
                 workloads.edit(id).adopt_pending(scene, journal);
             }

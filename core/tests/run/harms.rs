@@ -133,6 +133,24 @@ fn spot_stays_closed_until_the_last_replacement_is_available() {
 }
 
 #[test]
+fn spot_stays_closed_until_a_pod_that_was_down_already_has_its_next_node() {
+    let objects = [unready(app("web", 1)), vec![spot("cheap-0", "cheap")]].concat();
+    for options in [json!({}), json!({ "no_wait": true })] {
+        let mut cluster = Cluster::with_target(objects.clone());
+        cluster.start_drain(json!({ "nodes": ["old-0"] }).with(options)).finish().unwrap();
+        assert_eq!((cluster.pods_on("new").len(), cluster.pods_on("cheap").len()), (1, 0));
+    }
+
+    // It served nobody, so the run does not fail for want of its replacement.
+    let mut cluster = Cluster::with_target(objects);
+    cluster.unreplaced = vec!["web"];
+    cluster.start(json!({ "capacity_timeout": "1m" })).until(|it| it.now > seconds(10));
+    assert_eq!(cluster.run().main_obstacle().unwrap().code, "waiting-for-replacement");
+    cluster.finish().unwrap();
+    assert_eq!(cluster.now.as_secs(), 60);
+}
+
+#[test]
 fn a_rerun_keeps_spot_closed_for_the_replacement_that_a_killed_run_left_pending() {
     for (options, on_spot) in [(json!({}), 0), (json!({ "allow": ["lands-on-spot"] }), 1)] {
         let mut cluster =

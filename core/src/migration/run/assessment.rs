@@ -135,10 +135,6 @@ impl<'a> Judge<'a> {
         }
         let in_flight = leaving + census.awaited;
         let is_last = census.size <= 1 || census.released > 0 || census.available <= census.leaving;
-        // A replacement that is lost before it is available has to be placed again.
-        let is_placed = scene.work.policy.no_wait
-            && census.scheduled + workload.progress.tolerated >= census.size;
-        let is_placing = census.awaited > 0 && !is_placed;
         let may_return = census.scheduled < workload.desired
             && !self.clock.has_reached(workload.progress.may_return_until);
         let is_troubled = workload.is_worse_than_before(&census);
@@ -150,7 +146,7 @@ impl<'a> Judge<'a> {
             (Count::Spared, tally[Count::Sparing] > 0 && census.awaited > 0),
             (Count::Troubled, is_troubled),
             (Count::Failed, self.outage().is_some_and(|outage| outage.is_final)),
-            (Count::OnDemand, is_placing && workload.progress.has_left_on_demand),
+            (Count::OnDemand, self.keeps_spot_closed()),
             (
                 Count::Unsettled,
                 may_return || (census.awaited > 0 || is_troubled) && !scene.work.policy.no_wait,
@@ -159,6 +155,22 @@ impl<'a> Judge<'a> {
             tally[count] = tally[count].max(is_so.into());
         }
         Assessment { wake_at: self.clock.wake_at(), ..assessment }
+    }
+
+    /// Whether a pod that has left an on-demand node could still come back on spot.
+    pub fn keeps_spot_closed(&self) -> bool {
+        let Self { workload, scene, census, .. } = self;
+        let (progress, limits) = (&workload.progress, &scene.work.limits);
+        let Some(left_at) = progress.left_on_demand_at else { return false };
+        // A replacement that is lost before it is available has to be placed again.
+        let is_awaited = census.awaited > 0 && !scene.work.policy.no_wait;
+        // One that is not awaited, as its pod was down already, still needs its node.
+        is_awaited
+            || census.scheduled < progress.scheduled_before.min(census.size)
+                && !progress.is_overdue
+                && !self
+                    .clock
+                    .has_waited(left_at, limits.capacity_timeout.min(limits.ready_timeout))
     }
 
     fn needs_reading(&self) -> bool {

@@ -182,6 +182,7 @@ impl WorkloadState {
         };
         journal.noted.push(standing.clone());
         self.progress.tolerated = tolerated;
+        self.progress.scheduled_before = census.scheduled;
         self.progress.standing = Some(standing);
     }
 }

@@ -317,10 +317,7 @@ impl<'a> Judge<'a> {
                 }
                 finding
             }
-            Wait::Replacement => {
-                let message = format!("{key} is waiting for a replacement{cause}");
-                Finding::error(codes::WAITING_FOR_REPLACEMENT, message)
-            }
+            Wait::Replacement => self.lacks_replacement(),
             Wait::Siblings => {
                 let message = format!("it is the last Ready replica of {key}{cause}");
                 let waiver = waiver(codes::LAST_READY_REPLICA);
@@ -342,6 +339,12 @@ impl<'a> Judge<'a> {
                     .with_help(format!("wait for it, or {waiver} to evict it"))
             }
         }
+    }
+
+    pub fn lacks_replacement(&self) -> Finding {
+        let (key, cause) = (&self.workload.key, self.slowest_replica());
+        let message = format!("{key} is waiting for a replacement{cause}");
+        Finding::error(codes::WAITING_FOR_REPLACEMENT, message)
     }
 
     /// The replica that the others are most likely waiting for.

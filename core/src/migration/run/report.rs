@@ -61,8 +61,15 @@ impl Run {
             Phase::Reserve => self.reservation.unscheduled().into_iter().next(),
             Phase::Canary | Phase::Move => {
                 let outage = self.outages().into_iter().next().map(|outage| outage.finding);
-                outage.or_else(|| {
-                    self.obstacles().into_iter().map(|(_, it)| it).find(Finding::is_error)
+                let obstacle =
+                    || self.obstacles().into_iter().map(|(_, it)| it).find(Finding::is_error);
+                let unplaced = || self.judges().find(Judge::keeps_spot_closed);
+                outage.or_else(obstacle).or_else(|| {
+                    self.scene
+                        .nodes
+                        .is_keeping_out()
+                        .then(unplaced)?
+                        .map(|it| it.lacks_replacement())
                 })
             }
             _ => None,

@@ -45,7 +45,7 @@ impl Run {
                 let state = workloads.edit(id);
                 state.adopt(standing, scene);
                 if is_on_demand && state.progress.departures > 0 {
-                    state.progress.has_left_on_demand = true;
+                    state.progress.left_on_demand_at = Some(scene.now);
                     batch.kept_out.get_or_insert_default().extend(scene.nodes.kept_out().cloned());
                 }
             } else if pending_since_migration(state, scene) > 0 {
@@ -123,6 +123,7 @@ impl WorkloadState {
         self.reading = Reading::At(scene.now);
         let progress = &mut self.progress;
         (progress.departures, progress.tolerated) = (departures, standing.down);
+        progress.scheduled_before = standing.replicas.saturating_sub(standing.down);
         (progress.complete_at, progress.standing) = (scene.now, Some(standing));
     }
 

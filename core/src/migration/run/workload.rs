@@ -100,8 +100,10 @@ pub(super) struct Progress {
     pub departures: usize,
     /// The UIDs of the pods that have left, and whose placeholders wait for a new pod.
     unreplaced: Vec<Str>,
-    /// Whether a pod has left an on-demand node.
-    pub has_left_on_demand: bool,
+    /// How many replicas had a node before its first move.
+    pub scheduled_before: usize,
+    /// When a pod last left an on-demand node.
+    pub left_on_demand_at: Option<Duration>,
     /// How many pods have turned up on nodes that were already cordoned.
     returns: usize,
     /// How a replacement was lost, such as `its replacement web-1 was lost on a`.
@@ -282,7 +284,9 @@ impl WorkloadState {
         if may_land_on_cordoned_node(&member.pod) {
             self.progress.may_return_until = scene.now + REPLACEMENT_PATIENCE;
         }
-        self.progress.has_left_on_demand |= scene.is_on_demand(&member.pod);
+        if scene.is_on_demand(&member.pod) {
+            self.progress.left_on_demand_at = Some(scene.now);
+        }
         self.progress.complete_at = scene.now;
         self.desired = self.desired.max(self.replicas().count());
         if self.controller != Controller::RunOnce {

@@ -168,14 +168,17 @@ impl<'a> Budgets<'a> {
             .map(|(_, healthy)| healthy)
             .sum();
         let healthy_outside = all_healthy - coverage.healthy;
-        let attainable = if is_by_count { expected } else { expected - healthy_outside };
+        // The extra pod of a surge or a rollout opens a budget only for the moment.
+        let extra = owners.iter().map(|&o| (self.live(o) - self.replicas(o)).max(0));
+        let extra: i64 = if coverage.live < all_live { 0 } else { extra.sum() };
+        let attainable = expected - if is_by_count { extra } else { healthy_outside };
         Allowance {
             expected,
             is_partial: coverage.live < all_live && healthy_outside > 0,
             healthy,
             desired: desired.unwrap_or_default(),
             now,
-            ever: now > 0 || desired.is_some_and(|desired| desired < attainable),
+            ever: now > extra || desired.is_some_and(|desired| desired < attainable),
             is_uncountable: now <= 0 && desired.is_none(),
         }
     }

@@ -16,7 +16,7 @@ fn paused(cluster: &Cluster) -> Vec<Value> {
     paused.map(|node| node["metadata"]["name"].clone()).collect()
 }
 
-fn spot(name: &str, pool: &str) -> Value {
+pub fn spot(name: &str, pool: &str) -> Value {
     node(name, pool)
         .with(json!({ "metadata": { "labels": { "cloud.google.com/gke-spot": "true" } } }))
 }

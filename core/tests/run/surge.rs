@@ -76,6 +76,28 @@ fn any_later_run_sees_a_killed_ones_surge_through() {
 }
 
 #[test]
+fn a_budget_that_is_open_only_for_a_killed_runs_surge_still_counts_as_shut() {
+    let mut cluster = Cluster::with_target(budgeted("web", 2, 0));
+    cluster.start(json!({})).until(|it| it.now > seconds(10));
+    assert_eq!(cluster.get("PodDisruptionBudget", "web")["status"]["disruptionsAllowed"], 1);
+    cluster.start(json!({})).finish().unwrap();
+    assert_eq!((cluster.fewest_ready["web"], cluster.pods_on("old").len()), (2, 0));
+}
+
+#[test]
+fn a_rollouts_extra_pod_does_not_hide_a_shut_budget() {
+    for rule in [json!({ "minAvailable": 2 }), json!({ "maxUnavailable": 0 })] {
+        let mut objects = [app("web", 3), vec![budget("web", rule), node("old-0", "old")]].concat();
+        let deployment = objects.iter_mut().find(|it| it["kind"] == "Deployment").unwrap();
+        deployment["spec"]["replicas"] = 2.into();
+        objects.push(node("new-0", "new"));
+        let request = request(json!({ "pools": ["old"], "to": ["new"] }));
+        let plan = plan_migration(&snapshot(objects), &request).unwrap();
+        assert_eq!(plan.surges.len(), 1);
+    }
+}
+
+#[test]
 fn a_pod_that_serves_nobody_is_evicted_without_one() {
     let broken = app_like("solo", 1, json!({ "metadata": { "labels": { "broken": "true" } } }));
     let mut cluster = Cluster::with_target(unready(broken));

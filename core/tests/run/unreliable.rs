@@ -1,6 +1,8 @@
 //! Whatever the delays and the order of events and replies, a run keeps its promises.
 
-use crate::{app, budgeted, cluster::*, network::Network, objects::*, stateful, unready};
+use crate::{
+    app, budgeted, cluster::*, harms::spot, network::Network, objects::*, stateful, unready,
+};
 
 const SEEDS: u64 = 40;
 
@@ -51,6 +53,28 @@ fn a_migration_that_is_killed_or_cancelled_at_any_time_is_finished_and_rolled_ba
         );
         assert_nothing_was_lost(&cluster, seed);
         assert!(cluster.checkpoints.is_empty(), "seed {seed}");
+    }
+}
+
+#[test]
+fn no_pod_lands_on_spot_though_the_run_is_killed_and_replacements_are_deleted() {
+    let options = || json!({ "soak": "0", "max_unavailable": "100%" });
+    for seed in 0..SEEDS {
+        let mut cluster = busy_cluster(seed);
+        cluster.put(spot("cheap-0", "cheap"));
+        let moved = fastrand::Rng::with_seed(seed).usize(2..=14);
+        cluster.start(options()).until(|it| it.pods_on("new").len() >= moved);
+        let starting =
+            cluster.pods_on("new").into_iter().filter(|pod| pod["status"]["phase"] == "Pending");
+        for pod in starting {
+            cluster.replace(pod["metadata"]["name"].as_str().unwrap());
+        }
+        if seed % 2 == 0 {
+            cluster.start(options());
+        }
+        assert_eq!(cluster.finish().map(drop), Ok(()), "seed {seed}");
+        assert_eq!(cluster.pods_on("cheap"), [Value::Null; 0], "seed {seed}");
+        assert_nothing_was_lost(&cluster, seed);
     }
 }
 

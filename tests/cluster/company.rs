@@ -60,6 +60,19 @@ fn add_bystanders(plane: &ControlPlane) {
     });
 }
 
+/// An eviction that is cut short holds its budget for two minutes. This makes that time pass.
+fn age_unfinished_evictions(plane: &ControlPlane) {
+    for budget in plane.list("/apis/policy/v1/poddisruptionbudgets") {
+        let field = |key: &str| budget["metadata"][key].as_str().unwrap();
+        let (namespace, name) = (field("namespace"), field("name"));
+        let path = format!("/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets/{name}");
+        for (pod, _) in budget["status"]["disruptedPods"].as_object().into_iter().flatten() {
+            let aged = json!({ "status": { "disruptedPods": { pod: "2020-01-01T00:00:00Z" } } });
+            plane.patch(&format!("{path}/status"), aged);
+        }
+    }
+}
+
 fn generations(plane: &ControlPlane) -> Vec<Value> {
     let deployments = plane.list("/apis/apps/v1/deployments");
     deployments.iter().map(|it| it["metadata"]["generation"].clone()).collect()
@@ -187,6 +200,7 @@ fn a_saved_plan_comes_through_a_cron_job_a_kill_and_whatever_others_delete() {
     doomed.runs_until("a pod is released", || !plane.released().is_empty());
     plane.kill(doomed);
     add_bystanders(&plane);
+    age_unfinished_evictions(&plane);
 
     let mut running = on(&plane, "apply").arg(&plan).start();
     running.runs_until("the demo is surged", || {

@@ -177,7 +177,7 @@ fn a_saved_plan_comes_through_a_cron_job_a_kill_and_whatever_others_delete() {
     let company = Company::start(&plane);
     let meter = plane.meter();
     let patient = deployment("wiki", 2).with(json!({ "spec": { "minReadySeconds": 2 } }));
-    // A pod of it is deleted after its move, when spot may be open again.
+    // The test deletes a blog pod after its move, when spot may be open again.
     let off_spot = json!({ "key": POOL_LABEL, "operator": "NotIn", "values": ["spot"] });
     let required = json!({ "nodeSelectorTerms": [{ "matchExpressions": [off_spot] }] });
     let blog = deployment("blog", 2).with_template(json!({ "spec": { "affinity": {

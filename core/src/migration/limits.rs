@@ -109,6 +109,13 @@ pub(super) struct RunLimits {
     pub waivers: Vec<Waiver>,
 }
 
+impl RunLimits {
+    /// How long a replacement may take to be scheduled.
+    pub fn scheduling_timeout(&self) -> Duration {
+        self.capacity_timeout.min(self.ready_timeout)
+    }
+}
+
 pub(super) fn parse_limit(name: &str, text: &Option<String>) -> Result<Option<Duration>> {
     text.as_deref().map(parse_duration).transpose().map_err(|error| error.about(name))
 }

@@ -27,7 +27,7 @@ pub(crate) struct Allowance {
     pub desired: i64,
     /// Evictions that it would allow now.
     pub now: i64,
-    /// Whether it would allow one once every replica was healthy.
+    /// Whether it would allow one once every replica was healthy, and no extra pod ran.
     pub ever: bool,
     /// Whether it allows none because the disruption controller cannot tell how many pods to expect.
     pub is_uncountable: bool,
@@ -168,10 +168,13 @@ impl<'a> Budgets<'a> {
             .map(|(_, healthy)| healthy)
             .sum();
         let healthy_outside = all_healthy - coverage.healthy;
-        // The extra pod of a surge or a rollout opens a budget only for the moment.
-        let extra = owners.iter().map(|&o| (self.live(o) - self.replicas(o)).max(0));
-        let extra: i64 = if coverage.live < all_live { 0 } else { extra.sum() };
-        let attainable = expected - if is_by_count { extra } else { healthy_outside };
+        // The extra pod of a surge or a rollout opens a budget only for the moment. If the budget
+        // selects only some replicas, that pod may not be among them.
+        let extra: i64 = match coverage.live < all_live {
+            true => 0,
+            false => owners.iter().map(|&o| (self.live(o) - self.replicas(o)).max(0)).sum(),
+        };
+        let attainable = if is_by_count { expected - extra } else { expected - healthy_outside };
         Allowance {
             expected,
             is_partial: coverage.live < all_live && healthy_outside > 0,

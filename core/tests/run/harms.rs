@@ -2,7 +2,7 @@
 
 use poolwright_core::steps::{Action, OwnPod};
 
-use crate::{app, app_like, cluster::*, objects::*, owned_by, stateful, unready};
+use crate::{app, app_like, cluster::*, objects::*, owned_by, spot, stateful, unready};
 
 const PAUSE: &str = "karpenter.sh/do-not-disrupt";
 
@@ -14,11 +14,6 @@ fn paused(cluster: &Cluster) -> Vec<Value> {
     let nodes = cluster.all("Node").into_iter();
     let paused = nodes.filter(|node| node["metadata"]["annotations"][PAUSE] == "true");
     paused.map(|node| node["metadata"]["name"].clone()).collect()
-}
-
-pub fn spot(name: &str, pool: &str) -> Value {
-    node(name, pool)
-        .with(json!({ "metadata": { "labels": { "cloud.google.com/gke-spot": "true" } } }))
 }
 
 #[test]

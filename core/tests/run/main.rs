@@ -28,6 +28,11 @@ fn app_like(name: &str, replicas: usize, template: Value) -> Vec<Value> {
     running(name, replicas, "old-0", &asking(json!({ "cpu": "10m" })).with(labels).with(template))
 }
 
+fn spot(name: &str, pool: &str) -> Value {
+    node(name, pool)
+        .with(json!({ "metadata": { "labels": { "cloud.google.com/gke-spot": "true" } } }))
+}
+
 fn budgeted(name: &str, replicas: usize, max_unavailable: usize) -> Vec<Value> {
     [app(name, replicas), vec![budget(name, json!({ "maxUnavailable": max_unavailable }))]].concat()
 }

@@ -1,8 +1,6 @@
 //! Whatever the delays and the order of events and replies, a run keeps its promises.
 
-use crate::{
-    app, budgeted, cluster::*, harms::spot, network::Network, objects::*, stateful, unready,
-};
+use crate::{app, budgeted, cluster::*, network::Network, objects::*, spot, stateful, unready};
 
 const SEEDS: u64 = 40;
 

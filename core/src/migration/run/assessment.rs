@@ -160,17 +160,16 @@ impl<'a> Judge<'a> {
     /// Whether a pod that has left an on-demand node could still come back on spot.
     pub fn keeps_spot_closed(&self) -> bool {
         let Self { workload, scene, census, .. } = self;
-        let (progress, limits) = (&workload.progress, &scene.work.limits);
+        let progress = &workload.progress;
         let Some(left_at) = progress.left_on_demand_at else { return false };
-        // A replacement that is lost before it is available has to be placed again.
-        let is_awaited = census.awaited > 0 && !scene.work.policy.no_wait;
-        // One that is not awaited, as its pod was down already, still needs its node.
-        is_awaited
-            || census.scheduled < progress.scheduled_before.min(census.size)
-                && !progress.is_overdue
-                && !self
-                    .clock
-                    .has_waited(left_at, limits.capacity_timeout.min(limits.ready_timeout))
+        // A replacement that is lost before it is available has to be scheduled again.
+        if census.awaited > 0 && !scene.work.policy.no_wait {
+            return true;
+        }
+        // One that the run does not wait for still has to be scheduled.
+        census.scheduled < progress.scheduled_before.min(census.size)
+            && !progress.is_overdue
+            && !self.clock.has_waited(left_at, scene.work.limits.scheduling_timeout())
     }
 
     fn needs_reading(&self) -> bool {

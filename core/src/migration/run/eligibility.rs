@@ -317,7 +317,7 @@ impl<'a> Judge<'a> {
                 }
                 finding
             }
-            Wait::Replacement => self.lacks_replacement(),
+            Wait::Replacement => self.explain_replacement(),
             Wait::Siblings => {
                 let message = format!("it is the last Ready replica of {key}{cause}");
                 let waiver = waiver(codes::LAST_READY_REPLICA);
@@ -341,7 +341,8 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn lacks_replacement(&self) -> Finding {
+    /// Says that the workload waits for a replacement, and why.
+    pub fn explain_replacement(&self) -> Finding {
         let (key, cause) = (&self.workload.key, self.slowest_replica());
         let message = format!("{key} is waiting for a replacement{cause}");
         Finding::error(codes::WAITING_FOR_REPLACEMENT, message)

@@ -101,9 +101,7 @@ impl Replacement {
             None if self.is_scheduled => {
                 self.health_on_node(pod, is_available, limits.ready_timeout, clock)
             }
-            None if !self.has_waited(limits.capacity_timeout.min(limits.ready_timeout), clock) => {
-                Health::Pending
-            }
+            None if !self.has_waited(limits.scheduling_timeout(), clock) => Health::Pending,
             None => Health::Unschedulable(unschedulable(pod)),
         };
         self.health == Health::Ready && !std::mem::replace(&mut self.is_proven, true)

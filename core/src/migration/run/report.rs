@@ -63,14 +63,11 @@ impl Run {
                 let outage = self.outages().into_iter().next().map(|outage| outage.finding);
                 let obstacle =
                     || self.obstacles().into_iter().map(|(_, it)| it).find(Finding::is_error);
-                let unplaced = || self.judges().find(Judge::keeps_spot_closed);
-                outage.or_else(obstacle).or_else(|| {
-                    self.scene
-                        .nodes
-                        .is_keeping_out()
-                        .then(unplaced)?
-                        .map(|it| it.lacks_replacement())
-                })
+                let kept_off_spot = || {
+                    let judge = self.judges().find(Judge::keeps_spot_closed)?;
+                    self.scene.nodes.is_keeping_out().then(|| judge.explain_replacement())
+                };
+                outage.or_else(obstacle).or_else(kept_off_spot)
             }
             _ => None,
         }

@@ -15,8 +15,7 @@ use crate::{
 
 impl Run {
     pub(super) fn resume(&mut self, snapshot: &Snapshot) {
-        let Self { scene, workloads, journal, batch, .. } = self;
-        let was_keeping_out = scene.nodes.kept_out().next().is_some();
+        let Self { scene, workloads, journal, .. } = self;
         let checkpoint = scene.work.checkpoint.as_ref();
         let moved = |key: &WorkloadKey| checkpoint?.workloads.get(&key.to_string());
         // A replacement that was never created has no pod to show it, and may have been the only one.
@@ -34,23 +33,35 @@ impl Run {
                 });
             }
         }
+        let mut adopted = Vec::new();
         for id in workloads.ids() {
             let state = workloads.get(id);
             let standing = moved(&state.key).cloned().or_else(|| inferred_standing(state, scene));
             if let Some(standing) = standing.filter(|_| state.is_service()) {
-                // While spot was closed, only on-demand pods moved. It stays closed for those.
-                let may_use_spot =
-                    |it: &Member| scene.work.consent().allows(codes::LANDS_ON_SPOT, &it.pod);
-                let is_on_demand = was_keeping_out && !state.replicas().any(may_use_spot);
-                let state = workloads.edit(id);
-                state.adopt(standing, scene);
-                if is_on_demand && state.progress.departures > 0 {
-                    state.progress.left_on_demand_at = Some(scene.now);
-                    batch.kept_out.get_or_insert_default().extend(scene.nodes.kept_out().cloned());
-                }
+                workloads.edit(id).adopt(standing, scene);
+                adopted.push(id);
             } else if pending_since_migration(state, scene) > 0 {
                 workloads.edit(id).adopt_pending(scene, journal);
             }
+        }
+        self.keep_spot_closed(adopted);
+    }
+
+    /// While spot was closed only on-demand pods moved, so it stays closed for their replacements.
+    fn keep_spot_closed(&mut self, mut adopted: Vec<usize>) {
+        let Self { scene, workloads, batch, .. } = self;
+        let may_use_spot = |it: &Member| scene.work.consent().allows(codes::LANDS_ON_SPOT, &it.pod);
+        adopted.retain(|id| {
+            let state = workloads.get(*id);
+            state.progress.departures > 0 && !state.replicas().any(may_use_spot)
+        });
+        let tainted = Vec::from_iter(scene.nodes.kept_out().cloned());
+        if adopted.is_empty() || tainted.is_empty() {
+            return;
+        }
+        batch.kept_out.get_or_insert_default().extend(tainted);
+        for id in adopted {
+            workloads.edit(id).progress.left_on_demand_at = Some(scene.now);
         }
     }
 }
